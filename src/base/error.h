@@ -1,0 +1,34 @@
+// How failures and warnings travel. A function that can fail returns false and fills an error.
+#ifndef STARSIFT_BASE_ERROR_H
+#define STARSIFT_BASE_ERROR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "starsift.h"
+
+#define PRINTF_LIKE(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+
+void error_set(struct starsift_error *error, enum starsift_status status, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+// For `return fail(error, status, format, ...)`. A macro, so that analysers see the false.
+#define fail(...) (error_set(__VA_ARGS__), false)
+
+// Zeroed memory for `count` items (never NULL for none), or NULL with the error filled.
+void *allocate(size_t count, size_t item_size, struct starsift_error *error);
+
+// Makes room for `count` items in a growing array and returns it, perhaps moved. On failure it
+// returns NULL with the error filled, and `items` is still the caller's.
+void *reserve(void *items, size_t *capacity, size_t count, size_t item_size,
+              struct starsift_error *error);
+
+// Receives what a user should hear of but that stops nothing. A zeroed one discards it.
+struct warnings {
+    void (*emit)(void *context, const char *message);
+    void *context;
+};
+
+void warn(const struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

@@ -1,0 +1,14 @@
+// A name for a workunit's meaning: its values, areas, stars, sets and model flags. How the files
+// were spelt does not enter. Checkpoints and result files store it, so it must never change.
+#ifndef STARSIFT_INPUT_FINGERPRINT_H
+#define STARSIFT_INPUT_FINGERPRINT_H
+
+#include "input/workunit.h"
+
+struct fingerprint {
+    char hex[33]; // 128 bits; tells accidents apart, not forgeries
+};
+
+struct fingerprint workunit_fingerprint(const struct workunit *workunit);
+
+#endif

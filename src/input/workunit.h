@@ -1,0 +1,79 @@
+// Files in, one checked workunit out. docs/formats.md describes the files and their limits.
+#ifndef STARSIFT_INPUT_WORKUNIT_H
+#define STARSIFT_INPUT_WORKUNIT_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "model/model.h"
+
+enum {
+    MAX_AREAS = 64,
+    MAX_STEPS = 32768, // on one axis; so an area's rays can be counted in 32 bits
+    MAX_SETS = 1000000,
+    MAX_STARS = 20000000,
+};
+
+// Where a workunit comes from. Anything but the parameter file may be NULL or zero.
+struct workunit_source {
+    const char *parameter_path;
+    const char *star_path;         // wins over the file's `stars`
+    const char *default_star_path; // used when neither names one
+    bool needs_stars;              // whether having none is an error
+
+    // Flags, which win over the file.
+    const char *model_name;
+    bool modfit, broken_power_law;
+
+    // At most one source of parameter sets.
+    const char *sets_path;
+    const char *search_path;
+    const double *values; // those after -p
+    size_t value_count;
+};
+
+// A 2009 search file's own words, which its answer repeats.
+struct search_labels {
+    char *name, *metadata;
+};
+
+struct workunit {
+    struct model model;
+    union parameters start;    // the file's values
+    union parameters min, max; // for fitting; NaN where the file gives none
+
+    int area_count;
+    struct area areas[MAX_AREAS]; // the stripe, then its cuts
+
+    int free_count;                 // the values in one set
+    int free_index[MAX_PARAMETERS]; // where each goes in `union parameters`, ascending
+    size_t set_count;               // at least 1: without sets, the file's own values are the set
+    double *sets;                   // set_count rows of free_count values
+
+    size_t star_count;
+    struct star *stars;
+
+    struct search_labels search; // NULLs without a search file
+};
+
+// On failure nothing is left to free.
+bool workunit_load(struct workunit *workunit, const struct workunit_source *source,
+                   const struct warnings *warnings, struct starsift_error *error);
+void workunit_free(struct workunit *workunit);
+
+// The file's values, overridden by one set of `free_count` values.
+union parameters workunit_parameters(const struct workunit *workunit, const double *set);
+
+static inline const double *workunit_set(const struct workunit *workunit, size_t index)
+{
+    return workunit->sets + index * (size_t)workunit->free_count;
+}
+
+// As a Lua file would write it: "background.q", "streams[2].sigma".
+struct parameter_name {
+    char text[32];
+};
+
+struct parameter_name parameter_name(int index);
+
+#endif

@@ -1,0 +1,51 @@
+// Directions and distances: Galactic, stripe and equatorial coordinates, and magnitudes.
+#ifndef STARSIFT_MODEL_COORDINATES_H
+#define STARSIFT_MODEL_COORDINATES_H
+
+#include "model/model.h"
+
+#define PI 3.14159265358979323846
+#define RADIANS_PER_DEGREE (PI / 180)
+#define SUN_DISTANCE 8.5 // kpc from the Galactic centre, along -x; Cole et al. 2008
+
+// Galactic Cartesian axes: x towards the centre, z towards the north pole.
+struct vector {
+    double x, y, z;
+};
+
+double vector_dot(struct vector a, struct vector b);
+double vector_length(struct vector a);
+struct vector vector_cross(struct vector a, struct vector b);
+struct vector vector_scaled(struct vector a, double factor);
+struct vector vector_unit(struct vector a);
+struct vector vector_step(struct vector start, double distance, struct vector direction);
+
+// A stripe's own axes, orthonormal only to 1e-11, as the published matrix is.
+struct stripe_frame {
+    struct vector mu_0, mu_90; // where nu = 0
+    struct vector pole;        // nu = +90
+};
+
+struct stripe_angles {
+    double mu, nu; // degrees
+};
+
+struct stripe_frame stripe_frame(const struct model *model);
+
+// Unit vectors from angles in degrees.
+struct vector stripe_direction(const struct stripe_frame *frame, double mu, double nu);
+struct vector galactic_direction(double l, double b);
+struct vector equatorial_direction(double ra, double dec); // J2000
+
+// The inverses; longitudes come back between 0 and 360.
+struct stripe_angles stripe_angles(const struct stripe_frame *frame, struct vector direction);
+struct star star_at(struct vector direction, double r);
+
+// The Galactocentric point `distance` kpc from the Sun.
+struct vector point_from_sun(struct vector direction, double distance);
+
+// For a turnoff star; distances in kpc.
+double magnitude_of_distance(double r);
+double distance_of_magnitude(double g);
+
+#endif

@@ -1,0 +1,87 @@
+// What a workunit says: the model's switches, its parameters, the surveyed areas and the stars.
+// docs/model.md gives the mathematics.
+#ifndef STARSIFT_MODEL_MODEL_H
+#define STARSIFT_MODEL_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    MAX_STREAMS = 32,
+    MAX_COMPONENTS = 1 + MAX_STREAMS, // component 0 is the background, component k is stream k
+    MAX_CONVOLVE = 1024,
+};
+
+enum model_variant { MODEL_CLASSIC, MODEL_THICK_DISK };
+
+// The choices that no parameter set can change.
+struct model {
+    enum model_variant variant;
+    bool modfit;
+    bool broken_power_law;
+    bool aux_term; // whether aux_a, aux_b and aux_c count
+    bool sgr_coordinates;
+    int wedge;
+    int convolve; // nodes along the line of sight
+    int stream_count;
+};
+
+struct background_parameters {
+    double epsilon; // classic: log of the weight; thick-disk: the halo's share
+    double alpha;   // inner power
+    double q;       // flattening
+    double r0;      // kpc; the thick-disk model ignores it
+    double delta;   // outer power
+    double aux_a, aux_b, aux_c;
+};
+
+struct stream_parameters {
+    double epsilon;    // log of the weight
+    double mu;         // degrees
+    double r;          // kpc
+    double theta, phi; // radians
+    double sigma;      // kpc
+};
+
+enum {
+    BACKGROUND_PARAMETER_COUNT = sizeof(struct background_parameters) / sizeof(double),
+    STREAM_PARAMETER_COUNT = sizeof(struct stream_parameters) / sizeof(double),
+    MAX_PARAMETERS = BACKGROUND_PARAMETER_COUNT + MAX_STREAMS * STREAM_PARAMETER_COUNT,
+};
+
+// By name for the model, by index for parameter sets, whose order this is.
+union parameters {
+    struct {
+        struct background_parameters background;
+        struct stream_parameters streams[MAX_STREAMS];
+    };
+    double values[MAX_PARAMETERS];
+};
+
+struct axis {
+    double min, max;
+    int steps;
+};
+
+// A box of the survey with its grid. Files call the magnitude axis "r".
+struct area {
+    struct axis magnitude;
+    struct axis mu, nu; // degrees
+};
+
+struct star {
+    double l, b; // Galactic degrees
+    double r;    // kpc
+};
+
+static inline int model_component_count(const struct model *model)
+{
+    return 1 + model->stream_count;
+}
+
+static inline const char *model_variant_name(enum model_variant variant)
+{
+    return variant == MODEL_CLASSIC ? "classic" : "thick-disk";
+}
+
+#endif

@@ -1,0 +1,108 @@
+#include "model/selection.h"
+
+#include <math.h>
+
+#include "model/coordinates.h"
+
+// Spread of turnoff stars' absolute magnitudes, and how far the nodes reach; Cole et al. 2008.
+static const double plain_width = 0.6; // mag
+static const double node_reach = 1.8;  // mag
+
+// The modified fit's width on the far side, mag; Weiss et al. 2018, as for the two functions below.
+static const double far_width = 0.36;
+
+static double near_width(double r)
+{
+    return 0.76 + 0.52 / (1 + exp(12 - r));
+}
+
+// The share of turnoff stars left inside the colour cut at r kpc. The fit holds for r < 80.
+static double colour_cut_share(double r)
+{
+    static const double y[] = {561.945007,     -16.7343282, 0.109325822, 1.34993610e-3,
+                               -1.42044161e-5, 0,           0,           0};
+    static const double z[] = {8.55878159,    -10.4891551,    3.51630757,    -0.229741062,
+                               6.72278105e-3, -1.01910181e-4, 7.82787167e-7, -2.41452056e-9};
+    double stars = 0;
+    for (int n = (int)(sizeof y / sizeof *y) - 1; n >= 0; n--)
+        stars = stars * r + (y[n] + z[n]);
+    return stars / 532;
+}
+
+// The share of stars of magnitude g that SDSS detects; Cole et al. 2008.
+static double detection_efficiency(double g)
+{
+    return 0.9402 / (1 + exp(1.6171 * (g - 23.5877)));
+}
+
+struct legendre_node {
+    double place, weight;
+};
+
+// Node `index` of the `count`-point Gauss-Legendre rule on [-1, 1], counted from the right.
+static struct legendre_node legendre_node(int index, int count)
+{
+    enum { NEWTON_STEPS = 6 }; // from this start, enough to reach the last digit
+    double t = cos(PI * (index + 0.75) / (count + 0.5)), slope = 1;
+    for (int step = 0; step < NEWTON_STEPS; step++) {
+        double value = 1, previous = 0;
+        for (int n = 1; n <= count; n++) {
+            double next = (2 - 1.0 / n) * t * value - (1 - 1.0 / n) * previous;
+            previous = value;
+            value = next;
+        }
+        slope = count * (t * value - previous) / ((t - 1) * (t + 1));
+        t -= value / slope;
+    }
+    return (struct legendre_node){t, 2 / ((1 - t) * (1 + t) * slope * slope)};
+}
+
+static struct sight_node sight_node(bool modfit, double place, double weight)
+{
+    struct sight_node node = {.offset = node_reach * place};
+    node.ratio = pow(10, -node.offset / 5);
+    node.weight = weight * node.ratio * node.ratio * node.ratio;
+    double square = node.offset * node.offset, width = modfit ? far_width : plain_width;
+    if (modfit && node.offset > 0)
+        node.spread = square;
+    else
+        node.weight *= exp(-square / (2 * width * width));
+    return node;
+}
+
+void selection_init(struct selection *selection, const struct model *model)
+{
+    int count = model->convolve;
+    selection->variant = model->variant;
+    selection->modfit = model->modfit;
+    selection->node_count = count;
+    for (int j = 0; 2 * j < count; j++) {
+        struct legendre_node node = legendre_node(j, count);
+        selection->nodes[j] = sight_node(model->modfit, -node.place, node.weight);
+        selection->nodes[count - 1 - j] = sight_node(model->modfit, node.place, node.weight);
+    }
+}
+
+struct sight selection_sight(const struct selection *selection, double r)
+{
+    double g = magnitude_of_distance(r);
+    double near = selection->modfit ? near_width(r) : plain_width;
+    double mean_width = selection->modfit ? (far_width + near) / 2 : plain_width;
+    double scale = detection_efficiency(g) / (mean_width * sqrt(2 * PI));
+    if (selection->modfit)
+        scale *= colour_cut_share(r);
+    if (selection->variant == MODEL_CLASSIC)
+        scale *= node_reach; // cancels in likelihoods, but shows in the reported integrals
+    return (struct sight){.magnitude = g, .scale = scale, .sharpness = 1 / (2 * near * near)};
+}
+
+double sight_node_weight(const struct sight *sight, const struct sight_node *node)
+{
+    return node->spread == 0 ? node->weight : node->weight * exp(-sight->sharpness * node->spread);
+}
+
+double selection_aux_magnitude(const struct selection *selection, const struct sight *sight,
+                               const struct sight_node *node)
+{
+    return sight->magnitude + (selection->variant == MODEL_CLASSIC ? -node->offset : node->offset);
+}

@@ -1,0 +1,25 @@
+// Whoever a run works for: a terminal, a BOINC client or a library's caller.
+//
+// The run calls these from its caller's thread, ten times a second or so, and only while its other
+// threads and the GPU are idle. Any of them may be NULL.
+#ifndef STARSIFT_RUN_HOST_H
+#define STARSIFT_RUN_HOST_H
+
+#include "base/error.h"
+
+struct host {
+    void *context;
+    struct warnings warnings;
+
+    // From 0 to 1 over the whole workunit. The first call tells where a resumed run starts.
+    void (*progress)(void *context, double fraction);
+
+    // True makes the run save and stop. To pause the run, block here.
+    bool (*should_stop)(void *context);
+
+    // Every true answer is followed by checkpoint_done, whether or not the write succeeded.
+    bool (*checkpoint_due)(void *context);
+    void (*checkpoint_done)(void *context);
+};
+
+#endif

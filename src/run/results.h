@@ -1,0 +1,34 @@
+// The results of a bundle's sets, stored compactly.
+#ifndef STARSIFT_RUN_RESULTS_H
+#define STARSIFT_RUN_RESULTS_H
+
+#include "base/error.h"
+#include "model/model.h"
+
+// What MilkyWay@home reports in place of a fitness that is not finite.
+#define FAILED_FITNESS (-999.0)
+
+// Component 0 is the background. Any number but the fitness may be NaN or infinite.
+struct set_result {
+    double fitness;
+    double estimated_error; // of the fitness, against the grid's; zero for the grid itself
+    double points;          // densities evaluated for the integrals, one for each component
+    double integrals[MAX_COMPONENTS];
+    double likelihoods[MAX_COMPONENTS];
+};
+
+struct results {
+    int component_count;
+    size_t count, capacity;
+    double *numbers;
+};
+
+bool results_init(struct results *results, int component_count, size_t capacity,
+                  struct starsift_error *error);
+void results_free(struct results *results);
+
+// There must be room.
+void results_append(struct results *results, const struct set_result *result);
+struct set_result results_at(const struct results *results, size_t index);
+
+#endif
