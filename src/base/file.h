@@ -20,11 +20,18 @@ bool file_exists(const char *path);
 // Makes the directory and any missing parents.
 bool directory_make(const char *path, struct starsift_error *error);
 
+// Replaces whatever is at `to`, in one step.
+bool file_rename(const char *from, const char *to, struct starsift_error *error);
+
+// Also removes the temporaries that killed writers of it left. A missing file is no failure.
+bool file_remove(const char *path, struct starsift_error *error);
+
 // A file being written under a temporary name. Write to `stream` without checking each call:
-// output_commit notices any failure. A device or a pipe is written directly.
+// output_commit notices any failure. A device, a pipe or a standard stream is written directly,
+// and a symbolic link is followed. The next writer removes a killed one's temporary.
 struct output {
     FILE *stream;
-    char *path;
+    char *path;           // where the file will be, links followed
     char *temporary_path; // NULL when written directly
 };
 
@@ -33,6 +40,7 @@ bool output_open(struct output *output, const char *path, struct starsift_error 
 // Flushes, syncs and renames into place. Either way the output is closed and no temporary is left.
 bool output_commit(struct output *output, struct starsift_error *error);
 
+// Leaves what was at the path. Harmless on an output that is zeroed, closed or failed to open.
 void output_abandon(struct output *output);
 
 #endif
