@@ -1,58 +1,130 @@
-# Builds build/starsift and the library: with CUDA if nvcc is found, otherwise for the CPU alone.
--include local.mk
+define HELP
+make                 the program and the library: with CUDA if nvcc is found, else for the CPU alone
+make run             evaluate an example workunit on simulated stars
+make test            every test, then all again under ASan and UBSan (ONLY=WORD picks suites)
+make test-programs   just build the tests; `python3 tests/run.py BUILD` runs them on any machine
+make bench           the benchmark (PEER=PATH compares with milkyway_separation; BENCH_FLAGS=--help)
+make lint            check the layout and run the linters; `make format` mends the layout
+make clean           remove the build folder
+make deps [GOAL...]  first install the Debian packages that are missing for the goals
 
+Settings, on the command line or in local.mk:
+BUILD=build          where everything is written
+NVCC=PATH            the CUDA compiler; empty builds for the CPU alone
+CUDA_ARCHITECTURES   as in "86 90"; by default sm_75 to the newest that nvcc knows
+CC, CFLAGS, LDFLAGS  as usual
+WERROR=1             warnings are errors
+SANITIZE=1           build with ASan and UBSan
+V=1                  show the commands
+endef
+
+-include local.mk
 BUILD ?= build
 CFLAGS ?= -O2 -g
-NVCC ?= $(shell command -v nvcc)
+LUA_CFLAGS ?= -isystem /usr/include/lua5.4
+LUA_LIBRARY ?= lua5.4
+
+.PHONY: all run clean help deps
+all:
+ifndef V
+.SILENT:
+endif
+.DELETE_ON_ERROR:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+# Packages are installed while this file is read: before any variable below looks at the machine,
+# and before any other goal starts, even under -j.
+PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libcmocka-dev python3
+ifneq ($(filter lint format,$(MAKECMDGOALS)),)
+PACKAGES += clang-format clang-tidy shellcheck flake8
+endif
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+MISSING := $(filter-out $(shell dpkg-query -Wf '$${db:Status-Status} $${Package}\n' $(PACKAGES) \
+	2>/dev/null | sed -n 's/^installed //p'),$(PACKAGES))
+DRY_RUN := $(findstring n,$(firstword -$(MAKEFLAGS)))
+APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -q
+ifneq ($(if $(DRY_RUN),,$(MISSING)),)
+$(shell { $(APT) update; $(APT) install -y --no-install-recommends $(MISSING); } >&2)
+$(if $(filter 0,$(.SHELLSTATUS)),,$(error could not install the Debian packages $(MISSING)))
+endif
+endif
+deps:
+	echo "$(if $(MISSING),Installed $(MISSING),No package is missing)."
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
-	-Wmissing-prototypes -Wundef -Wvla -Wcast-qual
+	-Wmissing-prototypes -Wundef -Wvla -Wcast-qual $(if $(WERROR),-Werror)
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -Isrc -I. $(LUA_CFLAGS) $(CPPFLAGS) $(WARNINGS)
 # No fused multiply-adds unless asked for: the digits must not depend on the compiler's mood.
-PROJECT_CFLAGS := -std=c11 -D_GNU_SOURCE -Isrc -I. -ffp-contract=off -fno-math-errno -fPIC -pthread \
-	-isystem /usr/include/lua5.4 $(WARNINGS)
-LDLIBS := -l:liblua5.4.a -lm -pthread
-
-LIBRARY_SOURCES := $(filter-out src/cli/%,$(wildcard src/*.c src/*/*.c))
-LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
-CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/cli/*.c))
-TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+CODE_FLAGS := -ffp-contract=off -fno-math-errno -fPIC -fno-semantic-interposition -pthread \
+	$(if $(SANITIZE),$(SANITIZERS)) $(CFLAGS)
 
 # Only the kernels get instruction-set flags; the program picks among them as it starts.
-$(BUILD)/src/cpu/kernels_avx2.o: ISA_FLAGS := -mavx2 -mfma
-$(BUILD)/src/cpu/kernels_avx512.o: ISA_FLAGS := -mavx512f -mavx512dq -mfma
+FLAGS_src/cpu/kernels_avx2.c := -mavx2 -mfma
+FLAGS_src/cpu/kernels_avx512.c := -mavx512f -mavx512dq -mfma
+X86_SOURCES := src/cpu/kernels_avx2.c src/cpu/kernels_avx512.c
+FOREIGN_SOURCES := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),,$(X86_SOURCES))
 
-ifeq ($(NVCC),)
-LIBRARY_OBJECTS += $(patsubst %.c,$(BUILD)/%.o,$(wildcard cuda/absent.c))
-else
-CUDA_HOME := $(abspath $(dir $(realpath $(NVCC)))..)
-CUDA_ARCHITECTURES ?= 90
-LIBRARY_OBJECTS += $(patsubst %.c,$(BUILD)/%.o,$(filter-out cuda/absent.c,$(wildcard cuda/*.c)))
-LIBRARY_OBJECTS += $(patsubst %.cu,$(BUILD)/%.o,$(wildcard cuda/*.cu))
-PROJECT_CFLAGS += -isystem $(CUDA_HOME)/include
-LDLIBS += -L$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt
-endif
+# A file named for the checksum of some settings: what depends on it is rebuilt when they change.
+stamp = $(BUILD)/stamps/$1.$(firstword $(shell echo '$(subst ','\'',$2)' | cksum))
+objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 
-all: $(BUILD)/starsift
+include cuda/cuda.mk
 
-$(BUILD)/libstarsift.a: $(LIBRARY_OBJECTS)
-	rm -f $@
-	$(AR) rcs $@ $^
+LIBRARY_OBJECTS := $(call objects,$(GPU_SOURCES) \
+	$(filter-out src/cli/% $(FOREIGN_SOURCES),$(wildcard src/*.c src/*/*.c)))
+CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
+LIBRARIES := $(GPU_LIBRARIES) -lm -ldl $(LDLIBS)
+LINK := $(CC) $(CODE_FLAGS) $(LDFLAGS)
+# Lua is static in programs, so that they run on volunteers' machines as they are.
+LINK_PROGRAM = $(LINK) -o $@ $(filter %.o %.a,$^) -l:lib$(LUA_LIBRARY).a $(LIBRARIES)
+
+C_STAMP := $(call stamp,c,$(CC) $(shell $(CC) --version 2>&1 | head -1) $(SOURCE_FLAGS) \
+	$(CODE_FLAGS) $(foreach source,$(X86_SOURCES),$(FLAGS_$(source))))
+LINK_STAMP := $(call stamp,link,$(LINK) $(LUA_LIBRARY) $(LIBRARIES) \
+	$(patsubst $(BUILD)/%,%,$(LIBRARY_OBJECTS) $(CLI_OBJECTS)))
+
+all: $(BUILD)/starsift $(BUILD)/libstarsift.a $(BUILD)/libstarsift.so
+	echo "Built $(BUILD)/starsift and libstarsift $(GPU_SUMMARY)."
 
 $(BUILD)/starsift: $(CLI_OBJECTS) $(BUILD)/libstarsift.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	echo "  link    $@"
+	$(LINK_PROGRAM)
 
-$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(TEST_SUPPORT) $(BUILD)/libstarsift.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LDLIBS)
+$(BUILD)/libstarsift.a: $(LIBRARY_OBJECTS) $(LINK_STAMP)
+	rm -f $@
+	$(AR) rcs $@ $(LIBRARY_OBJECTS)
 
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(ISA_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+$(BUILD)/libstarsift.so: $(LIBRARY_OBJECTS) $(LINK_STAMP) src/libstarsift.map
+	echo "  link    $@"
+	$(LINK) -shared -Wl,-soname,libstarsift.so.0,--version-script,src/libstarsift.map -o $@ \
+		$(LIBRARY_OBJECTS) -l$(LUA_LIBRARY) $(LIBRARIES)
+	ln -sf libstarsift.so $@.0
 
-$(BUILD)/%.o: %.cu
-	@mkdir -p $(@D)
-	$(NVCC) -O3 -std=c++17 -Isrc -I. --fmad=false -lineinfo \
-		-Xcompiler -fPIC,-fno-exceptions,-fno-threadsafe-statics \
-		$(foreach a,$(CUDA_ARCHITECTURES),-gencode arch=compute_$a,code=sm_$a) -MMD -MP -c -o $@ $<
+$(BUILD)/%.o: %.c $(C_STAMP)
+	echo "  compile $<"
+	mkdir -p $(@D)
+	$(CC) $(SOURCE_FLAGS) $(FLAGS_$<) $(CODE_FLAGS) -MMD -MP -c -o $@ $<
 
-.SECONDARY:
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+$(C_STAMP) $(CUDA_STAMP) $(LINK_STAMP):
+	mkdir -p $(@D)
+	rm -f $(basename $@).*
+	touch $@
+
+run: all $(BUILD)/example-stars.txt
+	$(BUILD)/starsift run params/example.lua $(BUILD)/example-stars.txt
+
+$(BUILD)/example-stars.txt: params/example.lua $(BUILD)/starsift
+	$(BUILD)/starsift simulate $< --count 50000 --seed 1 -o $@
+
+# BUILD may name any folder, so only one that holds our stamps is removed.
+clean:
+	if [ -d '$(BUILD)/stamps' ] && [ ! -e '$(BUILD)/Makefile' ]; then rm -rf '$(BUILD)'; fi
+
+help:
+	: $(info $(HELP))
+
+include tests/tests.mk
+
+-include $(wildcard $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(TEST_OBJECTS)))

@@ -1,0 +1,55 @@
+# The tests, the benchmark and the linters.
+
+.PHONY: test test-programs sanitized-test-programs bench lint lint-layout lint-scripts format
+
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
+TEST_OBJECTS := $(TEST_PROGRAMS:=.o) $(TEST_SUPPORT)
+
+test: test-programs sanitized-test-programs
+	python3 tests/run.py $(addprefix --only ,$(ONLY)) $(BUILD) $(BUILD)/sanitized
+
+test-programs: all $(TEST_PROGRAMS)
+
+# Without CUDA, so that every test run also covers the build for the CPU alone.
+sanitized-test-programs:
+	$(MAKE) BUILD=$(BUILD)/sanitized SANITIZE=1 NVCC= test-programs
+
+$(TEST_PROGRAMS): %: %.o $(TEST_SUPPORT) $(BUILD)/libstarsift.a | $(BUILD)/tests/libcmocka.so.0
+	echo "  link    $@"
+	$(LINK_PROGRAM) -lcmocka -Wl,-rpath,'$$ORIGIN/..'
+
+# Debian has no static cmocka. With a copy, the tests run on a machine that has no packages.
+$(BUILD)/tests/libcmocka.so.0:
+	mkdir -p $(@D)
+	cp "$$($(CC) -print-file-name=$(@F))" $@
+
+bench: all
+	python3 tests/bench/bench.py $(BUILD)/starsift $(if $(PEER),--peer '$(PEER)') $(BENCH_FLAGS)
+
+CODE_FOLDERS := $(wildcard .ci boinc cuda src tests)
+CODE := $(sort $(shell find $(CODE_FOLDERS) -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)'))
+TOOLKIT_SOURCES := $(filter-out cuda/absent.c,$(filter cuda/%,$(CODE)))
+TIDY_GOALS := $(addprefix tidy/,$(filter %.c %.cu,\
+	$(filter-out $(FOREIGN_SOURCES) $(if $(NVCC),,$(TOOLKIT_SOURCES)),$(CODE))))
+.PHONY: $(TIDY_GOALS)
+
+lint: lint-layout lint-scripts $(TIDY_GOALS)
+	echo "The linters found nothing$(if $(NVCC),,; without nvcc, clang-tidy skipped the CUDA code)."
+
+lint-layout:
+	clang-format --dry-run --Werror $(CODE)
+
+lint-scripts:
+	grep -rlIE '^#!.*(/| )(ba)?sh$$' $(CODE_FOLDERS) --exclude='*.md' | xargs -r shellcheck
+	flake8 $(CODE_FOLDERS)
+
+# Headers are checked through the sources that include them. Without carets, clang does not count
+# the warnings in system headers aloud.
+$(TIDY_GOALS): tidy/%: %
+	echo "  tidy    $<"
+	clang-tidy --quiet $< -- -fno-caret-diagnostics $(FLAGS_$<) \
+		$(if $(filter %.cu,$<),$(CLANG_CUDA_FLAGS),$(SOURCE_FLAGS))
+
+format:
+	clang-format -i $(CODE)
