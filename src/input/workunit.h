@@ -19,7 +19,8 @@ struct workunit_source {
     const char *parameter_path;
     const char *star_path;         // wins over the file's `stars`
     const char *default_star_path; // used when neither names one
-    bool needs_stars;              // whether having none is an error
+    bool needs_stars;              // otherwise only `star_path` must exist
+    bool skips_stars;              // read none, whatever is named
 
     // Flags, which win over the file.
     const char *model_name;
@@ -40,7 +41,7 @@ struct search_labels {
 struct workunit {
     struct model model;
     union parameters start;    // the file's values
-    union parameters min, max; // for fitting; NaN where the file gives none
+    union parameters min, max; // for fitting, as written (mu may wrap); NaN where there are none
 
     int area_count;
     struct area areas[MAX_AREAS]; // the stripe, then its cuts
@@ -52,6 +53,7 @@ struct workunit {
 
     size_t star_count;
     struct star *stars;
+    char *star_path; // the star file, or NULL if none is named; it may not have been read
 
     struct search_labels search; // NULLs without a search file
 };

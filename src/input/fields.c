@@ -1,0 +1,79 @@
+#include "input/fields.h"
+
+// The quote that closes the one `rest` starts with, or NULL. A doubled quote closes nothing.
+static const char *closing_quote(struct span rest)
+{
+    if (span_is_empty(rest) || (*rest.start != '"' && *rest.start != '\''))
+        return NULL;
+    for (const char *at = rest.start + 1; at < rest.end; at++) {
+        if (*at != *rest.start)
+            continue;
+        if (at + 1 == rest.end || at[1] != *at)
+            return at;
+        at++;
+    }
+    return NULL;
+}
+
+char fields_separator(struct span line)
+{
+    bool tab = false, comma = false, spaced_comma = false;
+    line = span_trimmed(line);
+    for (const char *at = line.start; at < line.end; at++) {
+        if (*at == '"') {
+            at = closing_quote((struct span){at, line.end});
+            if (!at)
+                break;
+        } else if (*at == ';' || *at == '|') {
+            return *at;
+        } else if (*at == '#' && at > line.start && is_blank(at[-1]) && is_blank(at[1])) {
+            break; // a comment
+        }
+        tab |= *at == '\t';
+        comma |= *at == ',';
+        spaced_comma |= *at == ',' && at[1] == '\t';
+    }
+    if (tab && !spaced_comma) // then any comma is a decimal comma
+        return '\t';
+    return comma ? ',' : ' ';
+}
+
+static bool separates(char c, char separator)
+{
+    return separator == ' ' ? is_blank(c) : c == separator;
+}
+
+static void skip_padding(struct span *rest, char separator)
+{
+    while (!span_is_empty(*rest) &&
+           (*rest->start == ' ' || (*rest->start == '\t' && separator != '\t')))
+        rest->start++;
+}
+
+// Leaves `rest` at the separator that follows the field.
+static struct span take_field(struct span *rest, char separator)
+{
+    const char *start = rest->start, *quote = closing_quote(*rest);
+    if (quote)
+        rest->start = quote;
+    while (!span_is_empty(*rest) && !separates(*rest->start, separator))
+        rest->start++;
+    struct span field = span_trimmed((struct span){start, rest->start});
+    if (quote && field.end == quote + 1)
+        return span_trimmed((struct span){start + 1, quote});
+    return field;
+}
+
+void fields_split(struct fields *fields, struct span line, char separator)
+{
+    fields->count = 0;
+    for (int index = 0; fields->count <= MAX_COLUMNS; index += index < MAX_COLUMNS) {
+        skip_padding(&line, separator);
+        fields->items[index] = take_field(&line, separator);
+        if (!span_is_empty(fields->items[index]))
+            fields->count = index + 1;
+        if (span_is_empty(line))
+            return;
+        line.start++;
+    }
+}

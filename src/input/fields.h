@@ -1,0 +1,19 @@
+// Cutting one line of a table into its fields.
+#ifndef STARSIFT_INPUT_FIELDS_H
+#define STARSIFT_INPUT_FIELDS_H
+
+#include "input/span.h"
+
+enum { MAX_COLUMNS = 1024 };
+
+struct fields {
+    int count; // up to the last that is not empty; MAX_COLUMNS + 1 stands for any more
+    struct span items[MAX_COLUMNS + 1]; // without their quotes and surrounding blanks
+};
+
+// One of ; | , and tab, or a space, which stands for any run of blanks.
+char fields_separator(struct span line);
+
+void fields_split(struct fields *fields, struct span line, char separator);
+
+#endif

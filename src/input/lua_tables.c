@@ -1,0 +1,148 @@
+#include "input/lua_tables.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "input/names.h"
+
+struct script_name script_name(const char *format, ...)
+{
+    struct script_name name;
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(name.text, sizeof name.text, format, values);
+    va_end(values);
+    return name;
+}
+
+static bool is_word_character(char c)
+{
+    return is_alphanumeric(c) || c == '_';
+}
+
+static int count_assignments(struct span line, const char *key)
+{
+    int count = 0;
+    while (!span_is_empty(line) && !span_take(&line, "--")) {
+        struct span word = {line.start, line.start};
+        while (word.end < line.end && is_word_character(*word.end))
+            word.end++;
+        line = span_trimmed((struct span){word.end + span_is_empty(word), line.end});
+        struct span after = line;
+        count += span_length(word) == strlen(key) && memcmp(word.start, key, strlen(key)) == 0 &&
+                 span_take(&after, "=") && !span_take(&after, "=");
+    }
+    return count;
+}
+
+struct place script_place(const struct script *script, const char *key)
+{
+    const char *dot = strrchr(key, '.');
+    struct text text = *script->text;
+    struct place found = {text.place.path, 0};
+    int count = 0;
+    for (struct span line; *key && text_next_line(&text, &line);) {
+        int here = count_assignments(line, dot ? dot + 1 : key);
+        if (here > 0)
+            found = text.place;
+        count += here;
+    }
+    return count == 1 ? found : (struct place){found.path, 0};
+}
+
+bool script_expect(const struct script *script, const char *name, int type, const char *expected)
+{
+    int found = lua_type(script->lua, -1);
+    if (found == type)
+        return true;
+    if (found == LUA_TNIL)
+        return fail_at(script->error, script_place(script, ""), "%s is missing; it must be %s",
+                       name, expected);
+    return fail_at(script->error, script_place(script, name), "%s is a %s; it must be %s", name,
+                   lua_typename(script->lua, found), expected);
+}
+
+bool script_number(const struct script *script, const char *name, double *value)
+{
+    // A number in quotes will do, as it does for MilkyWay@home.
+    if (lua_type(script->lua, -1) == LUA_TSTRING) {
+        size_t length;
+        const char *string = lua_tolstring(script->lua, -1, &length);
+        if (span_number(span_trimmed((struct span){string, string + length}), '.', value))
+            return true;
+    }
+    if (!script_expect(script, name, LUA_TNUMBER, "a number"))
+        return false;
+    *value = lua_tonumber(script->lua, -1);
+    return isfinite(*value) ||
+           fail_at(script->error, script_place(script, name), "%s is not a finite number", name);
+}
+
+bool script_list_length(const struct script *script, const char *name, int max, int *length)
+{
+    lua_State *lua = script->lua;
+    if (!script_expect(script, name, LUA_TTABLE, "a list of tables"))
+        return false;
+    *length = 0;
+    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1))
+        ++*length;
+    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
+        lua_Integer index = lua_isinteger(lua, -2) ? lua_tointeger(lua, -2) : 0;
+        if (index < 1 || index > *length)
+            return fail_at(script->error, script_place(script, name),
+                           "%s must be a list of tables, { {...}, {...} }, with no names or gaps",
+                           name);
+    }
+    return *length <= max || fail_at(script->error, script_place(script, name),
+                                     "%s has %d entries; the limit is %d", name, *length, max);
+}
+
+static bool refuse_key(const struct script *script, const char *name, const char *key,
+                       const char *const *keys)
+{
+    char expected[256] = "";
+    const char *meant = likely_meant(key, keys);
+    for (size_t i = 0, length = 0; !meant && keys[i]; i++, length = strlen(expected))
+        (void)snprintf(expected + length, sizeof expected - length, "%s%s",
+                       i == 0 ? "one of " : ", ", keys[i]);
+    return fail_at(script->error, script_place(script, key),
+                   "%s has an unknown key %.60s; expected %s", name, key, meant ? meant : expected);
+}
+
+bool script_check_keys(const struct script *script, const char *name, const char *const *keys)
+{
+    lua_State *lua = script->lua;
+    if (!script_expect(script, name, LUA_TTABLE, "a table"))
+        return false;
+    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
+        if (lua_type(lua, -2) != LUA_TSTRING)
+            return fail_at(script->error, script_place(script, name),
+                           "%s has a value without a name; write key = value, with decimal points",
+                           name);
+        const char *key = lua_tostring(lua, -2);
+        const char *const *known = keys;
+        while (*known && strcmp(*known, key) != 0)
+            known++;
+        if (!*known)
+            return refuse_key(script, name, key, keys);
+    }
+    return true;
+}
+
+bool script_record(const struct script *script, const char *name, const char *const *keys,
+                   double *values)
+{
+    if (!script_check_keys(script, name, keys))
+        return false;
+    for (int i = 0; keys[i]; i++) {
+        struct script_name field = script_name("%s.%s", name, keys[i]);
+        values[i] = NAN;
+        if (lua_getfield(script->lua, -1, keys[i]) != LUA_TNIL &&
+            !script_number(script, field.text, &values[i]))
+            return false;
+        lua_pop(script->lua, 1);
+    }
+    return true;
+}

@@ -1,0 +1,39 @@
+// Reading checked values out of what a Lua script left behind. For use inside sandbox_run.
+// Each function works on the value at the top of Lua's stack, and leaves it there.
+#ifndef STARSIFT_INPUT_LUA_TABLES_H
+#define STARSIFT_INPUT_LUA_TABLES_H
+
+#include <lua.h>
+
+#include "input/text.h"
+
+struct script {
+    lua_State *lua;
+    const struct text *text;
+    struct starsift_error *error;
+};
+
+// The line that assigns to `key`, if just one does. Lua keeps no record of it, so this searches.
+struct place script_place(const struct script *script, const char *key);
+
+// In these, `name` is the value's full name, such as "start.streams[2]".
+bool script_expect(const struct script *script, const char *name, int type, const char *expected);
+bool script_number(const struct script *script, const char *name, double *value);
+bool script_list_length(const struct script *script, const char *name, int max, int *length);
+
+// Reads a table of numbers into `values`, in the order of the NULL-ended `keys`. A missing key
+// leaves NaN, and an unknown one is an error.
+bool script_record(const struct script *script, const char *name, const char *const *keys,
+                   double *values);
+
+// Refuses keys other than the NULL-ended `keys`.
+bool script_check_keys(const struct script *script, const char *name, const char *const *keys);
+
+// A full name from its parts.
+struct script_name {
+    char text[64];
+};
+
+struct script_name script_name(const char *format, ...) PRINTF_LIKE(1, 2);
+
+#endif

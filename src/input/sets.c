@@ -1,0 +1,151 @@
+#include "input/sets.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "input/checks.h"
+#include "input/names.h"
+#include "input/table.h"
+
+static bool copy_sets(struct workunit *workunit, const double *values, size_t set_count,
+                      struct starsift_error *error)
+{
+    size_t count = set_count * (size_t)workunit->free_count;
+    workunit->sets = allocate(count, sizeof *values, error);
+    if (!workunit->sets)
+        return false;
+    memcpy(workunit->sets, values, count * sizeof *values);
+    workunit->set_count = set_count;
+    return true;
+}
+
+bool sets_from_start(struct workunit *workunit, struct starsift_error *error)
+{
+    double set[MAX_PARAMETERS];
+    for (int i = 0; i < workunit->free_count; i++)
+        set[i] = workunit->start.values[workunit->free_index[i]];
+    return copy_sets(workunit, set, 1, error);
+}
+
+bool sets_from_values(struct workunit *workunit, const double *values, size_t count,
+                      struct starsift_error *error)
+{
+    size_t size = (size_t)workunit->free_count;
+    if (size == 0 || count % size != 0)
+        return fail(error, STARSIFT_BAD_CALL,
+                    "-p has %zu values, but each set for this parameter file has %zu", count, size);
+    if (count / size > MAX_SETS)
+        return fail(error, STARSIFT_BAD_CALL, "-p has %zu sets; the limit is %d", count / size,
+                    MAX_SETS);
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return fail(error, STARSIFT_BAD_CALL, "value %zu of -p is not a finite number", i + 1);
+    return copy_sets(workunit, values, count / size, error);
+}
+
+static bool check_set_size(const struct workunit *workunit, int size, struct place place,
+                           struct starsift_error *error)
+{
+    return size == workunit->free_count ||
+           fail_at(error, place, "this set has %d values, but the parameter file has %d free", size,
+                   workunit->free_count);
+}
+
+bool sets_from_search(struct workunit *workunit, const struct search_set *set,
+                      struct starsift_error *error)
+{
+    return check_set_size(workunit, set->entry.count, set->place, error) &&
+           copy_sets(workunit, set->entry.values, 1, error);
+}
+
+// A column's role is its parameter's index.
+static int parameter_role(struct span key)
+{
+    struct span rest = key;
+    if (!span_take(&rest, "background") && !span_take(&rest, "streams"))
+        return NO_COLUMN;
+    for (int index = 0; index < MAX_PARAMETERS; index++) {
+        struct parameter_name name = parameter_name(index);
+        struct table_key known = table_key(span_of(name.text));
+        if (span_is(key, known.text))
+            return index;
+    }
+    return NO_COLUMN;
+}
+
+static const struct table_kind set_table = {parameter_role, .counted = false};
+
+static bool find_columns(const struct workunit *workunit, const struct table *table, int *columns,
+                         struct starsift_error *error)
+{
+    if (table->header.count == 0) {
+        for (int i = 0; i < workunit->free_count; i++)
+            columns[i] = i;
+        return check_set_size(workunit, table->column_count, table_next_place(table), error);
+    }
+    for (int index = 0, found = 0; index < MAX_PARAMETERS; index++) {
+        bool is_free = found < workunit->free_count && workunit->free_index[found] == index;
+        struct parameter_name name = parameter_name(index);
+        int column;
+        if (!table_find(table, index, &column, error))
+            return false;
+        if (is_free && column == NO_COLUMN)
+            return fail_at(error, table->header_place, "the header has no column %s", name.text);
+        if (!is_free && column != NO_COLUMN)
+            return fail_at(error, table->header_place,
+                           "the header has a column %s, which is not a free parameter", name.text);
+        if (is_free)
+            columns[found++] = column;
+    }
+    return true;
+}
+
+static bool read_table(struct workunit *workunit, struct table *table, struct starsift_error *error)
+{
+    if (!table_has_row(table))
+        return fail_at(error, (struct place){table->text.place.path, 0}, "holds no sets");
+    int columns[MAX_PARAMETERS];
+    if (!find_columns(workunit, table, columns, error))
+        return false;
+    size_t capacity = 0, size = (size_t)workunit->free_count;
+    for (; table_has_row(table); workunit->set_count++) {
+        if (workunit->set_count == MAX_SETS)
+            return fail_at(error, table_next_place(table), "more than %d sets, which is the limit",
+                           MAX_SETS);
+        size_t used = workunit->set_count * size;
+        double *sets = reserve(workunit->sets, &capacity, used + size, sizeof *sets, error);
+        if (!sets)
+            return false;
+        workunit->sets = sets;
+        if (!table_read_row(table, columns, workunit->free_count, sets + used, error))
+            return false;
+    }
+    return true;
+}
+
+bool sets_from_file(struct workunit *workunit, const char *path, const struct warnings *warnings,
+                    struct starsift_error *error)
+{
+    struct table *table = table_open(path, &set_table, warnings, error);
+    if (!table)
+        return false;
+    bool read = read_table(workunit, table, error);
+    table_close(table);
+    return read;
+}
+
+void sets_review(const struct workunit *workunit, const struct warnings *warnings)
+{
+    if (workunit->free_count == 0 || workunit->free_index[0] != BACKGROUND_INDEX(epsilon))
+        return;
+    for (size_t set = 0; set < workunit->set_count; set++) {
+        double epsilon = workunit_set(workunit, set)[0];
+        if (!epsilon_is_valid(workunit->model.variant, epsilon)) {
+            warn(warnings,
+                 "set %zu of %zu has background.epsilon = %.15g, outside 0 to 1, so the halo or "
+                 "the disk has a negative density",
+                 set + 1, workunit->set_count, epsilon);
+            return;
+        }
+    }
+}

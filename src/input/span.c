@@ -1,0 +1,65 @@
+#include "input/span.h"
+
+#include <string.h>
+
+#include "input/number.h"
+
+struct span span_of(const char *string)
+{
+    return (struct span){string, string + strlen(string)};
+}
+
+struct span span_trimmed(struct span span)
+{
+    while (span.start < span.end && is_blank(*span.start))
+        span.start++;
+    while (span.start < span.end && is_blank(span.end[-1]))
+        span.end--;
+    return span;
+}
+
+const char *span_find(struct span span, char c)
+{
+    const char *found = memchr(span.start, c, span_length(span));
+    return found ? found : span.end;
+}
+
+bool span_has(struct span span, char c)
+{
+    return span_find(span, c) != span.end;
+}
+
+bool span_has_only(struct span span, const char *characters)
+{
+    while (span.start < span.end && strchr(characters, *span.start))
+        span.start++;
+    return span_is_empty(span);
+}
+
+bool span_take(struct span *span, const char *prefix)
+{
+    const char *at = span->start;
+    for (; *prefix; prefix++, at++)
+        if (at == span->end || lower_case(*at) != lower_case(*prefix))
+            return false;
+    span->start = at;
+    return true;
+}
+
+bool span_is(struct span span, const char *word)
+{
+    return span_take(&span, word) && span_is_empty(span);
+}
+
+bool span_number(struct span span, char point, double *value)
+{
+    return !span_is_empty(span) && number_scan(span.start, point, value) == span.end;
+}
+
+char *span_copy(struct span span, struct starsift_error *error)
+{
+    char *copy = allocate(span_length(span) + 1, 1, error);
+    if (copy)
+        memcpy(copy, span.start, span_length(span));
+    return copy;
+}

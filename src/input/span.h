@@ -1,0 +1,64 @@
+// A piece of a longer text. Letters and blanks are ASCII's, whatever the locale.
+#ifndef STARSIFT_INPUT_SPAN_H
+#define STARSIFT_INPUT_SPAN_H
+
+#include "base/error.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+struct span {
+    const char *start, *end;
+};
+
+// For quoting a span in a message, cut to a readable length: printf("%.*s", QUOTED(span)).
+#define QUOTED(span) (int)(span_length(span) < 60 ? span_length(span) : 60), (span).start
+
+static inline bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline char lower_case(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static inline bool is_alphanumeric(char c)
+{
+    return is_digit(c) || (lower_case(c) >= 'a' && lower_case(c) <= 'z');
+}
+
+static inline size_t span_length(struct span span)
+{
+    return (size_t)(span.end - span.start);
+}
+
+static inline bool span_is_empty(struct span span)
+{
+    return span.start == span.end;
+}
+
+struct span span_of(const char *string);
+struct span span_trimmed(struct span span);
+
+// The first `c`, or the span's end.
+const char *span_find(struct span span, char c);
+bool span_has(struct span span, char c);
+bool span_has_only(struct span span, const char *characters);
+
+// These ignore letter case. span_take also steps over the prefix that it finds.
+bool span_take(struct span *span, const char *prefix);
+bool span_is(struct span span, const char *word);
+
+// Whether the whole span is one finite number. The text must end in a NUL somewhere after it.
+bool span_number(struct span span, char point, double *value);
+
+// A string for the caller to free, or NULL with the error filled.
+char *span_copy(struct span span, struct starsift_error *error);
+
+#endif

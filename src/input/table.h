@@ -1,0 +1,58 @@
+// Rows of numbers as people save them. Star files and sets files are both read through this.
+#ifndef STARSIFT_INPUT_TABLE_H
+#define STARSIFT_INPUT_TABLE_H
+
+#include "input/fields.h"
+#include "input/text.h"
+
+enum { MAX_TABLE_BYTES = 1 << 30, NO_COLUMN = -1 };
+
+// What a reader knows about its kind of table.
+struct table_kind {
+    // What a column's name means to the reader, as a number of its own choosing, or NO_COLUMN.
+    // The name comes as table_key gives it.
+    int (*role_of)(struct span key);
+    bool counted; // whether the number of rows may stand above them
+};
+
+struct table {
+    struct text text;                       // its place is that of the row last read
+    struct place header_place, count_place; // line 0 where there is no such line
+    double stated_count;
+    struct fields header;       // no fields without a header
+    int roles[MAX_COLUMNS + 1]; // of the header's fields
+    int column_count;
+    char separator;
+    char point; // the decimal mark; 0 until a number has shown it
+    struct fields row;
+    double plain_row[MAX_COLUMNS];
+};
+
+// Reads all that stands above the rows. Returns NULL, with the error filled, on failure.
+struct table *table_open(const char *path, const struct table_kind *kind,
+                         const struct warnings *warnings, struct starsift_error *error);
+void table_close(struct table *table);
+
+// Finds the column that has a role, or NO_COLUMN. It is an error if two have it.
+bool table_find(const struct table *table, int role, int *column, struct starsift_error *error);
+
+// Moves to the next row; false at the end of the file.
+bool table_has_row(struct table *table);
+
+static inline struct place table_next_place(const struct table *table)
+{
+    return (struct place){table->text.place.path, table->text.place.line + 1};
+}
+
+// Reads that row's numbers in the given columns. The other columns may hold anything.
+bool table_read_row(struct table *table, const int *columns, int count, double *values,
+                    struct starsift_error *error);
+
+// A name in lower case, with only its letters and digits: "RA (deg)" becomes "radeg".
+struct table_key {
+    char text[32];
+};
+
+struct table_key table_key(struct span name);
+
+#endif

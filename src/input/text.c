@@ -1,0 +1,225 @@
+#include "input/text.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+
+void error_set_at(struct starsift_error *error, struct place place, const char *format, ...)
+{
+    char cause[sizeof error->message];
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(cause, sizeof cause, format, values);
+    va_end(values);
+    if (place.line > 0)
+        error_set(error, STARSIFT_BAD_INPUT, "%s:%zu: %s", place.path, place.line, cause);
+    else
+        error_set(error, STARSIFT_BAD_INPUT, "%s: %s", place.path, cause);
+}
+
+static bool starts_with(const struct file_content *content, const char *prefix)
+{
+    return strncmp(content->bytes, prefix, strlen(prefix)) == 0;
+}
+
+// What people hand over by mistake, known by its first bytes; otherwise NULL.
+static const char *foreign_format(const struct file_content *content)
+{
+    static const struct {
+        const char *signature, *name;
+    } formats[] = {
+        {"\x1f\x8b", "compressed with gzip"},
+        {"\3757zXZ", "compressed with xz"},
+        {"BZh9", "compressed with bzip2"},
+        {"PK\x03\x04", "a zip archive or a spreadsheet"},
+        {"SIMPLE  =", "a FITS file"},
+        {"\x1bLua", "compiled Lua"},
+        {"<?xml", "XML"},
+    };
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (starts_with(content, formats[i].signature))
+            return formats[i].name;
+    return NULL;
+}
+
+static char *put_utf8(char *out, uint32_t code)
+{
+    static const uint32_t first_byte[] = {0, 0xc0, 0xe0, 0xf0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)(first_byte[more] | code >> 6 * more);
+    while (more-- > 0)
+        *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    return out;
+}
+
+static uint32_t utf16_unit(const char *bytes, bool big_endian)
+{
+    return (uint32_t)(unsigned char)bytes[!big_endian] << 8 | (unsigned char)bytes[big_endian];
+}
+
+static bool decode_utf16(struct file_content *content, bool big_endian,
+                         struct starsift_error *error)
+{
+    char *decoded = allocate(content->size / 2 + 1, 3, error), *out = decoded;
+    if (!decoded)
+        return false;
+    for (size_t at = 0; at + 2 <= content->size; at += 2) {
+        uint32_t code = utf16_unit(content->bytes + at, big_endian);
+        uint32_t next =
+            at + 4 <= content->size ? utf16_unit(content->bytes + at + 2, big_endian) : 0;
+        if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) { // a surrogate pair
+            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
+            at += 2;
+        }
+        out = put_utf8(out, code);
+    }
+    free(content->bytes);
+    *content = (struct file_content){decoded, (size_t)(out - decoded)};
+    return true;
+}
+
+// Without a byte-order mark, UTF-16 shows by the zero half of its first character.
+static bool decode(struct file_content *content, struct starsift_error *error)
+{
+    if (content->size < 2 || content->size % 2 != 0)
+        return true;
+    if (starts_with(content, "\xff\xfe") || content->bytes[1] == '\0')
+        return decode_utf16(content, false, error);
+    if (starts_with(content, "\xfe\xff") || content->bytes[0] == '\0')
+        return decode_utf16(content, true, error);
+    return true;
+}
+
+static void unify_line_ends(struct file_content *content)
+{
+    char *out = strchr(content->bytes, '\r');
+    if (!out)
+        return;
+    for (const char *in = out; *in; in++)
+        if (*in != '\r')
+            *out++ = *in;
+        else if (in[1] != '\n')
+            *out++ = '\n';
+    *out = '\0';
+    content->size = (size_t)(out - content->bytes);
+}
+
+static bool make_plain(struct file_content *content, struct place place,
+                       struct starsift_error *error)
+{
+    const char *format = foreign_format(content);
+    if (format)
+        return fail_at(error, place, "is %s; plain text is needed", format);
+    if (!decode(content, error))
+        return false;
+    if (strlen(content->bytes) != content->size)
+        return fail_at(error, place, "holds zero bytes, so it is damaged or is not text");
+    unify_line_ends(content);
+    if (content->size > 0 && content->bytes[content->size - 1] == '\x1a') // DOS's end of file
+        content->bytes[--content->size] = '\0';
+    return true;
+}
+
+bool text_load(struct text *text, const char *path, size_t max_size, struct starsift_error *error)
+{
+    struct place place = {path, 0};
+    struct file_content content;
+    if (!file_read(path, max_size, &content, error))
+        return false;
+    if (!make_plain(&content, place, error)) {
+        free(content.bytes);
+        return false;
+    }
+    *text = (struct text){content.bytes, {content.bytes, content.bytes + content.size}, place};
+    while (span_take(&text->unread, "\xef\xbb\xbf")) // byte-order marks
+        continue;
+    return true;
+}
+
+void text_free(struct text *text)
+{
+    free(text->bytes);
+    *text = (struct text){0};
+}
+
+// Eight bytes at a time, as every star file passes through here.
+static bool is_ascii(struct span span)
+{
+    uint64_t seen = 0, word;
+    for (; span_length(span) >= sizeof word; span.start += sizeof word) {
+        memcpy(&word, span.start, sizeof word);
+        seen |= word;
+    }
+    for (; span.start < span.end; span.start++)
+        seen |= (unsigned char)*span.start;
+    return (seen & 0x8080808080808080U) == 0;
+}
+
+// Steps over one byte, or over a typographic character, and returns what stands for it.
+static char take_simplified(struct span *rest)
+{
+    static const struct {
+        const char *fancy;
+        char plain;
+    } replacements[] = {
+        {"\xe2\x88\x92", '-'}, // minus sign
+        {"\xe2\x80\x93", '-'}, // en dash
+        {"\xc2\xa0", ' '},     // no-break space
+        {"\xe2\x80\xaf", ' '}, // narrow no-break space
+        {"\xe2\x80\x9c", '"'}, // opening quote
+        {"\xe2\x80\x9d", '"'}, // closing quote
+    };
+    if ((unsigned char)*rest->start >= 0x80)
+        for (size_t i = 0; i < COUNT_OF(replacements); i++)
+            if (span_take(rest, replacements[i].fancy))
+                return replacements[i].plain;
+    return *rest->start++;
+}
+
+void text_simplify(struct text *text)
+{
+    if (is_ascii(text->unread))
+        return;
+    char *out = text->bytes;
+    while (!span_is_empty(text->unread))
+        *out++ = take_simplified(&text->unread);
+    *out = '\0';
+    text->unread = (struct span){text->bytes, out};
+}
+
+bool text_next_line(struct text *text, struct span *line)
+{
+    if (span_is_empty(text->unread))
+        return false;
+    *line = (struct span){text->unread.start, span_find(text->unread, '\n')};
+    text->unread.start = line->end + (line->end < text->unread.end);
+    text->place.line++;
+    return true;
+}
+
+bool text_next_content(struct text *text, struct span *line)
+{
+    while (text_next_line(text, line)) {
+        *line = span_trimmed(*line);
+        if (!span_is_empty(*line) && !line_is_comment(*line))
+            return true;
+    }
+    return false;
+}
+
+bool line_is_comment(struct span line)
+{
+    // A row that starts with a spreadsheet's error is a bad row, and must not just vanish.
+    static const char *const cell_errors[] = {"N/A", "VALUE!", "NUM!", "DIV/0!", "REF!", "NAME?"};
+    line = span_trimmed(line);
+    if (!span_take(&line, "#"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(cell_errors); i++)
+        if (span_take(&line, cell_errors[i]))
+            return false;
+    return true;
+}

@@ -1,0 +1,254 @@
+// MilkyWay@home's text parameter file: `key: values` lines in a fixed order.
+#include <string.h>
+
+#include "input/checks.h"
+#include "input/entry.h"
+#include "input/names.h"
+#include "input/parameter_file.h"
+
+enum { PLAIN_BACKGROUND_COUNT = 4, AUX_BACKGROUND_COUNT = 7, ANY_COUNT = -1 };
+
+struct reader {
+    struct workunit *workunit;
+    struct text *text;
+    struct starsift_error *error;
+    struct entry entry; // the last one read
+};
+
+// The keys of the five lines that describe a run of parameters.
+struct group {
+    const char *values, *step, *min, *max, *optimize;
+};
+
+static const struct group background_weight = {
+    "background_weight",     "background_weight_step",     "background_weight_min",
+    "background_weight_max", "optimize_background_weight",
+};
+static const struct group background_shape = {
+    "background_parameters", "background_step",    "background_min",
+    "background_max",        "optimize_parameter",
+};
+static const struct group stream_weight = {
+    "stream_weight",     "stream_weight_step", "stream_weight_min",
+    "stream_weight_max", "optimize_weight",
+};
+static const struct group stream_shape = {
+    "stream_parameters", "stream_step", "stream_min", "stream_max", "optimize_parameter",
+};
+
+static bool next_is(const struct reader *reader, const char *key)
+{
+    struct text ahead = *reader->text;
+    struct span line;
+    return text_next_content(&ahead, &line) && entry_has_key(line, key);
+}
+
+// What a line that is out of place most likely means.
+static const char *likely_cause(struct span line, const char *expected)
+{
+    if (is_digit(*line.start))
+        return " (was the line above broken in two?)";
+    if (entry_has_key(line, stream_weight.values) && strcmp(expected, "convolve") == 0)
+        return " (there are more streams than number_streams says)";
+    if (entry_has_key(line, "convolve") && strcmp(expected, stream_weight.values) == 0)
+        return " (there are fewer streams than number_streams says)";
+    return "";
+}
+
+static bool read_entry(struct reader *reader, const char *key, int count)
+{
+    struct text *text = reader->text;
+    struct span line;
+    if (!text_next_content(text, &line))
+        return fail_at(reader->error, text->place, "the file ends where %s should follow", key);
+    if (!entry_has_key(line, key))
+        return fail_at(reader->error, text->place, "expected %s, but found \"%.*s\"%s", key,
+                       QUOTED(line), likely_cause(line, key));
+    if (!entry_read(&reader->entry, line, key, text->place, reader->error))
+        return false;
+    if (count != ANY_COUNT && reader->entry.count != count)
+        return fail_at(reader->error, text->place, "%s needs %d value%s, but has %d", key, count,
+                       count == 1 ? "" : "s", reader->entry.count);
+    return true;
+}
+
+static bool entry_whole(const struct reader *reader, int position, const char *name, int min,
+                        int max, int *whole)
+{
+    return check_whole(reader->entry.values[position], name, min, max, reader->text->place, whole,
+                       reader->error);
+}
+
+static bool read_whole(struct reader *reader, const char *key, int min, int max, int *whole)
+{
+    return read_entry(reader, key, 1) && entry_whole(reader, 0, key, min, max, whole);
+}
+
+static bool read_switch(struct reader *reader, const char *key, bool *on)
+{
+    int value;
+    if (!read_whole(reader, key, 0, 1, &value))
+        return false;
+    *on = value;
+    return true;
+}
+
+static bool read_values(struct reader *reader, const char *key, int count, double *values)
+{
+    if (!read_entry(reader, key, count))
+        return false;
+    memcpy(values, reader->entry.values, (size_t)count * sizeof *values);
+    return true;
+}
+
+// The four lines that serve an optimiser, for `count` parameters from index `first` on.
+static bool read_search_lines(struct reader *reader, const struct group *group, int first,
+                              int count)
+{
+    struct workunit *workunit = reader->workunit;
+    if (!read_entry(reader, group->step, count) ||
+        !read_values(reader, group->min, count, &workunit->min.values[first]) ||
+        !read_values(reader, group->max, count, &workunit->max.values[first]) ||
+        !read_entry(reader, group->optimize, count))
+        return false;
+    for (int i = 0; i < count; i++) {
+        int is_free;
+        if (!entry_whole(reader, i, group->optimize, 0, 1, &is_free))
+            return false;
+        if (is_free)
+            workunit->free_index[workunit->free_count++] = first + i;
+    }
+    return true;
+}
+
+static bool read_group(struct reader *reader, const struct group *group, int first, int count)
+{
+    return read_values(reader, group->values, count, &reader->workunit->start.values[first]) &&
+           read_search_lines(reader, group, first, count);
+}
+
+// Passes over any title. Real files get number_parameters wrong, so neither it nor the version
+// decides anything.
+static bool read_opening(struct reader *reader)
+{
+    struct span title;
+    while (!next_is(reader, "parameters_version") && !next_is(reader, "number_parameters") &&
+           !next_is(reader, background_weight.values))
+        if (!text_next_content(reader->text, &title))
+            return fail_at(reader->error, (struct place){reader->text->place.path, 0},
+                           "is not a parameter file: it has neither Lua tables nor a "
+                           "number_parameters line");
+    if (next_is(reader, "parameters_version") && !read_entry(reader, "parameters_version", 1))
+        return false;
+    return read_entry(reader, "number_parameters", 1);
+}
+
+static bool read_background_weight(struct reader *reader, const struct parameter_request *request)
+{
+    struct workunit *workunit = reader->workunit;
+    double *epsilon = &workunit->start.background.epsilon;
+    if (!read_values(reader, background_weight.values, 1, epsilon))
+        return false;
+    struct place place = reader->text->place;
+    bool has_search_lines = next_is(reader, background_weight.step);
+    if (has_search_lines &&
+        !read_search_lines(reader, &background_weight, BACKGROUND_INDEX(epsilon), 1))
+        return false;
+
+    if (request->variant_is_given)
+        workunit->model.variant = request->variant;
+    else if (has_search_lines || (*epsilon > 0 && *epsilon <= 1))
+        workunit->model.variant = MODEL_THICK_DISK;
+    return check_epsilon(workunit, background_weight.values, place, reader->error);
+}
+
+static bool read_background_shape(struct reader *reader, int *count)
+{
+    if (!read_entry(reader, background_shape.values, ANY_COUNT))
+        return false;
+    *count = reader->entry.count;
+    if (*count != PLAIN_BACKGROUND_COUNT && *count != AUX_BACKGROUND_COUNT)
+        return fail_at(reader->error, reader->text->place, "%s needs %d or %d values, but has %d",
+                       background_shape.values, PLAIN_BACKGROUND_COUNT, AUX_BACKGROUND_COUNT,
+                       *count);
+    int first = BACKGROUND_INDEX(alpha);
+    memcpy(&reader->workunit->start.values[first], reader->entry.values,
+           (size_t)*count * sizeof(double));
+    return read_search_lines(reader, &background_shape, first, *count);
+}
+
+static bool read_streams(struct reader *reader)
+{
+    int *count = &reader->workunit->model.stream_count;
+    const int shape_count = STREAM_PARAMETER_COUNT - 1;
+    if (!read_entry(reader, "number_streams", 2) ||
+        !entry_whole(reader, 0, "number_streams", 0, MAX_STREAMS, count))
+        return false;
+    if (reader->entry.values[1] != shape_count)
+        return fail_at(reader->error, reader->text->place,
+                       "the second value of number_streams is %.15g; it must be %d",
+                       reader->entry.values[1], shape_count);
+    for (int k = 0; k < *count; k++)
+        if (!read_group(reader, &stream_weight, stream_index(k), 1) ||
+            !read_group(reader, &stream_shape, stream_index(k) + 1, shape_count))
+            return false;
+    return true;
+}
+
+static bool read_switches(struct reader *reader, int background_count)
+{
+    struct model *model = &reader->workunit->model;
+    if (!read_whole(reader, "convolve", 1, MAX_CONVOLVE, &model->convolve) ||
+        !read_switch(reader, "sgr_coordinates", &model->sgr_coordinates))
+        return false;
+    if (next_is(reader, "aux_bg_profile") &&
+        !read_switch(reader, "aux_bg_profile", &model->aux_term))
+        return false;
+    if (model->aux_term && background_count != AUX_BACKGROUND_COUNT)
+        return fail_at(
+            reader->error, reader->text->place,
+            "aux_bg_profile is 1, which needs %d background_parameters, but there are %d",
+            AUX_BACKGROUND_COUNT, background_count);
+    return read_whole(reader, "wedge", 0, MAX_WEDGE, &model->wedge);
+}
+
+static bool read_area(struct reader *reader, const char *const keys[AXIS_KIND_COUNT])
+{
+    struct area *area = &reader->workunit->areas[reader->workunit->area_count++];
+    for (enum axis_kind kind = 0; kind < AXIS_KIND_COUNT; kind++)
+        if (!read_entry(reader, keys[kind], 3) ||
+            !check_axis(reader->entry.values, kind, keys[kind], reader->text->place, area,
+                        reader->error))
+            return false;
+    return true;
+}
+
+static bool read_areas(struct reader *reader)
+{
+    static const char *const stripe_keys[] = {"r", "mu", "nu"};
+    static const char *const cut_keys[] = {"r_cut", "mu_cut", "nu_cut"};
+    int cut_count;
+    if (!read_area(reader, stripe_keys) ||
+        !read_whole(reader, "number_cuts", 0, MAX_AREAS - 1, &cut_count))
+        return false;
+    for (int cut = 0; cut < cut_count; cut++)
+        if (!read_area(reader, cut_keys))
+            return false;
+    struct span line;
+    if (text_next_content(reader->text, &line))
+        return fail_at(reader->error, reader->text->place,
+                       "number_cuts is %d, so the file should end before \"%.*s\"", cut_count,
+                       QUOTED(line));
+    return true;
+}
+
+bool text_parameters_read(struct workunit *workunit, struct text *text,
+                          const struct parameter_request *request, struct starsift_error *error)
+{
+    struct reader reader = {workunit, text, error, {0}};
+    int background_count;
+    text_simplify(text);
+    return read_opening(&reader) && read_background_weight(&reader, request) &&
+           read_background_shape(&reader, &background_count) && read_streams(&reader) &&
+           read_switches(&reader, background_count) && read_areas(&reader);
+}

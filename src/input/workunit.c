@@ -1,0 +1,142 @@
+#include "input/workunit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "input/checks.h"
+#include "input/names.h"
+#include "input/parameter_file.h"
+#include "input/sets.h"
+#include "input/stars.h"
+
+static bool make_request(struct parameter_request *request, const struct workunit_source *source,
+                         const struct warnings *warnings, struct starsift_error *error)
+{
+    *request = (struct parameter_request){
+        .variant_is_given = source->model_name != NULL,
+        .values = source->values,
+        .value_count = source->value_count,
+        .warnings = warnings,
+    };
+    if (!source->parameter_path)
+        return fail(error, STARSIFT_BAD_CALL, "no parameter file is given");
+    if (source->model_name && !model_variant_named(source->model_name, &request->variant))
+        return fail(error, STARSIFT_BAD_CALL, "unknown model %s; expected classic or thick-disk",
+                    source->model_name);
+    if ((source->sets_path != NULL) + (source->search_path != NULL) + (source->value_count > 0) > 1)
+        return fail(error, STARSIFT_BAD_CALL,
+                    "give only one of -p, --sets and --search-parameters");
+    return true;
+}
+
+// No Lua file can do without braces, and the text format has them only in comments.
+static bool is_lua(struct text text)
+{
+    for (struct span line; text_next_line(&text, &line);)
+        if (span_find(line, '{') < span_find(line, '#'))
+            return true;
+    return false;
+}
+
+static bool load_parameters(struct workunit *workunit, const char *path,
+                            const struct parameter_request *request, bool *took_values,
+                            struct starsift_error *error)
+{
+    struct text text;
+    if (!text_load(&text, path, MAX_PARAMETER_FILE_BYTES, error))
+        return false;
+    for (int i = 0; i < MAX_PARAMETERS; i++)
+        workunit->min.values[i] = workunit->max.values[i] = NAN;
+    bool read = is_lua(text) ? lua_parameters_read(workunit, &text, request, took_values, error)
+                             : text_parameters_read(workunit, &text, request, error);
+    text_free(&text);
+    return read && check_grid_size(workunit, (struct place){path, 0}, error);
+}
+
+static bool load_parameters_and_sets(struct workunit *workunit,
+                                     const struct workunit_source *source,
+                                     const struct warnings *warnings, struct starsift_error *error)
+{
+    struct parameter_request request;
+    if (!make_request(&request, source, warnings, error))
+        return false;
+    struct search_set search;
+    if (source->search_path) {
+        if (!search_file_read(source->search_path, &search, &workunit->search, error))
+            return false;
+        request.values = search.entry.values;
+        request.value_count = (size_t)search.entry.count;
+    }
+    bool took_values = false;
+    if (!load_parameters(workunit, source->parameter_path, &request, &took_values, error))
+        return false;
+    workunit->model.modfit |= source->modfit;
+    workunit->model.broken_power_law |= source->broken_power_law;
+
+    if (source->sets_path)
+        return sets_from_file(workunit, source->sets_path, warnings, error);
+    if (source->search_path && !took_values)
+        return sets_from_search(workunit, &search, error);
+    if (source->value_count > 0 && !took_values)
+        return sets_from_values(workunit, source->values, source->value_count, error);
+    return sets_from_start(workunit, error);
+}
+
+static bool load_stars(struct workunit *workunit, const struct workunit_source *source,
+                       const struct warnings *warnings, struct starsift_error *error)
+{
+    const char *path = source->star_path;
+    if (!path && !workunit->star_path)
+        path = source->default_star_path;
+    if (path) {
+        free(workunit->star_path);
+        workunit->star_path = span_copy(span_of(path), error);
+        if (!workunit->star_path)
+            return false;
+    }
+    path = workunit->star_path;
+    if (source->skips_stars)
+        return true;
+    if (!path)
+        return !source->needs_stars ||
+               fail(error, STARSIFT_BAD_CALL, "no star file is given, and %s names none",
+                    source->parameter_path);
+    if (!source->needs_stars && !source->star_path && !file_exists(path))
+        return true;
+    if (!stars_read(workunit, path, warnings, error))
+        return false;
+    stars_review(workunit, path, warnings);
+    return true;
+}
+
+bool workunit_load(struct workunit *workunit, const struct workunit_source *source,
+                   const struct warnings *warnings, struct starsift_error *error)
+{
+    *workunit = (struct workunit){0};
+    if (!load_parameters_and_sets(workunit, source, warnings, error) ||
+        !load_stars(workunit, source, warnings, error)) {
+        workunit_free(workunit);
+        return false;
+    }
+    sets_review(workunit, warnings);
+    return true;
+}
+
+void workunit_free(struct workunit *workunit)
+{
+    free(workunit->sets);
+    free(workunit->stars);
+    free(workunit->star_path);
+    free(workunit->search.name);
+    free(workunit->search.metadata);
+    *workunit = (struct workunit){0};
+}
+
+union parameters workunit_parameters(const struct workunit *workunit, const double *set)
+{
+    union parameters parameters = workunit->start;
+    for (int i = 0; i < workunit->free_count; i++)
+        parameters.values[workunit->free_index[i]] = set[i];
+    return parameters;
+}
