@@ -51,5 +51,15 @@ $(TIDY_GOALS): tidy/%: %
 	clang-tidy --quiet $< -- -fno-caret-diagnostics $(FLAGS_$<) \
 		$(if $(filter %.cu,$<),$(CLANG_CUDA_FLAGS),$(SOURCE_FLAGS))
 
+# clang 14 predates this toolkit. It parses our code once its texture support, which we do not use,
+# is switched off, and the headers that it expects exist.
+STAND_INS := $(addprefix $(BUILD)/lint/,texture_fetch_functions.h curand_mtgp32_kernel.h)
+CLANG_CUDA_FLAGS := -std=c++17 -Isrc -I. --cuda-host-only -nocudalib $(TOOLKIT:%=--cuda-path=%) \
+	-Wno-unknown-cuda-version -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ -idirafter $(BUILD)/lint
+$(filter %.cu,$(TIDY_GOALS)): | $(STAND_INS)
+$(STAND_INS):
+	mkdir -p $(@D)
+	touch $@
+
 format:
 	clang-format -i $(CODE)
