@@ -1,0 +1,168 @@
+// A workunit as it was understood, for a person or as JSON.
+#include <inttypes.h>
+#include <math.h>
+
+#include "input/fingerprint.h"
+#include "report/describe.h"
+#include "report/number.h"
+#include "report/report.h"
+
+enum { DIGITS = 10 }; // in the tables; the JSON is exact
+
+static int64_t cell_count(const struct workunit *workunit)
+{
+    int64_t count = 0;
+    for (int i = 0; i < workunit->area_count; i++) {
+        const struct area *area = &workunit->areas[i];
+        count += (int64_t)area->magnitude.steps * area->mu.steps * area->nu.steps;
+    }
+    return count;
+}
+
+static int parameter_count(const struct model *model)
+{
+    return BACKGROUND_PARAMETER_COUNT + model->stream_count * STREAM_PARAMETER_COUNT;
+}
+
+// Counted from 1; 0 for a parameter that sets leave alone.
+static int place_in_set(const struct workunit *workunit, int index)
+{
+    for (int i = 0; i < workunit->free_count; i++)
+        if (workunit->free_index[i] == index)
+            return i + 1;
+    return 0;
+}
+
+// Those that the model ignores are left out, unless they take up a place in a set.
+static bool is_worth_listing(const struct workunit *workunit, int index)
+{
+    const int r0 = offsetof(struct background_parameters, r0) / sizeof(double);
+    const int first_aux = offsetof(struct background_parameters, aux_a) / sizeof(double);
+    if (index >= BACKGROUND_PARAMETER_COUNT || place_in_set(workunit, index))
+        return true;
+    if (index == r0)
+        return workunit->model.variant == MODEL_CLASSIC;
+    return index < first_aux || workunit->model.aux_term;
+}
+
+static void print_axis(FILE *stream, const struct axis *axis, int width)
+{
+    int length = fprintf(stream, "%s to %s in %d", number_rounded(axis->min, DIGITS).text,
+                         number_rounded(axis->max, DIGITS).text, axis->steps);
+    if (width)
+        fprintf(stream, "%*s  ", length < width ? width - length : 0, "");
+}
+
+static void print_areas(FILE *stream, const struct workunit *workunit)
+{
+    const int width = 22;
+    fprintf(stream, "\narea    %-*s  %-*s  nu\n", width, "r (magnitudes)", width, "mu");
+    for (int i = 0; i < workunit->area_count; i++) {
+        if (i == 0)
+            fputs("stripe  ", stream);
+        else
+            fprintf(stream, "cut %-4d", i);
+        print_axis(stream, &workunit->areas[i].magnitude, width);
+        print_axis(stream, &workunit->areas[i].mu, width);
+        print_axis(stream, &workunit->areas[i].nu, 0);
+        fputc('\n', stream);
+    }
+}
+
+static void print_parameter(FILE *stream, const struct workunit *workunit, int index, double value)
+{
+    int place = place_in_set(workunit, index);
+    double min = workunit->min.values[index], max = workunit->max.values[index];
+    fprintf(stream, "%-22s  %14s", parameter_name(index).text, number_rounded(value, DIGITS).text);
+    if (place)
+        fprintf(stream, "  %8d", place);
+    if (place && !isnan(min) && !isnan(max))
+        fprintf(stream, "  %s to %s", number_rounded(min, DIGITS).text,
+                number_rounded(max, DIGITS).text);
+    fputc('\n', stream);
+}
+
+static void print_parameters(FILE *stream, const struct workunit *workunit)
+{
+    union parameters first = workunit_parameters(workunit, workunit_set(workunit, 0));
+    fprintf(stream, "\n%-22s  %14s  in a set  bounds\n", "parameter",
+            workunit->set_count > 1 ? "first set" : "value");
+    for (int i = 0; i < parameter_count(&workunit->model); i++)
+        if (is_worth_listing(workunit, i))
+            print_parameter(stream, workunit, i, first.values[i]);
+}
+
+void report_workunit(FILE *stream, const struct workunit *workunit)
+{
+    int64_t cells = cell_count(workunit);
+    describe_model(stream, &workunit->model);
+    if (workunit->star_count)
+        fprintf(stream, "Stars:   %zu\n", workunit->star_count);
+    fprintf(stream, "Sets:    %zu, of %d free parameter%s\n", workunit->set_count,
+            workunit->free_count, plural((size_t)workunit->free_count));
+    fprintf(stream, "Grid:    %" PRId64 " cells x %d nodes along the line of sight = %s points\n",
+            cells, workunit->model.convolve,
+            number_rounded((double)cells * workunit->model.convolve, 3).text);
+    if (workunit->star_count)
+        fprintf(stream, "Fingerprint: %s\n", workunit_fingerprint(workunit).hex);
+    print_areas(stream, workunit);
+    print_parameters(stream, workunit);
+}
+
+static void add_axis(struct json *json, const char *key, const struct axis *axis)
+{
+    json_begin_object(json, key);
+    json_short_number(json, "min", axis->min);
+    json_short_number(json, "max", axis->max);
+    json_integer(json, "steps", axis->steps);
+    json_end_object(json);
+}
+
+static void add_areas(struct json *json, const struct workunit *workunit)
+{
+    json_begin_array(json, "areas");
+    for (int i = 0; i < workunit->area_count; i++) {
+        json_begin_object(json, NULL);
+        add_axis(json, "r", &workunit->areas[i].magnitude);
+        add_axis(json, "mu", &workunit->areas[i].mu);
+        add_axis(json, "nu", &workunit->areas[i].nu);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void add_parameters(struct json *json, const struct workunit *workunit)
+{
+    union parameters first = workunit_parameters(workunit, workunit_set(workunit, 0));
+    json_begin_array(json, "parameters");
+    for (int i = 0; i < parameter_count(&workunit->model); i++) {
+        if (!is_worth_listing(workunit, i))
+            continue;
+        json_begin_object(json, NULL);
+        json_string(json, "name", parameter_name(i).text);
+        json_short_number(json, "value", first.values[i]);
+        json_bool(json, "free", place_in_set(workunit, i) > 0);
+        json_short_number(json, "min", workunit->min.values[i]);
+        json_short_number(json, "max", workunit->max.values[i]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void report_workunit_json(FILE *stream, const struct workunit *workunit)
+{
+    struct json json = {.stream = stream};
+    json_begin_object(&json, NULL);
+    describe_model_json(&json, &workunit->model);
+    json_integer(&json, "wedge", workunit->model.wedge);
+    json_integer(&json, "convolve", workunit->model.convolve);
+    json_integer(&json, "stream_count", workunit->model.stream_count);
+    json_integer(&json, "star_count", (int64_t)workunit->star_count);
+    json_integer(&json, "set_count", (int64_t)workunit->set_count);
+    json_integer(&json, "cell_count", cell_count(workunit));
+    json_string(&json, "fingerprint",
+                workunit->star_count ? workunit_fingerprint(workunit).hex : NULL);
+    add_areas(&json, workunit);
+    add_parameters(&json, workunit);
+    json_end_object(&json);
+}
