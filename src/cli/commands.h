@@ -3,14 +3,22 @@
 #ifndef STARSIFT_CLI_COMMANDS_H
 #define STARSIFT_CLI_COMMANDS_H
 
+#include "cli/console.h"
 #include "cli/options.h"
 
-// Prints "starsift: warning: ..." on standard error.
-extern const struct warnings printed_warnings;
-
-bool command_drop_in(const struct options *options, struct starsift_error *error);
+// Both the drop-in form and `run`, which differ only in what they print.
 bool command_run(const struct options *options, struct starsift_error *error);
 bool command_info(const struct options *options, struct starsift_error *error);
 bool command_simulate(const struct options *options, struct starsift_error *error);
+
+struct command_entry {
+    const char *name;     // empty for the drop-in form
+    const char *synopsis; // what follows the name
+    const char *summary;
+    bool takes_stars; // as an operand after the workunit
+    bool (*perform)(const struct options *options, struct starsift_error *error);
+};
+
+extern const struct command_entry commands[COMMAND_COUNT];
 
 #endif

@@ -15,7 +15,8 @@ enum command {
     COMMAND_COUNT,
 };
 
-// Strings point into the arguments.
+// Every file that a command reads or writes is named here, by a string that the options do not
+// own. A host that maps names to other places changes a copy.
 struct options {
     enum command command;
     bool help, version, copyright; // each replaces the command's work
@@ -25,12 +26,14 @@ struct options {
     double checkpoint_interval; // seconds
 
     bool json, verbose;
-    bool write_fitness;      // to results.txt
-    const char *output_path; // -o; never NULL for simulate
-    uint64_t seed;           // 0 unless given
-    int count;               // stars to simulate, from 1 to MAX_STARS
+    const char *answer_path;  // NULL without a search file
+    const char *fitness_path; // NULL without -t
+    const char *output_path;  // -o; never NULL for simulate
+    uint64_t seed;            // 0 unless given
+    int count;                // stars to simulate, from 1 to MAX_STARS
 
-    double *values; // owns source.values
+    int announced_values; // -np; negative unless given
+    double *values;       // owns source.values; NULL without -p
 };
 
 // On failure nothing is left to free.

@@ -1,0 +1,14 @@
+#include "cli/commands.h"
+
+const struct command_entry commands[COMMAND_COUNT] = {
+    [COMMAND_DROP_IN] = {"", "[OPTION...]",
+                         "Stand in for milkyway_separation: result tags on standard error.", false,
+                         command_run},
+    [COMMAND_RUN] = {"run", "WORKUNIT [STARS] [OPTION...]",
+                     "Evaluate a workunit and print a short table.", true, command_run},
+    [COMMAND_INFO] = {"info", "WORKUNIT [STARS] [OPTION...]",
+                      "Show a workunit as it is understood, computing nothing.", true,
+                      command_info},
+    [COMMAND_SIMULATE] = {"simulate", "WORKUNIT --count N -o FILE [OPTION...]",
+                          "Draw a star file from the workunit's model.", false, command_simulate},
+};

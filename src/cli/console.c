@@ -1,0 +1,50 @@
+#include "cli/console.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+void console_init(void)
+{
+    // A closed pipe or a limit on file size then fails the write, rather than ending the process
+    // before it has saved its results.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    // One write for each line, so that a kill cannot leave half a result tag.
+    static char buffer[BUFSIZ];
+    setvbuf(stderr, buffer, _IOLBF, sizeof buffer);
+}
+
+// If an earlier write failed and left nothing to flush, errno is still that write's.
+static bool flush(FILE *stream, const char *name, struct starsift_error *error)
+{
+    return (fflush(stream) == 0 && !ferror(stream)) ||
+           fail(error, STARSIFT_CANNOT_WRITE, "%s: cannot write: %s", name, strerror(errno));
+}
+
+bool console_flush(struct starsift_error *error)
+{
+    return flush(stdout, "standard output", error) && flush(stderr, "standard error", error);
+}
+
+// A remark that cannot be written is no reason to fail a run.
+static void remark(const char *kind, const char *message)
+{
+    fprintf(stderr, "starsift: %s%s\n", kind, message);
+    clearerr(stderr);
+}
+
+void console_say(const char *message)
+{
+    remark("", message);
+}
+
+static void print_warning(void *context, const char *message)
+{
+    (void)context;
+    remark("warning: ", message);
+}
+
+const struct warnings printed_warnings = {.emit = print_warning};

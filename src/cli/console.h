@@ -1,0 +1,17 @@
+// The program's standard output and standard error.
+#ifndef STARSIFT_CLI_CONSOLE_H
+#define STARSIFT_CLI_CONSOLE_H
+
+#include "base/error.h"
+
+// Call before any output.
+void console_init(void);
+
+// Whether all that was written to either stream has arrived.
+bool console_flush(struct starsift_error *error);
+
+// Each prints one line on standard error: "starsift: ..." and "starsift: warning: ...".
+void console_say(const char *message);
+extern const struct warnings printed_warnings;
+
+#endif

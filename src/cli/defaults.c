@@ -1,0 +1,115 @@
+#include "cli/defaults.h"
+
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "cli/commands.h"
+
+// MilkyWay@home's names.
+static const char default_parameter_path[] = "astronomy_parameters.txt";
+static const char default_star_path[] = "stars.txt";
+static const char default_search_path[] = "search_parameters.txt";
+static const char answer_path[] = "out";
+
+static bool evaluates(enum command command)
+{
+    return command == COMMAND_DROP_IN || command == COMMAND_RUN;
+}
+
+struct options default_options(enum command command)
+{
+    return (struct options){
+        .command = command,
+        .source.default_star_path = evaluates(command) ? default_star_path : NULL,
+        .source.needs_stars = evaluates(command),
+        .settings.checkpoint_directory = "checkpoints",
+        .checkpoint_interval = 60,
+        .announced_values = -1,
+    };
+}
+
+static bool refuse_without(const struct options *options, const char *missing,
+                           struct starsift_error *error)
+{
+    const struct command_entry *command = &commands[options->command];
+    return fail(error, STARSIFT_BAD_CALL, "%s is missing; usage: starsift %s %s", missing,
+                command->name, command->synopsis);
+}
+
+static bool complete_workunit(struct options *options, struct starsift_error *error)
+{
+    if (options->source.parameter_path)
+        return true;
+    options->source.parameter_path = default_parameter_path;
+    return options->command == COMMAND_DROP_IN || file_exists(default_parameter_path) ||
+           refuse_without(options, "the workunit", error);
+}
+
+static bool check_values(const struct options *options, struct starsift_error *error)
+{
+    size_t count = options->source.value_count;
+    int announced = options->announced_values;
+    if (announced >= 0 && (size_t)announced != count)
+        return fail(error, STARSIFT_BAD_CALL, "-np announces %d values, but -p gives %zu",
+                    announced, count);
+    if (options->values && count == 0 && announced < 0)
+        return fail(error, STARSIFT_BAD_CALL, "-p needs the values of at least one set");
+    return true;
+}
+
+static bool complete_sets(struct options *options, struct starsift_error *error)
+{
+    struct workunit_source *source = &options->source;
+    int origins =
+        (options->values != NULL) + (source->sets_path != NULL) + (source->search_path != NULL);
+    if (origins > 1)
+        return fail(error, STARSIFT_BAD_CALL, "give only one of -p, --sets, --search-parameters");
+    if (origins == 0 && options->command == COMMAND_DROP_IN && file_exists(default_search_path))
+        source->search_path = default_search_path;
+    if (source->search_path && evaluates(options->command))
+        options->answer_path = answer_path;
+    if (source->value_count)
+        source->values = options->values;
+    return check_values(options, error);
+}
+
+static bool check_simulation(const struct options *options, struct starsift_error *error)
+{
+    if (options->command != COMMAND_SIMULATE)
+        return true;
+    if (!options->count)
+        return refuse_without(options, "--count", error);
+    return options->output_path || refuse_without(options, "-o", error);
+}
+
+static bool same_regular_file(const char *one, const char *other)
+{
+    struct stat first, second;
+    return one && other && stat(one, &first) == 0 && stat(other, &second) == 0 &&
+           S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool check_spares_inputs(const char *output, const struct workunit_source *source,
+                                struct starsift_error *error)
+{
+    const char *inputs[] = {source->parameter_path, source->sets_path, source->search_path,
+                            source->star_path ? source->star_path : source->default_star_path};
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
+        if (same_regular_file(output, inputs[i]))
+            return fail(error, STARSIFT_BAD_CALL, "%s: is an input, and would be overwritten",
+                        output);
+    return true;
+}
+
+bool options_complete(struct options *options, bool has_arguments, struct starsift_error *error)
+{
+    if (!has_arguments && !file_exists(default_parameter_path))
+        options->help = true;
+    if (options->help || options->version || options->copyright)
+        return true;
+    return complete_workunit(options, error) && complete_sets(options, error) &&
+           check_simulation(options, error) &&
+           check_spares_inputs(options->output_path, &options->source, error) &&
+           check_spares_inputs(options->answer_path, &options->source, error) &&
+           check_spares_inputs(options->fitness_path, &options->source, error);
+}

@@ -1,0 +1,151 @@
+#include "cli/evaluation.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli/console.h"
+
+// A pipe stays open, since closing it would end its reader. A file is opened anew when its turn
+// comes, so that a killed run leaves no temporary behind.
+static bool try_file(struct report_file *file, struct starsift_error *error)
+{
+    if (!output_open(&file->output, file->path, error))
+        return false;
+    if (file->output.temporary_path)
+        output_abandon(&file->output);
+    return true;
+}
+
+static bool try_files(struct evaluation *evaluation, struct starsift_error *error)
+{
+    const struct options *options = evaluation->options;
+    const struct report_file offered[MAX_REPORT_FILES] = {
+        {options->output_path, .write = report_separation},
+        {options->answer_path, .write = report_search_answer},
+        {options->fitness_path, .write = report_fitness},
+    };
+    for (int i = 0; i < MAX_REPORT_FILES; i++) {
+        if (!offered[i].path)
+            continue;
+        struct report_file *file = &evaluation->files[evaluation->file_count++];
+        *file = offered[i];
+        if (!try_file(file, error))
+            return false;
+    }
+    return true;
+}
+
+static void warn_of_last_set(const char *path, const struct workunit *workunit)
+{
+    if (path && workunit->set_count > 1)
+        warn(&printed_warnings, "%s will describe only the last of the %zu sets", path,
+             workunit->set_count);
+}
+
+bool evaluation_prepare(struct evaluation *evaluation, const struct options *options,
+                        struct starsift_error *error)
+{
+    *evaluation = (struct evaluation){.options = options};
+    if (!workunit_load(&evaluation->workunit, &options->source, &printed_warnings, error))
+        return false;
+    if (!try_files(evaluation, error)) {
+        evaluation_free(evaluation);
+        return false;
+    }
+    if (options->verbose)
+        report_workunit(stderr, &evaluation->workunit);
+    warn_of_last_set(options->output_path, &evaluation->workunit);
+    warn_of_last_set(options->fitness_path, &evaluation->workunit);
+    return true;
+}
+
+static bool write_files(struct evaluation *evaluation, const struct report *report,
+                        struct starsift_error *error)
+{
+    for (int i = 0; i < evaluation->file_count; i++) {
+        struct report_file *file = &evaluation->files[i];
+        if (!file->output.stream && !output_open(&file->output, file->path, error))
+            return false;
+        file->write(file->output.stream, report);
+        if (!output_commit(&file->output, error))
+            return false;
+    }
+    return true;
+}
+
+// The tags come last, and only if all else arrived: a validator believes the first that it finds.
+static bool print_results(const struct options *options, const struct report *report,
+                          struct starsift_error *error)
+{
+    if (options->json)
+        report_json(stdout, report);
+    else if (options->command == COMMAND_RUN)
+        report_table(stdout, report);
+    if (!console_flush(error))
+        return false;
+    if (options->command == COMMAND_DROP_IN)
+        report_tags(stderr, report);
+    return console_flush(error);
+}
+
+static double *last_memberships(struct run *run, const char *path, struct starsift_error *error)
+{
+    size_t last = run_results(run)->count - 1;
+    if (results_at(run_results(run), last).fitness == FAILED_FITNESS)
+        warn(&printed_warnings, "%s: the set has no finite fitness, so every label is 0", path);
+    return run_memberships(run, last, error);
+}
+
+static bool deliver(struct evaluation *evaluation, struct run *run, struct starsift_error *error)
+{
+    const struct options *options = evaluation->options;
+    double *memberships = NULL;
+    if (options->output_path) {
+        memberships = last_memberships(run, options->output_path, error);
+        if (!memberships)
+            return false;
+    }
+    struct report report = {.workunit = &evaluation->workunit,
+                            .results = run_results(run),
+                            .summary = run_summary(run),
+                            .memberships = memberships,
+                            .seed = options->seed};
+    bool delivered =
+        write_files(evaluation, &report, error) && print_results(options, &report, error);
+    free(memberships);
+    return delivered;
+}
+
+static void note_resumption(const struct run *run)
+{
+    double fraction = run_summary(run).resumed_fraction;
+    if (fraction == 0)
+        return;
+    char note[64];
+    snprintf(note, sizeof note, "resuming from a checkpoint, %.0f%% done", floor(100 * fraction));
+    console_say(note);
+}
+
+bool evaluation_perform(struct evaluation *evaluation, const struct host *host,
+                        struct starsift_error *error)
+{
+    struct run *run =
+        run_create(&evaluation->workunit, &evaluation->options->settings, host, error);
+    if (!run)
+        return false;
+    note_resumption(run);
+    bool delivered = false;
+    if (run_evaluate(run, error)) {
+        delivered = deliver(evaluation, run, error);
+        run_settle_checkpoint(run, delivered);
+    }
+    run_free(run);
+    return delivered;
+}
+
+void evaluation_free(struct evaluation *evaluation)
+{
+    for (int i = 0; i < evaluation->file_count; i++)
+        output_abandon(&evaluation->files[i].output);
+    workunit_free(&evaluation->workunit);
+}

@@ -1,0 +1,149 @@
+#include "cli/option_table.h"
+
+#include <limits.h>
+
+#define FIELD(member) offsetof(struct options, member)
+
+enum {
+    EVALUATING = 1U << COMMAND_DROP_IN | 1U << COMMAND_RUN,
+    DESCRIBING = 1U << COMMAND_INFO,
+    SIMULATING = 1U << COMMAND_SIMULATE,
+    EVERY_COMMAND = (1U << COMMAND_COUNT) - 1,
+};
+
+static const char *const model_names[] = {"classic", "thick-disk", NULL};
+
+static const struct option workunit_options[] = {
+    {"astronomy-parameter-file", 'a', OPTION_TEXT, FIELD(source.parameter_path), "FILE",
+     .help = "the workunit (default astronomy_parameters.txt)"},
+    {"model", 0, OPTION_TEXT, FIELD(source.model_name), .choices = model_names,
+     .help = "default: as the workunit says or implies"},
+    {"modfit", 'f', OPTION_SWITCH, FIELD(source.modfit), .help = "use the modified fit"},
+    {"newbg", 'y', OPTION_SWITCH, FIELD(source.broken_power_law),
+     .help = "make the background a broken power law"},
+    {"sets", 0, OPTION_TEXT, FIELD(source.sets_path), "FILE", .help = "parameter sets, one a line"},
+    {"search-parameters", 0, OPTION_TEXT, FIELD(source.search_path), "FILE",
+     .help = "one set, from a search file"},
+    {"p", 'p', OPTION_VALUES, FIELD(values), "VALUE...", .help = "parameter sets, end to end"},
+    {"np", 0, OPTION_INTEGER, FIELD(announced_values), "N", .max = INT_MAX,
+     .help = "check that -p has N values in all"},
+    {0},
+};
+
+static const struct option star_options[] = {
+    {"star-points-file", 's', OPTION_TEXT, FIELD(source.star_path), "FILE",
+     .help = "default: the file that the workunit names; to evaluate, else stars.txt"},
+    {0},
+};
+
+static const struct option method_options[] = {
+    {"method", 0, OPTION_CHOICE, FIELD(settings.method), .choices = method_names,
+     .help = "sum few points (default), or every cell"},
+    {"tolerance", 0, OPTION_REAL, FIELD(settings.tolerance), "X", .min = MIN_TOLERANCE,
+     .max = MAX_TOLERANCE, .help = "relative, for the reduced method (default 1e-10)"},
+    {"backend", 0, OPTION_CHOICE, FIELD(settings.backend), .choices = backend_names,
+     .help = "auto takes a GPU if the work repays starting it"},
+    {"force-no-opencl", 0, OPTION_PRESET, FIELD(settings.backend), .preset = BACKEND_CPU,
+     .help = "the same as --backend cpu"},
+    {"simd", 0, OPTION_CHOICE, FIELD(settings.simd), .choices = simd_names,
+     .help = "the CPU's vector instructions"},
+    {"force-no-intrinsics", 0, OPTION_PRESET, FIELD(settings.simd), .preset = SIMD_PORTABLE,
+     .help = "the same as --simd portable"},
+    {"threads", 0, OPTION_INTEGER, FIELD(settings.threads), "N", .min = 1, .max = MAX_THREADS,
+     .help = "default: every core that the process may use"},
+    {"nthreads", 0, OPTION_INTEGER, FIELD(settings.threads), "N", .min = 1, .max = MAX_THREADS,
+     .help = "the same as --threads"},
+    {0},
+};
+
+static const struct option gpu_options[] = {
+    {"device", 'd', OPTION_INTEGER, FIELD(settings.device), "N", .max = INT_MAX,
+     .help = "the GPU's number (default 0)"},
+    {"precision", 0, OPTION_CHOICE, FIELD(settings.precision), .choices = precision_names,
+     .help = "of the grid's integrals on a GPU (default double)"},
+    {"gpu-likelihood", 0, OPTION_SWITCH, FIELD(settings.gpu_likelihood),
+     .help = "sum the stars on the GPU too; for large bundles"},
+    {"gpu-target-frequency", 'q', OPTION_REAL, FIELD(settings.launch_frequency), "HZ", .max = 1e6,
+     .help = "at least so many launches a second, to keep the desktop smooth (default 60)"},
+    {"non-responsive", 'r', OPTION_SWITCH, FIELD(settings.long_launches),
+     .help = "let launches take longer"},
+    {0},
+};
+
+static const struct option checkpoint_options[] = {
+    {"checkpoint-dir", 0, OPTION_TEXT, FIELD(settings.checkpoint_directory), "DIR",
+     .help = "made when first needed (default checkpoints)"},
+    {"checkpoint-interval", 0, OPTION_REAL, FIELD(checkpoint_interval), "SECONDS", .max = 1e9,
+     .help = "default 60; 0 saves at every chance"},
+    {"r-increment", 0, OPTION_INTEGER, FIELD(settings.r_increment), "N", .min = 1, .max = 1e6,
+     .help = "r steps of the grid between chances to save (default: from measured time)"},
+    {"ignore-checkpoint", 'i', OPTION_SWITCH, FIELD(settings.ignore_checkpoint),
+     .help = "do not resume"},
+    {"gpu-disable-checkpointing", 'k', OPTION_SWITCH, FIELD(settings.no_gpu_checkpoints),
+     .help = "write no checkpoints on a GPU"},
+    {0},
+};
+
+static const struct option result_options[] = {
+    {"json", 0, OPTION_SWITCH, FIELD(json), .help = "print one JSON object a line, for each set"},
+    {"output", 'o', OPTION_TEXT, FIELD(output_path), "FILE",
+     .help = "write each star with a component drawn at random"},
+    {"seed", 'e', OPTION_SEED, FIELD(seed), "N", .help = "for those draws (default 0)"},
+    {"print-likelihood-text", 't', OPTION_FILE, FIELD(fitness_path), .file = "results.txt",
+     .help = "write the fitness to results.txt"},
+    {"verbose", 0, OPTION_SWITCH, FIELD(verbose),
+     .help = "describe the workunit on standard error first"},
+    {0},
+};
+
+static const struct option info_options[] = {
+    {"json", 0, OPTION_SWITCH, FIELD(json), .help = "print one JSON object"},
+    {0},
+};
+
+static const struct option simulate_options[] = {
+    {"count", 0, OPTION_INTEGER, FIELD(count), "N", .min = 1, .max = MAX_STARS,
+     .help = "how many stars to draw"},
+    {"seed", 'e', OPTION_SEED, FIELD(seed), "N",
+     .help = "the same seed gives the same stars (default 0)"},
+    {"output", 'o', OPTION_TEXT, FIELD(output_path), "FILE", .help = "the star file to write"},
+    {0},
+};
+
+static const struct option ignored_options[] = {
+    {"cleanup-checkpoint", 'c', .kind = OPTION_IGNORED},
+    {"debug-boinc", 'g', .kind = OPTION_IGNORED},
+    {"process-priority", 'b', OPTION_IGNORED, .value_name = "N"},
+    {"gpu-wait-factor", 'w', OPTION_IGNORED, .value_name = "X"},
+    {"gpu-polling-mode", 'm', OPTION_IGNORED, .value_name = "N"},
+    {"platform", 'l', OPTION_IGNORED, .value_name = "N"},
+    {"platform-vendor", 0, OPTION_IGNORED, .value_name = "NAME"},
+    {"force-no-il-kernel", .kind = OPTION_IGNORED},
+    {"force-x87", .kind = OPTION_IGNORED},
+    {"force-sse2", .kind = OPTION_IGNORED},
+    {"force-sse3", .kind = OPTION_IGNORED},
+    {"force-sse4.1", .kind = OPTION_IGNORED},
+    {"force-avx", .kind = OPTION_IGNORED},
+    {0},
+};
+
+static const struct option about_options[] = {
+    {"help", 'h', OPTION_SWITCH, FIELD(help), .help = "print this help"},
+    {"version", 'v', OPTION_SWITCH, FIELD(version), .help = "print the version"},
+    {"copyright", 0, OPTION_SWITCH, FIELD(copyright), .help = "print the licence and credits"},
+    {0},
+};
+
+const struct option_group option_groups[] = {
+    {"Workunit", EVERY_COMMAND, workunit_options},
+    {"Stars", EVALUATING | DESCRIBING, star_options},
+    {"Results", EVALUATING, result_options},
+    {"Output", DESCRIBING, info_options},
+    {"Simulation", SIMULATING, simulate_options},
+    {"Method", EVALUATING, method_options},
+    {"GPU", EVALUATING, gpu_options},
+    {"Checkpoints", EVALUATING, checkpoint_options},
+    {"Accepted for MilkyWay@home's sake, and ignored", EVALUATING, ignored_options},
+    {"About", EVERY_COMMAND, about_options},
+    {0},
+};

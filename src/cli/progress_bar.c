@@ -1,0 +1,101 @@
+#include "cli/progress_bar.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+static const double first_draw_delay = 0.3; // seconds; a quicker run shows nothing
+static const double draw_period = 0.1;      // seconds
+
+enum {
+    DEFAULT_COLUMNS = 80,
+    MAX_BAR_COLUMNS = 40,
+    TEXT_COLUMNS = 30, // beside the bar: brackets, the percentage and the time left
+};
+
+#define ERASE_TO_END_OF_LINE "\033[K"
+
+struct progress_bar progress_bar_create(void)
+{
+    const char *terminal = getenv("TERM");
+    bool can_erase = !terminal || strcmp(terminal, "dumb") != 0;
+    return (struct progress_bar){.enabled = isatty(STDERR_FILENO) && can_erase};
+}
+
+static int terminal_columns(void)
+{
+    struct winsize size;
+    bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return known ? size.ws_col : DEFAULT_COLUMNS;
+}
+
+static void draw_bar(double fraction, int columns)
+{
+    fputc('[', stderr);
+    for (int i = 0; i < columns; i++)
+        fputc(i + 1 <= fraction * columns ? '#' : '-', stderr);
+    fputs("] ", stderr);
+}
+
+static void draw_time_left(double seconds)
+{
+    double minutes = floor(seconds / 60), hours = floor(minutes / 60);
+    if (hours >= 100)
+        fputs("  over 100 h left", stderr);
+    else if (hours >= 1)
+        fprintf(stderr, "  %.0f h %02.0f min left", hours, fmod(minutes, 60));
+    else if (minutes >= 1)
+        fprintf(stderr, "  %.0f min %02.0f s left", minutes, fmod(seconds, 60));
+    else
+        fprintf(stderr, "  %.0f s left", seconds);
+}
+
+// A line that wrapped could not be drawn over, so a narrow terminal gets less.
+static void draw(const struct progress_bar *bar, double fraction, double now)
+{
+    int spare = terminal_columns() - TEXT_COLUMNS;
+    double gained = fraction - bar->start_fraction;
+    fputc('\r', stderr);
+    if (spare > 0)
+        draw_bar(fraction, spare < MAX_BAR_COLUMNS ? spare : MAX_BAR_COLUMNS);
+    fprintf(stderr, "%3.0f%%", floor(100 * fraction));
+    if (spare >= 0 && gained > 0)
+        draw_time_left(ceil((now - bar->start_time) * (1 - fraction) / gained));
+    fputs(ERASE_TO_END_OF_LINE, stderr);
+    fflush(stderr);
+}
+
+void progress_bar_update(struct progress_bar *bar, double fraction)
+{
+    if (!bar->enabled)
+        return;
+    double now = system_seconds();
+    if (!bar->started) {
+        bar->started = true;
+        bar->start_time = now;
+        bar->start_fraction = fraction;
+        bar->next_draw_time = now + first_draw_delay;
+    }
+    if (fraction >= 1) {
+        progress_bar_clear(bar);
+    } else if (now >= bar->next_draw_time) {
+        draw(bar, fraction, now);
+        bar->visible = true;
+        bar->next_draw_time = now + draw_period;
+    }
+}
+
+void progress_bar_clear(struct progress_bar *bar)
+{
+    if (!bar->visible)
+        return;
+    bar->visible = false;
+    fputs("\r" ERASE_TO_END_OF_LINE, stderr);
+    fflush(stderr);
+    clearerr(stderr); // a terminal that has gone away must not fail the run
+}
