@@ -30,6 +30,7 @@ ifndef V
 .SILENT:
 endif
 .DELETE_ON_ERROR:
+DRY_RUN := $(findstring n,$(firstword -$(MAKEFLAGS)))
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 # Packages are installed while this file is read: before any variable below looks at the machine,
@@ -41,7 +42,6 @@ endif
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 MISSING := $(filter-out $(shell dpkg-query -Wf '$${db:Status-Status} $${Package}\n' $(PACKAGES) \
 	2>/dev/null | sed -n 's/^installed //p'),$(PACKAGES))
-DRY_RUN := $(findstring n,$(firstword -$(MAKEFLAGS)))
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -q
 ifneq ($(if $(DRY_RUN),,$(MISSING)),)
 $(shell { $(APT) update; $(APT) install -y --no-install-recommends $(MISSING); } >&2)
