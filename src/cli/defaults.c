@@ -1,9 +1,8 @@
 #include "cli/defaults.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/overwrite.h"
 
 // MilkyWay@home's names.
 static const char default_parameter_path[] = "astronomy_parameters.txt";
@@ -22,6 +21,7 @@ struct options default_options(enum command command)
         .command = command,
         .source.default_star_path = evaluates(command) ? default_star_path : NULL,
         .source.needs_stars = evaluates(command),
+        .source.skips_stars = command == COMMAND_SIMULATE,
         .settings.checkpoint_directory = "checkpoints",
         .checkpoint_interval = 60,
         .announced_values = -1,
@@ -79,26 +79,9 @@ static bool check_simulation(const struct options *options, struct starsift_erro
         return true;
     if (!options->count)
         return refuse_without(options, "--count", error);
-    return options->output_path || refuse_without(options, "-o", error);
-}
-
-static bool same_regular_file(const char *one, const char *other)
-{
-    struct stat first, second;
-    return one && other && stat(one, &first) == 0 && stat(other, &second) == 0 &&
-           S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static bool check_spares_inputs(const char *output, const struct workunit_source *source,
-                                struct starsift_error *error)
-{
-    const char *inputs[] = {source->parameter_path, source->sets_path, source->search_path,
-                            source->star_path ? source->star_path : source->default_star_path};
-    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
-        if (same_regular_file(output, inputs[i]))
-            return fail(error, STARSIFT_BAD_CALL, "%s: is an input, and would be overwritten",
-                        output);
-    return true;
+    if (!options->output_path)
+        return refuse_without(options, "-o", error);
+    return check_spares_inputs(options->output_path, &options->source, error);
 }
 
 bool options_complete(struct options *options, bool has_arguments, struct starsift_error *error)
@@ -108,8 +91,5 @@ bool options_complete(struct options *options, bool has_arguments, struct starsi
     if (options->help || options->version || options->copyright)
         return true;
     return complete_workunit(options, error) && complete_sets(options, error) &&
-           check_simulation(options, error) &&
-           check_spares_inputs(options->output_path, &options->source, error) &&
-           check_spares_inputs(options->answer_path, &options->source, error) &&
-           check_spares_inputs(options->fitness_path, &options->source, error);
+           check_simulation(options, error);
 }

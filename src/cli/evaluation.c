@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/console.h"
+#include "cli/overwrite.h"
 
 // A pipe stays open, since closing it would end its reader. A file is opened anew when its turn
 // comes, so that a killed run leaves no temporary behind.
@@ -24,12 +25,14 @@ static bool try_files(struct evaluation *evaluation, struct starsift_error *erro
         {options->answer_path, .write = report_search_answer},
         {options->fitness_path, .write = report_fitness},
     };
+    struct workunit_source inputs = options->source;
+    inputs.star_path = evaluation->workunit.star_path;
     for (int i = 0; i < MAX_REPORT_FILES; i++) {
         if (!offered[i].path)
             continue;
         struct report_file *file = &evaluation->files[evaluation->file_count++];
         *file = offered[i];
-        if (!try_file(file, error))
+        if (!check_spares_inputs(file->path, &inputs, error) || !try_file(file, error))
             return false;
     }
     return true;

@@ -32,7 +32,7 @@ static const struct option workunit_options[] = {
 
 static const struct option star_options[] = {
     {"star-points-file", 's', OPTION_TEXT, FIELD(source.star_path), "FILE",
-     .help = "default: the file that the workunit names; to evaluate, else stars.txt"},
+     .help = "default: the file that the workunit names, or else stars.txt for an evaluation"},
     {0},
 };
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@
 #include "cli/commands.h"
 #include "cli/defaults.h"
 #include "cli/option_table.h"
-#include "cli/suggestion.h"
+#include "input/names.h"
 
 enum { MAX_OPERANDS = 2 }; // the workunit and the stars
 
@@ -45,14 +46,23 @@ static const struct option *option_find(enum command command, struct spelling sp
     return NULL;
 }
 
+static bool is_slip_for(const char *word, const char *name)
+{
+    const size_t shortest_abbreviation = 3;
+    size_t length = strlen(word);
+    return likely_meant(word, (const char *const[]){name, NULL}) ||
+           (length >= shortest_abbreviation && strncmp(word, name, length) == 0);
+}
+
 static const char *nearest_option(enum command command, struct spelling spelling)
 {
-    struct suggestion suggestion = {spelling.name, (size_t)spelling.length, NULL, 0};
+    char word[64];
+    snprintf(word, sizeof word, "%.*s", spelling.length, spelling.name);
     for (const struct option_group *group = option_groups; group->title; group++)
         for (const struct option *option = group->options; option->name; option++)
-            if (option_group_serves(group, command))
-                suggestion_offer(&suggestion, option->name);
-    return suggestion.best;
+            if (option_group_serves(group, command) && is_slip_for(word, option->name))
+                return option->name;
+    return NULL;
 }
 
 static bool refuse_option(const struct parser *parser, struct spelling spelling)
@@ -198,12 +208,10 @@ static bool refuse_command(const char *word, struct starsift_error *error)
     if (file_exists(word))
         return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; did you mean 'run %s'?", word,
                     word);
-    struct suggestion suggestion = {word, strlen(word), NULL, 0};
     for (enum command command = COMMAND_RUN; command < COMMAND_COUNT; command++)
-        suggestion_offer(&suggestion, commands[command].name);
-    if (suggestion.best)
-        return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; did you mean '%s'?", word,
-                    suggestion.best);
+        if (is_slip_for(word, commands[command].name))
+            return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; did you mean '%s'?", word,
+                        commands[command].name);
     return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; --help lists them all", word);
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "input/fingerprint.h"
+#include "input/names.h"
 #include "report/describe.h"
 #include "report/number.h"
 #include "report/report.h"
@@ -19,11 +20,6 @@ static int64_t cell_count(const struct workunit *workunit)
     return count;
 }
 
-static int parameter_count(const struct model *model)
-{
-    return BACKGROUND_PARAMETER_COUNT + model->stream_count * STREAM_PARAMETER_COUNT;
-}
-
 // Counted from 1; 0 for a parameter that sets leave alone.
 static int place_in_set(const struct workunit *workunit, int index)
 {
@@ -36,13 +32,11 @@ static int place_in_set(const struct workunit *workunit, int index)
 // Those that the model ignores are left out, unless they take up a place in a set.
 static bool is_worth_listing(const struct workunit *workunit, int index)
 {
-    const int r0 = offsetof(struct background_parameters, r0) / sizeof(double);
-    const int first_aux = offsetof(struct background_parameters, aux_a) / sizeof(double);
     if (index >= BACKGROUND_PARAMETER_COUNT || place_in_set(workunit, index))
         return true;
-    if (index == r0)
+    if (index == BACKGROUND_INDEX(r0))
         return workunit->model.variant == MODEL_CLASSIC;
-    return index < first_aux || workunit->model.aux_term;
+    return index < BACKGROUND_INDEX(aux_a) || workunit->model.aux_term;
 }
 
 static void print_axis(FILE *stream, const struct axis *axis, int width)
@@ -87,7 +81,7 @@ static void print_parameters(FILE *stream, const struct workunit *workunit)
     union parameters first = workunit_parameters(workunit, workunit_set(workunit, 0));
     fprintf(stream, "\n%-22s  %14s  in a set  bounds\n", "parameter",
             workunit->set_count > 1 ? "first set" : "value");
-    for (int i = 0; i < parameter_count(&workunit->model); i++)
+    for (int i = 0; i < stream_index(workunit->model.stream_count); i++)
         if (is_worth_listing(workunit, i))
             print_parameter(stream, workunit, i, first.values[i]);
 }
@@ -135,7 +129,7 @@ static void add_parameters(struct json *json, const struct workunit *workunit)
 {
     union parameters first = workunit_parameters(workunit, workunit_set(workunit, 0));
     json_begin_array(json, "parameters");
-    for (int i = 0; i < parameter_count(&workunit->model); i++) {
+    for (int i = 0; i < stream_index(workunit->model.stream_count); i++) {
         if (!is_worth_listing(workunit, i))
             continue;
         json_begin_object(json, NULL);

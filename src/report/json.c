@@ -12,8 +12,11 @@ static void begin_value(struct json *json, const char *key)
     if (json->needs_comma)
         fputs(", ", json->stream);
     json->needs_comma = true;
-    if (key)
-        fprintf(json->stream, "\"%s\": ", key);
+    if (!key)
+        return;
+    fputc('"', json->stream);
+    fputs(key, json->stream);
+    fputs("\": ", json->stream);
 }
 
 static void put_value(struct json *json, const char *key, const char *text)

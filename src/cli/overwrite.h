@@ -1,0 +1,11 @@
+// Keeps a slip on the command line from destroying an input.
+#ifndef STARSIFT_CLI_OVERWRITE_H
+#define STARSIFT_CLI_OVERWRITE_H
+
+#include "input/workunit.h"
+
+// Fails if `output` is, by any name, one of the source's files.
+bool check_spares_inputs(const char *output, const struct workunit_source *source,
+                         struct starsift_error *error);
+
+#endif
