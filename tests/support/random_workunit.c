@@ -211,9 +211,15 @@ static struct vector random_direction(struct maker *maker)
 static void set_axis(struct maker *maker, struct stream_parameters *stream, struct vector point,
                      struct vector axis)
 {
-    double climb = vector_dot(axis, maker->frame.pole);
-    double to_plane = fabs(climb) < 1e-6 ? 0 : -vector_dot(point, maker->frame.pole) / climb;
+    // The centre is where the axis meets the stripe's plane. If that is far off, the axis tilts.
+    const double farthest = 100; // kpc
+    struct vector pole = maker->frame.pole;
+    double to_plane =
+        fmax(-farthest, fmin(farthest, -vector_dot(point, pole) / vector_dot(axis, pole)));
     struct vector centre = vector_step(point, to_plane, axis);
+    centre = vector_step(centre, -vector_dot(centre, pole), pole);
+    if (fabs(to_plane) == farthest)
+        axis = vector_unit(vector_step(centre, -1, point));
     bool negative = chance(maker, 0.1);
     stream->mu = stripe_angles(&maker->frame, vector_unit(centre)).mu + (negative ? 180 : 0);
     stream->r = negative ? -vector_length(centre) : vector_length(centre);
