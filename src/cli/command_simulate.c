@@ -1,0 +1,58 @@
+// starsift simulate: writes a star file drawn from a workunit's model.
+#include "cli/commands.h"
+
+#include "base/file.h"
+#include "simulate/simulator.h"
+
+static bool fail_in_model(const struct options *options, const struct starsift_error *cause,
+                          struct starsift_error *error)
+{
+    return fail(error, cause->status, "%s: cannot draw stars: %s", options->source.parameter_path,
+                cause->message);
+}
+
+static bool write_stars(const struct options *options, struct simulator *simulator,
+                        struct starsift_error *error)
+{
+    struct output output;
+    if (!output_open(&output, options->output_path, error))
+        return false;
+    (void)fprintf(output.stream, "%d\n", options->count);
+    for (int i = 0; i < options->count && !ferror(output.stream); i++) {
+        struct simulated_star drawn;
+        struct starsift_error cause;
+        if (!simulator_draw(simulator, &drawn, &cause)) {
+            output_abandon(&output);
+            return fail_in_model(options, &cause, error);
+        }
+        (void)fprintf(output.stream, "%.11g %.11g %.11g\n", drawn.star.l, drawn.star.b,
+                      drawn.star.r);
+    }
+    return output_commit(&output, error);
+}
+
+static bool simulate(const struct options *options, const struct workunit *workunit,
+                     struct starsift_error *error)
+{
+    if (workunit->set_count > 1)
+        return fail(error, STARSIFT_BAD_CALL, "simulate takes one parameter set, not %zu",
+                    workunit->set_count);
+    union parameters parameters = workunit_parameters(workunit, workunit_set(workunit, 0));
+    struct starsift_error cause;
+    struct simulator *simulator = simulator_create(workunit, &parameters, options->seed, &cause);
+    if (!simulator)
+        return fail_in_model(options, &cause, error);
+    bool written = write_stars(options, simulator, error);
+    simulator_free(simulator);
+    return written;
+}
+
+bool command_simulate(const struct options *options, struct starsift_error *error)
+{
+    struct workunit workunit;
+    if (!workunit_load(&workunit, &options->source, &printed_warnings, error))
+        return false;
+    bool simulated = simulate(options, &workunit, error);
+    workunit_free(&workunit);
+    return simulated;
+}

@@ -1,0 +1,262 @@
+#include "simulate/sampler.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "simulate/ceiling.h"
+
+enum {
+    MAX_ROUNDS = 2000, // of splitting
+    MAX_CELLS = 50000, // no further round starts beyond this
+    PILOT_TRIALS = 400,
+    AMPLE_SUCCESSES = 100, // of a pilot run: splitting stops
+    FEWEST_SUCCESSES = 4,  // if splitting ends with fewer, drawing would take too long
+};
+
+static const uint64_t pilot_seed = 0x70696c6f74; // fixed, so the cells depend on the model alone
+static const double faintest_mass = 1e-290;      // below it, densities lose digits to underflow
+static const double worthwhile_split = 0.9;      // the most of a cell's mass that its halves keep
+
+struct cell {
+    struct box box;       // of true positions
+    struct span observed; // the distances at which its stars count
+    struct node_range nodes;
+    double ceiling; // on density * scale
+    double mass;    // a bound on the stars it yields
+};
+
+enum trial { TRIAL_REJECTED, TRIAL_ACCEPTED, TRIAL_NEGATIVE };
+
+static bool refuse(const struct sampler *sampler, const char *cause, struct starsift_error *error)
+{
+    if (sampler->component == 0)
+        return fail(error, STARSIFT_BAD_INPUT, "the background %s", cause);
+    return fail(error, STARSIFT_BAD_INPUT, "stream %d %s", sampler->component, cause);
+}
+
+static bool refuse_negative(const struct sampler *sampler, struct starsift_error *error)
+{
+    return refuse(sampler, "has a negative density in part of the stripe", error);
+}
+
+static struct cell cell_of(const struct sampler *sampler, struct box box, struct span observed)
+{
+    const struct survey *survey = sampler->survey;
+    struct span actual = box.sides[SIDE_DISTANCE];
+    struct cell cell = {box, observed, survey_nodes(survey, actual, observed), 0, 0};
+    if (cell.nodes.first == cell.nodes.end)
+        return cell;
+
+    const struct sight_node *nodes = survey->selection.nodes;
+    struct span magnitudes = {
+        magnitude_of_distance(span_clamp(observed, actual.low / nodes[cell.nodes.first].ratio)),
+        magnitude_of_distance(span_clamp(observed, actual.high / nodes[cell.nodes.end - 1].ratio)),
+    };
+    double density = density_ceiling(sampler->galaxy, sampler->component, &box, &survey->frame);
+    if (sampler->component == 0) {
+        double reach = fabs(nodes[0].offset);
+        density += aux_ceiling(&sampler->galaxy->background,
+                               (struct span){magnitudes.low - reach, magnitudes.high + reach});
+    }
+    cell.ceiling = density * survey_scale_ceiling(survey, magnitudes);
+    cell.mass = cell.ceiling * box_volume(&box) * survey_nodes_weight(survey, cell.nodes);
+    return cell;
+}
+
+// Uniform in volume. Returns the distance.
+static double random_position(const struct box *box, const struct stripe_frame *frame,
+                              struct random *random, struct vector *direction)
+{
+    struct span s = box->sides[SIDE_DISTANCE], nu = box->sides[SIDE_NU];
+    double mu = random_between(random, box->sides[SIDE_MU].low, box->sides[SIDE_MU].high);
+    double sine =
+        random_between(random, sin(nu.low * RADIANS_PER_DEGREE), sin(nu.high * RADIANS_PER_DEGREE));
+    *direction = stripe_direction(frame, mu, asin(sine) / RADIANS_PER_DEGREE);
+    return cbrt(random_between(random, s.low * s.low * s.low, s.high * s.high * s.high));
+}
+
+static enum trial sampler_try(const struct sampler *sampler, struct random *random,
+                              struct star *star)
+{
+    const struct survey *survey = sampler->survey;
+    const struct cell *cell =
+        &sampler->cells[pick_by_weight(sampler->mass_sums, 0, sampler->cell_count, random)];
+    struct vector direction;
+    double distance = random_position(&cell->box, &survey->frame, random, &direction);
+    const struct sight_node *node = survey_pick_node(survey, cell->nodes, random);
+    double r = distance / node->ratio;
+    if (r < cell->observed.low || r > cell->observed.high)
+        return TRIAL_REJECTED;
+
+    struct sight sight = selection_sight(&survey->selection, r);
+    double density =
+        cored_density(sampler->galaxy, sampler->component, point_from_sun(direction, distance));
+    if (sampler->component == 0)
+        density += aux_density(&sampler->galaxy->background,
+                               selection_aux_magnitude(&survey->selection, &sight, node));
+    if (density < 0)
+        return TRIAL_NEGATIVE;
+
+    double node_share = sight_node_weight(&sight, node) / sight_node_weight(&survey->widest, node);
+    if (random_between(random, 0, cell->ceiling) < density * sight.scale * node_share) {
+        *star = star_at(direction, r);
+        return TRIAL_ACCEPTED;
+    }
+    return TRIAL_REJECTED;
+}
+
+static bool append_cell(struct sampler *sampler, struct cell cell, struct starsift_error *error)
+{
+    struct cell *cells = reserve(sampler->cells, &sampler->cell_capacity, sampler->cell_count + 1,
+                                 sizeof cell, error);
+    if (!cells)
+        return false;
+    sampler->cells = cells;
+    cells[sampler->cell_count++] = cell;
+    return true;
+}
+
+struct halves {
+    struct cell lower, upper;
+};
+
+static struct halves halve(const struct sampler *sampler, const struct cell *cell, enum side side)
+{
+    struct box lower = cell->box, upper = cell->box;
+    lower.sides[side].high = upper.sides[side].low = span_middle(cell->box.sides[side]);
+    return (struct halves){cell_of(sampler, lower, cell->observed),
+                           cell_of(sampler, upper, cell->observed)};
+}
+
+// The split that sheds most mass, or, if none sheds much, the one across the longest side.
+static struct halves best_halves(const struct sampler *sampler, const struct cell *cell)
+{
+    struct halves options[SIDE_COUNT];
+    enum side best = box_longest_side(&cell->box);
+    double least = worthwhile_split * cell->mass;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        options[side] = halve(sampler, cell, side);
+        double mass = options[side].lower.mass + options[side].upper.mass;
+        if (mass < least) {
+            least = mass;
+            best = side;
+        }
+    }
+    return options[best];
+}
+
+static bool split_heavy_cells(struct sampler *sampler, struct starsift_error *error)
+{
+    size_t count = sampler->cell_count;
+    double heavy = sampler->mass_sums[count] / (double)(count + 1); // just under the mean
+    for (size_t i = 0; i < count; i++) {
+        if (sampler->cells[i].mass < heavy)
+            continue;
+        struct halves halves = best_halves(sampler, &sampler->cells[i]);
+        sampler->cells[i] = halves.lower;
+        if (!append_cell(sampler, halves.upper, error))
+            return false;
+    }
+    return true;
+}
+
+// Drops the empty cells on the way.
+static bool sum_masses(struct sampler *sampler, struct starsift_error *error)
+{
+    double *sums = reserve(sampler->mass_sums, &sampler->sum_capacity, sampler->cell_count + 1,
+                           sizeof *sums, error);
+    if (!sums)
+        return false;
+    sampler->mass_sums = sums;
+    size_t kept = 0;
+    sums[0] = 0;
+    for (size_t i = 0; i < sampler->cell_count; i++) {
+        if (sampler->cells[i].mass == 0)
+            continue;
+        sums[kept + 1] = sums[kept] + sampler->cells[i].mass;
+        sampler->cells[kept++] = sampler->cells[i];
+    }
+    sampler->cell_count = kept;
+    if (!isfinite(sums[kept]))
+        return refuse(sampler, "has a density that is not finite", error);
+    if (sums[kept] < faintest_mass)
+        return refuse(sampler, "lies wholly outside the stripe or inside its cuts", error);
+    return true;
+}
+
+static bool run_pilot(const struct sampler *sampler, struct random *random, int *successes,
+                      struct starsift_error *error)
+{
+    *successes = 0;
+    for (int i = 0; i < PILOT_TRIALS; i++) {
+        struct star star;
+        enum trial trial = sampler_try(sampler, random, &star);
+        if (trial == TRIAL_NEGATIVE)
+            return refuse_negative(sampler, error);
+        *successes += trial == TRIAL_ACCEPTED;
+    }
+    return true;
+}
+
+static bool refine(struct sampler *sampler, struct starsift_error *error)
+{
+    struct random random = {pilot_seed};
+    for (int round = 0;; round++) {
+        int successes = 0;
+        if (!sum_masses(sampler, error) || !run_pilot(sampler, &random, &successes, error))
+            return false;
+        if (successes >= AMPLE_SUCCESSES)
+            return true;
+        if (round == MAX_ROUNDS || sampler->cell_count > MAX_CELLS)
+            return successes >= FEWEST_SUCCESSES ||
+                   refuse(sampler, "is too thin or too steep to draw stars from", error);
+        if (!split_heavy_cells(sampler, error))
+            return false;
+    }
+}
+
+static bool check_component(const struct sampler *sampler, struct starsift_error *error)
+{
+    const struct background *background = &sampler->galaxy->background;
+    if (sampler->component > 0)
+        return !sampler->galaxy->streams[sampler->component - 1].vanishes ||
+               refuse(sampler, "vanishes: its sigma is 1e-4 kpc or less", error);
+    if (background->q == 0)
+        return refuse(sampler, "has q = 0", error);
+    if (background->r0 < 0 && background->shape != HALO_BROKEN)
+        return refuse(sampler, "has a negative r0", error);
+    return true;
+}
+
+bool sampler_init(struct sampler *sampler, const struct survey *survey, const struct galaxy *galaxy,
+                  int component, struct starsift_error *error)
+{
+    *sampler = (struct sampler){.survey = survey, .galaxy = galaxy, .component = component};
+    if (!check_component(sampler, error))
+        return false;
+    const struct selection *selection = &survey->selection;
+    for (size_t i = 0; i < survey->footprint.count; i++) {
+        struct box box = survey->footprint.boxes[i];
+        struct span observed = box.sides[SIDE_DISTANCE];
+        box.sides[SIDE_DISTANCE].low *= selection->nodes[selection->node_count - 1].ratio;
+        box.sides[SIDE_DISTANCE].high *= selection->nodes[0].ratio;
+        if (!append_cell(sampler, cell_of(sampler, box, observed), error))
+            return false;
+    }
+    return refine(sampler, error);
+}
+
+void sampler_free(struct sampler *sampler)
+{
+    free(sampler->cells);
+    free(sampler->mass_sums);
+}
+
+bool sampler_draw(const struct sampler *sampler, struct random *random, struct star *star,
+                  struct starsift_error *error)
+{
+    enum trial trial = TRIAL_REJECTED;
+    while (trial == TRIAL_REJECTED)
+        trial = sampler_try(sampler, random, star);
+    return trial == TRIAL_ACCEPTED || refuse_negative(sampler, error);
+}

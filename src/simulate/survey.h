@@ -1,0 +1,49 @@
+// The survey's side of a simulation: where it looks, and upper bounds on its selection.
+//
+// A star at true distance s is seen through node j at r = s / ratio_j. Since r^2 dr is
+// s^2 ds / ratio_j^3, each unit of true volume yields density * scale(r) * node_weight / ratio_j^3.
+#ifndef STARSIFT_SIMULATE_SURVEY_H
+#define STARSIFT_SIMULATE_SURVEY_H
+
+#include "base/random.h"
+#include "input/workunit.h"
+#include "model/selection.h"
+#include "simulate/box.h"
+
+enum { SURVEY_SCALE_STEPS = 512 };
+
+struct survey {
+    struct stripe_frame frame;
+    struct selection selection;
+    struct footprint footprint; // in observed distances
+
+    struct span magnitudes;
+    double scales[SURVEY_SCALE_STEPS + 1]; // at equal steps of magnitude
+
+    struct sight widest;                // at the stripe's far end, where each node weighs most
+    double node_sums[MAX_CONVOLVE + 1]; // running sums of those weights over ratio^3, from zero
+};
+
+struct node_range {
+    int first, end;
+};
+
+// Call survey_free after a failure too.
+bool survey_init(struct survey *survey, const struct workunit *workunit,
+                 struct starsift_error *error);
+void survey_free(struct survey *survey);
+
+// The nodes through which a star at a true distance in `actual` can be seen in `observed`.
+struct node_range survey_nodes(const struct survey *survey, struct span actual,
+                               struct span observed);
+double survey_nodes_weight(const struct survey *survey, struct node_range nodes);
+const struct sight_node *survey_pick_node(const struct survey *survey, struct node_range nodes,
+                                          struct random *random);
+
+// At least the selection's scale over a span of observed magnitudes.
+double survey_scale_ceiling(const struct survey *survey, struct span magnitudes);
+
+// An index from `first` up to `end`, each with a chance in proportion to sums[i + 1] - sums[i].
+size_t pick_by_weight(const double *sums, size_t first, size_t end, struct random *random);
+
+#endif
