@@ -50,9 +50,10 @@ def workunit_text(values=VALUES, steps=(10, 12, 4), convolve=20, cut=False, extr
 
 
 def stars_text(count=200, seed=1):
-    """Stars scattered about one part of stripe 19."""
+    """Stars scattered within one part of stripe 19."""
     draw = random.Random(seed).uniform
-    rows = (f"{draw(205, 215):.6f} {draw(33, 55):.6f} {draw(3, 40):.6f}\n" for _ in range(count))
+    latitudes = (draw(35, 50) for _ in range(count))
+    rows = (f"{draw(207, 208.5) + 0.16 * b:.6f} {b:.6f} {draw(3, 40):.6f}\n" for b in latitudes)
     return f"{count}\n" + "".join(rows)
 
 
