@@ -1,6 +1,6 @@
 // Each profile depends on a distance: from the centre, the plane or a stream's axis. A distance is
-// never less than its projection on a unit vector, and a projection's range over a box is known.
-// Projecting on the direction in which the box's middle lies makes the bound tight.
+// never less than its projection on a unit vector, and a projection's range over a sector is known.
+// Projecting on the direction in which the sector's middle lies makes the bound tight.
 #include "simulate/ceiling.h"
 
 #include <math.h>
@@ -14,16 +14,16 @@ double cored_density(const struct galaxy *galaxy, int component, struct vector p
     return galaxy_density(galaxy, component, point);
 }
 
-static double least_along(const struct box *box, const struct stripe_frame *frame,
+static double least_along(const struct sector *sector, const struct stripe_frame *frame,
                           struct vector axis)
 {
-    return -box_reach(box, frame, vector_scaled(axis, -1));
+    return -sector_reach(sector, frame, vector_scaled(axis, -1));
 }
 
-static double farthest_along(const struct box *box, const struct stripe_frame *frame,
+static double farthest_along(const struct sector *sector, const struct stripe_frame *frame,
                              struct vector axis)
 {
-    return fmax(box_reach(box, frame, axis), -least_along(box, frame, axis));
+    return fmax(sector_reach(sector, frame, axis), -least_along(sector, frame, axis));
 }
 
 // The unit vector along `a`, or zero, whose projections bound a distance too.
@@ -32,21 +32,21 @@ static struct vector bearing(struct vector a)
     return vector_length(a) > 0 ? vector_unit(a) : a;
 }
 
-static struct span halo_radii(const struct background *background, const struct box *box,
-                              const struct stripe_frame *frame, struct vector middle)
+static struct interval halo_radii(const struct background *background, const struct sector *sector,
+                                  const struct stripe_frame *frame, struct vector middle)
 {
     middle.z /= background->q;
     struct vector outward = bearing(middle);
     outward.z /= background->q;
-    struct vector corner = {farthest_along(box, frame, (struct vector){1, 0, 0}),
-                            farthest_along(box, frame, (struct vector){0, 1, 0}),
-                            farthest_along(box, frame, (struct vector){0, 0, 1})};
-    return (struct span){fmax(core_radius, least_along(box, frame, outward)),
-                         fmax(core_radius, halo_radius(background, corner))};
+    struct vector corner = {farthest_along(sector, frame, (struct vector){1, 0, 0}),
+                            farthest_along(sector, frame, (struct vector){0, 1, 0}),
+                            farthest_along(sector, frame, (struct vector){0, 0, 1})};
+    return (struct interval){fmax(core_radius, least_along(sector, frame, outward)),
+                             fmax(core_radius, halo_radius(background, corner))};
 }
 
 // With unusual powers the profile peaks between the ends: at its break or its one turning point.
-static double halo_ceiling(const struct background *background, struct span radii)
+static double halo_ceiling(const struct background *background, struct interval radii)
 {
     double turn = background->shape == HALO_BROKEN
                       ? background->r0
@@ -54,20 +54,20 @@ static double halo_ceiling(const struct background *background, struct span radi
     const double candidates[] = {radii.low, radii.high, turn, nextafter(turn, 0)};
     double ceiling = 0;
     for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++)
-        ceiling = fmax(ceiling, halo_profile(background, span_clamp(radii, candidates[i])));
+        ceiling = fmax(ceiling, halo_profile(background, interval_clamp(radii, candidates[i])));
     return ceiling;
 }
 
-static double disk_ceiling(const struct box *box, const struct stripe_frame *frame,
+static double disk_ceiling(const struct sector *sector, const struct stripe_frame *frame,
                            struct vector middle)
 {
     struct vector outward = bearing((struct vector){middle.x, middle.y, 0});
     struct vector upward = {0, 0, copysign(1, middle.z)};
-    return disk_profile(fmax(0, least_along(box, frame, outward)),
-                        fmax(0, least_along(box, frame, upward)));
+    return disk_profile(fmax(0, least_along(sector, frame, outward)),
+                        fmax(0, least_along(sector, frame, upward)));
 }
 
-static double stream_ceiling(const struct stream *stream, const struct box *box,
+static double stream_ceiling(const struct stream *stream, const struct sector *sector,
                              const struct stripe_frame *frame, struct vector middle)
 {
     struct vector on_axis = point_from_sun(stream->towards, stream->distance);
@@ -75,26 +75,26 @@ static double stream_ceiling(const struct stream *stream, const struct box *box,
     struct vector outward =
         bearing(vector_step(vector_scaled(stream->towards, vector_dot(offset, stream->towards)),
                             vector_dot(offset, stream->across), stream->across));
-    double nearest = least_along(box, frame, outward) - vector_dot(outward, on_axis);
+    double nearest = least_along(sector, frame, outward) - vector_dot(outward, on_axis);
     return stream_profile(stream, fmax(0, nearest));
 }
 
-double density_ceiling(const struct galaxy *galaxy, int component, const struct box *box,
+double density_ceiling(const struct galaxy *galaxy, int component, const struct sector *sector,
                        const struct stripe_frame *frame)
 {
-    struct vector middle = box_middle(box, frame);
+    struct vector middle = sector_middle(sector, frame);
     if (component > 0)
-        return stream_ceiling(&galaxy->streams[component - 1], box, frame, middle);
+        return stream_ceiling(&galaxy->streams[component - 1], sector, frame, middle);
     const struct background *background = &galaxy->background;
-    struct span radii = halo_radii(background, box, frame, middle);
+    struct interval radii = halo_radii(background, sector, frame, middle);
     return fabs(background->halo_share) * halo_ceiling(background, radii) +
-           fabs(background->disk_share) * disk_ceiling(box, frame, middle);
+           fabs(background->disk_share) * disk_ceiling(sector, frame, middle);
 }
 
-double aux_ceiling(const struct background *background, struct span magnitudes)
+double aux_ceiling(const struct background *background, struct interval magnitudes)
 {
     double vertex = background->aux_a == 0 ? 0 : -background->aux_b / (2 * background->aux_a);
     double at_ends = fmax(fabs(aux_density(background, magnitudes.low)),
                           fabs(aux_density(background, magnitudes.high)));
-    return fmax(at_ends, fabs(aux_density(background, span_clamp(magnitudes, vertex))));
+    return fmax(at_ends, fabs(aux_density(background, interval_clamp(magnitudes, vertex))));
 }

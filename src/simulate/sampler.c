@@ -18,8 +18,8 @@ static const double faintest_mass = 1e-290;      // below it, densities lose dig
 static const double worthwhile_split = 0.9;      // the most of a cell's mass that its halves keep
 
 struct cell {
-    struct box box;       // of true positions
-    struct span observed; // the distances at which its stars count
+    struct sector sector;     // of true positions
+    struct interval observed; // the distances at which its stars count
     struct node_range nodes;
     double ceiling; // on density * scale
     double mass;    // a bound on the stars it yields
@@ -39,36 +39,38 @@ static bool refuse_negative(const struct sampler *sampler, struct starsift_error
     return refuse(sampler, "has a negative density in part of the stripe", error);
 }
 
-static struct cell cell_of(const struct sampler *sampler, struct box box, struct span observed)
+static struct cell cell_of(const struct sampler *sampler, struct sector sector,
+                           struct interval observed)
 {
     const struct survey *survey = sampler->survey;
-    struct span actual = box.sides[SIDE_DISTANCE];
-    struct cell cell = {box, observed, survey_nodes(survey, actual, observed), 0, 0};
+    struct interval actual = sector.sides[SIDE_DISTANCE];
+    struct cell cell = {sector, observed, survey_nodes(survey, actual, observed), 0, 0};
     if (cell.nodes.first == cell.nodes.end)
         return cell;
 
     const struct sight_node *nodes = survey->selection.nodes;
-    struct span magnitudes = {
-        magnitude_of_distance(span_clamp(observed, actual.low / nodes[cell.nodes.first].ratio)),
-        magnitude_of_distance(span_clamp(observed, actual.high / nodes[cell.nodes.end - 1].ratio)),
+    struct interval magnitudes = {
+        magnitude_of_distance(interval_clamp(observed, actual.low / nodes[cell.nodes.first].ratio)),
+        magnitude_of_distance(
+            interval_clamp(observed, actual.high / nodes[cell.nodes.end - 1].ratio)),
     };
-    double density = density_ceiling(sampler->galaxy, sampler->component, &box, &survey->frame);
+    double density = density_ceiling(sampler->galaxy, sampler->component, &sector, &survey->frame);
     if (sampler->component == 0) {
         double reach = fabs(nodes[0].offset);
         density += aux_ceiling(&sampler->galaxy->background,
-                               (struct span){magnitudes.low - reach, magnitudes.high + reach});
+                               (struct interval){magnitudes.low - reach, magnitudes.high + reach});
     }
     cell.ceiling = density * survey_scale_ceiling(survey, magnitudes);
-    cell.mass = cell.ceiling * box_volume(&box) * survey_nodes_weight(survey, cell.nodes);
+    cell.mass = cell.ceiling * sector_volume(&sector) * survey_nodes_weight(survey, cell.nodes);
     return cell;
 }
 
 // Uniform in volume. Returns the distance.
-static double random_position(const struct box *box, const struct stripe_frame *frame,
+static double random_position(const struct sector *sector, const struct stripe_frame *frame,
                               struct random *random, struct vector *direction)
 {
-    struct span s = box->sides[SIDE_DISTANCE], nu = box->sides[SIDE_NU];
-    double mu = random_between(random, box->sides[SIDE_MU].low, box->sides[SIDE_MU].high);
+    struct interval s = sector->sides[SIDE_DISTANCE], nu = sector->sides[SIDE_NU];
+    double mu = random_between(random, sector->sides[SIDE_MU].low, sector->sides[SIDE_MU].high);
     double sine =
         random_between(random, sin(nu.low * RADIANS_PER_DEGREE), sin(nu.high * RADIANS_PER_DEGREE));
     *direction = stripe_direction(frame, mu, asin(sine) / RADIANS_PER_DEGREE);
@@ -82,7 +84,7 @@ static enum trial sampler_try(const struct sampler *sampler, struct random *rand
     const struct cell *cell =
         &sampler->cells[pick_by_weight(sampler->mass_sums, 0, sampler->cell_count, random)];
     struct vector direction;
-    double distance = random_position(&cell->box, &survey->frame, random, &direction);
+    double distance = random_position(&cell->sector, &survey->frame, random, &direction);
     const struct sight_node *node = survey_pick_node(survey, cell->nodes, random);
     double r = distance / node->ratio;
     if (r < cell->observed.low || r > cell->observed.high)
@@ -122,8 +124,8 @@ struct halves {
 
 static struct halves halve(const struct sampler *sampler, const struct cell *cell, enum side side)
 {
-    struct box lower = cell->box, upper = cell->box;
-    lower.sides[side].high = upper.sides[side].low = span_middle(cell->box.sides[side]);
+    struct sector lower = cell->sector, upper = cell->sector;
+    lower.sides[side].high = upper.sides[side].low = interval_middle(cell->sector.sides[side]);
     return (struct halves){cell_of(sampler, lower, cell->observed),
                            cell_of(sampler, upper, cell->observed)};
 }
@@ -132,7 +134,7 @@ static struct halves halve(const struct sampler *sampler, const struct cell *cel
 static struct halves best_halves(const struct sampler *sampler, const struct cell *cell)
 {
     struct halves options[SIDE_COUNT];
-    enum side best = box_longest_side(&cell->box);
+    enum side best = sector_longest_side(&cell->sector);
     double least = worthwhile_split * cell->mass;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         options[side] = halve(sampler, cell, side);
@@ -236,11 +238,11 @@ bool sampler_init(struct sampler *sampler, const struct survey *survey, const st
         return false;
     const struct selection *selection = &survey->selection;
     for (size_t i = 0; i < survey->footprint.count; i++) {
-        struct box box = survey->footprint.boxes[i];
-        struct span observed = box.sides[SIDE_DISTANCE];
-        box.sides[SIDE_DISTANCE].low *= selection->nodes[selection->node_count - 1].ratio;
-        box.sides[SIDE_DISTANCE].high *= selection->nodes[0].ratio;
-        if (!append_cell(sampler, cell_of(sampler, box, observed), error))
+        struct sector sector = survey->footprint.sectors[i];
+        struct interval observed = sector.sides[SIDE_DISTANCE];
+        sector.sides[SIDE_DISTANCE].low *= selection->nodes[selection->node_count - 1].ratio;
+        sector.sides[SIDE_DISTANCE].high *= selection->nodes[0].ratio;
+        if (!append_cell(sampler, cell_of(sampler, sector, observed), error))
             return false;
     }
     return refine(sampler, error);

@@ -32,7 +32,7 @@ bool survey_init(struct survey *survey, const struct workunit *workunit,
     struct axis magnitude = workunit->areas[0].magnitude;
     survey->frame = stripe_frame(&workunit->model);
     selection_init(selection, &workunit->model);
-    survey->magnitudes = (struct span){magnitude.min, magnitude.max};
+    survey->magnitudes = (struct interval){magnitude.min, magnitude.max};
     survey->widest = selection_sight(selection, distance_of_magnitude(magnitude.max));
     survey->node_sums[0] = 0;
     for (int j = 0; j < selection->node_count; j++) {
@@ -45,11 +45,11 @@ bool survey_init(struct survey *survey, const struct workunit *workunit,
 
 void survey_free(struct survey *survey)
 {
-    free(survey->footprint.boxes);
+    free(survey->footprint.sectors);
 }
 
-struct node_range survey_nodes(const struct survey *survey, struct span actual,
-                               struct span observed)
+struct node_range survey_nodes(const struct survey *survey, struct interval actual,
+                               struct interval observed)
 {
     const struct sight_node *nodes = survey->selection.nodes;
     struct node_range range = {0, survey->selection.node_count};
@@ -74,11 +74,11 @@ const struct sight_node *survey_pick_node(const struct survey *survey, struct no
 
 static double scale_step(const struct survey *survey, double magnitude)
 {
-    struct span all = survey->magnitudes;
-    return (span_clamp(all, magnitude) - all.low) / (all.high - all.low) * SURVEY_SCALE_STEPS;
+    struct interval all = survey->magnitudes;
+    return (interval_clamp(all, magnitude) - all.low) / (all.high - all.low) * SURVEY_SCALE_STEPS;
 }
 
-double survey_scale_ceiling(const struct survey *survey, struct span magnitudes)
+double survey_scale_ceiling(const struct survey *survey, struct interval magnitudes)
 {
     int last = (int)ceil(scale_step(survey, magnitudes.high));
     double peak = 0;

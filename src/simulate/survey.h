@@ -8,7 +8,7 @@
 #include "base/random.h"
 #include "input/workunit.h"
 #include "model/selection.h"
-#include "simulate/box.h"
+#include "simulate/sector.h"
 
 enum { SURVEY_SCALE_STEPS = 512 };
 
@@ -17,7 +17,7 @@ struct survey {
     struct selection selection;
     struct footprint footprint; // in observed distances
 
-    struct span magnitudes;
+    struct interval magnitudes;
     double scales[SURVEY_SCALE_STEPS + 1]; // at equal steps of magnitude
 
     struct sight widest;                // at the stripe's far end, where each node weighs most
@@ -34,14 +34,14 @@ bool survey_init(struct survey *survey, const struct workunit *workunit,
 void survey_free(struct survey *survey);
 
 // The nodes through which a star at a true distance in `actual` can be seen in `observed`.
-struct node_range survey_nodes(const struct survey *survey, struct span actual,
-                               struct span observed);
+struct node_range survey_nodes(const struct survey *survey, struct interval actual,
+                               struct interval observed);
 double survey_nodes_weight(const struct survey *survey, struct node_range nodes);
 const struct sight_node *survey_pick_node(const struct survey *survey, struct node_range nodes,
                                           struct random *random);
 
-// At least the selection's scale over a span of observed magnitudes.
-double survey_scale_ceiling(const struct survey *survey, struct span magnitudes);
+// At least the selection's scale over an interval of observed magnitudes.
+double survey_scale_ceiling(const struct survey *survey, struct interval magnitudes);
 
 // An index from `first` up to `end`, each with a chance in proportion to sums[i + 1] - sums[i].
 size_t pick_by_weight(const double *sums, size_t first, size_t end, struct random *random);

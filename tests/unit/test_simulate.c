@@ -133,35 +133,36 @@ static void a_steep_cusp_can_be_drawn(void **state)
     assert_stars_in_footprint(&workunit, 1000);
 }
 
-static struct span random_part(struct random *random, struct span whole)
+static struct interval random_part(struct random *random, struct interval whole)
 {
     double length = (whole.high - whole.low) * pow(10, random_between(random, -2.5, 0));
     double low = random_between(random, whole.low, whole.high - length);
-    return (struct span){low, low + length};
+    return (struct interval){low, low + length};
 }
 
 // Often an end, where a bound is tightest.
-static double random_within(struct random *random, struct span span)
+static double random_within(struct random *random, struct interval interval)
 {
-    double width = span.high - span.low;
-    return span_clamp(span, random_between(random, span.low - width / 2, span.high + width / 2));
+    double width = interval.high - interval.low;
+    return interval_clamp(
+        interval, random_between(random, interval.low - width / 2, interval.high + width / 2));
 }
 
 static void assert_ceilings_hold(const struct survey *survey, const struct galaxy *galaxy,
                                  struct random *random)
 {
-    struct box box = survey->footprint.boxes[0];
+    struct sector sector = survey->footprint.sectors[0];
     for (int side = 0; side < SIDE_COUNT; side++)
-        box.sides[side] = random_part(random, box.sides[side]);
-    struct span magnitudes = random_part(random, survey->magnitudes);
+        sector.sides[side] = random_part(random, sector.sides[side]);
+    struct interval magnitudes = random_part(random, survey->magnitudes);
     int k = (int)random_between(random, 0, 1 + galaxy->stream_count);
-    double ceiling = density_ceiling(galaxy, k, &box, &survey->frame) * (1 + 1e-12);
+    double ceiling = density_ceiling(galaxy, k, &sector, &survey->frame) * (1 + 1e-12);
 
     for (int i = 0; i < 20; i++) {
-        double mu = random_within(random, box.sides[SIDE_MU]);
-        double nu = random_within(random, box.sides[SIDE_NU]);
+        double mu = random_within(random, sector.sides[SIDE_MU]);
+        double nu = random_within(random, sector.sides[SIDE_NU]);
         struct vector point = point_from_sun(stripe_direction(&survey->frame, mu, nu),
-                                             random_within(random, box.sides[SIDE_DISTANCE]));
+                                             random_within(random, sector.sides[SIDE_DISTANCE]));
         assert_true(cored_density(galaxy, k, point) <= ceiling);
         double g = random_within(random, magnitudes);
         assert_true(selection_sight(&survey->selection, distance_of_magnitude(g)).scale <=
