@@ -42,26 +42,28 @@ static bool refuse_negative(const struct sampler *sampler, struct starsift_error
 static struct cell cell_of(const struct sampler *sampler, struct sector sector,
                            struct interval observed)
 {
-    const struct survey *survey = sampler->survey;
+    const struct visibility *visibility = sampler->visibility;
     struct interval actual = sector.sides[SIDE_DISTANCE];
-    struct cell cell = {sector, observed, survey_nodes(survey, actual, observed), 0, 0};
+    struct cell cell = {sector, observed, visibility_nodes(visibility, actual, observed), 0, 0};
     if (cell.nodes.first == cell.nodes.end)
         return cell;
 
-    const struct sight_node *nodes = survey->selection.nodes;
+    const struct sight_node *nodes = visibility->selection.nodes;
     struct interval magnitudes = {
         magnitude_of_distance(interval_clamp(observed, actual.low / nodes[cell.nodes.first].ratio)),
         magnitude_of_distance(
             interval_clamp(observed, actual.high / nodes[cell.nodes.end - 1].ratio)),
     };
-    double density = density_ceiling(sampler->galaxy, sampler->component, &sector, &survey->frame);
+    double density =
+        density_ceiling(sampler->galaxy, sampler->component, &sector, &visibility->frame);
     if (sampler->component == 0) {
         double reach = fabs(nodes[0].offset);
         density += aux_ceiling(&sampler->galaxy->background,
                                (struct interval){magnitudes.low - reach, magnitudes.high + reach});
     }
-    cell.ceiling = density * survey_scale_ceiling(survey, magnitudes);
-    cell.mass = cell.ceiling * sector_volume(&sector) * survey_nodes_weight(survey, cell.nodes);
+    cell.ceiling = density * visibility_scale_ceiling(visibility, magnitudes);
+    cell.mass =
+        cell.ceiling * sector_volume(&sector) * visibility_nodes_weight(visibility, cell.nodes);
     return cell;
 }
 
@@ -80,26 +82,27 @@ static double random_position(const struct sector *sector, const struct stripe_f
 static enum trial sampler_try(const struct sampler *sampler, struct random *random,
                               struct star *star)
 {
-    const struct survey *survey = sampler->survey;
+    const struct visibility *visibility = sampler->visibility;
     const struct cell *cell =
         &sampler->cells[pick_by_weight(sampler->mass_sums, 0, sampler->cell_count, random)];
     struct vector direction;
-    double distance = random_position(&cell->sector, &survey->frame, random, &direction);
-    const struct sight_node *node = survey_pick_node(survey, cell->nodes, random);
+    double distance = random_position(&cell->sector, &visibility->frame, random, &direction);
+    const struct sight_node *node = visibility_pick_node(visibility, cell->nodes, random);
     double r = distance / node->ratio;
     if (r < cell->observed.low || r > cell->observed.high)
         return TRIAL_REJECTED;
 
-    struct sight sight = selection_sight(&survey->selection, r);
+    struct sight sight = selection_sight(&visibility->selection, r);
     double density =
         cored_density(sampler->galaxy, sampler->component, point_from_sun(direction, distance));
     if (sampler->component == 0)
         density += aux_density(&sampler->galaxy->background,
-                               selection_aux_magnitude(&survey->selection, &sight, node));
+                               selection_aux_magnitude(&visibility->selection, &sight, node));
     if (density < 0)
         return TRIAL_NEGATIVE;
 
-    double node_share = sight_node_weight(&sight, node) / sight_node_weight(&survey->widest, node);
+    double node_share =
+        sight_node_weight(&sight, node) / sight_node_weight(&visibility->widest, node);
     if (random_between(random, 0, cell->ceiling) < density * sight.scale * node_share) {
         *star = star_at(direction, r);
         return TRIAL_ACCEPTED;
@@ -230,15 +233,15 @@ static bool check_component(const struct sampler *sampler, struct starsift_error
     return true;
 }
 
-bool sampler_init(struct sampler *sampler, const struct survey *survey, const struct galaxy *galaxy,
-                  int component, struct starsift_error *error)
+bool sampler_init(struct sampler *sampler, const struct visibility *visibility,
+                  const struct galaxy *galaxy, int component, struct starsift_error *error)
 {
-    *sampler = (struct sampler){.survey = survey, .galaxy = galaxy, .component = component};
+    *sampler = (struct sampler){.visibility = visibility, .galaxy = galaxy, .component = component};
     if (!check_component(sampler, error))
         return false;
-    const struct selection *selection = &survey->selection;
-    for (size_t i = 0; i < survey->footprint.count; i++) {
-        struct sector sector = survey->footprint.sectors[i];
+    const struct selection *selection = &visibility->selection;
+    for (size_t i = 0; i < visibility->footprint.count; i++) {
+        struct sector sector = visibility->footprint.sectors[i];
         struct interval observed = sector.sides[SIDE_DISTANCE];
         sector.sides[SIDE_DISTANCE].low *= selection->nodes[selection->node_count - 1].ratio;
         sector.sides[SIDE_DISTANCE].high *= selection->nodes[0].ratio;

@@ -8,12 +8,12 @@
 #define STARSIFT_SIMULATE_SAMPLER_H
 
 #include "model/density.h"
-#include "simulate/survey.h"
+#include "simulate/visibility.h"
 
 struct cell;
 
 struct sampler {
-    const struct survey *survey;
+    const struct visibility *visibility;
     const struct galaxy *galaxy;
     int component;
 
@@ -22,9 +22,9 @@ struct sampler {
     size_t cell_count, cell_capacity, sum_capacity;
 };
 
-// The survey and the galaxy must outlive the sampler. Call sampler_free after a failure too.
-bool sampler_init(struct sampler *sampler, const struct survey *survey, const struct galaxy *galaxy,
-                  int component, struct starsift_error *error);
+// The visibility and the galaxy must outlive the sampler. Call sampler_free after a failure too.
+bool sampler_init(struct sampler *sampler, const struct visibility *visibility,
+                  const struct galaxy *galaxy, int component, struct starsift_error *error);
 void sampler_free(struct sampler *sampler);
 
 // Fails on meeting a negative density.

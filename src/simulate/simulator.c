@@ -7,7 +7,7 @@
 
 struct simulator {
     struct random random;
-    struct survey survey;
+    struct visibility visibility;
     struct galaxy galaxy;
     int component_count;
     double weight_sums[MAX_COMPONENTS + 1]; // running sums, from zero
@@ -21,12 +21,12 @@ static bool simulator_init(struct simulator *simulator, const struct workunit *w
     galaxy_init(galaxy, &workunit->model, parameters);
     if (!isnormal(galaxy->total_weight))
         return fail(error, STARSIFT_BAD_INPUT, "the components' weights are out of range");
-    if (!survey_init(&simulator->survey, workunit, error))
+    if (!visibility_init(&simulator->visibility, workunit, error))
         return false;
     simulator->component_count = model_component_count(&workunit->model);
     for (int k = 0; k < simulator->component_count; k++) {
         simulator->weight_sums[k + 1] = simulator->weight_sums[k] + galaxy->weights[k];
-        if (!sampler_init(&simulator->samplers[k], &simulator->survey, galaxy, k, error))
+        if (!sampler_init(&simulator->samplers[k], &simulator->visibility, galaxy, k, error))
             return false;
     }
     return true;
@@ -52,7 +52,7 @@ void simulator_free(struct simulator *simulator)
         return;
     for (int k = 0; k < simulator->component_count; k++)
         sampler_free(&simulator->samplers[k]);
-    survey_free(&simulator->survey);
+    visibility_free(&simulator->visibility);
     free(simulator);
 }
 

@@ -3,7 +3,7 @@
 
 #include "simulate/ceiling.h"
 #include "simulate/simulator.h"
-#include "simulate/survey.h"
+#include "simulate/visibility.h"
 #include "tests/support/random_workunit.h"
 #include "tests/support/testing.h"
 
@@ -148,25 +148,25 @@ static double random_within(struct random *random, struct interval interval)
         interval, random_between(random, interval.low - width / 2, interval.high + width / 2));
 }
 
-static void assert_ceilings_hold(const struct survey *survey, const struct galaxy *galaxy,
+static void assert_ceilings_hold(const struct visibility *visibility, const struct galaxy *galaxy,
                                  struct random *random)
 {
-    struct sector sector = survey->footprint.sectors[0];
+    struct sector sector = visibility->footprint.sectors[0];
     for (int side = 0; side < SIDE_COUNT; side++)
         sector.sides[side] = random_part(random, sector.sides[side]);
-    struct interval magnitudes = random_part(random, survey->magnitudes);
+    struct interval magnitudes = random_part(random, visibility->magnitudes);
     int k = (int)random_between(random, 0, 1 + galaxy->stream_count);
-    double ceiling = density_ceiling(galaxy, k, &sector, &survey->frame) * (1 + 1e-12);
+    double ceiling = density_ceiling(galaxy, k, &sector, &visibility->frame) * (1 + 1e-12);
 
     for (int i = 0; i < 20; i++) {
         double mu = random_within(random, sector.sides[SIDE_MU]);
         double nu = random_within(random, sector.sides[SIDE_NU]);
-        struct vector point = point_from_sun(stripe_direction(&survey->frame, mu, nu),
+        struct vector point = point_from_sun(stripe_direction(&visibility->frame, mu, nu),
                                              random_within(random, sector.sides[SIDE_DISTANCE]));
         assert_true(cored_density(galaxy, k, point) <= ceiling);
         double g = random_within(random, magnitudes);
-        assert_true(selection_sight(&survey->selection, distance_of_magnitude(g)).scale <=
-                    survey_scale_ceiling(survey, magnitudes));
+        assert_true(selection_sight(&visibility->selection, distance_of_magnitude(g)).scale <=
+                    visibility_scale_ceiling(visibility, magnitudes));
         assert_true(fabs(aux_density(&galaxy->background, g)) <=
                     aux_ceiling(&galaxy->background, magnitudes));
     }
@@ -184,14 +184,14 @@ static void ceilings_are_never_exceeded(void **state)
         background->delta = random_between(&random, -4, 4);
         background->aux_a = -background->aux_b / 40; // peaks at magnitude 20
 
-        struct survey survey;
+        struct visibility visibility;
         struct galaxy galaxy;
         struct starsift_error error;
-        assert_true(survey_init(&survey, &workunit, &error));
+        assert_true(visibility_init(&visibility, &workunit, &error));
         galaxy_init(&galaxy, &workunit.model, &workunit.start);
         for (int i = 0; i < 100; i++)
-            assert_ceilings_hold(&survey, &galaxy, &random);
-        survey_free(&survey);
+            assert_ceilings_hold(&visibility, &galaxy, &random);
+        visibility_free(&visibility);
         workunit_free(&workunit);
     }
 }
