@@ -203,6 +203,8 @@ static void find_likelihoods(const struct evaluation *evaluation, const struct w
     long double total_weight = 0, fitness = 0, likelihoods[MAX_COMPONENTS] = {0};
     for (int k = 0; k < component_count; k++)
         total_weight += component_weight(evaluation, k);
+    if (isinf((double)total_weight)) // MilkyWay@home's likelihoods are then NaN, not -inf
+        total_weight = NAN;
 
     for (size_t i = 0; i < workunit->star_count; i++) {
         struct star star = workunit->stars[i];
