@@ -64,6 +64,19 @@ static struct span take_field(struct span *rest, char separator)
     return field;
 }
 
+const char *fields_row_end(struct span text, char separator)
+{
+    const char *at = text.start;
+    for (; at < text.end && *at != '\n'; at++) {
+        if (*at != '"' || (at > text.start && at[-1] != separator))
+            continue;
+        const char *quote = closing_quote((struct span){at, text.end});
+        if (quote && (quote + 1 == text.end || quote[1] == separator || quote[1] == '\n'))
+            at = quote;
+    }
+    return at;
+}
+
 void fields_split(struct fields *fields, struct span line, char separator)
 {
     fields->count = 0;
@@ -76,4 +89,12 @@ void fields_split(struct fields *fields, struct span line, char separator)
             return;
         line.start++;
     }
+}
+
+void fields_split_loosely(struct fields *fields, struct span line, char separator)
+{
+    const char *comment = span_find(line, '#');
+    if (comment > line.start && is_blank(comment[-1]))
+        line.end = comment;
+    fields_split(fields, line, (char)(separator == '\t' ? ' ' : separator));
 }

@@ -14,6 +14,12 @@ struct fields {
 // One of ; | , and tab, or a space, which stands for any run of blanks.
 char fields_separator(struct span line);
 
+// Where the row that `text` starts with ends: at the first line end outside a quoted field.
+const char *fields_row_end(struct span text, char separator);
+
 void fields_split(struct fields *fields, struct span line, char separator);
+
+// The same where tabs only line things up, and a comment may follow.
+void fields_split_loosely(struct fields *fields, struct span line, char separator);
 
 #endif

@@ -69,7 +69,7 @@ static bool run_script(struct reader *reader)
 
     size_t count = sandbox_push_script(lua, reader->script.text->unread) ? request->value_count : 0;
     if (count > MAX_PARAMETERS)
-        return fail_at(reader->script.error, script_place(&reader->script, ""),
+        return fail_at(reader->script.error, script_file(&reader->script),
                        "a script that reads ... takes one set, not %zu values", count);
     luaL_checkstack(lua, MAX_PARAMETERS, NULL);
     for (size_t i = 0; i < count; i++)
@@ -214,7 +214,8 @@ static bool complete_start(const struct script *script, const char *prefix,
         struct parameter_name name = parameter_name(workunit->free_index[i]);
         if (isnan(workunit->start.values[workunit->free_index[i]]))
             return fail_at(script->error,
-                           script_place(script, i < DEFAULT_BACKGROUND_COUNT ? "background" : ""),
+                           i < DEFAULT_BACKGROUND_COUNT ? script_place(script, "background")
+                                                        : script_file(script),
                            "%s%s is missing; the %s model needs it", prefix, name.text,
                            model_variant_name(model->variant));
     }
@@ -270,11 +271,10 @@ static bool read_area(const struct script *script, const char *name, struct area
         return false;
     for (int i = 0; keys[i]; i++)
         if (isnan(values[i]))
-            return fail_at(script->error, script_place(script, ""), "%s.%s is missing", name,
-                           keys[i]);
+            return fail_at(script->error, script_file(script), "%s.%s is missing", name, keys[i]);
     for (enum axis_kind kind = 0; kind < AXIS_KIND_COUNT; kind++) {
         struct script_name axis = script_name("%s.%s", name, axes[kind]);
-        if (!check_axis(&values[(size_t)3 * kind], kind, axis.text, script_place(script, ""), area,
+        if (!check_axis(&values[(size_t)3 * kind], kind, axis.text, script_file(script), area,
                         script->error))
             return false;
     }

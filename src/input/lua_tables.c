@@ -37,11 +37,16 @@ static int count_assignments(struct span line, const char *key)
     return count;
 }
 
+struct place script_file(const struct script *script)
+{
+    return (struct place){script->text->place.path, 0};
+}
+
 struct place script_place(const struct script *script, const char *key)
 {
     const char *dot = strrchr(key, '.');
     struct text text = *script->text;
-    struct place found = {text.place.path, 0};
+    struct place found = script_file(script);
     int count = 0;
     for (struct span line; *key && text_next_line(&text, &line);) {
         int here = count_assignments(line, dot ? dot + 1 : key);
@@ -49,7 +54,7 @@ struct place script_place(const struct script *script, const char *key)
             found = text.place;
         count += here;
     }
-    return count == 1 ? found : (struct place){found.path, 0};
+    return count == 1 ? found : script_file(script);
 }
 
 bool script_expect(const struct script *script, const char *name, int type, const char *expected)
@@ -58,8 +63,8 @@ bool script_expect(const struct script *script, const char *name, int type, cons
     if (found == type)
         return true;
     if (found == LUA_TNIL)
-        return fail_at(script->error, script_place(script, ""), "%s is missing; it must be %s",
-                       name, expected);
+        return fail_at(script->error, script_file(script), "%s is missing; it must be %s", name,
+                       expected);
     return fail_at(script->error, script_place(script, name), "%s is a %s; it must be %s", name,
                    lua_typename(script->lua, found), expected);
 }

@@ -16,6 +16,9 @@ struct script {
 // The line that assigns to `key`, if just one does. Lua keeps no record of it, so this searches.
 struct place script_place(const struct script *script, const char *key);
 
+// The file alone.
+struct place script_file(const struct script *script);
+
 // In these, `name` is the value's full name, such as "start.streams[2]".
 bool script_expect(const struct script *script, const char *name, int type, const char *expected);
 bool script_number(const struct script *script, const char *name, double *value);

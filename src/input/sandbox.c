@@ -11,6 +11,7 @@ enum {
     MAX_INSTRUCTIONS = 1000000,
     MAX_SECONDS = 2, // of processor time; stops instructions that each go through megabytes
     INSTRUCTIONS_PER_CHECK = 100,
+    SOURCE_BYTES_PER_CHECK = 1024,
 };
 
 #define SCRIPT_NAME "script"
@@ -103,6 +104,12 @@ static void *allocate_within_limit(void *context, void *block, size_t old_size, 
     return realloc(block, size);
 }
 
+static void check_time(lua_State *lua)
+{
+    if (clock() - sandbox_of(lua)->start > MAX_SECONDS * CLOCKS_PER_SEC)
+        luaL_error(lua, "the script runs too long; the limit is %d seconds", MAX_SECONDS);
+}
+
 static void check_effort(lua_State *lua, lua_Debug *event)
 {
     (void)event;
@@ -110,8 +117,7 @@ static void check_effort(lua_State *lua, lua_Debug *event)
     sandbox->instructions_left -= INSTRUCTIONS_PER_CHECK;
     if (sandbox->instructions_left < 0)
         luaL_error(lua, "the script runs too long; the limit is %d instructions", MAX_INSTRUCTIONS);
-    if (clock() - sandbox->start > MAX_SECONDS * CLOCKS_PER_SEC)
-        luaL_error(lua, "the script runs too long; the limit is %d seconds", MAX_SECONDS);
+    check_time(lua);
 }
 
 // The message handler: notes the line that the script had reached.
@@ -178,7 +184,9 @@ static void report(lua_State *lua, int status, struct place place, struct starsi
         (void)take_position(&message, PRELUDE_NAME ":");
         size_t line = take_position(&message, SCRIPT_NAME ":");
         place.line = line > 0 ? line : place.line;
-        error_set_at(error, place, "%s", message.start);
+        bool is_about_a_byte = strstr(message.start, "near '<\\") != NULL;
+        error_set_at(error, place, "%s%s", message.start,
+                     is_about_a_byte ? " (a character that is not plain ASCII)" : "");
     }
 }
 
@@ -204,23 +212,40 @@ bool sandbox_run(const char *path, bool (*body)(lua_State *lua, void *context), 
     return sandbox.succeeded;
 }
 
+// Feeds the compiler a NULL-ended list of spans in small pieces, watching the time: it takes
+// minutes over a megabyte of `a or a or ...`.
+static const char *next_piece(lua_State *lua, void *context, size_t *size)
+{
+    struct span **next = context;
+    while ((*next)->start && span_is_empty(**next))
+        ++*next;
+    struct span *part = *next;
+    if (!part->start)
+        return NULL;
+    check_time(lua);
+    *size =
+        span_length(*part) < SOURCE_BYTES_PER_CHECK ? span_length(*part) : SOURCE_BYTES_PER_CHECK;
+    part->start += *size;
+    return part->start - *size;
+}
+
+static int compile(lua_State *lua, const char *before, struct span source, const char *after)
+{
+    struct span parts[] = {span_of(before), source, span_of(after), {NULL, NULL}}, *next = parts;
+    return lua_load(lua, next_piece, &next, "=" SCRIPT_NAME, "t");
+}
+
 bool sandbox_push_script(lua_State *lua, struct span source)
 {
     if (span_take(&source, "#")) // "#!", as the lua program allows
         source.start = span_find(source, '\n');
-    if (luaL_loadbufferx(lua, source.start, span_length(source), "=" SCRIPT_NAME, "t") != LUA_OK)
+    if (compile(lua, "", source, "") != LUA_OK)
         lua_error(lua);
 
     // As the body of a function without arguments, it compiles unless it uses `...`.
-    lua_pushliteral(lua, "return function() ");
-    lua_pushlstring(lua, source.start, span_length(source));
-    lua_pushliteral(lua, "\nend");
-    lua_concat(lua, 3);
-    size_t size;
-    const char *wrapped = lua_tolstring(lua, -1, &size);
-    int status = luaL_loadbufferx(lua, wrapped, size, "=" SCRIPT_NAME, "t");
-    if (status == LUA_ERRMEM)
+    int status = compile(lua, "return function() ", source, "\nend");
+    if (status != LUA_OK && status != LUA_ERRSYNTAX)
         lua_error(lua);
-    lua_pop(lua, 2);
-    return status != LUA_OK;
+    lua_pop(lua, 1);
+    return status == LUA_ERRSYNTAX;
 }

@@ -7,6 +7,8 @@
 
 enum { MAX_TABLE_BYTES = 1 << 30, NO_COLUMN = -1 };
 
+#define EMPTY_ROW_CHARACTERS " \t,;|\""
+
 // What a reader knows about its kind of table.
 struct table_kind {
     // What a column's name means to the reader, as a number of its own choosing, or NO_COLUMN.
@@ -47,6 +49,9 @@ static inline struct place table_next_place(const struct table *table)
 // Reads that row's numbers in the given columns. The other columns may hold anything.
 bool table_read_row(struct table *table, const int *columns, int count, double *values,
                     struct starsift_error *error);
+
+// Fills `row`. Under a header a tab is one separator, so that cells may be empty or hold spaces.
+void table_split_row(struct table *table, struct span line);
 
 // A name in lower case, with only its letters and digits: "RA (deg)" becomes "radeg".
 struct table_key {
