@@ -1,0 +1,112 @@
+#include <math.h>
+
+#include "tests/unit/test_input_support.h"
+
+// With enough stars to fill the hash's buffers several times.
+static void load_sample(struct loaded *loaded, struct scratch *scratch)
+{
+    char stars[16384] = "";
+    for (size_t i = 1, used = 0; i <= 500; i++, used = strlen(stars))
+        snprintf(stars + used, sizeof stars - used, "214.5 33.75 %zu\n", i);
+    struct workunit_source source = parameters(scratch, LUA_WORKUNIT "modfit = true");
+    source.star_path = scratch_write(scratch, "stars", stars);
+    load(loaded, source);
+}
+
+// Checkpoints and result files store fingerprints, so this value must never change.
+static const char frozen[] = "74def3e9f5c9747dc7b6d178a8008f77";
+
+static bool is_frozen(const struct workunit *workunit)
+{
+    struct fingerprint fingerprint = workunit_fingerprint(workunit);
+    return strcmp(fingerprint.hex, frozen) == 0;
+}
+
+static void the_encoding_is_frozen(void **state)
+{
+    struct loaded loaded;
+    load_sample(&loaded, *state);
+    struct fingerprint fingerprint = workunit_fingerprint(&loaded.workunit);
+    assert_string_equal(fingerprint.hex, frozen);
+    workunit_free(&loaded.workunit);
+}
+
+static void the_last_bit_of_any_value_counts(void **state)
+{
+    struct loaded loaded;
+    load_sample(&loaded, *state);
+    struct workunit *workunit = &loaded.workunit;
+    struct area *area = workunit->areas;
+    double *values[] = {
+        &workunit->start.background.epsilon,
+        &workunit->start.streams[0].sigma,
+        &area->magnitude.min,
+        &area->mu.max,
+        &area->nu.min,
+        &workunit->sets[7],
+        &workunit->stars[0].l,
+        &workunit->stars[250].b,
+        &workunit->stars[499].r,
+    };
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        double kept = *values[i];
+        *values[i] = nextafter(kept, INFINITY);
+        assert_false(is_frozen(workunit));
+        *values[i] = kept;
+    }
+    assert_true(is_frozen(workunit));
+    workunit_free(workunit);
+}
+
+static void every_switch_and_count_counts(void **state)
+{
+    struct loaded loaded;
+    load_sample(&loaded, *state);
+    enum { CHANGE_COUNT = 12 };
+    struct workunit *changed = calloc(CHANGE_COUNT, sizeof *changed);
+    assert_non_null(changed);
+    for (int i = 0; i < CHANGE_COUNT; i++)
+        changed[i] = loaded.workunit;
+    changed[0].model.variant = MODEL_CLASSIC;
+    changed[1].model.modfit = false;
+    changed[2].model.broken_power_law = true;
+    changed[3].model.aux_term = true;
+    changed[4].model.sgr_coordinates = true;
+    changed[5].model.wedge++;
+    changed[6].model.convolve++;
+    changed[7].model.stream_count++;
+    changed[8].areas[0].nu.steps++;
+    changed[9].area_count++;
+    changed[10].free_index[1]++;
+    changed[11].star_count--;
+    for (int i = 0; i < CHANGE_COUNT; i++)
+        assert_false(is_frozen(&changed[i]));
+    free(changed);
+    workunit_free(&loaded.workunit);
+}
+
+static void bounds_labels_unused_slots_and_the_sign_of_zero_do_not(void **state)
+{
+    struct loaded loaded;
+    load_sample(&loaded, *state);
+    struct workunit other = loaded.workunit;
+    char name[] = "search";
+    other.min.background.q = 0.3;
+    other.search.name = other.star_path = name;
+    other.start.streams[1].mu = 1;
+    other.areas[1].mu.steps = 1;
+    other.start.background.aux_a = -0.0;
+    assert_true(is_frozen(&other));
+    workunit_free(&loaded.workunit);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_encoding_is_frozen),
+        scratch_test(the_last_bit_of_any_value_counts),
+        scratch_test(every_switch_and_count_counts),
+        scratch_test(bounds_labels_unused_slots_and_the_sign_of_zero_do_not),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

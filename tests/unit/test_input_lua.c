@@ -1,0 +1,245 @@
+#include <math.h>
+
+#include "tests/unit/test_input_support.h"
+
+#define STREAM_NAMES                                                                               \
+    "streams[1].epsilon streams[1].mu streams[1].r streams[1].theta streams[1].phi "               \
+    "streams[1].sigma"
+
+static const double one_set[] = {0.75, 0.5, -1, 190, 25, 1, 2, 4};
+
+// The standard workunit with more from line 6 on.
+static struct workunit_source with(struct scratch *scratch, const char *more)
+{
+    char text[2048];
+    snprintf(text, sizeof text, "%s%s", LUA_WORKUNIT, more);
+    return parameters(scratch, text);
+}
+
+static struct workunit_source given_one_set(struct workunit_source source)
+{
+    source.values = one_set;
+    source.value_count = COUNT_OF(one_set);
+    return source;
+}
+
+static void epsilon_means_thick_disk_and_the_rest_has_defaults(void **state)
+{
+    struct loaded loaded;
+    load(&loaded, with(*state, ""));
+    const struct workunit *workunit = &loaded.workunit;
+    const struct model *model = &workunit->model;
+    assert_true(model->variant == MODEL_THICK_DISK && model->wedge == 19 && model->convolve == 120);
+    assert_false(model->modfit || model->broken_power_law || model->aux_term);
+    const double start[] = {0.99, 1, 0.56, 12, 1, 0, 0, 0, -1.5, 180, 20, 1.25, -2, 3};
+    assert_memory_equal(workunit->start.values, start, sizeof start);
+    assert_free_names(workunit, "background.epsilon background.q " STREAM_NAMES);
+    const struct area *area = workunit->areas;
+    assert_true(area->magnitude.max == 22.5 && area->mu.steps == 9 && area->nu.min == -1.25);
+    assert_true(isnan(workunit->min.background.q) && isnan(workunit->max.streams[0].mu));
+    assert_string_equal(loaded.warnings, "");
+    workunit_free(&loaded.workunit);
+}
+
+static void one_file_can_describe_the_whole_workunit(void **state)
+{
+    struct loaded loaded;
+    load(&loaded, with(*state, "background = {q = '0.5', r0 = 9, epsilon = 2, innerPower = 2,\n"
+                               "  outerPower = 3, b = 4}\n"
+                               "model = 'classic'; convolve = 30; streams = {}\n"
+                               "modfit, broken_power_law, sgr_coordinates = true, 0, 1\n"
+                               "area[2] = area[1]"));
+    const struct model *model = &loaded.workunit.model;
+    assert_true(model->variant == MODEL_CLASSIC && model->convolve == 30 && model->aux_term);
+    assert_true(model->modfit && !model->broken_power_law && model->sgr_coordinates);
+    const double start[] = {2, 2, 0.5, 9, 3, 0, 4, 0};
+    assert_memory_equal(loaded.workunit.start.values, start, sizeof start);
+    assert_free_names(&loaded.workunit, "background.q background.r0");
+    assert_int_equal(loaded.workunit.area_count, 2);
+    workunit_free(&loaded.workunit);
+}
+
+static void flags_win_over_the_file(void **state)
+{
+    struct workunit_source source = with(*state, "model = 'classic'; modfit = false");
+    source.model_name = "thick-disk";
+    source.modfit = source.broken_power_law = true;
+    struct loaded loaded;
+    load(&loaded, source);
+    const struct model *model = &loaded.workunit.model;
+    assert_true(model->variant == MODEL_THICK_DISK && model->modfit && model->broken_power_law);
+    workunit_free(&loaded.workunit);
+
+    source.model_name = "thin-disk";
+    assert_fails(source, STARSIFT_BAD_CALL, "unknown model thin-disk");
+}
+
+static void a_file_for_fitting_has_start_and_bounds(void **state)
+{
+    struct loaded loaded;
+    load(&loaded, with(*state, "start = {background = background, streams = streams}\n"
+                               "background, streams = nil\n"
+                               "min = {background = {q = 0.3}}\n"
+                               "max = {streams = {{sigma = 25}}}\n"
+                               "step = {background = {q = 0.001}}"));
+    const struct workunit *workunit = &loaded.workunit;
+    assert_true(workunit->start.background.q == 0.56 && workunit->start.streams[0].sigma == 3);
+    assert_true(workunit->min.background.q == 0.3 && workunit->max.streams[0].sigma == 25);
+    assert_true(isnan(workunit->max.background.q) && isnan(workunit->max.streams[0].mu));
+    workunit_free(&loaded.workunit);
+}
+
+static void default_arg_mapping_is_classic_unless_told(void **state)
+{
+    static const struct {
+        const char *script, *flag;
+        enum model_variant variant;
+    } cases[] = {
+        {LUA_AREA "defaultArgMapping({...})", NULL, MODEL_CLASSIC},
+        {LUA_AREA "defaultArgMapping({...})", "thick-disk", MODEL_THICK_DISK},
+        {LUA_AREA "model = 'thick-disk'; defaultArgMapping{...}", NULL, MODEL_THICK_DISK},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct workunit_source source = given_one_set(parameters(*state, cases[i].script));
+        source.model_name = cases[i].flag;
+        struct loaded loaded;
+        load(&loaded, source);
+        assert_int_equal(loaded.workunit.model.variant, cases[i].variant);
+        assert_true(loaded.workunit.set_count == 1 && loaded.workunit.free_count == 8);
+        assert_memory_equal(loaded.workunit.sets, one_set, sizeof one_set);
+        workunit_free(&loaded.workunit);
+    }
+    assert_refused(parameters(*state, cases[0].script), "p:4: defaultArgMapping needs one set");
+}
+
+static void a_script_that_reads_its_values_decides_what_they_mean(void **state)
+{
+    struct loaded loaded;
+    load(&loaded, given_one_set(with(*state, "background.q = ...")));
+    assert_true(loaded.workunit.sets[0] == 0.99 && loaded.workunit.sets[1] == 0.75);
+    workunit_free(&loaded.workunit);
+
+    load(&loaded, given_one_set(with(*state, "function unused(...) return '...' end -- ...")));
+    assert_memory_equal(loaded.workunit.sets, one_set, sizeof one_set);
+    workunit_free(&loaded.workunit);
+}
+
+static void a_misspelt_global_is_pointed_out(void **state)
+{
+    struct loaded loaded;
+    load(&loaded, with(*state, "convolv = 30; steps = 4"));
+    assert_contains(loaded.warnings, "p: convolv has no effect; was convolve meant?");
+    assert_null(strstr(loaded.warnings, "steps"));
+    workunit_free(&loaded.workunit);
+}
+
+static void faults_are_named(void **state)
+{
+    static const struct bad_edit edits[] = {
+        {"sigma", "sigam", "p:5: streams[1] has an unknown key sigam; expected sigma"},
+        {"sigma", "width", "unknown key width; expected one of epsilon, mu, r, theta, phi, sigma"},
+        {", sigma = 3", "", "p: streams[1].sigma is missing"},
+        {"sigma = 3", "sigma = 0/0", "p:5: streams[1].sigma is not a finite number"},
+        {"sigma = 3", "sigma = 'wide'", "p:5: streams[1].sigma is a string; it must be a number"},
+        {"sigma = 3", "sigma = 3-", "p:5: unexpected symbol near '}'"},
+        {"sigma = 3",
+         "sigma =\xc2\xa0"
+         "3",
+         "p:5: unexpected symbol near '<\\194>' (a character"},
+        {"q = 0.56", "q = 0,56", "p:4: background has a value without a name"},
+        {"epsilon = 0.99, ", "", "p:4: background.r0 is missing; the classic model needs it"},
+        {"0.99", "1.01", "p:4: background.epsilon is 1.01"},
+        {"wedge = 19", "", "p: wedge is missing"},
+        {"wedge = 19", "wedge = 19.5", "p:1: wedge is 19.5; it must be a whole number"},
+        {"streams =", "stream =", "p: streams is missing"},
+        {"r_steps = 7, ", "", "p: area[1].r_steps is missing"},
+        {"mu_max = 230", "mu_max = 135", "p: area[1].mu runs from 135 to 135"},
+    };
+    assert_edits_refused(*state, LUA_WORKUNIT, edits, COUNT_OF(edits));
+
+    static const char *const additions[][2] = {
+        {"streams = streams[1]", "streams must be a list of tables"},
+        {"streams[3] = streams[1]", "streams must be a list of tables"},
+        {"for i = 2, 33 do streams[i] = streams[1] end", "streams has 33 entries; the limit is 32"},
+        {"area = {}", "area is empty"},
+        {"model = 'thick'", "p:6: model must be \"classic\" or \"thick-disk\""},
+        {"modfit = 'no'", "p:6: modfit is a string; it must be true or false"},
+        {"stars = 5", "p:6: stars is a number"},
+        {"start = {}", "p:6: background and streams belong either in start or outside it"},
+        {"min = {streams = {{}, {}}}", "p:6: min.streams has 2 entries, but there are 1 streams"},
+        {"max = {backgrund = {}}", "p:6: max has an unknown key backgrund; expected background"},
+        {"\nx = nil + 1", "p:7: attempt to perform arithmetic on a nil value"},
+        {"error({})", "p:6: the script stopped with an error that is not a message"},
+    };
+    for (size_t i = 0; i < COUNT_OF(additions); i++)
+        assert_refused(with(*state, additions[i][0]), additions[i][1]);
+}
+
+static void scripts_have_what_they_need_and_repeat_themselves(void **state)
+{
+    struct loaded loaded;
+    load(&loaded,
+         with(*state, "local keys = {}\n"
+                      "for key in pairs({d = 1, b = 1, 7, c = 1, a = 1}) do\n"
+                      "  table.insert(keys, key)\n"
+                      "end\n"
+                      "assert(table.concat(keys) == '1abcd' and table.remove(keys) == 'd')\n"
+                      "assert(tostring({}) == 'table' and tostring(false) == 'false')\n"
+                      "assert(('%s %02d %s'):format({}, 7, nil) == 'table 07 nil')\n"
+                      "print('unseen')\n"
+                      "convolve = math.pow(2, table.getn(keys)) + math.log10(unpack({100}))"));
+    assert_int_equal(loaded.workunit.model.convolve, 18);
+    workunit_free(&loaded.workunit);
+}
+
+static void what_reaches_out_or_cannot_be_bounded_is_absent(void **state)
+{
+    static const char *const names[] = {
+        "io",        "os",           "debug",        "package",        "require",
+        "load",      "loadfile",     "dofile",       "coroutine",      "pcall",
+        "xpcall",    "setmetatable", "getmetatable", "collectgarbage", "warn",
+        "next",      "math.random",  "table.move",   "table.sort",     "string.dump",
+        "('').rep",  "('').find",    "('').match",   "('').gmatch",    "('').gsub",
+        "('').pack",
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char script[64];
+        snprintf(script, sizeof script, "error(type(%s))", names[i]);
+        assert_refused(with(*state, script), "p:6: nil");
+    }
+    assert_refused(with(*state, "x = ('%p'):format('')"), "p:6: %p is not available");
+    assert_refused(parameters(*state, "\x1bLuaT{"), "p: is compiled Lua");
+}
+
+static void runaway_scripts_are_stopped(void **state)
+{
+    static const char *const scripts[][2] = {
+        {"while true do end", "p:6: the script runs too long; the limit is 1000000 instructions"},
+        {"local s = 'x' while true do s = s .. s end", "too much memory; the limit is 16 MB"},
+        {"local function f() return 1 + f() end f()", "too much memory"},
+        {"t = {} for i = 40, 0, -1 do t[1 << i] = 1 end table.insert(t, 1, 0)",
+         "p:6: the list is too long"},
+        {"local s = '\\0' for i = 1, 19 do s = s .. s end while s <= s do end",
+         "p:6: the script runs too long; the limit is 2 seconds"},
+    };
+    for (size_t i = 0; i < COUNT_OF(scripts); i++)
+        assert_refused(with(*state, scripts[i][0]), scripts[i][1]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(epsilon_means_thick_disk_and_the_rest_has_defaults),
+        scratch_test(one_file_can_describe_the_whole_workunit),
+        scratch_test(flags_win_over_the_file),
+        scratch_test(a_file_for_fitting_has_start_and_bounds),
+        scratch_test(default_arg_mapping_is_classic_unless_told),
+        scratch_test(a_script_that_reads_its_values_decides_what_they_mean),
+        scratch_test(a_misspelt_global_is_pointed_out),
+        scratch_test(faults_are_named),
+        scratch_test(scripts_have_what_they_need_and_repeat_themselves),
+        scratch_test(what_reaches_out_or_cannot_be_bounded_is_absent),
+        scratch_test(runaway_scripts_are_stopped),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
