@@ -1,6 +1,5 @@
 #include "cli/evaluation.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "cli/console.h"
@@ -125,7 +124,7 @@ static void note_resumption(const struct run *run)
     if (fraction == 0)
         return;
     char note[64];
-    snprintf(note, sizeof note, "resuming from a checkpoint, %.0f%% done", floor(100 * fraction));
+    snprintf(note, sizeof note, "resuming from a checkpoint, %.1f%% done", 100 * fraction);
     console_say(note);
 }
 
