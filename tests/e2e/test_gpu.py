@@ -1,0 +1,79 @@
+"""Restarts on a GPU. Skipped without one, unless STARSIFT_REQUIRE_GPU=1."""
+import os
+import signal
+import unittest
+
+from interruption import SAVE_OFTEN, InterruptionTest
+from support import GPU_FAILED, OK, RESULT_KEYS, parse_json, result_numbers
+
+PRECISIONS = ("double", "single")
+
+
+def flattened(numbers):
+    values = [report[key] for report in numbers for key in RESULT_KEYS]
+    return [item for value in values for item in (value if isinstance(value, list) else [value])]
+
+
+class Gpu(InterruptionTest):
+    FLAGS = ("--backend", "cuda")
+    R_STEPS = 1000
+    CONVOLVE = 120
+
+    def setUp(self):
+        super().setUp()
+        self.write_inputs()
+        done = self.starsift("run", "--json", "--method", "grid", *self.FLAGS, status=None)
+        if done.returncode == GPU_FAILED and os.environ.get("STARSIFT_REQUIRE_GPU") != "1":
+            self.skipTest(done.stderr.strip())
+        self.assertEqual(done.returncode, OK, done.stderr)
+        (self.report,) = parse_json(done.stdout)
+
+    def test_reports_name_the_gpu(self):
+        self.assertEqual((self.report["backend"], self.report["device"]), ("cuda", 0))
+        self.assertGreater(self.report["longest_launch_seconds"], 0)
+        log = self.starsift("--method", "grid", "--precision", "single", *self.FLAGS).stderr
+        self.assertIn(f"GPU 0 ({self.report['device_name']})", log)
+        self.assertIn(" single </search_application>", log)
+
+    def test_same_bits_for_any_increment(self):
+        self.write_inputs(steps=(23, 211, 37), convolve=120, cut=True)
+        for precision in PRECISIONS:
+            flags = ("--method", "grid", "--precision", precision, *self.FLAGS)
+            expected = self.reports(*flags)
+            self.assertEqual(expected[0]["precision"], precision)
+            for pace in (("--r-increment", 1), ("--r-increment", 5), ("--r-increment", 1000),
+                         ("-q", 100000), ("-r",)):
+                with self.subTest(precision=precision, pace=pace):
+                    self.assertEqual(result_numbers(self.reports(*flags, *pace)),
+                                     result_numbers(expected))
+
+    def test_same_bits_after_signals_and_kills(self):
+        for precision in PRECISIONS:
+            with self.subTest(precision=precision):
+                self.prepare(self.bundle, "--precision", precision)
+                self.interrupt(signal.SIGINT)
+                self.interrupt(signal.SIGTERM)
+                self.kill_throughout_bundle()
+                self.assert_resumes_exactly()
+
+    # The work is too large for the CPU to finish, so it takes turns with the GPU.
+    def test_cpu_and_gpu_resume_each_other(self):
+        self.prepare(self.one_set)
+        for backend in ("cpu", "cuda", "cpu"):
+            goal = self.saved_position().r_step + 3
+            self.interrupt(signal.SIGKILL, lambda position: position.r_step >= goal,
+                           flags=("--backend", backend))
+        numbers, _ = self.resume()
+        for value, expected in zip(flattened(numbers), flattened(self.unbroken), strict=True):
+            self.assertLessEqual(abs(value - expected), 1e-12 * abs(expected))
+
+    def test_checkpoints_can_be_turned_off(self):
+        arguments = ("run", "--method", "grid", *self.FLAGS, *SAVE_OFTEN)
+        self.starsift(*arguments, "-k")
+        self.assertNotIn("checkpoints", self.files())
+        self.starsift(*arguments)
+        self.assertIn("checkpoints", self.files())
+
+
+if __name__ == "__main__":
+    unittest.main()
