@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Messages quote users' text, which must not break the line or steer a terminal.
 static void format_line(char *line, size_t size, const char *format, va_list values)
@@ -52,6 +53,17 @@ void *reserve(void *items, size_t *capacity, size_t count, size_t item_size,
     if (grown)
         *capacity = wanted;
     return checked(grown, wanted, item_size, error);
+}
+
+bool reserve_in_place(void *items_address, size_t *capacity, size_t count, size_t item_size,
+                      struct starsift_error *error)
+{
+    void *items = NULL;
+    memcpy(&items, items_address, sizeof items);
+    items = reserve(items, capacity, count, item_size, error);
+    if (items)
+        memcpy(items_address, &items, sizeof items);
+    return items != NULL;
 }
 
 void warn(const struct warnings *warnings, const char *format, ...)

@@ -23,6 +23,12 @@ void *allocate(size_t count, size_t item_size, struct starsift_error *error);
 void *reserve(void *items, size_t *capacity, size_t count, size_t item_size,
               struct starsift_error *error);
 
+// The same for an array and its capacity that are updated in place; false on failure.
+#define RESERVE(items, capacity, count, error)                                                     \
+    reserve_in_place(&(items), &(capacity), count, sizeof *(items), error)
+bool reserve_in_place(void *items_address, size_t *capacity, size_t count, size_t item_size,
+                      struct starsift_error *error);
+
 // Receives what a user should hear of but that stops nothing. A zeroed one discards it.
 struct warnings {
     void (*emit)(void *context, const char *message);

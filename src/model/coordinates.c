@@ -102,11 +102,15 @@ static struct vector on_sphere(double longitude, double latitude)
                            sin(latitude)};
 }
 
+struct vector stripe_vector(const struct stripe_frame *frame, struct vector a)
+{
+    struct vector in_plane = vector_step(vector_scaled(frame->mu_0, a.x), a.y, frame->mu_90);
+    return vector_step(in_plane, a.z, frame->pole);
+}
+
 struct vector stripe_direction(const struct stripe_frame *frame, double mu, double nu)
 {
-    struct vector a = on_sphere(mu, nu);
-    struct vector in_plane = vector_step(vector_scaled(frame->mu_0, a.x), a.y, frame->mu_90);
-    return vector_unit(vector_step(in_plane, a.z, frame->pole));
+    return vector_unit(stripe_vector(frame, on_sphere(mu, nu)));
 }
 
 struct vector galactic_direction(double l, double b)

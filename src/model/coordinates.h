@@ -32,6 +32,9 @@ struct stripe_angles {
 
 struct stripe_frame stripe_frame(const struct model *model);
 
+// A vector given in a stripe's axes, in Galactic ones.
+struct vector stripe_vector(const struct stripe_frame *frame, struct vector a);
+
 // Unit vectors from angles in degrees.
 struct vector stripe_direction(const struct stripe_frame *frame, double mu, double nu);
 struct vector galactic_direction(double l, double b);

@@ -106,3 +106,17 @@ double selection_aux_magnitude(const struct selection *selection, const struct s
 {
     return sight->magnitude + (selection->variant == MODEL_CLASSIC ? -node->offset : node->offset);
 }
+
+struct aux_moments selection_aux_moments(const struct selection *selection,
+                                         const struct sight *sight)
+{
+    struct aux_moments moments = {0};
+    for (int j = 0; j < selection->node_count; j++) {
+        double weight = sight_node_weight(sight, &selection->nodes[j]);
+        double g = selection_aux_magnitude(selection, sight, &selection->nodes[j]);
+        moments.of_1 += weight;
+        moments.of_g += weight * g;
+        moments.of_g2 += weight * g * g;
+    }
+    return moments;
+}

@@ -36,4 +36,13 @@ double sight_node_weight(const struct sight *sight, const struct sight_node *nod
 double selection_aux_magnitude(const struct selection *selection, const struct sight *sight,
                                const struct sight_node *node);
 
+// The aux term is a quadratic in that magnitude G, so its weighted sum over any points follows from
+// the weighted sums of 1, G and G^2, whatever the parameters.
+struct aux_moments {
+    double of_1, of_g, of_g2;
+};
+
+struct aux_moments selection_aux_moments(const struct selection *selection,
+                                         const struct sight *sight);
+
 #endif

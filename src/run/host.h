@@ -1,7 +1,7 @@
 // Whoever a run works for: a terminal, a BOINC client or a library's caller.
 //
-// The run calls these from its caller's thread, ten times a second or so, and only while its other
-// threads and the GPU are idle. Any of them may be NULL.
+// The run calls these from its caller's thread, about ten times a second or more, and only while
+// its other threads and the GPU are idle. Any of them may be NULL.
 #ifndef STARSIFT_RUN_HOST_H
 #define STARSIFT_RUN_HOST_H
 

@@ -18,7 +18,7 @@ extern const char *const simd_names[];
 enum { MAX_THREADS = 1024 };
 
 #define DEFAULT_TOLERANCE 1e-10
-#define MIN_TOLERANCE 1e-14
+#define MIN_TOLERANCE 1e-13
 #define MAX_TOLERANCE 1e-2
 #define DEFAULT_LAUNCH_FREQUENCY 60.0 // a second: one for each frame of the desktop
 

@@ -1,0 +1,14 @@
+#include "cuda/gpu.h"
+
+bool gpu_is_present(void)
+{
+    return false;
+}
+
+struct gpu *gpu_create(int device, enum precision precision, double launch_limit,
+                       struct starsift_error *error)
+{
+    (void)device, (void)precision, (void)launch_limit;
+    error_set(error, STARSIFT_GPU_FAILED, "no usable GPU: this program was built without CUDA");
+    return NULL;
+}

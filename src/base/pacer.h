@@ -1,0 +1,31 @@
+// Sizes pieces of work, from the time that earlier ones took, so that each lasts about as long as
+// wanted. It starts small and grows by steps, as nothing is known of the machine at first.
+#ifndef STARSIFT_BASE_PACER_H
+#define STARSIFT_BASE_PACER_H
+
+#include <stddef.h>
+
+struct pacer {
+    double target_seconds;
+    double size; // of the next piece, in the caller's unit
+};
+
+static inline void pacer_observe(struct pacer *pacer, double size, double seconds)
+{
+    const double max_growth = 16;
+    double scale =
+        seconds * max_growth > pacer->target_seconds ? pacer->target_seconds / seconds : max_growth;
+    // A small leftover piece is mostly overhead, and says nothing against the present size.
+    if (scale < 1 || size * scale > pacer->size)
+        pacer->size = size * scale;
+}
+
+// The next size as a count, from 1 to `most`.
+static inline size_t pacer_count(const struct pacer *pacer, size_t most)
+{
+    if (pacer->size >= (double)most)
+        return most;
+    return pacer->size > 1 ? (size_t)pacer->size : 1;
+}
+
+#endif

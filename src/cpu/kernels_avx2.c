@@ -1,0 +1,7 @@
+#include "cpu/vector_avx2.h"
+
+#include "cpu/job_kernel.h"
+#include "cpu/kernels.h"
+#include "cpu/star_kernel.h"
+
+const struct cpu_kernels avx2_kernels = {sum_job, fill_disk, star_probabilities, star_logarithms};

@@ -1,0 +1,8 @@
+#include "cpu/vector_portable.h"
+
+#include "cpu/job_kernel.h"
+#include "cpu/kernels.h"
+#include "cpu/star_kernel.h"
+
+const struct cpu_kernels portable_kernels = {sum_job, fill_disk, star_probabilities,
+                                             star_logarithms};

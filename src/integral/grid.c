@@ -1,0 +1,111 @@
+#include "integral/grid.h"
+
+enum {
+    TILE_RAYS = 4096, // the last digits depend on it
+    // These keep a batch to a few megabytes.
+    MAX_BATCH_JOBS = 1 << 16,
+    MAX_BATCH_RADII = 1 << 18,
+};
+
+static int ray_count(const struct area *area)
+{
+    return area->mu.steps * area->nu.steps;
+}
+
+bool grid_is_started(const struct grid_position *position)
+{
+    return position->area > 0 || position->r_step > 0 || position->ray > 0;
+}
+
+bool grid_is_finished(const struct survey *survey, const struct grid_position *position)
+{
+    return position->area == survey->area_count;
+}
+
+double grid_fraction_done(const struct survey *survey, const struct grid_position *position)
+{
+    double done = 0;
+    for (int area = 0; area < position->area; area++)
+        done += area_point_count(survey, area);
+    if (!grid_is_finished(survey, position))
+        done +=
+            ((double)position->r_step * ray_count(&survey->areas[position->area]) + position->ray) *
+            survey->selection->node_count;
+    return done / survey_point_count(survey);
+}
+
+static bool add_angles(struct batch *batch, const struct area *area, struct starsift_error *error)
+{
+    if (!batch_reserve(batch, (size_t)area->mu.steps + (size_t)area->nu.steps, 0, 0, error))
+        return false;
+    for (int step = 0; step < area->mu.steps; step++)
+        batch->angles[batch->angle_count++] = angle_point(mu_point(&area->mu, step));
+    for (int step = 0; step < area->nu.steps; step++)
+        batch->angles[batch->angle_count++] = angle_point(nu_point(&area->nu, step));
+    return true;
+}
+
+// Adds one r step's tiles from `ray` on, stopping early once the batch holds `points`.
+static bool add_step(const struct survey *survey, const struct area *area, int step, int ray,
+                     double points, struct batch *batch, struct starsift_error *error)
+{
+    int nodes = survey->selection->node_count;
+    if (!batch_reserve(batch, 0, (size_t)nodes, 0, error))
+        return false;
+    struct job tile = {.first_nu = area->mu.steps,
+                       .nu_count = area->nu.steps,
+                       .first_radius = (int)batch->radius_count,
+                       .radius_count = nodes};
+    shell_points(survey->selection, &area->magnitude, step, batch->radii + batch->radius_count);
+    batch->radius_count += (size_t)nodes;
+    do {
+        if (!batch_reserve(batch, 0, 0, 1, error))
+            return false;
+        int left = ray_count(area) - ray;
+        tile.first_ray = ray;
+        tile.ray_count = left < TILE_RAYS ? left : TILE_RAYS;
+        batch_add_job(batch, tile);
+        ray += tile.ray_count;
+    } while (ray < ray_count(area) && batch->points < points && batch->job_count < MAX_BATCH_JOBS);
+    return true;
+}
+
+bool grid_fill(const struct survey *survey, const struct grid_position *position, double points,
+               int r_increment, struct batch *batch, struct starsift_error *error)
+{
+    const struct area *area = &survey->areas[position->area];
+    int step = position->r_step;
+    if (!add_angles(batch, area, error) ||
+        !add_step(survey, area, step, position->ray, points, batch, error))
+        return false;
+    for (step++; step < area->magnitude.steps; step++) {
+        bool full = batch->points >= points || batch->job_count >= MAX_BATCH_JOBS ||
+                    batch->radius_count >= MAX_BATCH_RADII;
+        if (full || (r_increment > 0 && step % r_increment == 0))
+            break;
+        if (!add_step(survey, area, step, 0, points, batch, error))
+            return false;
+    }
+    return true;
+}
+
+void grid_advance(const struct survey *survey, struct grid_position *position,
+                  const struct batch *batch)
+{
+    const struct area *area = &survey->areas[position->area];
+    double sign = area_sign(position->area);
+    const double *sum = batch->sums;
+    for (size_t j = 0; j < batch->job_count; j++) {
+        for (int k = 0; k < batch->width; k++)
+            kahan_add(&position->sums[k], sign * *sum++);
+        position->ray += batch->jobs[j].ray_count;
+        if (position->ray == ray_count(area)) {
+            position->ray = 0;
+            position->r_step++;
+        }
+    }
+    if (position->r_step == area->magnitude.steps) {
+        position->r_step = 0;
+        position->area++;
+    }
+}

@@ -1,0 +1,41 @@
+// The reduced method: the grid's own sum from a ten-thousandth of its points, for a few parameter
+// sets at a time. docs/reduced.md explains it.
+#ifndef STARSIFT_INTEGRAL_REDUCED_H
+#define STARSIFT_INTEGRAL_REDUCED_H
+
+#include "integral/grid_points.h"
+
+enum { MAX_REDUCED_INTEGRALS = 256 }; // sets times components, at a time
+
+struct reduced;
+
+struct reduced_sums {
+    bool vouched; // if not, only the grid can give this set's sums
+    double sums[MAX_COMPONENTS];
+    double errors[MAX_COMPONENTS]; // estimated, absolute
+    double points;
+};
+
+// Whether the rules of this survey's radial axes fit in memory.
+bool reduced_is_possible(const struct survey *survey);
+
+// The survey must outlive it.
+struct reduced *reduced_create(const struct survey *survey, double tolerance,
+                               struct starsift_error *error);
+void reduced_free(struct reduced *reduced);
+
+// Starts on new sets. The galaxies must stay until they are finished.
+bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_t set_count,
+                   struct starsift_error *error);
+bool reduced_is_finished(const struct reduced *reduced);
+
+// Fills an empty batch, of width 1 over all the sets' components, with about `points` densities'
+// worth of jobs at most, and perhaps none.
+bool reduced_fill(struct reduced *reduced, double points, struct batch *batch,
+                  struct starsift_error *error);
+bool reduced_advance(struct reduced *reduced, const struct batch *batch,
+                     struct starsift_error *error);
+
+struct reduced_sums reduced_sums(const struct reduced *reduced, size_t set);
+
+#endif

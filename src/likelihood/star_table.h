@@ -1,0 +1,37 @@
+// The stars as the kernels want them, with all that no parameter set can change worked out once.
+#ifndef STARSIFT_LIKELIHOOD_STAR_TABLE_H
+#define STARSIFT_LIKELIHOOD_STAR_TABLE_H
+
+#include <stdint.h>
+
+#include "likelihood/sight_rules.h"
+
+enum { BLOCK_STARS = 128 }; // the unit of summation; the last digits depend on it
+
+// The table's last block is filled up with copies of its last star.
+struct star_block {
+    double x[BLOCK_STARS], y[BLOCK_STARS], z[BLOCK_STARS]; // from the Sun, kpc
+    double scale[BLOCK_STARS], sharpness[BLOCK_STARS];     // as in struct sight
+    double disk[BLOCK_STARS]; // the disk's sum over the nodes, once the CPU backend has filled it
+};
+
+struct aux_block {
+    double of_1[BLOCK_STARS], of_g[BLOCK_STARS], of_g2[BLOCK_STARS]; // as in struct aux_moments
+};
+
+// Stars are sorted so that neighbours, which share a vector, need much the same nodes.
+struct star_table {
+    size_t star_count, block_count;
+    uint32_t *file_index; // of each star
+    struct star_block *blocks;
+    struct aux_block *aux; // NULL without an aux term
+    struct sight_rules rules;
+};
+
+// `tolerance` is that of struct sight_rules.
+struct star_table *star_table_create(const struct star *stars, size_t star_count,
+                                     const struct selection *selection, bool aux_term,
+                                     double tolerance, struct starsift_error *error);
+void star_table_free(struct star_table *table);
+
+#endif

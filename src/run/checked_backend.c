@@ -1,0 +1,195 @@
+#include "run/checked_backend.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/random.h"
+
+enum {
+    MAX_ATTEMPTS = 3,
+    // The sample: one job or block, then one more for each so many while that stays cheap.
+    MAX_SAMPLE = 32,
+    ITEMS_PER_SAMPLE = 512,
+    MAX_SAMPLE_POINTS = 100000,
+};
+
+// How far sound arithmetic may stray: relative; relative, for each unit of a stream's profile that
+// the distances span; and absolute, where numbers leave the type's range.
+static const struct allowance {
+    double relative, per_unit, absolute;
+} allowances[] = {
+    [PRECISION_DOUBLE] = {1e-10, 1e-12, 1e-250},
+    [PRECISION_SINGLE] = {1e-4, 2e-5, 1e-30},
+};
+
+static const double allowed_per_block = 1e-6; // in a sum of log2 over a block of stars
+
+struct checked {
+    struct backend backend;
+    struct backend *gpu, *cpu;
+    struct allowance allowance;
+    const struct warnings *warnings;
+    struct random random;
+};
+
+// The CPU's answer to one job or block of a batch.
+struct sample {
+    size_t index;
+    double sums[MAX_COMPONENTS + 1];
+};
+
+static bool agree(double gpu, double cpu, double allowed)
+{
+    return isfinite(cpu) ? fabs(gpu - cpu) <= allowed : !isfinite(gpu);
+}
+
+// The first row with a number that is not finite, or else `rows`.
+static size_t first_row_not_finite(const double *sums, size_t rows, size_t width)
+{
+    size_t i = 0;
+    while (i < rows * width && isfinite(sums[i]))
+        i++;
+    return i / width;
+}
+
+static bool note_mismatch(const struct checked *checked, int attempt, struct starsift_error *error)
+{
+    if (attempt == MAX_ATTEMPTS)
+        return fail(error, STARSIFT_GPU_FAILED,
+                    "the GPU's sums differed from the CPU's %d times running; if it is overclocked "
+                    "or hot, mend that, or use --backend cpu",
+                    attempt);
+    warn(checked->warnings, "the GPU's sums differ from the CPU's; repeating them");
+    return true;
+}
+
+static bool sample_job(struct checked *checked, const struct batch *batch, size_t index,
+                       struct sample *sample, struct starsift_error *error)
+{
+    struct batch one = *batch;
+    one.jobs += index;
+    one.job_count = 1;
+    one.sums = sample->sums;
+    sample->index = index;
+    return backend_sum(checked->cpu, &one, error);
+}
+
+static bool job_agrees(const struct checked *checked, const struct batch *batch,
+                       const struct sample *sample)
+{
+    const struct job *job = &batch->jobs[sample->index];
+    const struct weighted_point *radii = &batch->radii[job->first_radius];
+    double reach = fmax(radii[0].place, radii[job->radius_count - 1].place);
+    const double *sums = batch->sums + sample->index * (size_t)batch->width;
+    struct allowance allowance = checked->allowance;
+    for (int k = 0; k < batch->width; k++) {
+        const struct component *component = &batch->components[job->first_component + k];
+        double units = component->profile == PROFILE_STREAM
+                           ? component->distance + reach * vector_length(component->stream.towards)
+                           : 0;
+        double relative = allowance.relative + allowance.per_unit * units;
+        if (!agree(sums[k], sample->sums[k], relative * fabs(sample->sums[k]) + allowance.absolute))
+            return false;
+    }
+    return true;
+}
+
+static bool start(struct backend *backend, const struct batch *batch, struct starsift_error *error)
+{
+    struct backend *gpu = ((struct checked *)backend)->gpu;
+    return gpu->start(gpu, batch, error);
+}
+
+static size_t sample_size(size_t items)
+{
+    size_t size = (items + ITEMS_PER_SAMPLE - 1) / ITEMS_PER_SAMPLE;
+    return size < MAX_SAMPLE ? size : MAX_SAMPLE;
+}
+
+static bool finish(struct backend *backend, const struct batch *batch, struct starsift_error *error)
+{
+    struct checked *checked = (struct checked *)backend;
+    struct sample samples[MAX_SAMPLE + 1];
+    size_t count = 0; // taken while the GPU works
+    double job_points = batch->points / (double)batch->job_count;
+    for (; count < sample_size(batch->job_count); count++) {
+        if (count > 0 && (double)count * job_points > MAX_SAMPLE_POINTS)
+            break;
+        size_t index = random_bits(&checked->random) % batch->job_count;
+        if (!sample_job(checked, batch, index, &samples[count], error))
+            return false;
+    }
+    for (int attempt = 1; checked->gpu->finish(checked->gpu, batch, error); attempt++) {
+        size_t odd = first_row_not_finite(batch->sums, batch->job_count, (size_t)batch->width);
+        bool has_odd = odd < batch->job_count, sound = true;
+        if (has_odd && !sample_job(checked, batch, odd, &samples[count], error))
+            return false;
+        for (size_t i = 0; i < count + has_odd; i++)
+            sound &= job_agrees(checked, batch, &samples[i]);
+        if (sound)
+            return true;
+        if (!note_mismatch(checked, attempt, error) || !start(backend, batch, error))
+            return false;
+    }
+    return false;
+}
+
+// Clears *sound if the CPU disagrees on a block.
+static bool check_block(struct checked *checked, const struct star_batch *batch, size_t index,
+                        bool *sound, struct starsift_error *error)
+{
+    struct sample sample;
+    struct star_batch one = *batch;
+    one.first_unit += index;
+    one.unit_count = 1;
+    one.sums = sample.sums;
+    if (!checked->cpu->sum_stars(checked->cpu, &one, error))
+        return false;
+    const double *sums = batch->sums + index * (size_t)(batch->width + 1);
+    for (int k = 0; k <= batch->width; k++)
+        *sound &= agree(sums[k], sample.sums[k], allowed_per_block);
+    return true;
+}
+
+static bool sum_stars(struct backend *backend, const struct star_batch *batch,
+                      struct starsift_error *error)
+{
+    struct checked *checked = (struct checked *)backend;
+    struct random random = {random_bits(&checked->random)};
+    for (int attempt = 1; checked->gpu->sum_stars(checked->gpu, batch, error); attempt++) {
+        bool sound = true;
+        size_t odd = first_row_not_finite(batch->sums, batch->unit_count, (size_t)batch->width + 1);
+        if (odd < batch->unit_count && !check_block(checked, batch, odd, &sound, error))
+            return false;
+        struct random same_sample = random;
+        for (size_t i = 0; i < sample_size(batch->unit_count); i++)
+            if (!check_block(checked, batch, random_bits(&same_sample) % batch->unit_count, &sound,
+                             error))
+                return false;
+        if (sound)
+            return true;
+        if (!note_mismatch(checked, attempt, error))
+            return false;
+    }
+    return false;
+}
+
+static void checked_free(struct backend *backend)
+{
+    free(backend);
+}
+
+struct backend *checked_backend_create(struct backend *gpu, struct backend *cpu,
+                                       enum precision precision, const struct warnings *warnings,
+                                       struct starsift_error *error)
+{
+    struct checked *checked = allocate(1, sizeof *checked, error);
+    if (!checked)
+        return NULL;
+    *checked = (struct checked){.backend = {start, finish, sum_stars, checked_free},
+                                .gpu = gpu,
+                                .cpu = cpu,
+                                .allowance = allowances[precision],
+                                .warnings = warnings};
+    return &checked->backend;
+}

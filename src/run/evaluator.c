@@ -1,0 +1,299 @@
+#include "run/evaluator.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/pacer.h"
+#include "base/system.h"
+#include "integral/grid.h"
+
+enum { MAX_GROUP_SETS = 64, MAX_STEP_UNITS = 1 << 15 };
+
+static const double step_seconds = 0.1;
+
+struct member {
+    bool integrated;
+    struct set_result result;
+    struct kahan log2_sums[MAX_COMPONENTS + 1]; // as in struct star_batch
+};
+
+struct group {
+    size_t count;
+    bool reducing;
+    size_t units_done;   // of the stars, over the whole group
+    size_t blocks_ahead; // whose probabilities were worked out while a GPU summed the grid
+    double seconds;
+    struct member members[MAX_GROUP_SETS];
+    struct galaxy galaxies[MAX_GROUP_SETS];
+    struct mixture mixtures[MAX_GROUP_SETS];
+    struct component components[MAX_REDUCED_INTEGRALS];
+};
+
+struct evaluator {
+    struct plan *plan;
+    struct pacer group_sets, grid_points, reduced_points, star_units;
+    struct evaluator_times times;
+    struct batch batch;
+    double *star_sums;
+    double *probabilities; // of every star, if they are worked out ahead
+    struct group group;
+};
+
+struct evaluator *evaluator_create(struct plan *plan, struct starsift_error *error)
+{
+    struct evaluator *evaluator = allocate(1, sizeof *evaluator, error);
+    if (!evaluator)
+        return NULL;
+    evaluator->plan = plan;
+    // The first steps are sized for the slowest machines.
+    evaluator->group_sets = (struct pacer){step_seconds, 1};
+    evaluator->grid_points = (struct pacer){step_seconds, plan->gpu ? 2e8 : 1e7};
+    evaluator->reduced_points = (struct pacer){step_seconds, 1e7};
+    evaluator->star_units = (struct pacer){step_seconds, 64};
+
+    size_t width = (size_t)plan->width;
+    bool overlaps =
+        plan->gpu && plan->settings.method == METHOD_GRID && !plan->settings.gpu_likelihood;
+    evaluator->star_sums = allocate(MAX_STEP_UNITS * (width + 1), sizeof(double), error);
+    if (overlaps)
+        evaluator->probabilities =
+            allocate(plan->stars->block_count * width * BLOCK_STARS, sizeof(double), error);
+    if (!evaluator->star_sums || (overlaps && !evaluator->probabilities)) {
+        evaluator_free(evaluator);
+        return NULL;
+    }
+    return evaluator;
+}
+
+void evaluator_free(struct evaluator *evaluator)
+{
+    if (!evaluator)
+        return;
+    batch_free(&evaluator->batch);
+    free(evaluator->star_sums);
+    free(evaluator->probabilities);
+    free(evaluator);
+}
+
+struct evaluator_times evaluator_times(const struct evaluator *evaluator)
+{
+    return evaluator->times;
+}
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+// The member whose stars are summed next; the group's count once all are done.
+static size_t current_member(const struct evaluator *evaluator)
+{
+    return evaluator->group.units_done / evaluator->plan->stars->block_count;
+}
+
+static bool begin_group(struct evaluator *evaluator, const double *sets, size_t set_count,
+                        const struct run_state *state, struct starsift_error *error)
+{
+    struct plan *plan = evaluator->plan;
+    struct group *group = &evaluator->group;
+    size_t width = (size_t)plan->width, first = state->finished.count;
+    if (group->count > 0)
+        pacer_observe(&evaluator->group_sets, (double)group->count, group->seconds);
+    group->reducing = plan->reduced && !grid_is_started(&state->position);
+    size_t room = least(MAX_GROUP_SETS, MAX_REDUCED_INTEGRALS / width);
+    group->count = group->reducing ? pacer_count(&evaluator->group_sets, room) : 1;
+    group->count = least(group->count, set_count - first);
+    group->units_done = group->blocks_ahead = 0;
+    group->seconds = 0;
+
+    for (size_t i = 0; i < group->count; i++) {
+        const double *set = sets + (first + i) * (size_t)plan->workunit->free_count;
+        union parameters parameters = workunit_parameters(plan->workunit, set);
+        galaxy_init(&group->galaxies[i], &plan->workunit->model, &parameters);
+        components_init(&group->components[i * width], &group->galaxies[i]);
+        mixture_init(&group->mixtures[i], &group->galaxies[i]);
+        group->members[i] = (struct member){0};
+    }
+    return !group->reducing || reduced_begin(plan->reduced, group->galaxies, group->count, error);
+}
+
+// Completes a member's integrals from the backend's sums, which lack the aux term.
+static void set_integrals(struct evaluator *evaluator, size_t index,
+                          const struct reduced_sums *sums)
+{
+    const struct plan *plan = evaluator->plan;
+    struct mixture *mixture = &evaluator->group.mixtures[index];
+    struct member *member = &evaluator->group.members[index];
+    struct aux_moments moments = plan->aux_moments;
+    double aux = mixture->aux_a * moments.of_g2 + mixture->aux_b * moments.of_g +
+                 mixture->aux_c * moments.of_1;
+    double worst = 0;
+    for (int k = 0; k < plan->width; k++) {
+        double integral = sums->sums[k] + (k == 0 ? aux : 0);
+        mixture->integrals[k] = member->result.integrals[k] = integral;
+        worst = fmax(worst, sums->errors[k] / fabs(integral));
+    }
+    member->result.estimated_error = (worst + plan->stars->rules.tolerance) / log(10);
+    member->result.points = sums->points;
+    member->integrated = true;
+}
+
+static void begin_batch(struct evaluator *evaluator, size_t first_member, size_t members, int width)
+{
+    size_t set_width = (size_t)evaluator->plan->width;
+    batch_begin(&evaluator->batch, &evaluator->plan->survey.frame,
+                &evaluator->group.components[first_member * set_width], members * set_width, width);
+}
+
+static bool step_reduced(struct evaluator *evaluator, struct starsift_error *error)
+{
+    struct plan *plan = evaluator->plan;
+    struct group *group = &evaluator->group;
+    struct batch *batch = &evaluator->batch;
+    double started = system_seconds();
+    begin_batch(evaluator, 0, group->count, 1);
+    if (!reduced_fill(plan->reduced, evaluator->reduced_points.size, batch, error))
+        return false;
+    if (batch->job_count > 0) {
+        if (!backend_sum(plan->integral_backend, batch, error) ||
+            !reduced_advance(plan->reduced, batch, error))
+            return false;
+        pacer_observe(&evaluator->reduced_points, batch->points, system_seconds() - started);
+    }
+    group->reducing = !reduced_is_finished(plan->reduced);
+    for (size_t i = 0; !group->reducing && i < group->count; i++) {
+        struct reduced_sums sums = reduced_sums(plan->reduced, i);
+        if (sums.vouched)
+            set_integrals(evaluator, i, &sums);
+    }
+    return true;
+}
+
+// A paced number of the units from `first` up to `end`.
+static struct star_batch next_stars(struct evaluator *evaluator, size_t first, size_t end)
+{
+    return (struct star_batch){
+        .stars = evaluator->plan->stars,
+        .components = evaluator->group.components,
+        .mixtures = evaluator->group.mixtures,
+        .set_count = evaluator->group.count,
+        .width = evaluator->plan->width,
+        .first_unit = first,
+        .unit_count = pacer_count(&evaluator->star_units, least(end - first, MAX_STEP_UNITS)),
+        .sums = evaluator->star_sums,
+    };
+}
+
+// The stars' probabilities need no integrals, so the CPU works on them while it would be waiting.
+static void work_ahead(struct evaluator *evaluator)
+{
+    struct group *group = &evaluator->group;
+    size_t block_count = evaluator->plan->stars->block_count;
+    if (!evaluator->probabilities || group->blocks_ahead == block_count)
+        return;
+    double started = system_seconds();
+    struct star_batch stars = next_stars(evaluator, group->blocks_ahead, block_count);
+    cpu_star_probabilities(evaluator->plan->cpu, &stars, evaluator->probabilities);
+    group->blocks_ahead += stars.unit_count;
+    pacer_observe(&evaluator->star_units, (double)stars.unit_count, system_seconds() - started);
+}
+
+static bool sum_grid_increment(struct evaluator *evaluator, struct grid_position *position,
+                               struct starsift_error *error)
+{
+    struct plan *plan = evaluator->plan;
+    struct backend *backend = plan->integral_backend;
+    struct batch *batch = &evaluator->batch;
+    double started = system_seconds();
+    begin_batch(evaluator, current_member(evaluator), 1, plan->width);
+    if (!grid_fill(&plan->survey, position, evaluator->grid_points.size, plan->settings.r_increment,
+                   batch, error) ||
+        !backend->start(backend, batch, error))
+        return false;
+    work_ahead(evaluator);
+    if (!backend->finish(backend, batch, error))
+        return false;
+    grid_advance(&plan->survey, position, batch);
+    pacer_observe(&evaluator->grid_points, batch->points, system_seconds() - started);
+    return true;
+}
+
+static bool step_grid(struct evaluator *evaluator, struct grid_position *position,
+                      struct starsift_error *error)
+{
+    const struct plan *plan = evaluator->plan;
+    if (!grid_is_finished(&plan->survey, position))
+        return sum_grid_increment(evaluator, position, error);
+    struct reduced_sums sums = {.points = survey_point_count(&plan->survey) * plan->width};
+    for (int k = 0; k < plan->width; k++)
+        sums.sums[k] = kahan_total(position->sums[k]);
+    set_integrals(evaluator, current_member(evaluator), &sums);
+    return true;
+}
+
+static void finish_member(const struct plan *plan, struct member *member, struct run_state *state)
+{
+    double to_mean_log10 = log10(2) / (double)plan->stars->star_count;
+    for (int k = 0; k < plan->width; k++)
+        member->result.likelihoods[k] = kahan_total(member->log2_sums[k]) * to_mean_log10;
+    double fitness = kahan_total(member->log2_sums[plan->width]) * to_mean_log10;
+    member->result.fitness = isfinite(fitness) ? fitness : FAILED_FITNESS;
+    results_append(&state->finished, &member->result);
+    state->position = (struct grid_position){0};
+}
+
+static bool step_stars(struct evaluator *evaluator, struct run_state *state,
+                       struct starsift_error *error)
+{
+    struct plan *plan = evaluator->plan;
+    struct group *group = &evaluator->group;
+    size_t block_count = plan->stars->block_count, end = current_member(evaluator);
+    while (end < group->count && group->members[end].integrated)
+        end++;
+
+    bool known = group->units_done < group->blocks_ahead;
+    double started = system_seconds();
+    struct star_batch stars =
+        next_stars(evaluator, group->units_done, known ? group->blocks_ahead : end * block_count);
+    if (known)
+        cpu_star_logarithms(plan->cpu, &stars, evaluator->probabilities);
+    else if (plan->star_backend->sum_stars(plan->star_backend, &stars, error))
+        pacer_observe(&evaluator->star_units, (double)stars.unit_count, system_seconds() - started);
+    else
+        return false;
+
+    const double *sum = stars.sums;
+    for (size_t unit = 0; unit < stars.unit_count; unit++) {
+        struct member *member = &group->members[current_member(evaluator)];
+        for (int k = 0; k <= plan->width; k++)
+            kahan_add(&member->log2_sums[k], *sum++);
+        if (++group->units_done % block_count == 0)
+            finish_member(plan, member, state);
+    }
+    return true;
+}
+
+bool evaluator_step(struct evaluator *evaluator, const double *sets, size_t set_count,
+                    struct run_state *state, struct starsift_error *error)
+{
+    struct group *group = &evaluator->group;
+    double started = system_seconds();
+    if (current_member(evaluator) == group->count &&
+        !begin_group(evaluator, sets, set_count, state, error))
+        return false;
+
+    bool stepped = false;
+    double *account = &evaluator->times.integral_seconds;
+    if (group->reducing) {
+        stepped = step_reduced(evaluator, error);
+    } else if (!group->members[current_member(evaluator)].integrated) {
+        stepped = step_grid(evaluator, &state->position, error);
+    } else {
+        stepped = step_stars(evaluator, state, error);
+        account = &evaluator->times.likelihood_seconds;
+    }
+    double seconds = system_seconds() - started;
+    *account += seconds;
+    group->seconds += seconds;
+    return stepped;
+}
