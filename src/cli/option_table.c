@@ -86,6 +86,8 @@ static const struct option checkpoint_options[] = {
 
 static const struct option result_options[] = {
     {"json", 0, OPTION_SWITCH, FIELD(json), .help = "print one JSON object a line, for each set"},
+    {"result", 0, OPTION_TEXT, FIELD(result_path), "FILE",
+     .help = "write the result file, which a validator reads"},
     {"output", 'o', OPTION_TEXT, FIELD(output_path), "FILE",
      .help = "write each star with a component drawn at random"},
     {"seed", 'e', OPTION_SEED, FIELD(seed), "N", .help = "for those draws (default 0)"},

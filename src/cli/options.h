@@ -29,6 +29,7 @@ struct options {
     const char *answer_path;  // NULL without a search file
     const char *fitness_path; // NULL without -t
     const char *output_path;  // -o; never NULL for simulate
+    const char *result_path;  // --result; NULL if none is wanted
     uint64_t seed;            // 0 unless given
     int count;                // stars to simulate, from 1 to MAX_STARS
 
