@@ -20,12 +20,13 @@ static inline void pacer_observe(struct pacer *pacer, double size, double second
         pacer->size = size * scale;
 }
 
-// The next size as a count, from 1 to `most`.
-static inline size_t pacer_count(const struct pacer *pacer, size_t most)
+// How many items of a given size make up the next piece: from 1 to `most`.
+static inline size_t pacer_count(const struct pacer *pacer, double item_size, size_t most)
 {
-    if (pacer->size >= (double)most)
+    double count = pacer->size / item_size;
+    if (count >= (double)most)
         return most;
-    return pacer->size > 1 ? (size_t)pacer->size : 1;
+    return count > 1 ? (size_t)count : 1;
 }
 
 #endif

@@ -2,12 +2,18 @@
 #ifndef STARSIFT_INTEGRAL_KAHAN_H
 #define STARSIFT_INTEGRAL_KAHAN_H
 
+#ifdef __CUDACC__
+#define KAHAN_INLINE static inline __device__
+#else
+#define KAHAN_INLINE static inline
+#endif
+
 struct kahan {
     double sum;
     double lost;
 };
 
-static inline void kahan_add(struct kahan *kahan, double term)
+KAHAN_INLINE void kahan_add(struct kahan *kahan, double term)
 {
     double sum = kahan->sum + term;
     double term_taken = sum - kahan->sum;
@@ -15,7 +21,7 @@ static inline void kahan_add(struct kahan *kahan, double term)
     kahan->sum = sum;
 }
 
-static inline double kahan_total(struct kahan kahan)
+KAHAN_INLINE double kahan_total(struct kahan kahan)
 {
     return kahan.sum + kahan.lost;
 }

@@ -7,6 +7,8 @@
 #ifndef STARSIFT_LIKELIHOOD_SIGHT_RULES_H
 #define STARSIFT_LIKELIHOOD_SIGHT_RULES_H
 
+#include <stdalign.h>
+
 #include "integral/gauss_rule.h"
 
 enum {
@@ -38,7 +40,7 @@ struct ellipse {
 
 struct sight_side {
     // A node's place is its ratio. Its weight is shaded by 2^(-sharpness * spread).
-    struct weighted_point nodes[MAX_SIDE_NODES];
+    alignas(16) struct weighted_point nodes[MAX_SIDE_NODES]; // as a GPU loads them
     double spreads[MAX_SIDE_NODES];
     bool shaded;
 

@@ -101,7 +101,7 @@ static bool begin_group(struct evaluator *evaluator, const double *sets, size_t 
         pacer_observe(&evaluator->group_sets, (double)group->count, group->seconds);
     group->reducing = plan->reduced && !grid_is_started(&state->position);
     size_t room = least(MAX_GROUP_SETS, MAX_REDUCED_INTEGRALS / width);
-    group->count = group->reducing ? pacer_count(&evaluator->group_sets, room) : 1;
+    group->count = group->reducing ? pacer_count(&evaluator->group_sets, 1, room) : 1;
     group->count = least(group->count, set_count - first);
     group->units_done = group->blocks_ahead = 0;
     group->seconds = 0;
@@ -179,7 +179,7 @@ static struct star_batch next_stars(struct evaluator *evaluator, size_t first, s
         .set_count = evaluator->group.count,
         .width = evaluator->plan->width,
         .first_unit = first,
-        .unit_count = pacer_count(&evaluator->star_units, least(end - first, MAX_STEP_UNITS)),
+        .unit_count = pacer_count(&evaluator->star_units, 1, least(end - first, MAX_STEP_UNITS)),
         .sums = evaluator->star_sums,
     };
 }
@@ -234,10 +234,13 @@ static bool step_grid(struct evaluator *evaluator, struct grid_position *positio
 static void finish_member(const struct plan *plan, struct member *member, struct run_state *state)
 {
     double to_mean_log10 = log10(2) / (double)plan->stars->star_count;
-    for (int k = 0; k < plan->width; k++)
-        member->result.likelihoods[k] = kahan_total(member->log2_sums[k]) * to_mean_log10;
     double fitness = kahan_total(member->log2_sums[plan->width]) * to_mean_log10;
-    member->result.fitness = isfinite(fitness) ? fitness : FAILED_FITNESS;
+    bool finite = isfinite(fitness);
+    for (int k = 0; k < plan->width; k++) {
+        member->result.likelihoods[k] = kahan_total(member->log2_sums[k]) * to_mean_log10;
+        finite &= isfinite(member->result.likelihoods[k]) && isfinite(member->result.integrals[k]);
+    }
+    member->result.fitness = finite ? fitness : FAILED_FITNESS;
     results_append(&state->finished, &member->result);
     state->position = (struct grid_position){0};
 }
