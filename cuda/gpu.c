@@ -4,15 +4,12 @@
 
 #include "cuda/device.h"
 #include "cuda/kernels.h"
+#include "cuda/launch_pace.h"
 
 enum {
     MAX_SLICE_SUMS = 1 << 21, // in one launch: 16 MB
     RAY_SETUP_NODES = 8,      // a ray's constants cost about as much as this many nodes
 };
-
-// Work is counted in stream densities. An H100 does 2e12 a second in double, so a first launch
-// keeps to its time on a card that is a thousand times slower.
-static const double first_work_per_second = 2e9;
 
 struct cuda_gpu {
     struct gpu gpu;
@@ -237,10 +234,9 @@ struct gpu *gpu_create(int device, enum precision precision, double launch_limit
     struct cuda_gpu *gpu = allocate(1, sizeof *gpu, error);
     if (!gpu)
         return NULL;
-    double seconds = launch_limit / 2;
     gpu->gpu.backend = (struct backend){start, finish, sum_stars, gpu_free};
     gpu->precision = precision;
-    gpu->job_work = gpu->star_work = (struct pacer){seconds, seconds * first_work_per_second};
+    gpu->job_work = gpu->star_work = launch_pacer(launch_limit);
     if (!device_open(&gpu->device, device, gpu->gpu.name, sizeof gpu->gpu.name, error) ||
         !load_kernels(gpu, error) ||
         !device_reserve(&gpu->device, &gpu->slice_sums, MAX_SLICE_SUMS * sizeof(double), error)) {

@@ -14,8 +14,8 @@ struct gpu {
 // Whether there is a driver and at least one GPU.
 bool gpu_is_present(void);
 
-// `precision` is for integrals; stars are always summed in double. Launches are sized to last half
-// of `launch_limit` seconds.
+// `precision` is for integrals; stars are always summed in double. Launches are kept under
+// `launch_limit` seconds.
 struct gpu *gpu_create(int device, enum precision precision, double launch_limit,
                        struct starsift_error *error);
 

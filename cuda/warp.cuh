@@ -13,7 +13,7 @@
 #define VARIANT_BLOCKS 2
 #endif
 #ifndef VARIANT_UNROLL
-#define VARIANT_UNROLL 2
+#define VARIANT_UNROLL 4
 #endif
 
 enum {
@@ -26,6 +26,7 @@ enum {
 };
 
 // Unrolled, so that arrays over a lane's rays stay in registers.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i
 #define EACH_RAY(i) _Pragma("unroll") for (int i = 0; (i) < LANE_RAYS; (i)++)
 
 static unsigned blocks_for_warps(int warps)

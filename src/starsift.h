@@ -4,6 +4,8 @@
 #ifndef STARSIFT_H
 #define STARSIFT_H
 
+#include <stddef.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -27,6 +29,32 @@ struct starsift_error {
     enum starsift_status status;
     char message[1024]; // one line: "FILE:LINE: cause" where there is a file and a line
 };
+
+// A workunit, prepared once for any number of evaluations. One thread at a time may use it.
+struct starsift;
+
+// Flags for starsift_open, to be combined with |.
+enum {
+    STARSIFT_MODFIT = 1,           // the modified fit, even if the file does not ask for it
+    STARSIFT_BROKEN_POWER_LAW = 2, // likewise
+    STARSIFT_GRID = 4,             // sum every cell of the grid
+    STARSIFT_ONE_THREAD = 8,       // otherwise, every core that the process may use
+};
+
+// `star_path` may be NULL if the workunit names its stars. NULL on failure.
+struct starsift *starsift_open(const char *workunit_path, const char *star_path, unsigned flags,
+                               struct starsift_error *error);
+void starsift_close(struct starsift *starsift);
+
+// The number of values in a parameter set, and the file's own values for them.
+size_t starsift_set_size(const struct starsift *starsift);
+void starsift_file_set(const struct starsift *starsift, double *set);
+
+// Evaluates `set_count` sets, stored one after another, on the CPU. A set that has no finite
+// fitness gets -999, which is no failure.
+enum starsift_status starsift_evaluate(struct starsift *starsift, const double *sets,
+                                       size_t set_count, double *fitnesses,
+                                       struct starsift_error *error);
 
 #ifdef __cplusplus
 }

@@ -46,10 +46,11 @@ static bool agree(double gpu, double cpu, double allowed)
 // The first row with a number that is not finite, or else `rows`.
 static size_t first_row_not_finite(const double *sums, size_t rows, size_t width)
 {
-    size_t i = 0;
-    while (i < rows * width && isfinite(sums[i]))
-        i++;
-    return i / width;
+    for (size_t row = 0; row < rows; row++)
+        for (size_t k = 0; k < width; k++)
+            if (!isfinite(*sums++))
+                return row;
+    return rows;
 }
 
 static bool note_mismatch(const struct checked *checked, int attempt, struct starsift_error *error)

@@ -2,7 +2,19 @@
 #ifndef STARSIFT_TESTS_EVALUATE_H
 #define STARSIFT_TESTS_EVALUATE_H
 
+#include <string.h>
+
+#include "cuda/gpu.h"
 #include "run/run.h"
+#include "tests/support/testing.h"
+
+// With STARSIFT_REQUIRE_GPU=1 the test goes on, and fails.
+static inline void skip_without_gpu(void)
+{
+    const char *required = getenv("STARSIFT_REQUIRE_GPU");
+    if (!gpu_is_present() && !(required && strcmp(required, "1") == 0))
+        skip();
+}
 
 // Fills one result for each of the workunit's sets.
 static inline bool evaluate_sets(const struct workunit *workunit, const struct settings *settings,

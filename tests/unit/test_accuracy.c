@@ -119,14 +119,13 @@ static void the_problems_are_demanding(void **state)
 
 static bool machine_lacks(const struct settings *settings, const struct starsift_error *error)
 {
-    if (settings->backend == BACKEND_CPU)
-        return settings->simd != SIMD_PORTABLE && error->status == STARSIFT_BAD_CALL;
-    const char *required = getenv("STARSIFT_REQUIRE_GPU");
-    return error->status == STARSIFT_GPU_FAILED && !(required && strcmp(required, "1") == 0);
+    return settings->simd > SIMD_PORTABLE && error->status == STARSIFT_BAD_CALL;
 }
 
 static void assert_accurate(struct settings settings)
 {
+    if (settings.backend == BACKEND_CUDA)
+        skip_without_gpu();
     settings.method = METHOD_GRID;
     bool single = settings.precision == PRECISION_SINGLE;
     int wrong = 0;

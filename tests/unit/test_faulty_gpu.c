@@ -1,0 +1,154 @@
+// Injects faults: the CPU backend plays the GPU, and spoils some of its answers.
+#include <math.h>
+
+#include "run/checked_backend.h"
+#include "run/evaluator.h"
+#include "tests/support/compare.h"
+#include "tests/support/random_workunit.h"
+#include "tests/support/scratch.h"
+
+enum { ALWAYS = 1 << 30 };
+
+struct fault {
+    enum method method;
+    bool in_stars;
+    bool one_nan; // otherwise every answer is off in its eighth digit
+    int times;
+};
+
+struct faulty_gpu {
+    struct backend backend;
+    struct backend *cpu;
+    struct fault fault;
+};
+
+static void spoil(struct fault *fault, double *sums, size_t count)
+{
+    if (fault->times-- <= 0)
+        return;
+    if (fault->one_nan)
+        sums[count - 1] = NAN;
+    else
+        for (size_t i = 0; i < count; i++)
+            sums[i] *= 1 + 5e-8;
+}
+
+static bool start(struct backend *backend, const struct batch *batch, struct starsift_error *error)
+{
+    return backend_sum(((struct faulty_gpu *)backend)->cpu, batch, error);
+}
+
+static bool finish(struct backend *backend, const struct batch *batch, struct starsift_error *error)
+{
+    (void)error;
+    struct faulty_gpu *gpu = (struct faulty_gpu *)backend;
+    if (!gpu->fault.in_stars)
+        spoil(&gpu->fault, batch->sums, batch->job_count * (size_t)batch->width);
+    return true;
+}
+
+static bool sum_stars(struct backend *backend, const struct star_batch *batch,
+                      struct starsift_error *error)
+{
+    struct faulty_gpu *gpu = (struct faulty_gpu *)backend;
+    assert_true(gpu->cpu->sum_stars(gpu->cpu, batch, error));
+    if (gpu->fault.in_stars)
+        spoil(&gpu->fault, batch->sums, batch->unit_count * (size_t)(batch->width + 1));
+    return true;
+}
+
+struct outcome {
+    bool succeeded;
+    struct starsift_error error;
+    struct set_result result;
+    int width, warning_count;
+};
+
+static void count_warning(void *context, const char *message)
+{
+    assert_contains(message, "repeating");
+    ((struct outcome *)context)->warning_count++;
+}
+
+static struct outcome evaluate_with(struct fault fault)
+{
+    struct workunit_ranges ranges = small_workunits;
+    ranges.r_steps = ranges.mu_steps = ranges.convolve = (struct count_range){40, 40};
+    ranges.stars = (struct count_range){3000, 3000};
+    ranges.streams.max = 2;
+    struct workunit workunit;
+    random_workunit(&workunit, 3, &ranges);
+
+    struct outcome outcome = {0};
+    struct starsift_error *error = &outcome.error;
+    struct warnings warnings = {count_warning, &outcome};
+    struct settings settings = {.method = fault.method, .backend = BACKEND_CPU};
+    struct plan *plan = plan_create(&workunit, &settings, &warnings, error);
+    assert_non_null(plan);
+    struct faulty_gpu gpu = {{start, finish, sum_stars, NULL}, &plan->cpu->backend, fault};
+    plan->checked_gpu = plan->integral_backend = plan->star_backend =
+        checked_backend_create(&gpu.backend, gpu.cpu, PRECISION_DOUBLE, &warnings, error);
+    struct evaluator *evaluator = evaluator_create(plan, error);
+    struct run_state state = {0};
+    assert_true(plan->checked_gpu && evaluator &&
+                results_init(&state.finished, plan->width, 1, error));
+    do
+        outcome.succeeded = evaluator_step(evaluator, workunit.sets, 1, &state, error);
+    while (outcome.succeeded && state.finished.count == 0);
+
+    outcome.width = plan->width;
+    outcome.result = results_at(&state.finished, 0);
+    results_free(&state.finished);
+    evaluator_free(evaluator);
+    plan_free(plan);
+    workunit_free(&workunit);
+    return outcome;
+}
+
+static const struct fault faults[] = {
+    {.method = METHOD_GRID},
+    {.method = METHOD_GRID, .one_nan = true},
+    {.method = METHOD_REDUCED},
+    {.method = METHOD_REDUCED, .one_nan = true},
+    {.method = METHOD_REDUCED, .in_stars = true},
+    {.method = METHOD_REDUCED, .in_stars = true, .one_nan = true},
+};
+
+static void test_a_passing_fault_costs_only_a_warning(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        struct fault fault = faults[i];
+        struct outcome sound = evaluate_with(fault);
+        assert_true(sound.succeeded && sound.result.fitness != FAILED_FITNESS);
+        assert_int_equal(sound.warning_count, 0);
+
+        fault.times = 2;
+        struct outcome mended = evaluate_with(fault);
+        assert_true(mended.succeeded);
+        assert_int_equal(mended.warning_count, 2);
+        assert_true(set_results_agree(&mended.result, &sound.result, sound.width, 0));
+    }
+}
+
+static void test_a_lasting_fault_stops_the_run(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        struct fault fault = faults[i];
+        fault.times = ALWAYS;
+        struct outcome outcome = evaluate_with(fault);
+        assert_false(outcome.succeeded);
+        assert_int_equal(outcome.error.status, STARSIFT_GPU_FAILED);
+        assert_contains(outcome.error.message, "differed from the CPU's");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_passing_fault_costs_only_a_warning),
+        cmocka_unit_test(test_a_lasting_fault_stops_the_run),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

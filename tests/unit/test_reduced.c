@@ -1,0 +1,197 @@
+// Holds the reduced method against the grid on seeded random workunits, and prints the worst
+// errors.
+//
+// STARSIFT_SURVEY=N makes it a survey of N workunits of each size, production size included. That
+// wants a GPU for the grid.
+#include <math.h>
+#include <stdio.h>
+
+#include "tests/support/compare.h"
+#include "tests/support/evaluate.h"
+#include "tests/support/random_workunit.h"
+#include "tests/support/testing.h"
+
+enum { MOST_SETS = 3 };
+
+struct tally {
+    int sets, reduced_sets, failed_sets, disagreements;
+    double integral_error, fitness_error, likelihood_error; // the worst
+};
+
+static int survey_size(void)
+{
+    const char *size = getenv("STARSIFT_SURVEY");
+    return size ? (int)strtol(size, NULL, 10) : 0;
+}
+
+static void evaluate(const struct workunit *workunit, struct settings settings,
+                     struct set_result *results)
+{
+    struct starsift_error error;
+    if (!evaluate_sets(workunit, &settings, results, &error))
+        fail_msg("%s", error.message);
+}
+
+static void count_errors(struct tally *tally, const struct set_result *reduced,
+                         const struct set_result *grid, int width)
+{
+    tally->sets++;
+    tally->reduced_sets += reduced->points != grid->points;
+    tally->failed_sets += grid->fitness == FAILED_FITNESS;
+    tally->fitness_error = fmax(tally->fitness_error, fabs(reduced->fitness - grid->fitness));
+    for (int k = 0; k < width; k++) {
+        tally->integral_error =
+            fmax(tally->integral_error, fabs(reduced->integrals[k] / grid->integrals[k] - 1));
+        tally->likelihood_error =
+            fmax(tally->likelihood_error, fabs(reduced->likelihoods[k] - grid->likelihoods[k]));
+    }
+}
+
+static void compare_methods(struct tally *tally, const struct workunit *workunit,
+                            struct settings settings, uint64_t seed)
+{
+    struct set_result reduced[MOST_SETS], grid[MOST_SETS];
+    struct settings audit = {.method = METHOD_GRID,
+                             .backend = survey_size() > 0 ? BACKEND_AUTO : BACKEND_CPU,
+                             .simd = settings.simd};
+    evaluate(workunit, settings, reduced);
+    evaluate(workunit, audit, grid);
+    int width = model_component_count(&workunit->model);
+    double tolerance = settings.tolerance > 0 ? settings.tolerance : DEFAULT_TOLERANCE;
+    for (size_t set = 0; set < workunit->set_count; set++) {
+        count_errors(tally, &reduced[set], &grid[set], width);
+        if (!set_results_agree(&reduced[set], &grid[set], width, tolerance)) {
+            fprintf(stderr, "  in set %zu of seed %llu\n", set, (unsigned long long)seed);
+            tally->disagreements++;
+        }
+    }
+}
+
+static struct tally compare_on(const struct workunit_ranges *ranges, int count,
+                               struct settings settings)
+{
+    struct tally tally = {0};
+    for (uint64_t seed = 1; seed <= (uint64_t)count; seed++) {
+        struct workunit workunit;
+        random_workunit(&workunit, seed, ranges);
+        compare_methods(&tally, &workunit, settings, seed);
+        workunit_free(&workunit);
+    }
+    fprintf(
+        stderr,
+        "%d workunits, %d sets (%d reduced, %d with fitness -999); worst errors: integral %.1e, "
+        "fitness %.1e, one-component likelihood %.1e\n",
+        count, tally.sets, tally.reduced_sets, tally.failed_sets, tally.integral_error,
+        tally.fitness_error, tally.likelihood_error);
+    assert_int_equal(tally.disagreements, 0);
+    return tally;
+}
+
+static int workunit_count(int usual)
+{
+    return survey_size() > 0 ? survey_size() : usual;
+}
+
+// Large enough that reducing pays, and small enough for the grid on a CPU.
+static struct workunit_ranges medium_workunits(void)
+{
+    struct workunit_ranges ranges = small_workunits;
+    ranges.r_steps = (struct count_range){30, 80};
+    ranges.mu_steps = (struct count_range){90, 200};
+    ranges.nu_steps = (struct count_range){17, 50};
+    ranges.convolve = (struct count_range){30, 130};
+    ranges.stars = (struct count_range){200, 2000};
+    ranges.streams = (struct count_range){1, 3};
+    ranges.cuts.max = 2;
+    ranges.sets.max = 1;
+    ranges.max_sigmas_away = 30;
+    return ranges;
+}
+
+// Here the integrals mostly go to the grid, and the stars' shorter rules are what is tested.
+static void test_tiny_grids(void **state)
+{
+    (void)state;
+    struct workunit_ranges ranges = small_workunits;
+    ranges.stars.max = 1000;
+    for (enum simd simd = SIMD_AUTO; simd <= SIMD_PORTABLE; simd++)
+        compare_on(&ranges, workunit_count(100), (struct settings){.simd = simd});
+}
+
+static void test_medium_grids(void **state)
+{
+    (void)state;
+    struct workunit_ranges ranges = medium_workunits();
+    struct tally tally = compare_on(&ranges, workunit_count(40), (struct settings){0});
+    assert_true(tally.reduced_sets > tally.sets / 2);
+}
+
+static void test_other_tolerances(void **state)
+{
+    (void)state;
+    struct workunit_ranges ranges = medium_workunits();
+    int count = workunit_count(6);
+    struct tally loose = compare_on(&ranges, count, (struct settings){.tolerance = 1e-4});
+    struct tally firm = compare_on(&ranges, count, (struct settings){.tolerance = 1e-7});
+    assert_true(loose.integral_error > firm.integral_error);
+}
+
+static void test_production_grids(void **state)
+{
+    (void)state;
+    if (survey_size() == 0)
+        skip();
+    struct workunit_ranges ranges = medium_workunits();
+    ranges.r_steps = (struct count_range){700, 700};
+    ranges.mu_steps = (struct count_range){800, 800};
+    ranges.nu_steps = (struct count_range){320, 320};
+    ranges.convolve = (struct count_range){120, 120};
+    ranges.cuts.max = 1;
+    struct tally tally = compare_on(&ranges, survey_size(), (struct settings){0});
+    assert_true(tally.reduced_sets > tally.sets * 9 / 10);
+}
+
+static void test_on_the_gpu(void **state)
+{
+    (void)state;
+    skip_without_gpu();
+    struct workunit_ranges ranges = medium_workunits();
+    ranges.sets.max = MOST_SETS;
+    compare_on(&ranges, 20, (struct settings){.backend = BACKEND_CUDA});
+    compare_on(&ranges, 20, (struct settings){.backend = BACKEND_CUDA, .gpu_likelihood = true});
+}
+
+// A set shares its batches with others, in groups whose size depends on the clock.
+static void test_a_set_gives_the_same_bits_alone_and_in_a_bundle(void **state)
+{
+    (void)state;
+    enum { SETS = 12 };
+    struct workunit_ranges ranges = medium_workunits();
+    ranges.sets = (struct count_range){SETS, SETS};
+    struct workunit workunit;
+    random_workunit(&workunit, 2, &ranges);
+    struct set_result together[SETS], alone;
+    evaluate(&workunit, (struct settings){.threads = 3}, together);
+    for (size_t set = 0; set < SETS; set++) {
+        struct workunit one = workunit;
+        one.sets += set * (size_t)workunit.free_count;
+        one.set_count = 1;
+        evaluate(&one, (struct settings){.threads = 1}, &alone);
+        assert_true(
+            set_results_agree(&alone, &together[set], model_component_count(&one.model), 0));
+    }
+    workunit_free(&workunit);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_tiny_grids),
+        cmocka_unit_test(test_medium_grids),
+        cmocka_unit_test(test_other_tolerances),
+        cmocka_unit_test(test_production_grids),
+        cmocka_unit_test(test_on_the_gpu),
+        cmocka_unit_test(test_a_set_gives_the_same_bits_alone_and_in_a_bundle),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
