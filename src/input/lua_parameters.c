@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/spelling.h"
 #include "input/checks.h"
 #include "input/lua_tables.h"
 #include "input/names.h"

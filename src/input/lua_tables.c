@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/spelling.h"
 #include "input/names.h"
 
 struct script_name script_name(const char *format, ...)

@@ -1,7 +1,6 @@
 #include "input/names.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "input/span.h"
 #include "input/workunit.h"
@@ -29,25 +28,4 @@ bool model_variant_named(const char *name, enum model_variant *variant)
     *variant = span_is(span_of(name), model_variant_name(MODEL_CLASSIC)) ? MODEL_CLASSIC
                                                                          : MODEL_THICK_DISK;
     return span_is(span_of(name), model_variant_name(*variant));
-}
-
-// Letter case aside, at most one letter added, dropped, changed or swapped with its neighbour.
-static bool is_one_slip_from(const char *a, const char *b)
-{
-    for (; *a && lower_case(*a) == lower_case(*b); b++)
-        a++;
-    if (!*a || !*b)
-        return strlen(a) + strlen(b) <= 1;
-    bool swapped = a[0] == b[1] && a[1] == b[0] && span_is(span_of(a + 2), b + 2);
-    return swapped || span_is(span_of(a + 1), b + 1) || span_is(span_of(a + 1), b) ||
-           span_is(span_of(a), b + 1);
-}
-
-const char *likely_meant(const char *word, const char *const *known)
-{
-    // Any two short words are one slip apart, so those may differ only in case.
-    for (; *known; known++)
-        if (strlen(*known) > 2 ? is_one_slip_from(word, *known) : span_is(span_of(word), *known))
-            return *known;
-    return NULL;
 }

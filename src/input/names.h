@@ -29,7 +29,4 @@ enum { DEFAULT_BACKGROUND_COUNT = 2 };
 
 bool model_variant_named(const char *name, enum model_variant *variant);
 
-// The word in a NULL-ended list that `word` is probably a slip for, or NULL.
-const char *likely_meant(const char *word, const char *const *known);
-
 #endif

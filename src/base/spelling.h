@@ -1,0 +1,16 @@
+// Guesses what a mistyped key, option or command was meant to be.
+#ifndef STARSIFT_BASE_SPELLING_H
+#define STARSIFT_BASE_SPELLING_H
+
+#include <stdbool.h>
+
+// Letter case aside, at most one letter added, dropped, changed or swapped with its neighbour.
+bool is_slip_for(const char *word, const char *name);
+
+// The same, or the first three or more letters of the name.
+bool is_slip_or_short_for(const char *word, const char *name);
+
+// The name in a NULL-ended list that `word` is a slip for, or NULL.
+const char *likely_meant(const char *word, const char *const *names);
+
+#endif
