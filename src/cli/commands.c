@@ -11,4 +11,7 @@ const struct command_entry commands[COMMAND_COUNT] = {
                       command_info},
     [COMMAND_SIMULATE] = {"simulate", "WORKUNIT --count N -o FILE [OPTION...]",
                           "Draw a star file from the workunit's model.", false, command_simulate},
+    [COMMAND_VERIFY] = {"verify", "WORKUNIT [STARS] RESULT [OPTION...]",
+                        "Recompute a result file or a log, and say whether it holds.", true,
+                        command_verify},
 };

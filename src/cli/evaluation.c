@@ -4,6 +4,7 @@
 
 #include "cli/console.h"
 #include "cli/overwrite.h"
+#include "result/result_file.h"
 
 // A pipe stays open, since closing it would end its reader. A file is opened anew when its turn
 // comes, so that a killed run leaves no temporary behind.
@@ -23,6 +24,7 @@ static bool try_files(struct evaluation *evaluation, struct starsift_error *erro
         {options->output_path, .write = report_separation},
         {options->answer_path, .write = report_search_answer},
         {options->fitness_path, .write = report_fitness},
+        {options->result_path, .write = result_file_write},
     };
     struct workunit_source inputs = options->source;
     inputs.star_path = evaluation->workunit.star_path;
@@ -35,6 +37,16 @@ static bool try_files(struct evaluation *evaluation, struct starsift_error *erro
             return false;
     }
     return true;
+}
+
+static bool check_result_size(const struct evaluation *evaluation, struct starsift_error *error)
+{
+    const char *path = evaluation->options->result_path;
+    size_t count = evaluation->workunit.set_count;
+    size_t most = result_file_max_sets(&evaluation->workunit);
+    return !path || count <= most ||
+           fail(error, STARSIFT_BAD_INPUT, "%s: a result file holds at most %zu such sets, not %zu",
+                path, most, count);
 }
 
 static void warn_of_last_set(const char *path, const struct workunit *workunit)
@@ -50,7 +62,7 @@ bool evaluation_prepare(struct evaluation *evaluation, const struct options *opt
     *evaluation = (struct evaluation){.options = options};
     if (!workunit_load(&evaluation->workunit, &options->source, &printed_warnings, error))
         return false;
-    if (!try_files(evaluation, error)) {
+    if (!check_result_size(evaluation, error) || !try_files(evaluation, error)) {
         evaluation_free(evaluation);
         return false;
     }

@@ -9,7 +9,7 @@
 #include "cli/options.h"
 #include "report/report.h"
 
-enum { MAX_REPORT_FILES = 3 };
+enum { MAX_REPORT_FILES = 4 };
 
 struct report_file {
     const char *path;

@@ -2,12 +2,15 @@
 
 #include <limits.h>
 
+#include "result/claim.h"
+
 #define FIELD(member) offsetof(struct options, member)
 
 enum {
     EVALUATING = 1U << COMMAND_DROP_IN | 1U << COMMAND_RUN,
     DESCRIBING = 1U << COMMAND_INFO,
     SIMULATING = 1U << COMMAND_SIMULATE,
+    VERIFYING = 1U << COMMAND_VERIFY,
     EVERY_COMMAND = (1U << COMMAND_COUNT) - 1,
 };
 
@@ -98,7 +101,7 @@ static const struct option result_options[] = {
     {0},
 };
 
-static const struct option info_options[] = {
+static const struct option summary_options[] = {
     {"json", 0, OPTION_SWITCH, FIELD(json), .help = "print one JSON object"},
     {0},
 };
@@ -109,6 +112,17 @@ static const struct option simulate_options[] = {
     {"seed", 'e', OPTION_SEED, FIELD(seed), "N",
      .help = "the same seed gives the same stars (default 0)"},
     {"output", 'o', OPTION_TEXT, FIELD(output_path), "FILE", .help = "the star file to write"},
+    {0},
+};
+
+static const struct option verify_options[] = {
+    {"no-sets", 0, OPTION_SWITCH, FIELD(no_sets),
+     .help = "the job had no sets; without this or any sets, a result file's own are taken"},
+    {"fitness-tolerance", 0, OPTION_REAL, FIELD(fitness_tolerance), "X",
+     .max = MAX_FITNESS_TOLERANCE, .help = "how far a fitness may be off (default 1e-7)"},
+    {"sample", 0, OPTION_INTEGER, FIELD(sample_size), "N", .min = 1, .max = MAX_SETS,
+     .help = "recompute only N sets, drawn at random"},
+    {"seed", 'e', OPTION_SEED, FIELD(seed), "N", .help = "for that draw (default: unpredictable)"},
     {0},
 };
 
@@ -138,12 +152,13 @@ static const struct option about_options[] = {
 
 const struct option_group option_groups[] = {
     {"Workunit", EVERY_COMMAND, workunit_options},
-    {"Stars", EVALUATING | DESCRIBING, star_options},
+    {"Stars", EVALUATING | DESCRIBING | VERIFYING, star_options},
     {"Results", EVALUATING, result_options},
-    {"Output", DESCRIBING, info_options},
+    {"Verification", VERIFYING, verify_options},
+    {"Output", DESCRIBING | VERIFYING, summary_options},
     {"Simulation", SIMULATING, simulate_options},
-    {"Method", EVALUATING, method_options},
-    {"GPU", EVALUATING, gpu_options},
+    {"Method", EVALUATING | VERIFYING, method_options},
+    {"GPU", EVALUATING | VERIFYING, gpu_options},
     {"Checkpoints", EVALUATING, checkpoint_options},
     {"Accepted for MilkyWay@home's sake, and ignored", EVALUATING, ignored_options},
     {"About", EVERY_COMMAND, about_options},

@@ -114,6 +114,7 @@ bool option_store(const struct option *option, const char *text, struct options 
     case OPTION_REAL:
         return read_number(option, text, field, error);
     case OPTION_SEED:
+        options->has_seed = true;
         return read_seed(option, text, field, error);
     case OPTION_VALUES: // the parser's own work, as they span many words
     case OPTION_IGNORED:

@@ -7,12 +7,13 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/spelling.h"
 #include "cli/commands.h"
 #include "cli/defaults.h"
 #include "cli/option_table.h"
-#include "input/names.h"
+#include "result/claim.h"
 
-enum { MAX_OPERANDS = 2 }; // the workunit and the stars
+enum { MAX_OPERANDS = 3 }; // the workunit, the stars and a result
 
 struct parser {
     struct options *options;
@@ -46,21 +47,13 @@ static const struct option *option_find(enum command command, struct spelling sp
     return NULL;
 }
 
-static bool is_slip_for(const char *word, const char *name)
-{
-    const size_t shortest_abbreviation = 3;
-    size_t length = strlen(word);
-    return likely_meant(word, (const char *const[]){name, NULL}) ||
-           (length >= shortest_abbreviation && strncmp(word, name, length) == 0);
-}
-
 static const char *nearest_option(enum command command, struct spelling spelling)
 {
     char word[64];
     snprintf(word, sizeof word, "%.*s", spelling.length, spelling.name);
     for (const struct option_group *group = option_groups; group->title; group++)
         for (const struct option *option = group->options; option->name; option++)
-            if (option_group_serves(group, command) && is_slip_for(word, option->name))
+            if (option_group_serves(group, command) && is_slip_or_short_for(word, option->name))
                 return option->name;
     return NULL;
 }
@@ -209,7 +202,7 @@ static bool refuse_command(const char *word, struct starsift_error *error)
         return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; did you mean 'run %s'?", word,
                     word);
     for (enum command command = COMMAND_RUN; command < COMMAND_COUNT; command++)
-        if (is_slip_for(word, commands[command].name))
+        if (is_slip_or_short_for(word, commands[command].name))
             return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; did you mean '%s'?", word,
                         commands[command].name);
     return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; --help lists them all", word);
@@ -232,10 +225,12 @@ static bool add_operand(struct parser *parser, const char *word)
     return true;
 }
 
-// Operands fill, in order, the places that -a and -s have left empty.
-static bool place_operands(const struct parser *parser)
+// A result comes last. The others fill, in order, the places that -a and -s have left empty.
+static bool place_operands(struct parser *parser)
 {
     struct workunit_source *source = &parser->options->source;
+    if (parser->options->command == COMMAND_VERIFY && parser->operand_count > 0)
+        parser->options->result_path = parser->operands[--parser->operand_count];
     for (int i = 0; i < parser->operand_count; i++) {
         if (!source->parameter_path)
             source->parameter_path = parser->operands[i];
@@ -264,6 +259,7 @@ static bool parse_words(struct parser *parser)
 bool options_parse(struct options *options, int argc, char **argv, struct starsift_error *error)
 {
     *options = default_options(argc > 1 ? command_named(argv[1]) : COMMAND_DROP_IN);
+    options->fitness_tolerance = DEFAULT_FITNESS_TOLERANCE;
     struct parser parser = {
         .options = options, .next = argv + 1, .end = argv + argc, .error = error};
     if (options->command != COMMAND_DROP_IN)

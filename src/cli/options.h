@@ -12,6 +12,7 @@ enum command {
     COMMAND_RUN,
     COMMAND_INFO,
     COMMAND_SIMULATE,
+    COMMAND_VERIFY,
     COMMAND_COUNT,
 };
 
@@ -29,9 +30,15 @@ struct options {
     const char *answer_path;  // NULL without a search file
     const char *fitness_path; // NULL without -t
     const char *output_path;  // -o; never NULL for simulate
-    const char *result_path;  // --result; NULL if none is wanted
+    const char *result_path;  // --result, or the result to verify; otherwise NULL
     uint64_t seed;            // 0 unless given
-    int count;                // stars to simulate, from 1 to MAX_STARS
+    bool has_seed;
+    int count; // stars to simulate, from 1 to MAX_STARS
+
+    // For verify.
+    double fitness_tolerance;
+    int sample_size; // 0: every set
+    bool no_sets;    // the job had none, so the workunit's own values are the set
 
     int announced_values; // -np; negative unless given
     double *values;       // owns source.values; NULL without -p

@@ -1,0 +1,78 @@
+#include "result/work.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "input/checks.h"
+#include "report/number.h"
+
+static const char *const model_words[] = {
+    [MODEL_CLASSIC] = "classic", [MODEL_THICK_DISK] = "thick-disk", NULL};
+static const char *const switch_words[] = {"off", "on", NULL};
+
+const struct fact_rule fact_rules[FACT_COUNT] = {
+    [FACT_MODEL] = {"model", .words = model_words},
+    [FACT_MODFIT] = {"modfit", .words = switch_words},
+    [FACT_BROKEN_POWER_LAW] = {"broken_power_law", .words = switch_words},
+    [FACT_AUX_TERM] = {"aux_term", .words = switch_words},
+    [FACT_SGR_COORDINATES] = {"sgr_coordinates", .words = switch_words},
+    [FACT_WEDGE] = {"wedge", 0, MAX_WEDGE},
+    [FACT_CONVOLVE] = {"convolve", 1, MAX_CONVOLVE},
+    [FACT_STREAMS] = {"stream_count", 0, MAX_STREAMS},
+    [FACT_STARS] = {"star_count", 1, MAX_STARS},
+    [FACT_VALUES] = {"value_count", 0, MAX_PARAMETERS},
+    [FACT_SETS] = {"set_count", 1, MAX_SETS},
+};
+
+struct fact_text fact_text(const struct fact_rule *rule, int value)
+{
+    struct fact_text fact;
+    if (rule->words)
+        snprintf(fact.text, sizeof fact.text, "%s", rule->words[value]);
+    else
+        snprintf(fact.text, sizeof fact.text, "%d", value);
+    return fact;
+}
+
+struct work work_of(const struct workunit *workunit)
+{
+    const struct model *model = &workunit->model;
+    return (struct work){
+        .fingerprint = workunit_fingerprint(workunit),
+        .facts = {[FACT_MODEL] = (int)model->variant,
+                  [FACT_MODFIT] = model->modfit,
+                  [FACT_BROKEN_POWER_LAW] = model->broken_power_law,
+                  [FACT_AUX_TERM] = model->aux_term,
+                  [FACT_SGR_COORDINATES] = model->sgr_coordinates,
+                  [FACT_WEDGE] = model->wedge,
+                  [FACT_CONVOLVE] = model->convolve,
+                  [FACT_STREAMS] = model->stream_count,
+                  [FACT_STARS] = (int)workunit->star_count,
+                  [FACT_VALUES] = workunit->free_count,
+                  [FACT_SETS] = (int)workunit->set_count},
+        .sets = workunit->sets,
+    };
+}
+
+// The fingerprint covers the facts and the sets, but a forger can copy it and change them.
+bool work_matches(const struct work *work, const struct work *expected,
+                  struct starsift_error *error)
+{
+    for (int i = 0; i < FACT_COUNT; i++) {
+        const struct fact_rule *rule = &fact_rules[i];
+        if (work->facts[i] != expected->facts[i])
+            return fail(error, STARSIFT_REFUSED, "%s is %s, not %s", rule->label,
+                        fact_text(rule, work->facts[i]).text,
+                        fact_text(rule, expected->facts[i]).text);
+    }
+    size_t width = (size_t)work->facts[FACT_VALUES];
+    for (size_t i = 0; i < width * (size_t)work->facts[FACT_SETS]; i++)
+        if (work->sets[i] != expected->sets[i])
+            return fail(error, STARSIFT_REFUSED, "value %zu of set %zu is %s, not %s",
+                        1 + i % width, 1 + i / width, number_short(work->sets[i]).text,
+                        number_short(expected->sets[i]).text);
+    return strcmp(work->fingerprint.hex, expected->fingerprint.hex) == 0 ||
+           fail(error, STARSIFT_REFUSED,
+                "the fingerprint is %s, not %s, so the stars or the parameter file differ",
+                work->fingerprint.hex, expected->fingerprint.hex);
+}
