@@ -3,6 +3,7 @@ make                 the program and the library: with CUDA if nvcc is found, el
 make run             evaluate an example workunit on simulated stars
 make test            every test, then all again under ASan and UBSan (ONLY=WORD picks suites)
 make test-programs   just build the tests; `python3 tests/run.py BUILD` runs them on any machine
+make dist            the BOINC app versions, for a project and for a volunteer, in BUILD/dist
 make bench           the benchmark (PEER=PATH compares with milkyway_separation; BENCH_FLAGS=--help)
 make lint            check the layout and run the linters; `make format` mends the layout
 make clean           remove the build folder
@@ -36,6 +37,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # Packages are installed while this file is read: before any variable below looks at the machine,
 # and before any other goal starts, even under -j.
 PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libcmocka-dev python3
+PACKAGES += libboinc-app-dev $(if $(filter test,$(MAKECMDGOALS)),libcurl4 libx11-6 libxss1)
 ifneq ($(filter lint format,$(MAKECMDGOALS)),)
 PACKAGES += clang-format clang-tidy shellcheck flake8
 endif
@@ -74,7 +76,7 @@ include cuda/cuda.mk
 
 LIBRARY_OBJECTS := $(call objects,$(GPU_SOURCES) \
 	$(filter-out src/cli/% $(FOREIGN_SOURCES),$(wildcard src/*.c src/*/*.c)))
-CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
+CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c boinc/client/*.c))
 LIBRARIES := $(GPU_LIBRARIES) -lm -ldl $(LDLIBS)
 LINK := $(CC) $(CODE_FLAGS) $(LDFLAGS)
 # Lua is static in programs, so that they run on volunteers' machines as they are.
@@ -125,6 +127,8 @@ clean:
 help:
 	: $(info $(HELP))
 
+include boinc/server/server.mk
 include tests/tests.mk
+include boinc/boinc.mk
 
 -include $(wildcard $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(TEST_OBJECTS)))

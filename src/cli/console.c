@@ -29,10 +29,28 @@ bool console_flush(struct starsift_error *error)
     return flush(stdout, "standard output", error) && flush(stderr, "standard error", error);
 }
 
+static bool escapes_markup;
+
+void console_escape_markup(void)
+{
+    escapes_markup = true;
+}
+
+static void put_character(unsigned char c)
+{
+    if (escapes_markup && (c == '<' || c == '>' || c == '&'))
+        fputs(c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;", stderr);
+    else
+        fputc(escapes_markup && c > '~' ? '?' : c, stderr);
+}
+
 // A remark that cannot be written is no reason to fail a run.
 static void remark(const char *kind, const char *message)
 {
-    fprintf(stderr, "starsift: %s%s\n", kind, message);
+    fprintf(stderr, "starsift: %s", kind);
+    for (; *message; message++)
+        put_character((unsigned char)*message);
+    fputc('\n', stderr);
     clearerr(stderr);
 }
 

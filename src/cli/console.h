@@ -14,4 +14,8 @@ bool console_flush(struct starsift_error *error);
 void console_say(const char *message);
 extern const struct warnings printed_warnings;
 
+// For a log that will be placed in XML as it is. From now on those lines are ASCII, and text that
+// they quote cannot pass for a tag.
+void console_escape_markup(void);
+
 #endif

@@ -1,6 +1,7 @@
 #include "cli/defaults.h"
 
 #include "base/file.h"
+#include "boinc/client/task.h"
 #include "cli/commands.h"
 #include "cli/overwrite.h"
 
@@ -86,7 +87,7 @@ static bool check_simulation(const struct options *options, struct starsift_erro
 
 bool options_complete(struct options *options, bool has_arguments, struct starsift_error *error)
 {
-    if (!has_arguments && !file_exists(default_parameter_path))
+    if (!has_arguments && !file_exists(default_parameter_path) && !task_is_offered())
         options->help = true;
     if (options->help || options->version || options->copyright)
         return true;

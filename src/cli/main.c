@@ -1,3 +1,6 @@
+#include <string.h>
+
+#include "boinc/client/task.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 
@@ -14,18 +17,35 @@ static bool perform(const struct options *options, struct starsift_error *error)
     return console_flush(error);
 }
 
+static int report_failure(const struct starsift_error *error)
+{
+    console_say(error->message);
+    return (int)error->status;
+}
+
+// Only an evaluation is a task, so a volunteer may look into a slot with the other commands.
+static bool is_boinc_task(int argc, char **argv)
+{
+    for (enum command command = COMMAND_RUN + 1; argc > 1 && command < COMMAND_COUNT; command++)
+        if (strcmp(argv[1], commands[command].name) == 0)
+            return false;
+    return task_is_offered();
+}
+
 int main(int argc, char **argv)
 {
     console_init();
+    bool is_task = is_boinc_task(argc, argv);
     struct starsift_error error = {0};
     struct options options;
-    bool succeeded = options_parse(&options, argc, argv, &error);
-    if (succeeded) {
-        succeeded = perform(&options, &error);
-        options_free(&options);
-    }
-    if (succeeded)
-        return STARSIFT_OK;
-    console_say(error.message);
-    return (int)error.status;
+    if (!options_parse(&options, argc, argv, &error))
+        return is_task ? task_refuse(&error) : report_failure(&error);
+
+    int status = STARSIFT_OK;
+    if (is_task && !options.help && !options.copyright && !options.version)
+        status = task_perform(&options);
+    else if (!perform(&options, &error))
+        status = report_failure(&error);
+    options_free(&options);
+    return status;
 }

@@ -16,12 +16,17 @@ static void request_stop(int signal_number)
 
 // The handler stays, so that a second signal cannot cut the save short. Without SA_RESTART, a
 // signal also ends a wait for a stalled pipe.
-static void catch_stop_signals(void)
+void catch_stop_signals(void)
 {
     struct sigaction action = {.sa_handler = request_stop};
     sigemptyset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+}
+
+bool stop_signal_arrived(void)
+{
+    return stop_requested;
 }
 
 static bool should_stop(void *context)

@@ -1,0 +1,28 @@
+# `make dist`, and what the tests under BOINC need.
+
+.PHONY: dist
+
+# With copies beside it, the program also runs as a task on a machine without BOINC's packages.
+BOINC_LIBRARIES := $(BUILD)/libboinc.so.7 $(BUILD)/libboinc_api.so.7
+$(BOINC_LIBRARIES):
+	mkdir -p $(@D)
+	cp "$$($(CC) -print-file-name=$(@F))" $@
+
+CUDA_LICENSE ?= $(firstword $(wildcard $(addprefix $(TOOLKIT)/,EULA.txt LICENSE \
+	dist-info/nvidia_cuda_runtime*/licenses/License.txt) /usr/share/doc/nvidia-cuda-dev/copyright))
+
+dist: $(BUILD)/starsift $(BOINC_LIBRARIES)
+	boinc/make_dist $(BUILD) $(if $(NVCC),$(NVCC_VERSION) '$(CUDA_LICENSE)')
+
+# Installing the client's package would start a system service, so the tests only unpack it.
+BOINC_CLIENT := $(BUILD)/tests/boinc-client
+$(BOINC_CLIENT):
+	echo "  unpack  boinc-client"
+	rm -rf $@.new && mkdir -p $@.new
+	cd $@.new && { apt-get -qq download boinc-client || \
+		{ $(or $(APT),false) update && apt-get -qq download boinc-client; }; }
+	dpkg-deb --extract $@.new/boinc-client_*.deb $@.new
+	mv $@.new $@
+
+test-programs: $(BOINC_LIBRARIES)
+test: dist $(BOINC_CLIENT)

@@ -1,0 +1,109 @@
+// The API offers these values only in a C++ class, so we read them from its file.
+#include "boinc/client/grant.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+
+enum { MAX_INIT_DATA_BYTES = 1 << 20 }; // real ones have about 5,000
+
+static const double max_launch_frequency = 1e6; // a second; as for --gpu-target-frequency
+
+static char *find_tag(const char *xml, const char *opening, const char *name, const char *closing)
+{
+    char tag[64];
+    snprintf(tag, sizeof tag, "%s%s%s", opening, name, closing);
+    return strstr(xml, tag);
+}
+
+// What follows the start tag, less blanks; empty if there is no such element.
+static const char *content(const char *xml, const char *name)
+{
+    const char *tag = find_tag(xml, "<", name, ">");
+    const char *start = tag ? strchr(tag, '>') + 1 : "";
+    return start + strspn(start, " \t\r\n");
+}
+
+// NaN if it is missing or no number, which fails every comparison.
+static double number(const char *xml, const char *name)
+{
+    const char *start = content(xml, name);
+    char *end = NULL;
+    double value = strtod(start, &end);
+    return end == start ? NAN : value;
+}
+
+// BOINC writes either <name/> or <name>1</name>.
+static bool is_on(const char *xml, const char *name)
+{
+    return find_tag(xml, "<", name, "/>") || number(xml, name) > 0;
+}
+
+// A project may call its preferences anything, so they are blanked once read.
+static void take_preferences(struct grant *grant, char *xml)
+{
+    char *start = find_tag(xml, "<", "project_preferences", ">");
+    char *end = start ? find_tag(start, "</", "project_preferences", ">") : NULL;
+    if (!end)
+        return;
+    *end = '\0';
+    double frequency = number(start, "gpu_target_frequency");
+    grant->launch_frequency = frequency > 0 ? fmin(frequency, max_launch_frequency) : 0;
+    grant->long_launches = is_on(start, "gpu_non_responsive");
+    grant->no_gpu_checkpoints = is_on(start, "no_gpu_checkpoint");
+    memset(start, ' ', (size_t)(end - start) + 1);
+}
+
+static bool read_gpu(struct grant *grant, const char *xml, struct starsift_error *error)
+{
+    const char *type = content(xml, "gpu_type");
+    int type_length = (int)strcspn(type, "<");
+    double device = number(xml, "gpu_device_num");
+    grant->device = device >= 0 ? (int)fmin(device, INT_MAX) : -1;
+    grant->has_gpu = grant->device >= 0 || type_length > 0;
+    return type_length == 0 || strncmp(type, "NVIDIA", strlen("NVIDIA")) == 0 ||
+           fail(error, STARSIFT_GPU_FAILED,
+                "the client assigned a GPU of type %.*s, but only NVIDIA's are supported",
+                type_length, type);
+}
+
+static bool parse(struct grant *grant, char *xml, struct starsift_error *error)
+{
+    if (!find_tag(xml, "</", "app_init_data", ">"))
+        return fail(error, STARSIFT_BAD_INPUT, "%s: is cut short or is not BOINC's file",
+                    INIT_DATA_PATH);
+    take_preferences(grant, xml);
+    double cpus = number(xml, "ncpus"), percent = number(xml, "cpu_usage_limit");
+    grant->threads = cpus >= 1 ? (int)fmin(cpus, MAX_THREADS) : 1; // a GPU task gets a fraction
+    grant->throttled = percent > 0 && percent < 100;
+    return read_gpu(grant, xml, error);
+}
+
+bool grant_read(struct grant *grant, struct starsift_error *error)
+{
+    *grant = (struct grant){0};
+    struct file_content file;
+    if (!file_read(INIT_DATA_PATH, MAX_INIT_DATA_BYTES, &file, error))
+        return false;
+    bool parsed = parse(grant, file.bytes, error);
+    free(file.bytes);
+    return parsed;
+}
+
+void grant_apply(const struct grant *grant, struct settings *settings)
+{
+    settings->backend = grant->has_gpu ? BACKEND_CUDA : BACKEND_CPU;
+    if (grant->device >= 0)
+        settings->device = grant->device;
+    if (settings->threads == 0)
+        settings->threads = grant->threads;
+    if (settings->launch_frequency == 0 && !settings->long_launches) {
+        settings->launch_frequency = grant->launch_frequency;
+        settings->long_launches = grant->long_launches;
+    }
+    settings->no_gpu_checkpoints |= grant->no_gpu_checkpoints;
+}

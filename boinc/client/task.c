@@ -1,0 +1,116 @@
+#include "boinc/client/task.h"
+
+#include <boinc/error_numbers.h>
+#include <unistd.h>
+
+#include "boinc/client/client_host.h"
+#include "boinc/client/grant.h"
+#include "boinc/client/logical_names.h"
+#include "cli/console.h"
+#include "cli/evaluation.h"
+#include "report/describe.h"
+
+enum { GPU_RETRY_SECONDS = 300 }; // the client allows 100 tries without a checkpoint: 8 hours
+
+static const char delivery_mark[] = "starsift_delivered";
+
+bool task_is_offered(void)
+{
+    return file_exists(INIT_DATA_PATH);
+}
+
+static bool start(struct api *api)
+{
+    struct starsift_error error;
+    bool started = api_start(api, &error);
+    console_init(); // again, as the API reopens standard error
+    console_escape_markup();
+    if (!started)
+        console_say(error.message);
+    return started;
+}
+
+// Each start of the task adds this line to its log.
+static void announce(const struct settings *settings)
+{
+    fprintf(stderr, "starsift: BOINC task on %d CPU thread%s", settings->threads,
+            plural((size_t)settings->threads));
+    if (settings->backend == BACKEND_CUDA) {
+        fprintf(stderr, " and GPU %d", settings->device);
+        if (settings->long_launches)
+            fputs(", with long launches", stderr);
+        else if (settings->launch_frequency > 0)
+            fprintf(stderr, ", with %g launches a second", settings->launch_frequency);
+        if (settings->no_gpu_checkpoints)
+            fputs(", without checkpoints", stderr);
+    }
+    fputc('\n', stderr);
+}
+
+static bool evaluate(const struct api *api, struct options options, struct starsift_error *error)
+{
+    struct grant grant;
+    if (!grant_read(&grant, error))
+        return false;
+    grant_apply(&grant, &options.settings);
+    announce(&options.settings);
+
+    struct physical_names names;
+    struct evaluation evaluation;
+    if (!resolve_logical_names(api, &options, &names, error) ||
+        !evaluation_prepare(&evaluation, &options, error))
+        return false;
+    struct client_host client;
+    client_host_begin(&client, api, grant.throttled);
+    bool done = evaluation_perform(&evaluation, &client.host, error);
+    evaluation_free(&evaluation);
+    return done;
+}
+
+// boinc_finish takes two seconds, and a client that quits meanwhile starts the task again. The mark
+// spares that start the work, and the log a second copy of the tags. Failing to leave it costs no
+// more than that. Only a real client clears a slot between tasks, so only there is it left.
+static void mark_delivered(const struct api *api)
+{
+    struct output mark;
+    struct starsift_error ignored;
+    if (!api->is_standalone() && fsync(fileno(stderr)) == 0 &&
+        output_open(&mark, delivery_mark, &ignored))
+        output_commit(&mark, &ignored);
+}
+
+static int finish(const struct api *api, enum starsift_status status)
+{
+    api_measure_cpu_time();
+    api->finish((int)status);
+    return (int)status;
+}
+
+// Status 0 without boinc_finish tells the client to start the task again.
+static int end_early(const struct api *api, const struct starsift_error *cause)
+{
+    console_say(cause->message);
+    if (cause->status == STARSIFT_STOPPED)
+        return api->status->abort_request ? EXIT_ABORTED_BY_CLIENT : 0;
+    if (cause->status == STARSIFT_GPU_BUSY)
+        api->temporary_exit(GPU_RETRY_SECONDS, cause->message, false); // returns only if it fails
+    return finish(api, cause->status);
+}
+
+int task_perform(const struct options *options)
+{
+    struct api api;
+    struct starsift_error error;
+    if (!start(&api))
+        return STARSIFT_BAD_INPUT;
+    if (!file_exists(delivery_mark) && !evaluate(&api, *options, &error))
+        return end_early(&api, &error);
+    mark_delivered(&api);
+    return finish(&api, STARSIFT_OK);
+}
+
+int task_refuse(const struct starsift_error *cause)
+{
+    struct api api;
+    return start(&api) ? end_early(&api, cause) : STARSIFT_BAD_INPUT;
+}

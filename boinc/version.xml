@@ -1,0 +1,20 @@
+<version>
+    <file>
+        <physical_name>starsift_0.1.0</physical_name>
+        <main_program/>
+    </file>
+    <file>
+        <physical_name>starsift_0.1.0_libboinc.so.7</physical_name>
+        <logical_name>libboinc.so.7</logical_name>
+        <copy_file/>
+    </file>
+    <file>
+        <physical_name>starsift_0.1.0_libboinc_api.so.7</physical_name>
+        <logical_name>libboinc_api.so.7</logical_name>
+        <copy_file/>
+    </file>
+    <file>
+        <physical_name>starsift_0.1.0_NOTICES.txt</physical_name>
+    </file>
+    <api_version>7.20.5</api_version>
+</version>
