@@ -209,8 +209,10 @@ static bool take_end(const struct reader *reader, const char *file_start)
         memcmp(unread->end - length, "end ", strlen("end ")) != 0)
         return fail_at(reader->error, file, "is cut short or added to: its last line is not 'end'");
     unread->end -= length;
-    uint64_t checksum = XXH64(file_start, (size_t)(unread->end - file_start), 0);
-    return memcmp(unread->end, end_line(checksum).text, length) == 0 ||
+    XXH64_state_t checksum;
+    XXH64_reset(&checksum, 0);
+    XXH64_update(&checksum, file_start, (size_t)(unread->end - file_start));
+    return memcmp(unread->end, end_line(XXH64_digest(&checksum)).text, length) == 0 ||
            fail_at(reader->error, file, "is damaged or was edited: its checksum is wrong");
 }
 

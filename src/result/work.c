@@ -16,12 +16,12 @@ const struct fact_rule fact_rules[FACT_COUNT] = {
     [FACT_BROKEN_POWER_LAW] = {"broken_power_law", .words = switch_words},
     [FACT_AUX_TERM] = {"aux_term", .words = switch_words},
     [FACT_SGR_COORDINATES] = {"sgr_coordinates", .words = switch_words},
-    [FACT_WEDGE] = {"wedge", 0, MAX_WEDGE},
-    [FACT_CONVOLVE] = {"convolve", 1, MAX_CONVOLVE},
-    [FACT_STREAMS] = {"stream_count", 0, MAX_STREAMS},
-    [FACT_STARS] = {"star_count", 1, MAX_STARS},
-    [FACT_VALUES] = {"value_count", 0, MAX_PARAMETERS},
-    [FACT_SETS] = {"set_count", 1, MAX_SETS},
+    [FACT_WEDGE] = {"wedge", .min = 0, .max = MAX_WEDGE},
+    [FACT_CONVOLVE] = {"convolve", .min = 1, .max = MAX_CONVOLVE},
+    [FACT_STREAMS] = {"stream_count", .min = 0, .max = MAX_STREAMS},
+    [FACT_STARS] = {"star_count", .min = 1, .max = MAX_STARS},
+    [FACT_VALUES] = {"value_count", .min = 0, .max = MAX_PARAMETERS},
+    [FACT_SETS] = {"set_count", .min = 1, .max = MAX_SETS},
 };
 
 struct fact_text fact_text(const struct fact_rule *rule, int value)
