@@ -8,8 +8,9 @@ $(BOINC_LIBRARIES):
 	mkdir -p $(@D)
 	cp "$$($(CC) -print-file-name=$(@F))" $@
 
-CUDA_LICENSE ?= $(firstword $(wildcard $(addprefix $(TOOLKIT)/,EULA.txt LICENSE \
-	dist-info/nvidia_cuda_runtime*/licenses/License.txt) /usr/share/doc/nvidia-cuda-dev/copyright))
+CUDA_LICENSE ?= $(firstword $(wildcard $(addprefix $(TOOLKIT)/,EULA.txt \
+	dist-info/nvidia_cuda_runtime*/licenses/License.txt) \
+	/usr/share/doc/cuda-cudart-*/copyright /usr/share/doc/nvidia-cuda-dev/copyright))
 
 dist: $(BUILD)/starsift $(BOINC_LIBRARIES)
 	boinc/make_dist $(BUILD) $(if $(NVCC),$(NVCC_VERSION) '$(CUDA_LICENSE)')

@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SUITE_TIME_LIMIT = 900  # seconds; only to end a hang
+ONCE = {Path("tests/boinc/test_client.py")}  # slow, so run on the first build alone
 
 # A sanitizer's default status, 1, is one that starsift also gives. The CUDA driver needs the gap.
 SANITIZER_OPTIONS = {
@@ -84,7 +85,8 @@ def main() -> int:
     for build in options.builds:
         print(f"Testing {build}", flush=True)
         for source in sources:
-            counts += run_suite(source, build.resolve())
+            if source not in ONCE or build == options.builds[0]:
+                counts += run_suite(source, build.resolve())
     print(summary(counts))
     return 1 if counts["failed"] else 0
 

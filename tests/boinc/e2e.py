@@ -1,0 +1,8 @@
+"""What these tests borrow from the end-to-end ones."""
+import importlib
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+support = importlib.import_module("support")
+interruption = importlib.import_module("interruption")
