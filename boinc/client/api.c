@@ -1,8 +1,11 @@
 #include "boinc/client/api.h"
 
 #include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool cannot_load(struct starsift_error *error)
@@ -16,9 +19,12 @@ static bool cannot_load(struct starsift_error *error)
 // puts on LD_LIBRARY_PATH.
 static void *open_library(const char *name)
 {
-    char beside[64];
-    snprintf(beside, sizeof beside, "$ORIGIN/%s", name);
-    void *library = dlopen(beside, RTLD_NOW);
+    char program[PATH_MAX], beside[2 * PATH_MAX];
+    void *library = NULL;
+    if (realpath("/proc/self/exe", program)) {
+        snprintf(beside, sizeof beside, "%s/%s", dirname(program), name);
+        library = dlopen(beside, RTLD_NOW);
+    }
     return library ? library : dlopen(name, RTLD_NOW);
 }
 

@@ -112,6 +112,12 @@ def process_state(pid):
     return fields[0], int(fields[11]) + int(fields[12])
 
 
+def library_folders(pid, name="libboinc"):
+    """Where the process has loaded such libraries from."""
+    maps = Path(f"/proc/{pid}/maps").read_text()
+    return {Path(folder) for folder in re.findall(rf" (/.*)/{name}[^/\n]*$", maps, re.M)}
+
+
 def wait_until_idle(pid):
     """Until the process lives, but sleeps and has used no CPU time for half a second."""
     def is_idle():

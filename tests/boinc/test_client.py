@@ -14,9 +14,9 @@ from xml.etree import ElementTree
 
 from client import PROGRAMS, Client
 from e2e import support
-from jobs import (ALARMING, Job, Outputs, endless_job, job_lasting, process_state,
-                  saved_position, small_job, standalone, wait_for, wait_for_checkpoint,
-                  wait_until_idle)
+from jobs import (ALARMING, Job, Outputs, endless_job, job_lasting, library_folders,
+                  process_state, saved_position, small_job, standalone, wait_for,
+                  wait_for_checkpoint, wait_until_idle)
 from project import DIST, Project, block
 from slot import elements
 
@@ -62,8 +62,7 @@ def interrupted_bundle(job, expected):
         client.start()
         pid, slot = client.running_task("bundle")
         wait_for_checkpoint(slot)
-        loaded = set(re.findall(r"\S*libboinc\S*", Path(f"/proc/{pid}/maps").read_text()))
-        assert {Path(path).parent for path in loaded} == {slot.resolve()}, loaded
+        assert library_folders(pid) == {slot.resolve()}, "the system's libraries were used"
 
         client.control("bundle", "suspend")
         wait_until_idle(pid)

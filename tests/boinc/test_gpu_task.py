@@ -3,11 +3,10 @@ import contextlib
 import ctypes
 import os
 import unittest
-from pathlib import Path
 
 from e2e import support
-from jobs import (ALARMING, RESULT_NAME, endless_job, gpu_seconds, job_lasting, saved_position,
-                  small_job, standalone, wait_for_checkpoint, wait_until_idle)
+from jobs import (ALARMING, RESULT_NAME, endless_job, gpu_seconds, job_lasting, library_folders,
+                  saved_position, small_job, standalone, wait_for_checkpoint, wait_until_idle)
 from slot import SlotTest, elements
 
 GPU_0 = {"gpu_type": "NVIDIA", "gpu_device_num": 0, "ncpus": 0.2}
@@ -29,10 +28,6 @@ def gpu_memory_taken():
         yield
     finally:
         cuda.cuDevicePrimaryCtxRelease_v2(0)  # frees what the context holds
-
-
-def has_gpu_driver_loaded(process):
-    return "libcuda.so" in Path(f"/proc/{process.pid}/maps").read_text()
 
 
 class GpuTask(SlotTest):
@@ -65,7 +60,7 @@ class GpuTask(SlotTest):
                 slot = self.slot(endless_job(), **grant)
                 slot.start(*flags)
                 slot.wait_for_progress()
-                self.assertEqual(has_gpu_driver_loaded(slot.process), bool(grant))
+                self.assertEqual(bool(library_folders(slot.process.pid, "libcuda")), bool(grant))
                 slot.kill()
 
     def test_same_digits_after_a_kill_a_suspension_and_a_quit(self):

@@ -4,7 +4,8 @@ import subprocess
 import unittest
 
 from e2e import support
-from jobs import ALARMING, KEPT_BYTES, RESULT_NAME, Job, small_job, standalone
+from jobs import (ALARMING, KEPT_BYTES, RESULT_NAME, Job, endless_job, library_folders, small_job,
+                  standalone)
 from slot import SlotTest, elements
 
 NO_SUCH_GPU = {"gpu_type": "NVIDIA", "gpu_device_num": 63, "ncpus": 0.2}
@@ -43,6 +44,12 @@ class Files(SlotTest):
         self.starsift()
         self.assertIn("<search_likelihood>", self.read("stderr.txt"))
         self.assertIn(RESULT_NAME, self.files())
+
+    def test_libraries_beside_the_program_come_first(self):
+        slot = self.slot(endless_job())
+        slot.start()
+        slot.wait_for_progress()
+        self.assertEqual(library_folders(slot.process.pid), {support.BUILD})
 
     def test_stars_that_the_workunit_names(self):
         job = small_job(extra='stars = "stripe"')
