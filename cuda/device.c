@@ -139,7 +139,9 @@ static bool mark(struct device *device, struct starsift_error *error)
 
 bool device_begin_launch(struct device *device, struct starsift_error *error)
 {
-    if (device->queued == MAX_QUEUED_LAUNCHES && !wait_for_launches(device, error))
+    // While launches are still growing, each is timed before the next is sized.
+    bool growing = device->queued > 0 && !device->pacers[device->queued - 1]->settled;
+    if ((growing || device->queued == MAX_QUEUED_LAUNCHES) && !wait_for_launches(device, error))
         return false;
     return device->queued > 0 || mark(device, error);
 }

@@ -51,7 +51,7 @@ bool device_upload(const struct device *device, struct buffer *buffer, const voi
 bool device_download(struct device *device, void *data, const struct buffer *buffer, size_t size,
                      struct starsift_error *error);
 
-// These two go round each launch. `size` is in the pacer's unit.
+// These two go round the sizing and queueing of each launch. `size` is in the pacer's unit.
 bool device_begin_launch(struct device *device, struct starsift_error *error);
 bool device_end_launch(struct device *device, cudaError_t launched, struct pacer *pacer,
                        double size, struct starsift_error *error);

@@ -115,9 +115,10 @@ static bool start(struct backend *backend, const struct batch *batch, struct sta
     for (size_t first = 0; first < batch->job_count; first += (size_t)launch.job_count) {
         launch.jobs = (const struct job *)gpu->jobs.memory + first;
         launch.sums = (double *)gpu->sums.memory + first * (size_t)batch->width;
+        if (!device_begin_launch(&gpu->device, error))
+            return false;
         double work = take_jobs(gpu, batch, first, &launch);
-        if (!device_begin_launch(&gpu->device, error) ||
-            !device_end_launch(&gpu->device, launch_jobs(gpu, &launch), &gpu->job_work, work,
+        if (!device_end_launch(&gpu->device, launch_jobs(gpu, &launch), &gpu->job_work, work,
                                error))
             return false;
     }
@@ -191,11 +192,12 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
                                  .width = batch->width};
     double work = block_work(batch);
     for (size_t done = 0; done < batch->unit_count; done += (size_t)launch.unit_count) {
+        if (!device_begin_launch(device, error))
+            return false;
         launch.first_unit = batch->first_unit + done;
         launch.unit_count = (int)pacer_count(&gpu->star_work, work, batch->unit_count - done);
         launch.sums = (double *)gpu->sums.memory + done * (width + 1);
-        if (!device_begin_launch(device, error) ||
-            !device_end_launch(device, launch_stars(&launch, device->stream), &gpu->star_work,
+        if (!device_end_launch(device, launch_stars(&launch, device->stream), &gpu->star_work,
                                work * launch.unit_count, error))
             return false;
     }
@@ -228,6 +230,18 @@ static bool load_kernels(struct cuda_gpu *gpu, struct starsift_error *error)
            device_check(device, cudaStreamSynchronize(device->stream), action, error);
 }
 
+// Enough for ordinary batches, so that a full card shows at the start, and none has to grow.
+static bool reserve_buffers(struct cuda_gpu *gpu, struct starsift_error *error)
+{
+    const size_t batch_bytes = 2 << 20;
+    struct buffer *buffers[] = {&gpu->angles, &gpu->radii, &gpu->jobs, &gpu->sums, NULL};
+    for (struct buffer **buffer = buffers; *buffer; buffer++)
+        if (!device_reserve(&gpu->device, *buffer, batch_bytes, error))
+            return false;
+    return device_reserve(&gpu->device, &gpu->components, 0, error) &&
+           device_reserve(&gpu->device, &gpu->slice_sums, MAX_SLICE_SUMS * sizeof(double), error);
+}
+
 struct gpu *gpu_create(int device, enum precision precision, double launch_limit,
                        struct starsift_error *error)
 {
@@ -238,8 +252,7 @@ struct gpu *gpu_create(int device, enum precision precision, double launch_limit
     gpu->precision = precision;
     gpu->job_work = gpu->star_work = launch_pacer(launch_limit);
     if (!device_open(&gpu->device, device, gpu->gpu.name, sizeof gpu->gpu.name, error) ||
-        !load_kernels(gpu, error) ||
-        !device_reserve(&gpu->device, &gpu->slice_sums, MAX_SLICE_SUMS * sizeof(double), error)) {
+        !load_kernels(gpu, error) || !reserve_buffers(gpu, error)) {
         gpu_free(&gpu->gpu.backend);
         return NULL;
     }

@@ -6,6 +6,8 @@
 #ifndef STARSIFT_CUDA_INTEGRAND_CUH
 #define STARSIFT_CUDA_INTEGRAND_CUH
 
+enum { NODE_GROUP = 4 }; // nodes in one turn of the loop, and in one step of a Kahan sum
+
 // Aligned, so that one instruction loads it.
 struct __align__(2 * sizeof(real)) node
 {
@@ -48,15 +50,30 @@ DEVICE real path_along(struct path path, real s)
     return fma(path.slope, s, path.offset);
 }
 
+// How near the nodes come to the path's closest point, to within a few units.
+DEVICE real nearest_along(struct path path, const struct nodes *nodes)
+{
+    const real dense_step = 5;
+    real first = path_along(path, nodes->points[0].place);
+    real last = path_along(path, nodes->points[nodes->count - 1].place);
+    real nearest = fmin(fabs(first), fabs(last));
+    if (first * last > 0)
+        return nearest;
+    if (fabs(last - first) < dense_step * (real)nodes->count)
+        return 0;
+#pragma unroll 1
+    for (int j = 0; j < nodes->count; j++)
+        nearest = fmin(nearest, fabs(path_along(path, nodes->points[j].place)));
+    return nearest;
+}
+
 DEVICE struct path stream_path(const struct component *stream, struct vector ray,
                                const struct nodes *nodes)
 {
     double aside = dot(ray, stream->stream.across), miss2 = 0;
     struct path path =
         path_past(dot(ray, stream->stream.towards), aside * aside, stream->distance, &miss2);
-    real first = path_along(path, nodes->points[0].place);
-    real last = path_along(path, nodes->points[nodes->count - 1].place);
-    real nearest = first * last > 0 ? fmin(fabs(first), fabs(last)) : 0;
+    real nearest = nearest_along(path, nodes);
     path.headroom = stream_headroom(fma(nearest, nearest, path.miss2));
     path.level = (real)((EXPONENT_SHIFT + (double)path.headroom) - miss2);
     return path;
@@ -79,6 +96,19 @@ DEVICE struct path path_of(enum profile profile, const struct component *compone
     return path_past(ray.x * component->halo.scale, fma(y, y, z * z), component->distance, &miss2);
 }
 
+// For the power laws, which take logarithms.
+DEVICE real power_law(enum profile profile, const struct component *halo, real gap2, real shade)
+{
+    real r0 = (real)halo->halo.r0;
+    bool beyond_break = profile == PROFILE_BROKEN && !(gap2 < r0 * fabs(r0));
+    real log_gap2 = log2(gap2);
+    real log = shade + (beyond_break ? real_product(-halo->halo.outer / 2, log_gap2)
+                                     : real_product(-halo->halo.inner / 2, log_gap2));
+    if (profile == PROFILE_GENERAL)
+        log += real_product(-halo->halo.outer, log2(real_sqrt(gap2) + r0));
+    return log < 1024 ? exp2_shifted(log + EXPONENT_SHIFT) : log * (real)INFINITY;
+}
+
 // A density times 2^shade. Unshaded, that is -0, whose addition costs nothing.
 DEVICE real density(enum profile profile, const struct component *component, struct path path,
                     real s, bool shaded, real shade)
@@ -86,24 +116,32 @@ DEVICE real density(enum profile profile, const struct component *component, str
     real along = path_along(path, s);
     if (profile == PROFILE_STREAM)
         return exp2_shifted(fma(-along, along, path.level + shade));
-
     real gap2 = fma(along, along, path.miss2);
     if (profile == PROFILE_DISK)
         return exp2_shifted(fma(-path.climb, s, EXPONENT_SHIFT) - real_sqrt(gap2));
+    if (profile != PROFILE_HERNQUIST)
+        return power_law(profile, component, gap2, shade);
+    real gap = real_sqrt(gap2), beyond = gap + (real)component->halo.r0;
+    real halo = real_reciprocal((gap * beyond) * (beyond * beyond));
+    return shaded ? halo * exp2_shifted(shade + EXPONENT_SHIFT) : halo;
+}
 
-    real r0 = (real)component->halo.r0;
-    if (profile == PROFILE_HERNQUIST) {
-        real gap = real_sqrt(gap2), beyond = gap + r0;
-        real halo = real_reciprocal((gap * beyond) * (beyond * beyond));
-        return shaded ? halo * exp2_shifted(shade + EXPONENT_SHIFT) : halo;
+// `count` is a constant.
+DEVICE void add_nodes(enum profile profile, bool shaded, const struct component *component,
+                      const struct path *paths, const struct nodes *nodes, int first, int count,
+                      struct running_sum *running)
+{
+#pragma unroll
+    for (int j = 0; j < count; j++) {
+        struct node node = nodes->points[first + j];
+        EACH_RAY (i) {
+            real shade = shaded ? -nodes->sharpness[i] * nodes->spreads[first + j] : (real)-0.0;
+            running_add(&running[i], node.weight,
+                        density(profile, component, paths[i], node.place, shaded, shade));
+        }
     }
-
-    real log_gap2 = log2(gap2), log = shade + real_product(-component->halo.inner / 2, log_gap2);
-    if (profile == PROFILE_GENERAL)
-        log += real_product(-component->halo.outer, log2(real_sqrt(gap2) + r0));
-    else if (!(gap2 < r0 * fabs(r0)))
-        log = shade + real_product(-component->halo.outer / 2, log_gap2);
-    return log < 1024 ? exp2_shifted(log + EXPONENT_SHIFT) : log * (real)INFINITY;
+    EACH_RAY (i)
+        running_settle(&running[i]);
 }
 
 // Adds `share` times one profile's weighted sum along each ray.
@@ -115,16 +153,13 @@ DEVICE void add_profile(enum profile profile, bool shaded, const struct componen
     struct running_sum running[LANE_RAYS] = {};
     EACH_RAY (i)
         paths[i] = path_of(profile, component, rays[i], nodes);
-    const struct node *point = nodes->points;
-#pragma unroll UNROLL
-    for (int j = 0; j < nodes->count; j++) {
-        struct node node = *point++;
-        EACH_RAY (i) {
-            real shade = shaded ? -nodes->sharpness[i] * nodes->spreads[j] : (real)-0.0;
-            running_add(&running[i], node.weight,
-                        density(profile, component, paths[i], node.place, shaded, shade));
-        }
-    }
+    int j = 0;
+#pragma unroll 1
+    for (; j + NODE_GROUP <= nodes->count; j += NODE_GROUP)
+        add_nodes(profile, shaded, component, paths, nodes, j, NODE_GROUP, running);
+#pragma unroll 1
+    for (; j < nodes->count; j++)
+        add_nodes(profile, shaded, component, paths, nodes, j, 1, running);
     EACH_RAY (i)
         sums[i] = fma(share, ldexp(running_total(running[i]), -paths[i].headroom), sums[i]);
 }

@@ -25,24 +25,28 @@ DEVICE double job_ray(const struct job_launch *launch, const struct job *job, in
     return inside ? mu.weight * nu.weight : 0;
 }
 
+// Block (x, y) takes the y-th few slices of job x.
 static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
     sum_slices(const struct job_launch launch)
 {
-    real_init();
-    int slice = warp_index(), first = slice % launch.slices_per_job * SLICE_RAYS;
-    if (slice >= launch.job_count * launch.slices_per_job)
+    if ((int)blockIdx.x >= launch.job_count)
         return;
-    struct job job = launch.jobs[slice / launch.slices_per_job];
-    if (first >= job.ray_count)
+    struct job job = launch.jobs[blockIdx.x];
+    __shared__ __align__(16) struct node radii[MAX_JOB_RADII];
+    for (int j = (int)threadIdx.x; j < job.radius_count; j += BLOCK_THREADS)
+        radii[j] = ((const struct node *)launch.radii)[job.first_radius + j];
+    real_init();
+    __syncthreads();
+    int slice = (int)(blockIdx.y * BLOCK_WARPS + threadIdx.x / WARP_LANES);
+    if (slice * SLICE_RAYS >= job.ray_count)
         return;
 
     struct vector rays[LANE_RAYS];
     double weights[LANE_RAYS];
     EACH_RAY (i)
-        weights[i] = job_ray(&launch, &job, first + lane_slot(i), &rays[i]);
-    struct nodes nodes = {
-        (const struct node *)launch.radii + job.first_radius, job.radius_count, nullptr, {}};
-
+        weights[i] = job_ray(&launch, &job, slice * SLICE_RAYS + lane_slot(i), &rays[i]);
+    struct nodes nodes = {radii, job.radius_count, nullptr, {}};
+    int first_sum = ((int)blockIdx.x * launch.slices_per_job + slice) * launch.width;
     for (int k = 0; k < launch.width; k++) {
         const struct component *component = &launch.components[job.first_component + k];
         double sums[LANE_RAYS] = {}, total = 0;
@@ -52,7 +56,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
                         sums);
         EACH_RAY (i)
             total = fma(weights[i], sums[i], total);
-        warp_store_total(&launch.slice_sums[slice * launch.width + k], total);
+        warp_store_total(&launch.slice_sums[first_sum + k], total);
     }
 }
 
@@ -71,9 +75,9 @@ static __global__ void add_slices(const struct job_launch launch)
 
 static cudaError_t launch_jobs(const struct job_launch *launch, cudaStream_t stream)
 {
-    int slices = launch->job_count * launch->slices_per_job;
+    dim3 blocks(max(launch->job_count, 1), blocks_for_warps(launch->slices_per_job));
     int sum_warps = (launch->job_count * launch->width + WARP_LANES - 1) / WARP_LANES;
-    sum_slices<<<blocks_for_warps(slices), BLOCK_THREADS, 0, stream>>>(*launch);
+    sum_slices<<<blocks, BLOCK_THREADS, 0, stream>>>(*launch);
     add_slices<<<blocks_for_warps(sum_warps), BLOCK_THREADS, 0, stream>>>(*launch);
     return cudaGetLastError();
 }

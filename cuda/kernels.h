@@ -11,11 +11,8 @@ extern "C" {
 #include "integral/batch.h"
 #include "likelihood/star_batch.h"
 
-#ifndef VARIANT_SLICE
-#define VARIANT_SLICE 128
-#endif
 // A warp sums one slice of a job's rays, or one block of stars.
-enum { SLICE_RAYS = VARIANT_SLICE };
+enum { SLICE_RAYS = BLOCK_STARS };
 
 struct job_launch {
     struct stripe_frame frame;

@@ -11,7 +11,7 @@ static inline struct pacer launch_pacer(double limit_seconds)
 {
     const double first_work_per_second = 2e9;
     double seconds = limit_seconds / 2;
-    return (struct pacer){seconds, seconds * first_work_per_second};
+    return (struct pacer){.target_seconds = seconds, .size = seconds * first_work_per_second};
 }
 
 #endif

@@ -19,7 +19,7 @@ enum { LEAST_EXPONENT = -900, STREAM_HEADROOM = 256 };
 enum { TABLE_ROWS = 256, TABLE_COPIES = 16 };
 static __shared__ double power_table[TABLE_ROWS][TABLE_COPIES];
 
-// Every thread of a block calls this first.
+// Every thread of a block calls this first, and then waits for the others.
 DEVICE void real_init()
 {
     for (unsigned row = threadIdx.x; row < TABLE_ROWS; row += blockDim.x) {
@@ -30,18 +30,18 @@ DEVICE void real_init()
             power_table[row][(row + copy) % TABLE_COPIES] =
                 __hiloint2double((int)high, __double2loint(power));
     }
-    __syncthreads();
 }
 
 // From the row that the last byte names. Left to itself, the compiler spends four instructions on
 // the address, not two.
 DEVICE double table_entry(unsigned bits)
 {
-    unsigned column = threadIdx.x % TABLE_COPIES * sizeof(double), offset = 0;
+    unsigned column = __cvta_generic_to_shared(&power_table[0][threadIdx.x % TABLE_COPIES]);
+    unsigned address = 0;
     asm("mad.lo.u32 %0, %1, %2, %3;"
-        : "=r"(offset)
+        : "=r"(address)
         : "r"(__byte_perm(bits, 0, 0x4440)), "n"(sizeof power_table[0]), "r"(column));
-    return *(const double *)((const char *)power_table + offset);
+    return *(const double *)__cvta_shared_to_generic(address);
 }
 
 // 2^(shifted - EXPONENT_SHIFT), below 2^1024. The shift's rounding, 3e-13 at most, is the error.
@@ -52,18 +52,12 @@ DEVICE double exp2_shifted(double shifted)
     double entry = table_entry(high);
     double power =
         __hiloint2double((int)(__double2hiint(entry) + (high << 12)), __double2loint(entry));
-#if VARIANT_DADD
-    double y = shifted - __hiloint2double(__double2hiint(shifted), 0);
-    return power * fma(fma(fma(0.0555793062781631, y, 0.24022632332892405), y, 0.6931471807034195),
-                       y, 0.9999999999999825);
-#else
     // The low word becomes the mantissa of y in [1, 2), and a Chebyshev fit gives 2^((y - 1) /
     // 256).
     double y = __hiloint2double((int)__funnelshift_r(low, 0x3ff, 12), (int)(low << 20));
     double series = fma(3.3127848075725495e-09, y, 3.6556244405132574e-06);
     series = fma(fma(series, y, 0.0027002849873872833), y, 0.9972960560753699);
     return power * series;
-#endif
 }
 
 // The hardware's 20-bit estimates, each with one step of Newton's method: good to about 1e-12.
@@ -102,6 +96,10 @@ struct running_sum {
 DEVICE void running_add(struct running_sum *running, double weight, double value)
 {
     running->sum = fma(weight, value, running->sum);
+}
+
+DEVICE void running_settle(struct running_sum * /* running */)
+{
 }
 
 DEVICE double running_total(struct running_sum running)

@@ -43,31 +43,33 @@ DEVICE float real_product(double exact, float x)
 }
 
 // Brings each ray's peak to about 1, so that a stream far outside the stripe stays in range.
-DEVICE int stream_headroom(double depth)
+DEVICE int stream_headroom(float depth)
 {
     const int most = 1200; // past the smallest double
-    return min(__double2int_rn(depth), most);
+    return min(__float2int_rn(depth), most);
 }
 
-// Kahan's sum.
+// Kahan's sum. A few terms at a time join what rounding has left over, and are then settled into
+// the sum, which leaves over something new.
 struct running_sum {
-    float sum, excess;
+    float settled, left_over;
 };
 
 DEVICE void running_add(struct running_sum *running, float weight, float value)
 {
-#if VARIANT_NO_KAHAN
-    running->sum = fmaf(weight, value, running->sum);
-#else
-    float term = fmaf(weight, value, -running->excess), sum = running->sum + term;
-    running->excess = (sum - running->sum) - term;
-    running->sum = sum;
-#endif
+    running->left_over = fmaf(weight, value, running->left_over);
+}
+
+DEVICE void running_settle(struct running_sum *running)
+{
+    float sum = running->settled + running->left_over;
+    running->left_over -= sum - running->settled;
+    running->settled = sum;
 }
 
 DEVICE double running_total(struct running_sum running)
 {
-    return (double)running.sum - (double)running.excess;
+    return running.settled + running.left_over;
 }
 
 #endif

@@ -43,13 +43,15 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
     sum_star_blocks(const struct star_launch launch)
 {
     real_init();
-    if (warp_index() >= launch.unit_count)
+    __syncthreads();
+    int index = (int)(blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP_LANES);
+    if (index >= launch.unit_count)
         return;
-    size_t unit = launch.first_unit + warp_index();
+    size_t unit = launch.first_unit + index;
     size_t set = unit / launch.block_count, block = unit % launch.block_count;
     size_t stars_left = launch.star_count - block * BLOCK_STARS;
     const struct mixture *mixture = &launch.mixtures[set];
-    double *sums = launch.sums + (size_t)warp_index() * (launch.width + 1);
+    double *sums = launch.sums + (size_t)index * (launch.width + 1);
 
     double totals[LANE_RAYS] = {};
     for (int k = 0; k < launch.width; k++) {

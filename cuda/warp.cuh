@@ -1,4 +1,4 @@
-// How work is laid over warps. Each warp works alone, so the only barrier is the table's.
+// How work is laid over warps. Once shared memory is filled, each warp works alone.
 #ifndef STARSIFT_CUDA_WARP_CUH
 #define STARSIFT_CUDA_WARP_CUH
 
@@ -6,23 +6,12 @@
 
 #define DEVICE static __device__ __forceinline__
 
-#ifndef VARIANT_THREADS
-#define VARIANT_THREADS 256
-#endif
-#ifndef VARIANT_BLOCKS
-#define VARIANT_BLOCKS 2
-#endif
-#ifndef VARIANT_UNROLL
-#define VARIANT_UNROLL 4
-#endif
-
 enum {
     WARP_LANES = 32,
     LANE_RAYS = SLICE_RAYS / WARP_LANES, // they share each node, and hide each other's latency
-    BLOCK_THREADS = VARIANT_THREADS,
+    BLOCK_THREADS = 128,
     BLOCK_WARPS = BLOCK_THREADS / WARP_LANES,
-    RESIDENT_BLOCKS = VARIANT_BLOCKS, // on a multiprocessor; this caps the registers
-    UNROLL = VARIANT_UNROLL,
+    RESIDENT_BLOCKS = 4, // on a multiprocessor; this caps the registers
 };
 
 // Unrolled, so that arrays over a lane's rays stay in registers.
@@ -32,11 +21,6 @@ enum {
 static unsigned blocks_for_warps(int warps)
 {
     return warps > 0 ? (unsigned)(warps + BLOCK_WARPS - 1) / BLOCK_WARPS : 1;
-}
-
-DEVICE int warp_index()
-{
-    return (int)(blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP_LANES);
 }
 
 // Where a lane's i-th ray stands in its warp's slice.

@@ -3,11 +3,13 @@
 #ifndef STARSIFT_BASE_PACER_H
 #define STARSIFT_BASE_PACER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct pacer {
     double target_seconds;
-    double size; // of the next piece, in the caller's unit
+    double size;  // of the next piece, in the caller's unit
+    bool settled; // whether a piece has come near the target yet
 };
 
 static inline void pacer_observe(struct pacer *pacer, double size, double seconds)
@@ -15,6 +17,7 @@ static inline void pacer_observe(struct pacer *pacer, double size, double second
     const double max_growth = 16;
     double scale =
         seconds * max_growth > pacer->target_seconds ? pacer->target_seconds / seconds : max_growth;
+    pacer->settled |= scale < max_growth;
     // A small leftover piece is mostly overhead, and says nothing against the present size.
     if (scale < 1 || size * scale > pacer->size)
         pacer->size = size * scale;

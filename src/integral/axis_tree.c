@@ -7,16 +7,9 @@
 #include "integral/gauss_rule.h"
 
 // A stripe is thin in nu, so few points do there. Rays come in multiples of a vector's lanes.
-#ifndef ORDERS
-#define ORDERS                                                                                     \
-    {20, 16}, {16, 13},                                                                            \
-    {                                                                                              \
-        8, 6                                                                                       \
-    }
-#endif
 static const struct {
     int fine, coarse;
-} orders[AXIS_COUNT] = {ORDERS};
+} orders[AXIS_COUNT] = {[AXIS_RADIAL] = {20, 16}, [AXIS_MU] = {16, 13}, [AXIS_NU] = {8, 6}};
 
 // Longer segments take their rules from their halves', so each point is visited about once.
 enum { MAX_DIRECT_POINTS = 2048 };

@@ -20,6 +20,8 @@ struct angle_point {
     double weight;
 };
 
+enum { MAX_JOB_RADII = MAX_CONVOLVE };
+
 struct job {
     // Ray i pairs angles[first_mu + i / nu_count] with angles[first_nu + i % nu_count].
     int first_mu, first_nu, nu_count;

@@ -48,8 +48,8 @@ static struct shape shape_of(const struct box *box, const struct stripe_frame *f
 static bool is_small(const struct box *box)
 {
     double rays = (double)box->segments[AXIS_MU]->all.count * box->segments[AXIS_NU]->all.count;
-    return rays <= MAX_WHOLE_RAYS &&
-           rays * box->segments[AXIS_RADIAL]->all.count <= MAX_WHOLE_POINTS;
+    int radii = box->segments[AXIS_RADIAL]->all.count;
+    return rays <= MAX_WHOLE_RAYS && radii <= MAX_JOB_RADII && rays * radii <= MAX_WHOLE_POINTS;
 }
 
 // The mean gap between the nodes of an axis's rule, in kpc; zero if they are the grid's own.
@@ -171,7 +171,7 @@ bool box_add_jobs(const struct box *box, int component_index, struct batch *batc
                   struct starsift_error *error)
 {
     bool whole = box->next == BOX_SUM_ALL;
-    if (!batch_reserve(batch, MAX_WHOLE_RAYS + 1, MAX_WHOLE_POINTS, 1 + AXIS_COUNT, error))
+    if (!batch_reserve(batch, MAX_WHOLE_RAYS + 1, MAX_JOB_RADII, 1 + AXIS_COUNT, error))
         return false;
     struct job fine = {.nu_count = 1, .first_component = component_index};
     for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++) {

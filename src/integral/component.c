@@ -2,11 +2,18 @@
 
 #include <math.h>
 
+// In this unit r0 is a power of two, which a float holds exactly. It is at least 8 kpc, which keeps
+// the halo's powers within a float's range.
+static double halo_unit(double r0)
+{
+    int exponent = 0;
+    double mantissa = r0 == 0 ? 1 : frexp(fabs(r0), &exponent);
+    return fmax(fabs(r0), 16 * mantissa);
+}
+
 static struct component background_component(const struct background *background)
 {
-    // The unit is r0, which a float then holds exactly, unless that is too small to be one.
-    const double smallest_unit = 0.01; // kpc
-    double unit = fabs(background->r0) > smallest_unit ? fabs(background->r0) : 1;
+    double unit = halo_unit(background->r0);
     struct component component = {.halo.inner = background->alpha,
                                   .halo.disk_share = background->disk_share};
     if (background->shape == HALO_BROKEN) {

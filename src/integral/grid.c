@@ -50,7 +50,8 @@ static bool add_step(const struct survey *survey, const struct area *area, int s
                      double points, struct batch *batch, struct starsift_error *error)
 {
     int nodes = survey->selection->node_count;
-    if (!batch_reserve(batch, 0, (size_t)nodes, 0, error))
+    size_t tiles = (size_t)(ray_count(area) - ray) / TILE_RAYS + 1;
+    if (!batch_reserve(batch, 0, (size_t)nodes, tiles, error))
         return false;
     struct job tile = {.first_nu = area->mu.steps,
                        .nu_count = area->nu.steps,
@@ -59,8 +60,6 @@ static bool add_step(const struct survey *survey, const struct area *area, int s
     shell_points(survey->selection, &area->magnitude, step, batch->radii + batch->radius_count);
     batch->radius_count += (size_t)nodes;
     do {
-        if (!batch_reserve(batch, 0, 0, 1, error))
-            return false;
         int left = ray_count(area) - ray;
         tile.first_ray = ray;
         tile.ray_count = left < TILE_RAYS ? left : TILE_RAYS;

@@ -13,8 +13,9 @@ enum {
     SPLIT_COST = 500, // in points
 };
 
-static const double negligible_share = 1e-6; // of the error allowed
-static const double rounding_share = 1e-13;  // of a box's own sum
+static const double negligible_share = 1e-6;  // of the error allowed
+static const double rounding_share = 1e-13;   // of a box's own sum
+static const double cancelling_error = 1e-14; // of all boxes' sums, signs aside
 
 // Among boxes without a bound the deepest goes first, so that they are finished off a few at a
 // time.
@@ -62,6 +63,7 @@ static bool file_box(struct refinement *refinement, const struct box *box,
     else
         return heap_push(&refinement->open, box, error);
     kahan_add(&refinement->closed_sum, box->sum);
+    refinement->closed_magnitude += fabs(box->sum);
     return true;
 }
 
@@ -105,9 +107,10 @@ static bool submit(struct refinement *refinement, struct box box, struct batch *
 static enum refinement_state take_stock(struct refinement *refinement)
 {
     struct kahan sum = refinement->closed_sum;
-    double open_error = 0;
+    double open_error = 0, magnitude = refinement->closed_magnitude;
     for (size_t i = 0; i < refinement->open.count; i++) {
         kahan_add(&sum, refinement->open.boxes[i].sum);
+        magnitude += fabs(refinement->open.boxes[i].sum);
         open_error += refinement->open.boxes[i].error;
     }
     refinement->sum = kahan_total(sum);
@@ -116,8 +119,12 @@ static enum refinement_state take_stock(struct refinement *refinement)
         return REFINEMENT_DONE;
 
     double allowed = refinement->tolerance * fabs(refinement->sum) / 2;
-    if (open_error <= allowed)
-        return refinement->dropped_error <= allowed ? REFINEMENT_DONE : REFINEMENT_GAVE_UP;
+    if (open_error <= allowed) {
+        // Where cuts take away nearly all, what is left may be mere rounding.
+        bool drowned = cancelling_error * magnitude > allowed;
+        return drowned || refinement->dropped_error > allowed ? REFINEMENT_GAVE_UP
+                                                              : REFINEMENT_DONE;
+    }
     double cost = refinement->points + SPLIT_COST * (double)refinement->split_count;
     return cost > refinement->point_budget || refinement->open.count > MAX_OPEN_BOXES
                ? REFINEMENT_GAVE_UP

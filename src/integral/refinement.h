@@ -36,6 +36,7 @@ struct refinement {
     struct box_list open;    // a heap, the largest error on top
     struct box_list pending; // with the backend
     struct kahan closed_sum; // of boxes that need no more work
+    double closed_magnitude; // the same, signs aside
     double dropped_error;    // theirs, where it was too small to keep them for
     double rounding_error;   // theirs, where the rules differed only by rounding
     size_t summed_count, split_count;

@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SORT_KEYS = 1 << 13 };
+enum {
+    SORT_KEYS = 1 << 13,
+    PREFETCH_STARS = 16, // sorted order jumps about in memory
+};
 
 static size_t sky_key(const struct star *star)
 {
@@ -30,6 +33,8 @@ static void sort_by(size_t (*key)(const struct star *), const struct star *stars
     for (size_t k = 1; k < SORT_KEYS; k++)
         starts[k] += starts[k - 1];
     for (size_t i = 0; i < count; i++) {
+        if (from && i + PREFETCH_STARS < count)
+            __builtin_prefetch(&stars[from[i + PREFETCH_STARS]]);
         uint32_t index = from ? from[i] : (uint32_t)i;
         to[starts[key(&stars[index])]++] = index;
     }
@@ -89,6 +94,8 @@ struct star_table *star_table_create(const struct star *stars, size_t star_count
 
     double least = INFINITY, most = 0;
     for (size_t slot = 0; slot < table->block_count * BLOCK_STARS; slot++) {
+        if (slot + PREFETCH_STARS < star_count)
+            __builtin_prefetch(&stars[table->file_index[slot + PREFETCH_STARS]]);
         uint32_t index = table->file_index[slot < star_count ? slot : star_count - 1];
         double sharpness = place_star(table, slot, &stars[index], selection).sharpness;
         least = sharpness < least ? sharpness : least;

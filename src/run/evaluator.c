@@ -39,6 +39,11 @@ struct evaluator {
     struct group group;
 };
 
+static struct pacer step_pacer(double first_size)
+{
+    return (struct pacer){.target_seconds = step_seconds, .size = first_size};
+}
+
 struct evaluator *evaluator_create(struct plan *plan, struct starsift_error *error)
 {
     struct evaluator *evaluator = allocate(1, sizeof *evaluator, error);
@@ -46,10 +51,11 @@ struct evaluator *evaluator_create(struct plan *plan, struct starsift_error *err
         return NULL;
     evaluator->plan = plan;
     // The first steps are sized for the slowest machines.
-    evaluator->group_sets = (struct pacer){step_seconds, 1};
-    evaluator->grid_points = (struct pacer){step_seconds, plan->gpu ? 2e8 : 1e7};
-    evaluator->reduced_points = (struct pacer){step_seconds, 1e7};
-    evaluator->star_units = (struct pacer){step_seconds, 64};
+    evaluator->group_sets = step_pacer(1);
+    double gpu_points = plan->settings.precision == PRECISION_SINGLE ? 1e10 : 3e9;
+    evaluator->grid_points = step_pacer(plan->gpu ? gpu_points : 1e7);
+    evaluator->reduced_points = step_pacer(1e7);
+    evaluator->star_units = step_pacer(64);
 
     size_t width = (size_t)plan->width;
     bool overlaps =

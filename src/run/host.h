@@ -1,7 +1,8 @@
 // Whoever a run works for: a terminal, a BOINC client or a library's caller.
 //
 // The run calls these from its caller's thread, about ten times a second or more, and only while
-// its other threads and the GPU are idle. Any of them may be NULL.
+// its other threads and the GPU are idle. Each time it reports progress, then offers a checkpoint
+// if it has one to write, then asks whether to stop. Any of them may be NULL.
 #ifndef STARSIFT_RUN_HOST_H
 #define STARSIFT_RUN_HOST_H
 
