@@ -109,7 +109,8 @@ DEVICE real power_law(enum profile profile, const struct component *halo, real g
     return log < 1024 ? exp2_shifted(log + EXPONENT_SHIFT) : log * (real)INFINITY;
 }
 
-// A density times 2^shade. Unshaded, that is -0, whose addition costs nothing.
+// A density times 2^shade; for Hernquist's profile, the reciprocal of that. Unshaded, `shade` is
+// -0, whose addition costs nothing.
 DEVICE real density(enum profile profile, const struct component *component, struct path path,
                     real s, bool shaded, real shade)
 {
@@ -122,8 +123,8 @@ DEVICE real density(enum profile profile, const struct component *component, str
     if (profile != PROFILE_HERNQUIST)
         return power_law(profile, component, gap2, shade);
     real gap = real_sqrt(gap2), beyond = gap + (real)component->halo.r0;
-    real halo = real_reciprocal((gap * beyond) * (beyond * beyond));
-    return shaded ? halo * exp2_shifted(shade + EXPONENT_SHIFT) : halo;
+    real sparseness = (gap * beyond) * (beyond * beyond);
+    return shaded ? sparseness * exp2_shifted(EXPONENT_SHIFT - shade) : sparseness;
 }
 
 // `count` is a constant.
@@ -134,11 +135,15 @@ DEVICE void add_nodes(enum profile profile, bool shaded, const struct component 
 #pragma unroll
     for (int j = 0; j < count; j++) {
         struct node node = nodes->points[first + j];
+        real values[LANE_RAYS];
         EACH_RAY (i) {
             real shade = shaded ? -nodes->sharpness[i] * nodes->spreads[first + j] : (real)-0.0;
-            running_add(&running[i], node.weight,
-                        density(profile, component, paths[i], node.place, shaded, shade));
+            values[i] = density(profile, component, paths[i], node.place, shaded, shade);
         }
+        if (profile == PROFILE_HERNQUIST)
+            real_invert(values);
+        EACH_RAY (i)
+            running_add(&running[i], node.weight, values[i]);
     }
     EACH_RAY (i)
         running_settle(&running[i]);

@@ -70,11 +70,14 @@ DEVICE double real_sqrt(double x)
     return fma(fma(-root, root, x), half_inverse, root);
 }
 
-DEVICE double real_reciprocal(double x)
+// Takes a value for each of a lane's rays.
+DEVICE void real_invert(double *values)
 {
-    double inverse = 0;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(x));
-    return fma(inverse, fma(-x, inverse, 1.0), inverse);
+    EACH_RAY (i) {
+        double inverse = 0;
+        asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(values[i]));
+        values[i] = fma(inverse, fma(-values[i], inverse, 1.0), inverse);
+    }
 }
 
 DEVICE double real_product(double exact, double x)

@@ -28,11 +28,16 @@ DEVICE float real_sqrt(float x)
     return root;
 }
 
-DEVICE float real_reciprocal(float x)
+// The special-function units are the bottleneck, so two values share one reciprocal.
+DEVICE void real_invert(float *values)
 {
-    float inverse = 0;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
-    return inverse;
+#pragma unroll
+    for (int i = 0; i < LANE_RAYS; i += 2) {
+        float first = values[i], second = values[i + 1], inverse = 0;
+        asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(first * second));
+        values[i] = second * inverse;
+        values[i + 1] = first * inverse;
+    }
 }
 
 // The factor goes in as two floats.

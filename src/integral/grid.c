@@ -1,5 +1,8 @@
 #include "integral/grid.h"
 
+#include <math.h>
+#include <string.h>
+
 enum {
     TILE_RAYS = 4096, // the last digits depend on it
     // These keep a batch to a few megabytes.
@@ -34,6 +37,27 @@ double grid_fraction_done(const struct survey *survey, const struct grid_positio
     return done / survey_point_count(survey);
 }
 
+static size_t tile_count(int rays)
+{
+    return (size_t)rays / TILE_RAYS + 1;
+}
+
+bool grid_prepare_batch(const struct survey *survey, int width, struct batch *batch,
+                        struct starsift_error *error)
+{
+    const struct area *stripe = &survey->areas[0];
+    double steps = stripe->magnitude.steps;
+    size_t radii = (size_t)fmin(steps * survey->selection->node_count, MAX_BATCH_RADII);
+    size_t jobs = (size_t)fmin(steps * (double)tile_count(ray_count(stripe)), MAX_BATCH_JOBS);
+    batch->width = width;
+    if (!batch_reserve(batch, 0, radii, jobs, error))
+        return false;
+    memset(batch->radii, 0, radii * sizeof *batch->radii);
+    memset(batch->jobs, 0, jobs * sizeof *batch->jobs);
+    memset(batch->sums, 0, jobs * (size_t)width * sizeof *batch->sums);
+    return true;
+}
+
 static bool add_angles(struct batch *batch, const struct area *area, struct starsift_error *error)
 {
     if (!batch_reserve(batch, (size_t)area->mu.steps + (size_t)area->nu.steps, 0, 0, error))
@@ -50,8 +74,7 @@ static bool add_step(const struct survey *survey, const struct area *area, int s
                      double points, struct batch *batch, struct starsift_error *error)
 {
     int nodes = survey->selection->node_count;
-    size_t tiles = (size_t)(ray_count(area) - ray) / TILE_RAYS + 1;
-    if (!batch_reserve(batch, 0, (size_t)nodes, tiles, error))
+    if (!batch_reserve(batch, 0, (size_t)nodes, tile_count(ray_count(area) - ray), error))
         return false;
     struct job tile = {.first_nu = area->mu.steps,
                        .nu_count = area->nu.steps,

@@ -12,6 +12,11 @@ bool grid_is_started(const struct grid_position *position);
 bool grid_is_finished(const struct survey *survey, const struct grid_position *position);
 double grid_fraction_done(const struct survey *survey, const struct grid_position *position);
 
+// Gives a new batch the memory of this survey's largest, and touches it. Otherwise a GPU would
+// stand idle while its first batches are paged in.
+bool grid_prepare_batch(const struct survey *survey, int width, struct batch *batch,
+                        struct starsift_error *error);
+
 // Fills an empty batch with the next tiles: at least one, about `points` densities' worth at most,
 // and none past the end of the area or of an increment of `r_increment` steps (0: no increments).
 bool grid_fill(const struct survey *survey, const struct grid_position *position, double points,

@@ -44,6 +44,22 @@ static struct pacer step_pacer(double first_size)
     return (struct pacer){.target_seconds = step_seconds, .size = first_size};
 }
 
+static bool allocate_buffers(struct evaluator *evaluator, struct starsift_error *error)
+{
+    const struct plan *plan = evaluator->plan;
+    size_t width = (size_t)plan->width;
+    evaluator->star_sums = allocate(MAX_STEP_UNITS * (width + 1), sizeof(double), error);
+    if (!evaluator->star_sums || !plan->gpu || plan->settings.method != METHOD_GRID)
+        return evaluator->star_sums != NULL;
+    if (!plan->settings.gpu_likelihood) {
+        evaluator->probabilities =
+            allocate(plan->stars->block_count * width * BLOCK_STARS, sizeof(double), error);
+        if (!evaluator->probabilities)
+            return false;
+    }
+    return grid_prepare_batch(&plan->survey, plan->width, &evaluator->batch, error);
+}
+
 struct evaluator *evaluator_create(struct plan *plan, struct starsift_error *error)
 {
     struct evaluator *evaluator = allocate(1, sizeof *evaluator, error);
@@ -57,14 +73,7 @@ struct evaluator *evaluator_create(struct plan *plan, struct starsift_error *err
     evaluator->reduced_points = step_pacer(1e7);
     evaluator->star_units = step_pacer(64);
 
-    size_t width = (size_t)plan->width;
-    bool overlaps =
-        plan->gpu && plan->settings.method == METHOD_GRID && !plan->settings.gpu_likelihood;
-    evaluator->star_sums = allocate(MAX_STEP_UNITS * (width + 1), sizeof(double), error);
-    if (overlaps)
-        evaluator->probabilities =
-            allocate(plan->stars->block_count * width * BLOCK_STARS, sizeof(double), error);
-    if (!evaluator->star_sums || (overlaps && !evaluator->probabilities)) {
+    if (!allocate_buffers(evaluator, error)) {
         evaluator_free(evaluator);
         return NULL;
     }
