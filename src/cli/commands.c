@@ -14,4 +14,6 @@ const struct command_entry commands[COMMAND_COUNT] = {
     [COMMAND_VERIFY] = {"verify", "WORKUNIT [STARS] RESULT [OPTION...]",
                         "Recompute a result file or a log, and say whether it holds.", true,
                         command_verify},
+    [COMMAND_FIT] = {"fit", "WORKUNIT [STARS] [OPTION...]",
+                     "Find the best parameters, with their errors.", true, command_fit},
 };

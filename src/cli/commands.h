@@ -11,6 +11,7 @@ bool command_run(const struct options *options, struct starsift_error *error);
 bool command_info(const struct options *options, struct starsift_error *error);
 bool command_simulate(const struct options *options, struct starsift_error *error);
 bool command_verify(const struct options *options, struct starsift_error *error);
+bool command_fit(const struct options *options, struct starsift_error *error);
 
 struct command_entry {
     const char *name;     // empty for the drop-in form

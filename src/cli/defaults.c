@@ -18,13 +18,15 @@ static bool evaluates(enum command command)
 
 struct options default_options(enum command command)
 {
+    bool needs_stars = evaluates(command) || command == COMMAND_FIT;
     return (struct options){
         .command = command,
-        .source.default_star_path = evaluates(command) ? default_star_path : NULL,
-        .source.needs_stars = evaluates(command),
+        .source.default_star_path = needs_stars ? default_star_path : NULL,
+        .source.needs_stars = needs_stars,
         .source.skips_stars = command == COMMAND_SIMULATE,
         .settings.checkpoint_directory = "checkpoints",
         .checkpoint_interval = 60,
+        .stream_count = -1,
         .announced_values = -1,
     };
 }

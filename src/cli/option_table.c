@@ -11,10 +11,13 @@ enum {
     DESCRIBING = 1U << COMMAND_INFO,
     SIMULATING = 1U << COMMAND_SIMULATE,
     VERIFYING = 1U << COMMAND_VERIFY,
+    FITTING = 1U << COMMAND_FIT,
+    COMPUTING = EVALUATING | VERIFYING | FITTING,
     EVERY_COMMAND = (1U << COMMAND_COUNT) - 1,
 };
 
 static const char *const model_names[] = {"classic", "thick-disk", NULL};
+static const char *const start_names[] = {"file", "random", NULL};
 
 static const struct option workunit_options[] = {
     {"astronomy-parameter-file", 'a', OPTION_TEXT, FIELD(source.parameter_path), "FILE",
@@ -126,6 +129,22 @@ static const struct option verify_options[] = {
     {0},
 };
 
+static const struct option fit_options[] = {
+    {"start", 0, OPTION_CHOICE, FIELD(start), .choices = start_names,
+     .help = "begin at the file's values (default), or ignore them"},
+    {"starts", 0, OPTION_INTEGER, FIELD(start_count), "N", .min = 1, .max = 1e6,
+     .help = "how many starting points to try"},
+    {"seed", 'e', OPTION_SEED, FIELD(seed), "N",
+     .help = "the same seed gives the same fit (default 0)"},
+    {"streams", 0, OPTION_INTEGER, FIELD(stream_count), "N", .max = MAX_STREAMS,
+     .help = "fit N streams (default: as many as the workunit has)"},
+    {"time-limit", 0, OPTION_REAL, FIELD(time_limit), "SECONDS", .min = 0.001, .max = 1e9,
+     .help = "then stop, and report the best so far"},
+    {"write-params", 0, OPTION_TEXT, FIELD(parameters_path), "FILE",
+     .help = "write the best fit as a workunit"},
+    {0},
+};
+
 static const struct option ignored_options[] = {
     {"cleanup-checkpoint", 'c', .kind = OPTION_IGNORED},
     {"debug-boinc", 'g', .kind = OPTION_IGNORED},
@@ -152,14 +171,15 @@ static const struct option about_options[] = {
 
 const struct option_group option_groups[] = {
     {"Workunit", EVERY_COMMAND, workunit_options},
-    {"Stars", EVALUATING | DESCRIBING | VERIFYING, star_options},
+    {"Stars", COMPUTING | DESCRIBING, star_options},
     {"Results", EVALUATING, result_options},
     {"Verification", VERIFYING, verify_options},
-    {"Output", DESCRIBING | VERIFYING, summary_options},
+    {"Fit", FITTING, fit_options},
+    {"Output", DESCRIBING | VERIFYING | FITTING, summary_options},
     {"Simulation", SIMULATING, simulate_options},
-    {"Method", EVALUATING | VERIFYING, method_options},
-    {"GPU", EVALUATING | VERIFYING, gpu_options},
-    {"Checkpoints", EVALUATING, checkpoint_options},
+    {"Method", COMPUTING, method_options},
+    {"GPU", COMPUTING, gpu_options},
+    {"Checkpoints", EVALUATING | FITTING, checkpoint_options},
     {"Accepted for MilkyWay@home's sake, and ignored", EVALUATING, ignored_options},
     {"About", EVERY_COMMAND, about_options},
     {0},

@@ -13,8 +13,11 @@ enum command {
     COMMAND_INFO,
     COMMAND_SIMULATE,
     COMMAND_VERIFY,
+    COMMAND_FIT,
     COMMAND_COUNT,
 };
+
+enum start { START_FROM_FILE, START_AT_RANDOM };
 
 // Every file that a command reads or writes is named here, by a string that the options do not
 // own. A host that maps names to other places changes a copy.
@@ -39,6 +42,13 @@ struct options {
     double fitness_tolerance;
     int sample_size; // 0: every set
     bool no_sets;    // the job had none, so the workunit's own values are the set
+
+    // For fit.
+    enum start start;
+    int start_count;             // 0 unless given
+    int stream_count;            // negative unless given
+    double time_limit;           // seconds; 0 unless given
+    const char *parameters_path; // --write-params, or NULL
 
     int announced_values; // -np; negative unless given
     double *values;       // owns source.values; NULL without -p
