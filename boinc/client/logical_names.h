@@ -7,14 +7,15 @@
 #include "boinc/client/api.h"
 #include "cli/options.h"
 
-enum { TASK_FILE_COUNT = 8 };
+enum { OTHER_FILE_COUNT = 7 };
 
 struct physical_names {
-    char of[TASK_FILE_COUNT][FILENAME_MAX];
+    const struct api *api;
+    char of_stars[FILENAME_MAX], of_others[OTHER_FILE_COUNT][FILENAME_MAX];
 };
 
-// Points every file name in the options at the real file's, which is kept in `names`. A task always
-// gets a result file.
+// Points every file name in the options at the real file's, which is kept in `names`; that of the
+// stars follows as the workunit is read. A task always gets a result file.
 bool resolve_logical_names(const struct api *api, struct options *options,
                            struct physical_names *names, struct starsift_error *error);
 

@@ -301,14 +301,16 @@ static bool read_areas(const struct script *script, struct workunit *workunit)
     return true;
 }
 
-static bool read_star_path(const struct script *script, struct workunit *workunit)
+static bool read_star_path(const struct reader *reader)
 {
+    const struct script *script = &reader->script;
+    struct workunit *workunit = reader->workunit;
     lua_State *lua = script->lua;
     if (lua_getglobal(lua, "stars") == LUA_TNIL)
         return true;
     if (!script_expect(script, "stars", LUA_TSTRING, "a file name in quotes"))
         return false;
-    const char *name = lua_tostring(lua, -1), *path = script->text->place.path;
+    const char *name = lua_tostring(lua, -1), *path = reader->request->name;
     const char *slash = strrchr(path, '/');
     lua_pushlstring(lua, path, slash && name[0] != '/' ? (size_t)(slash + 1 - path) : 0);
     lua_pushstring(lua, name);
@@ -329,7 +331,7 @@ static bool read_script(lua_State *lua, void *context)
     return read_switches(script, &workunit->model) && read_start(reader) &&
            read_bounds(script, "min", workunit->model.stream_count, &workunit->min) &&
            read_bounds(script, "max", workunit->model.stream_count, &workunit->max) &&
-           read_areas(script, workunit) && read_star_path(script, workunit);
+           read_areas(script, workunit) && read_star_path(reader);
 }
 
 bool lua_parameters_read(struct workunit *workunit, const struct text *text,

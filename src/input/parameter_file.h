@@ -10,6 +10,7 @@ enum { MAX_PARAMETER_FILE_BYTES = 1 << 20 };
 
 // What the caller knows before the file is read.
 struct parameter_request {
+    const char *name; // of the file, as the user knows it; its `stars` is relative to this
     bool variant_is_given;
     enum model_variant variant;
     const double *values; // for a script that reads `...`

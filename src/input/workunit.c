@@ -13,7 +13,9 @@
 static bool make_request(struct parameter_request *request, const struct workunit_source *source,
                          const struct warnings *warnings, struct starsift_error *error)
 {
+    const struct star_resolver *resolver = &source->star_resolver;
     *request = (struct parameter_request){
+        .name = resolver->resolve ? resolver->parameter_name : source->parameter_path,
         .variant_is_given = source->model_name != NULL,
         .values = source->values,
         .value_count = source->value_count,
@@ -83,19 +85,27 @@ static bool load_parameters_and_sets(struct workunit *workunit,
     return sets_from_start(workunit, error);
 }
 
+static bool settle_star_path(struct workunit *workunit, const struct workunit_source *source,
+                             struct starsift_error *error)
+{
+    const char *path = source->star_path ? source->star_path : workunit->star_path;
+    if (!path)
+        path = source->default_star_path;
+    if (!path)
+        return true;
+    const struct star_resolver *resolver = &source->star_resolver;
+    if (resolver->resolve && !resolver->resolve(resolver->context, &path, error))
+        return false;
+    char *copy = span_copy(span_of(path), error);
+    free(workunit->star_path);
+    workunit->star_path = copy;
+    return copy != NULL;
+}
+
 static bool load_stars(struct workunit *workunit, const struct workunit_source *source,
                        const struct warnings *warnings, struct starsift_error *error)
 {
-    const char *path = source->star_path;
-    if (!path && !workunit->star_path)
-        path = source->default_star_path;
-    if (path) {
-        free(workunit->star_path);
-        workunit->star_path = span_copy(span_of(path), error);
-        if (!workunit->star_path)
-            return false;
-    }
-    path = workunit->star_path;
+    const char *path = workunit->star_path;
     if (source->skips_stars)
         return true;
     if (!path)
@@ -115,6 +125,7 @@ bool workunit_load(struct workunit *workunit, const struct workunit_source *sour
 {
     *workunit = (struct workunit){0};
     if (!load_parameters_and_sets(workunit, source, warnings, error) ||
+        !settle_star_path(workunit, source, error) ||
         !load_stars(workunit, source, warnings, error)) {
         workunit_free(workunit);
         return false;

@@ -14,6 +14,15 @@ enum {
     MAX_STARS = 20000000,
 };
 
+// For a host whose names for files are not their paths. It resolves the others beforehand, but the
+// stars' name is known only once the parameter file has been read.
+struct star_resolver {
+    // Points `name` at the file's path, which the host keeps.
+    bool (*resolve)(void *context, const char **name, struct starsift_error *error);
+    void *context;
+    const char *parameter_name; // what `parameter_path` was resolved from
+};
+
 // Where a workunit comes from. Anything but the parameter file may be NULL or zero.
 struct workunit_source {
     const char *parameter_path;
@@ -21,6 +30,7 @@ struct workunit_source {
     const char *default_star_path; // used when neither names one
     bool needs_stars;              // otherwise only `star_path` must exist
     bool skips_stars;              // read none, whatever is named
+    struct star_resolver star_resolver;
 
     // Flags, which win over the file.
     const char *model_name;

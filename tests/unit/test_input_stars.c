@@ -209,6 +209,26 @@ static void the_flag_wins_then_the_file_then_the_default(void **state)
     assert_int_equal(star_count_of(source), 0);
 }
 
+static bool resolve_one_name(void *context, const char **name, struct starsift_error *error)
+{
+    if (strcmp(*name, "job/logical") != 0)
+        return fail(error, STARSIFT_BAD_CALL, "no such name as %s", *name);
+    *name = scratch_write(context, "two", "1 2 3\n1 2 3\n");
+    return true;
+}
+
+static void a_host_resolves_whichever_name_wins(void **state)
+{
+    struct workunit_source source = parameters(*state, LUA_WORKUNIT "stars = 'logical'");
+    source.star_resolver = (struct star_resolver){resolve_one_name, *state, "job/workunit"};
+    source.default_star_path = "default";
+    assert_int_equal(star_count_of(source), 2);
+    scratch_write(*state, "p", LUA_WORKUNIT);
+    assert_fails(source, STARSIFT_BAD_CALL, "no such name as default");
+    source.star_path = "flag";
+    assert_fails(source, STARSIFT_BAD_CALL, "no such name as flag");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -220,6 +240,7 @@ int main(void)
         scratch_test(stars_that_do_not_suit_the_area_earn_a_warning),
         scratch_test(southern_stripes_and_their_cuts_wrap),
         scratch_test(the_flag_wins_then_the_file_then_the_default),
+        scratch_test(a_host_resolves_whichever_name_wins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
