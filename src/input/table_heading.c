@@ -60,6 +60,25 @@ static struct census census_of(const struct fields *fields)
     return census;
 }
 
+static bool is_bracketed(struct span field)
+{
+    return span_length(field) > 2 && ((*field.start == '(' && field.end[-1] == ')') ||
+                                      (*field.start == '[' && field.end[-1] == ']'));
+}
+
+// Where blanks part the names, "g (mag)" is still one.
+static void join_units(struct fields *names)
+{
+    int count = 0;
+    for (int i = 0; i < names->count; i++) {
+        if (count > 0 && is_bracketed(names->items[i]))
+            names->items[count - 1].end = names->items[i].end;
+        else
+            names->items[count++] = names->items[i];
+    }
+    names->count = count;
+}
+
 // A header has two names that the reader knows, or just the one, and no numbers.
 static bool take_header(struct heading *heading, struct span line, bool is_comment)
 {
@@ -70,6 +89,8 @@ static bool take_header(struct heading *heading, struct span line, bool is_comme
     for (int i = 1; separator == '\t' && i < fields->count; i++)
         if (span_is_empty(fields->items[i])) // so the tabs only line things up
             fields_split(fields, line, separator = ' ');
+    if (separator == ' ')
+        join_units(fields);
 
     int known = 0;
     for (int i = 0; i < fields->count; i++)

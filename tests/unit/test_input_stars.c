@@ -41,6 +41,8 @@ static void every_ordinary_form_gives_the_same_stars(void **state)
         "l\tname\tb\tflag\tr\n214.5\tstar one\t33.75\t\t22.125\n214.25\t\t-33.5\tx\t7\n",
         "l\t\tb\t\tr\n214.5\t33.75\t22.125\n214.25\t-33.5\t7\n",
         "# id b l r\nA 33.75 214.5 22.125\n'B 2' -33.5 214.25 7\n",
+        "l (deg) b (deg) r (kpc)\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        "# r [kpc]  b [deg]  l\n22.125 33.75 214.5\n7 -33.5 214.25\n",
         "# Columns: r, l, b\n22.125 214.5 33.75\n7 214.25 -33.5\n",
         "| l | b | r |\n|---|---|---|\n| 214.5 | 33.75 | 22.125 |\n| 214.25 | -33.5 | 7 |\n",
         "ra,dec,l,b,r\n1,2,214.5,33.75,22.125\n3,4,214.25,-33.5,7\n",
@@ -78,6 +80,10 @@ static void sdss_tables_give_ra_dec_and_g(void **state)
     assert_contains(loaded.warnings, "column g, taken as a dereddened g magnitude");
     workunit_free(&loaded.workunit);
 
+    load(&loaded, with_stars(*state, "# l b g (mag)\n10 20 14.2\n"));
+    assert_same_number(loaded.workunit.stars->r, 1);
+    workunit_free(&loaded.workunit);
+
     load(&loaded, with_stars(*state, "l b g dered_g\n10 20 19.5 14.2\n"));
     assert_same_number(loaded.workunit.stars->r, 1);
     workunit_free(&loaded.workunit);
@@ -106,6 +112,7 @@ static void what_is_wrong_or_unclear_is_refused(void **state)
         {"ra dec r\n1000 1 3\n", "stars:2: ra is 1000"},
         {"l b g\n1 2 -9999\n", "stars:2: g is -9999"},
         {"l,b,r (pc)\n1,2,3\n", "stars:1: the header needs a column r (distance in kpc) or g"},
+        {"# l b r (pc)\n1 2 3\n", "stars:1: the header needs a column r (distance in kpc) or g"},
         {"l,dec,r\n1,2,3\n", "stars:1: the header needs columns l and b, or ra and dec"},
         {"l,b,r,R\n1,2,3,4\n", "stars:1: columns 3 (r) and 4 (R) mean the same"},
         {"\x1f\x8b\x08", "stars: is compressed with gzip"},
