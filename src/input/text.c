@@ -39,6 +39,7 @@ static const char *foreign_format(const struct file_content *content)
         {"SIMPLE  =", "a FITS file"},
         {"\x1bLua", "compiled Lua"},
         {"<?xml", "XML"},
+        {"<soft_link>", "BOINC's link to the file that it names"},
     };
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (starts_with(content, formats[i].signature))

@@ -116,6 +116,7 @@ static void what_is_wrong_or_unclear_is_refused(void **state)
         {"l,dec,r\n1,2,3\n", "stars:1: the header needs columns l and b, or ra and dec"},
         {"l,b,r,R\n1,2,3,4\n", "stars:1: columns 3 (r) and 4 (R) mean the same"},
         {"\x1f\x8b\x08", "stars: is compressed with gzip"},
+        {"<soft_link>../../projects/a/b</soft_link>\n", "stars: is BOINC's link to the file"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_refused(with_stars(*state, cases[i][0]), cases[i][1]);
