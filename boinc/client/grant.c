@@ -37,10 +37,19 @@ static double number(const char *xml, const char *name)
     return end == start ? NAN : value;
 }
 
-// BOINC writes either <name/> or <name>1</name>.
+// As <name/>, <name /> or <name>1</name>.
 static bool is_on(const char *xml, const char *name)
 {
-    return find_tag(xml, "<", name, "/>") || number(xml, name) > 0;
+    return find_tag(xml, "<", name, "/>") || find_tag(xml, "<", name, " />") ||
+           number(xml, name) > 0;
+}
+
+static void blank_comments(char *xml)
+{
+    for (char *start, *end; (start = strstr(xml, "<!--")) && (end = strstr(start, "-->"));) {
+        xml = end + strlen("-->");
+        memset(start, ' ', (size_t)(xml - start));
+    }
 }
 
 // A project may call its preferences anything, so they are blanked once read.
@@ -76,6 +85,7 @@ static bool parse(struct grant *grant, char *xml, struct starsift_error *error)
     if (!find_tag(xml, "</", "app_init_data", ">"))
         return fail(error, STARSIFT_BAD_INPUT, "%s: is cut short or is not BOINC's file",
                     INIT_DATA_PATH);
+    blank_comments(xml);
     take_preferences(grant, xml);
     double cpus = number(xml, "ncpus"), percent = number(xml, "cpu_usage_limit");
     grant->threads = cpus >= 1 ? (int)fmin(cpus, MAX_THREADS) : 1; // a GPU task gets a fraction

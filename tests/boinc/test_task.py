@@ -134,6 +134,13 @@ class Grants(SlotTest):
         self.assertNotIn("GPU", slot.log())
         self.assertEqual(slot.outputs(), standalone(slot.job))
 
+    def test_gpu_that_is_commented_out(self):
+        slot = self.slot(small_job())
+        path = slot.path / "init_data.xml"
+        path.write_text(path.read_text().replace("\n", f"\n<!-- {elements(**NO_SUCH_GPU)} -->", 1))
+        slot.start()
+        self.assertEqual(slot.finish_status(), support.OK, slot.log())
+
     def test_gpu_task_insists_on_its_gpu(self):
         slot = self.run_task(small_job(), "--backend", "cpu", "--device", 0,
                              status=support.GPU_FAILED, **NO_SUCH_GPU)
@@ -154,6 +161,8 @@ class Grants(SlotTest):
                 (frequency + patient, (), ", with long launches"),
                 (patient, ("-q", 90), ", with 90 launches a second"),
                 ("<no_gpu_checkpoint/>\n", (), ", without checkpoints"),
+                ("<no_gpu_checkpoint />\n", (), ", without checkpoints"),
+                (f"<!-- {patient} -->{frequency}<!---->", (), ", with 30 launches a second"),
                 (elements(no_gpu_checkpoint=0), ("-k",), ", without checkpoints"),
                 (elements(gpu_target_frequency="often", gpu_non_responsive=0), (), "")):
             with self.subTest(preferences=preferences, flags=flags):
