@@ -246,6 +246,12 @@ class Calls(ResultTest):
         if not shutil.which(SERVER.name):
             self.server("good", program=check, status=UNDECIDED)
             self.server("good", "good", program=compare, status=UNDECIDED)
+        # As the loader ends a program that needs a newer C library.
+        (folder / SERVER.name).write_text("#!/bin/sh\nexit 1\n")
+        (folder / SERVER.name).chmod(0o755)
+        self.server("good", program=check, status=UNDECIDED)
+        self.server("good", "good", program=compare, status=UNDECIDED)
+        (folder / SERVER.name).unlink()
         (folder / SERVER.name).symlink_to(SERVER)
         self.write("moved", with_fitness(self.good, 0, self.fitnesses[0] + 2e-7))
         for program, arguments, status in (
