@@ -12,7 +12,7 @@ CUDA_LICENSE ?= $(firstword $(wildcard $(addprefix $(TOOLKIT)/,EULA.txt \
 	dist-info/nvidia_cuda_runtime*/licenses/License.txt) \
 	/usr/share/doc/cuda-cudart-*/copyright /usr/share/doc/nvidia-cuda-dev/copyright))
 
-dist: $(BUILD)/starsift $(BOINC_LIBRARIES)
+dist: $(BUILD)/starsift $(BUILD)/starsift-server $(BOINC_LIBRARIES)
 	boinc/make_dist $(BUILD) $(if $(NVCC),$(NVCC_VERSION) '$(CUDA_LICENSE)')
 
 # Installing the client's package would start a system service, so the tests only unpack it.

@@ -6,6 +6,7 @@ once. `make test` prepares what they need.
 import contextlib
 import re
 import shutil
+import subprocess
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -155,6 +156,11 @@ class RealClient(unittest.TestCase):
 
     def test_gpu_task_gets_the_clients_gpu_and_preferences(self):
         self.runs[missing_gpu].result()
+
+    def test_the_projects_folder_can_validate(self):
+        sample = Path(__file__).parents[1] / "samples/version-1.result"
+        for script, files in (("starsift_check", [sample]), ("starsift_compare", [sample] * 2)):
+            subprocess.run([DIST / "project/bin" / script, *files], check=True, capture_output=True)
 
     def test_each_app_version_is_whole_and_has_a_plan_class(self):
         classes = ElementTree.parse(DIST / "project/plan_class_spec.xml")
