@@ -80,6 +80,11 @@ static bool read_gpu(struct grant *grant, const char *xml, struct starsift_error
                 type_length, type);
 }
 
+static bool is_cpu_limit(double percent)
+{
+    return percent > 0 && percent < 100;
+}
+
 static bool parse(struct grant *grant, char *xml, struct starsift_error *error)
 {
     if (!find_tag(xml, "</", "app_init_data", ">"))
@@ -87,9 +92,10 @@ static bool parse(struct grant *grant, char *xml, struct starsift_error *error)
                     INIT_DATA_PATH);
     blank_comments(xml);
     take_preferences(grant, xml);
-    double cpus = number(xml, "ncpus"), percent = number(xml, "cpu_usage_limit");
+    double cpus = number(xml, "ncpus");
     grant->threads = cpus >= 1 ? (int)fmin(cpus, MAX_THREADS) : 1; // a GPU task gets a fraction
-    grant->throttled = percent > 0 && percent < 100;
+    grant->throttled = is_cpu_limit(number(xml, "cpu_usage_limit")) ||
+                       is_cpu_limit(number(xml, "niu_cpu_usage_limit")); // while not in use
     return read_gpu(grant, xml, error);
 }
 

@@ -51,12 +51,14 @@ class Control(SlotTest):
         self.assert_left_to_restart(slot)
 
     def test_throttling_does_not_write_at_each_pause(self):
-        slot = self.running_task(global_preferences="\n" + elements(cpu_usage_limit=50))
-        slot.send("suspend")
-        wait_until_idle(slot.process.pid)
-        self.assertIsNone(saved_position(slot.path))
-        slot.send("quit")
-        self.assert_left_to_restart(slot)
+        for limits in (elements(cpu_usage_limit=50),
+                       elements(niu_cpu_usage_limit=50, cpu_usage_limit=100)):
+            slot = self.running_task(global_preferences="\n" + limits)
+            slot.send("suspend")
+            wait_until_idle(slot.process.pid)
+            self.assertIsNone(saved_position(slot.path))
+            slot.send("quit")
+            self.assert_left_to_restart(slot)
 
     def test_abort(self):
         slot = self.running_task()
