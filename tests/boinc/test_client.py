@@ -162,6 +162,12 @@ class RealClient(unittest.TestCase):
         for script, files in (("starsift_check", [sample]), ("starsift_compare", [sample] * 2)):
             subprocess.run([DIST / "project/bin" / script, *files], check=True, capture_output=True)
 
+    def test_plan_classes_ask_for_the_c_library_that_the_files_need(self):
+        needed = max(int(minor) for path in (DIST / "volunteer").iterdir()
+                     for minor in re.findall(rb"\0GLIBC_2\.(\d+)", path.read_bytes()))
+        for plan_class in ElementTree.parse(DIST / "project/plan_class_spec.xml").getroot():
+            self.assertEqual(plan_class.findtext("min_libc_version"), str(200 + needed))
+
     def test_each_app_version_is_whole_and_has_a_plan_class(self):
         classes = ElementTree.parse(DIST / "project/plan_class_spec.xml")
         folders = list(DIST.glob("project/apps/starsift/*/*"))
