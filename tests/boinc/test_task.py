@@ -1,7 +1,9 @@
 """A task's files, settings and log, in a slot written by hand."""
 import os
+import re
 import subprocess
 import unittest
+from pathlib import Path
 
 from e2e import support
 from jobs import (ALARMING, KEPT_BYTES, RESULT_NAME, Job, endless_job, library_folders, small_job,
@@ -55,6 +57,12 @@ class Files(SlotTest):
         job = small_job(extra='stars = "stripe"')
         job.inputs["stripe"] = support.stars_text(seed=2)
         self.assertEqual(self.run_task(job).outputs(), standalone(job))
+
+    def test_the_operators_page_suits_a_workunit_that_names_its_own_stars(self):
+        page = (Path(__file__).parents[2] / "docs/operators.md").read_text()
+        words = re.search(r'--command_line "(.*)"', page)[1].split()
+        job = Job(small_job(extra='stars = "stars19.txt"').inputs, words)
+        self.assertEqual(self.run_task(job).outputs(), standalone(small_job()))
 
     def test_every_name_is_resolved(self):
         values = " ".join(map(str, support.VALUES))
