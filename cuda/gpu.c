@@ -9,6 +9,7 @@
 enum {
     MAX_SLICE_SUMS = 1 << 21, // in one launch: 16 MB
     RAY_SETUP_NODES = 8,      // a ray's constants cost about as much as this many nodes
+    GRADIENT_WORK = 3,        // times that of the values alone
 };
 
 struct cuda_gpu {
@@ -25,7 +26,7 @@ struct cuda_gpu {
     struct buffer rules, blocks, aux, mixtures;
 };
 
-static double components_work(const struct component *components, int count)
+static double components_work(const struct component *components, int count, int depth)
 {
     static const double work[] = {[PROFILE_STREAM] = 1,
                                   [PROFILE_HERNQUIST] = 2,
@@ -34,10 +35,10 @@ static double components_work(const struct component *components, int count)
                                   [PROFILE_DISK] = 2};
     double total = 0;
     for (const struct component *c = components; c < components + count; c++) {
-        bool has_disk = c->profile != PROFILE_STREAM && c->halo.disk_share != 0;
+        bool has_disk = c->profile != PROFILE_STREAM && c->halo.has_disk;
         total += work[c->profile] + (has_disk ? work[PROFILE_DISK] : 0);
     }
-    return total;
+    return depth > 1 ? GRADIENT_WORK * total : total;
 }
 
 static bool upload_radii(struct cuda_gpu *gpu, const struct batch *batch,
@@ -68,8 +69,8 @@ static bool upload_batch(struct cuda_gpu *gpu, const struct batch *batch,
            device_upload(device, &gpu->jobs, batch->jobs, batch->job_count * sizeof *batch->jobs,
                          error) &&
            upload_radii(gpu, batch, error) &&
-           device_reserve(device, &gpu->sums,
-                          batch->job_count * (size_t)batch->width * sizeof(double), error);
+           device_reserve(device, &gpu->sums, batch->job_count * batch_row(batch) * sizeof(double),
+                          error);
 }
 
 // Gives a launch as many of the jobs from `first` on as fit its time, and returns their work.
@@ -82,10 +83,11 @@ static double take_jobs(const struct cuda_gpu *gpu, const struct batch *batch, s
     for (const struct job *job = batch->jobs + first; job < batch->jobs + batch->job_count; job++) {
         int slices = (job->ray_count + SLICE_RAYS - 1) / SLICE_RAYS;
         int most_slices = slices > launch->slices_per_job ? slices : launch->slices_per_job;
-        double more = (double)slices * SLICE_RAYS * (job->radius_count + RAY_SETUP_NODES) *
-                      components_work(&batch->components[job->first_component], batch->width);
+        double more =
+            (double)slices * SLICE_RAYS * (job->radius_count + RAY_SETUP_NODES) *
+            components_work(&batch->components[job->first_component], batch->width, batch->depth);
         bool fits = work + more <= gpu->job_work.size &&
-                    (launch->job_count + 1) * most_slices * batch->width <= MAX_SLICE_SUMS;
+                    (launch->job_count + 1) * most_slices * (int)batch_row(batch) <= MAX_SLICE_SUMS;
         if (!fits && launch->job_count > 0)
             break;
         work += more;
@@ -111,10 +113,11 @@ static bool start(struct backend *backend, const struct batch *batch, struct sta
                                 .angles = gpu->angles.memory,
                                 .radii = gpu->radii.memory,
                                 .width = batch->width,
+                                .depth = batch->depth,
                                 .slice_sums = gpu->slice_sums.memory};
     for (size_t first = 0; first < batch->job_count; first += (size_t)launch.job_count) {
         launch.jobs = (const struct job *)gpu->jobs.memory + first;
-        launch.sums = (double *)gpu->sums.memory + first * (size_t)batch->width;
+        launch.sums = (double *)gpu->sums.memory + first * batch_row(batch);
         if (!device_begin_launch(&gpu->device, error))
             return false;
         double work = take_jobs(gpu, batch, first, &launch);
@@ -136,7 +139,7 @@ static bool download_sums(struct cuda_gpu *gpu, double *sums, size_t count,
 static bool finish(struct backend *backend, const struct batch *batch, struct starsift_error *error)
 {
     return download_sums((struct cuda_gpu *)backend, batch->sums,
-                         batch->job_count * (size_t)batch->width, error);
+                         batch->job_count * batch_row(batch), error);
 }
 
 static bool keep_stars(struct cuda_gpu *gpu, const struct star_table *stars,
@@ -160,7 +163,8 @@ static double block_work(const struct star_batch *batch)
 {
     double most = 0;
     for (size_t set = 0; set < batch->set_count; set++) {
-        double work = components_work(batch->components + set * (size_t)batch->width, batch->width);
+        double work = components_work(batch->components + set * (size_t)batch->width, batch->width,
+                                      batch->depth);
         most = work > most ? work : most;
     }
     const struct sight_side *sides = batch->stars->rules.sides;
@@ -173,7 +177,8 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
 {
     struct cuda_gpu *gpu = (struct cuda_gpu *)backend;
     struct device *device = &gpu->device;
-    size_t width = (size_t)batch->width, sum_count = batch->unit_count * (width + 1);
+    size_t width = (size_t)batch->width, row = star_row(batch->width, batch->depth);
+    size_t sum_count = batch->unit_count * row;
     if (!device_select(device, error) || !keep_stars(gpu, batch->stars, error) ||
         !device_upload(device, &gpu->components, batch->components,
                        batch->set_count * width * sizeof *batch->components, error) ||
@@ -189,14 +194,16 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
                                  .mixtures = gpu->mixtures.memory,
                                  .star_count = batch->stars->star_count,
                                  .block_count = batch->stars->block_count,
-                                 .width = batch->width};
+                                 .width = batch->width,
+                                 .depth = batch->depth,
+                                 .row_length = (int)row};
     double work = block_work(batch);
     for (size_t done = 0; done < batch->unit_count; done += (size_t)launch.unit_count) {
         if (!device_begin_launch(device, error))
             return false;
         launch.first_unit = batch->first_unit + done;
         launch.unit_count = (int)pacer_count(&gpu->star_work, work, batch->unit_count - done);
-        launch.sums = (double *)gpu->sums.memory + done * (width + 1);
+        launch.sums = (double *)gpu->sums.memory + done * row;
         if (!device_end_launch(device, launch_stars(&launch, device->stream), &gpu->star_work,
                                work * launch.unit_count, error))
             return false;
@@ -223,7 +230,7 @@ static bool load_kernels(struct cuda_gpu *gpu, struct starsift_error *error)
 {
     const struct device *device = &gpu->device;
     const char *action = "run this program's kernels";
-    struct job_launch no_jobs = {.width = 1, .slices_per_job = 1};
+    struct job_launch no_jobs = {.width = 1, .depth = 1, .slices_per_job = 1};
     struct star_launch no_stars = {0};
     return device_check(device, launch_jobs(gpu, &no_jobs), action, error) &&
            device_check(device, launch_stars(&no_stars, device->stream), action, error) &&

@@ -6,6 +6,10 @@
 #ifndef STARSIFT_CUDA_INTEGRAND_CUH
 #define STARSIFT_CUDA_INTEGRAND_CUH
 
+typedef double number;
+#define INLINE DEVICE
+#include "integral/moment_formulas.h"
+
 enum { NODE_GROUP = 4 }; // nodes in one turn of the loop, and in one step of a Kahan sum
 
 // Aligned, so that one instruction loads it.
@@ -96,91 +100,178 @@ DEVICE struct path path_of(enum profile profile, const struct component *compone
     return path_past(ray.x * component->halo.scale, fma(y, y, z * z), component->distance, &miss2);
 }
 
-// For the power laws, which take logarithms.
-DEVICE real power_law(enum profile profile, const struct component *halo, real gap2, real shade)
+// A density at one node, and its factors for struct ray_sums. Unless a gradient is wanted, the
+// compiler drops those.
+struct sample {
+    real density;
+    real first, second, inner, outer;
+};
+
+DEVICE struct sample halo_sample(real density, real s, real gap, real beyond, real inner,
+                                 real outer)
 {
-    real r0 = (real)halo->halo.r0;
-    bool beyond_break = profile == PROFILE_BROKEN && !(gap2 < r0 * fabs(r0));
-    real log_gap2 = log2(gap2);
-    real log = shade + (beyond_break ? real_product(-halo->halo.outer / 2, log_gap2)
-                                     : real_product(-halo->halo.inner / 2, log_gap2));
-    if (profile == PROFILE_GENERAL)
-        log += real_product(-halo->halo.outer, log2(real_sqrt(gap2) + r0));
-    return log < 1024 ? exp2_shifted(log + EXPONENT_SHIFT) : log * (real)INFINITY;
+    real per_both = 1 / (gap * beyond), per_gap = per_both * beyond, per_beyond = per_both * gap;
+    return {density, fma(inner, per_gap, outer * per_beyond) * per_gap * (s * s), per_beyond, 0, 0};
 }
 
-// A density times 2^shade; for Hernquist's profile, the reciprocal of that. Unshaded, `shade` is
-// -0, whose addition costs nothing.
-DEVICE real density(enum profile profile, const struct component *component, struct path path,
-                    real s, bool shaded, real shade)
+// The broken law is the general one with r0 = 0, and one power or the other switched off.
+DEVICE struct sample power_law_sample(bool broken, const struct component *halo, real s, real gap2,
+                                      real shade)
+{
+    real r0 = (real)halo->halo.r0, gap = real_sqrt(gap2), beyond = broken ? gap : gap + r0;
+    bool inside = !broken || gap2 < r0 * fabs(r0), outside = !broken || !inside;
+    real log_gap = log2(gap2) / 2, log_beyond = broken ? log_gap : log2(beyond);
+    real inner_log = inside ? log_gap : 0, outer_log = outside ? log_beyond : 0;
+    real log = shade - real_product(halo->halo.inner, inner_log) -
+               real_product(halo->halo.outer, outer_log);
+    real density = log < 1024 ? exp2_shifted(log + EXPONENT_SHIFT) : log * (real)INFINITY;
+    struct sample sample = halo_sample(density, s, gap, beyond, inside ? (real)halo->halo.inner : 0,
+                                       outside ? (real)halo->halo.outer : 0);
+    sample.inner = inner_log;
+    sample.outer = outer_log;
+    return sample;
+}
+
+// The density is times 2^shade; for Hernquist's profile, it is the reciprocal of that. Unshaded,
+// `shade` is -0, whose addition costs nothing.
+DEVICE struct sample sample_at(enum profile profile, const struct component *component,
+                               struct path path, real s, bool shaded, real shade)
 {
     real along = path_along(path, s);
     if (profile == PROFILE_STREAM)
-        return exp2_shifted(fma(-along, along, path.level + shade));
+        return {exp2_shifted(fma(-along, along, path.level + shade)), s, s * s, 0, 0};
     real gap2 = fma(along, along, path.miss2);
     if (profile == PROFILE_DISK)
-        return exp2_shifted(fma(-path.climb, s, EXPONENT_SHIFT) - real_sqrt(gap2));
+        return {exp2_shifted(fma(-path.climb, s, EXPONENT_SHIFT) - real_sqrt(gap2)), 0, 0, 0, 0};
     if (profile != PROFILE_HERNQUIST)
-        return power_law(profile, component, gap2, shade);
+        return power_law_sample(profile == PROFILE_BROKEN, component, s, gap2, shade);
     real gap = real_sqrt(gap2), beyond = gap + (real)component->halo.r0;
     real sparseness = (gap * beyond) * (beyond * beyond);
-    return shaded ? sparseness * exp2_shifted(EXPONENT_SHIFT - shade) : sparseness;
+    if (shaded)
+        sparseness *= exp2_shifted(EXPONENT_SHIFT - shade);
+    return halo_sample(sparseness, s, gap, beyond, 1, 3);
+}
+
+// What a loop over nodes is compiled for: all three are constants.
+struct loop {
+    enum profile profile;
+    bool shaded;
+    bool deep; // for a gradient
+};
+
+// A ray's sums so far. Those but the value's stay zero unless the loop is deep.
+struct tally {
+    struct running_sum value;
+    struct ray_sums sums;
+};
+
+DEVICE void tally_add(struct loop loop, struct tally *tally, real weight, struct sample sample)
+{
+    running_add(&tally->value, weight, sample.density);
+    if (!loop.deep)
+        return;
+    double term = weight * sample.density;
+    tally->sums.first = fma(term, (double)sample.first, tally->sums.first);
+    tally->sums.second = fma(term, (double)sample.second, tally->sums.second);
+    if (loop.profile == PROFILE_GENERAL || loop.profile == PROFILE_BROKEN) {
+        tally->sums.inner = fma(term, (double)sample.inner, tally->sums.inner);
+        tally->sums.outer = fma(term, (double)sample.outer, tally->sums.outer);
+    }
 }
 
 // `count` is a constant.
-DEVICE void add_nodes(enum profile profile, bool shaded, const struct component *component,
-                      const struct path *paths, const struct nodes *nodes, int first, int count,
-                      struct running_sum *running)
+DEVICE void add_nodes(struct loop loop, const struct component *component, const struct path *paths,
+                      const struct nodes *nodes, int first, int count, struct tally *tallies)
 {
 #pragma unroll
     for (int j = 0; j < count; j++) {
         struct node node = nodes->points[first + j];
-        real values[LANE_RAYS];
+        struct sample samples[LANE_RAYS];
+        real densities[LANE_RAYS];
         EACH_RAY (i) {
-            real shade = shaded ? -nodes->sharpness[i] * nodes->spreads[first + j] : (real)-0.0;
-            values[i] = density(profile, component, paths[i], node.place, shaded, shade);
+            real shade =
+                loop.shaded ? -nodes->sharpness[i] * nodes->spreads[first + j] : (real)-0.0;
+            samples[i] =
+                sample_at(loop.profile, component, paths[i], node.place, loop.shaded, shade);
+            densities[i] = samples[i].density;
         }
-        if (profile == PROFILE_HERNQUIST)
-            real_invert(values);
-        EACH_RAY (i)
-            running_add(&running[i], node.weight, values[i]);
+        if (loop.profile == PROFILE_HERNQUIST)
+            real_invert(densities);
+        EACH_RAY (i) {
+            samples[i].density = densities[i];
+            tally_add(loop, &tallies[i], node.weight, samples[i]);
+        }
     }
     EACH_RAY (i)
-        running_settle(&running[i]);
+        running_settle(&tallies[i].value);
 }
 
-// Adds `share` times one profile's weighted sum along each ray.
-DEVICE void add_profile(enum profile profile, bool shaded, const struct component *component,
-                        double share, const struct vector *rays, const struct nodes *nodes,
-                        double *sums)
+DEVICE void add_ray_moments(struct loop loop, const struct component *component, struct vector ray,
+                            int headroom, struct tally tally, double *moments)
+{
+    struct ray_sums sums = tally.sums;
+    sums.value = ldexp(running_total(tally.value), -headroom);
+    if (loop.profile == PROFILE_DISK) {
+        add_disk_moments(component, sums.value, moments);
+    } else if (loop.profile == PROFILE_STREAM) {
+        sums.first = ldexp(sums.first, -headroom);
+        sums.second = ldexp(sums.second, -headroom);
+        moments[MOMENT_VALUE] += sums.value;
+        if (loop.deep)
+            add_stream_moments(component, ray.x, ray.y, ray.z, sums, moments);
+    } else {
+        moments[MOMENT_VALUE] += component->halo.share * sums.value;
+        if (loop.deep)
+            add_halo_moments(component, ray.z, sums, moments);
+    }
+}
+
+// Adds one profile's sums along each ray to that ray's moments.
+DEVICE void add_profile(struct loop loop, const struct component *component,
+                        const struct vector *rays, const struct nodes *nodes,
+                        double (*moments)[MOMENT_COUNT])
 {
     struct path paths[LANE_RAYS];
-    struct running_sum running[LANE_RAYS] = {};
+    struct tally tallies[LANE_RAYS] = {};
     EACH_RAY (i)
-        paths[i] = path_of(profile, component, rays[i], nodes);
+        paths[i] = path_of(loop.profile, component, rays[i], nodes);
     int j = 0;
 #pragma unroll 1
-    for (; j + NODE_GROUP <= nodes->count; j += NODE_GROUP)
-        add_nodes(profile, shaded, component, paths, nodes, j, NODE_GROUP, running);
+    for (; !loop.deep && j + NODE_GROUP <= nodes->count; j += NODE_GROUP)
+        add_nodes(loop, component, paths, nodes, j, NODE_GROUP, tallies);
 #pragma unroll 1
     for (; j < nodes->count; j++)
-        add_nodes(profile, shaded, component, paths, nodes, j, 1, running);
+        add_nodes(loop, component, paths, nodes, j, 1, tallies);
     EACH_RAY (i)
-        sums[i] = fma(share, ldexp(running_total(running[i]), -paths[i].headroom), sums[i]);
+        add_ray_moments(loop, component, rays[i], paths[i].headroom, tallies[i], moments[i]);
 }
 
 // The same for a stream, or for a background's halo.
-DEVICE void add_component(bool shaded, const struct component *component, const struct vector *rays,
-                          const struct nodes *nodes, double *sums)
+DEVICE void add_component(bool shaded, bool deep, const struct component *component,
+                          const struct vector *rays, const struct nodes *nodes,
+                          double (*moments)[MOMENT_COUNT])
 {
     if (component->profile == PROFILE_STREAM)
-        add_profile(PROFILE_STREAM, shaded, component, 1, rays, nodes, sums);
+        add_profile({PROFILE_STREAM, shaded, deep}, component, rays, nodes, moments);
     else if (component->profile == PROFILE_HERNQUIST)
-        add_profile(PROFILE_HERNQUIST, shaded, component, component->halo.share, rays, nodes, sums);
+        add_profile({PROFILE_HERNQUIST, shaded, deep}, component, rays, nodes, moments);
     else if (component->profile == PROFILE_GENERAL)
-        add_profile(PROFILE_GENERAL, shaded, component, component->halo.share, rays, nodes, sums);
+        add_profile({PROFILE_GENERAL, shaded, deep}, component, rays, nodes, moments);
     else
-        add_profile(PROFILE_BROKEN, shaded, component, component->halo.share, rays, nodes, sums);
+        add_profile({PROFILE_BROKEN, shaded, deep}, component, rays, nodes, moments);
+}
+
+// Stores the warp's total of each moment, weighted ray by ray.
+DEVICE void store_moments(int depth, const double (*moments)[MOMENT_COUNT], const double *weights,
+                          double *totals)
+{
+#pragma unroll
+    for (int m = 0; m < depth; m++) {
+        double total = 0;
+        EACH_RAY (i)
+            total = fma(weights[i], moments[i][m], total);
+        warp_store_total(&totals[m], total);
+    }
 }
 
 #endif

@@ -26,7 +26,8 @@ DEVICE double job_ray(const struct job_launch *launch, const struct job *job, in
 }
 
 // Block (x, y) takes the y-th few slices of job x.
-static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
+template <int depth>
+static __global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(depth))
     sum_slices(const struct job_launch launch)
 {
     if ((int)blockIdx.x >= launch.job_count)
@@ -49,35 +50,34 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
     int first_sum = ((int)blockIdx.x * launch.slices_per_job + slice) * launch.width;
     for (int k = 0; k < launch.width; k++) {
         const struct component *component = &launch.components[job.first_component + k];
-        double sums[LANE_RAYS] = {}, total = 0;
-        add_component(false, component, rays, &nodes, sums);
-        if (component->profile != PROFILE_STREAM && component->halo.disk_share != 0)
-            add_profile(PROFILE_DISK, false, component, component->halo.disk_share, rays, &nodes,
-                        sums);
-        EACH_RAY (i)
-            total = fma(weights[i], sums[i], total);
-        warp_store_total(&launch.slice_sums[first_sum + k], total);
+        double moments[LANE_RAYS][MOMENT_COUNT] = {};
+        add_component(false, depth > 1, component, rays, &nodes, moments);
+        if (component->profile != PROFILE_STREAM && component->halo.has_disk)
+            add_profile({PROFILE_DISK, false, false}, component, rays, &nodes, moments);
+        store_moments(depth, moments, weights, launch.slice_sums + (size_t)(first_sum + k) * depth);
     }
 }
 
-// A thread for each job and component adds up the slices, in order, by Kahan's method.
+// A thread for each of a job's sums adds up the slices, in order, by Kahan's method.
 static __global__ void add_slices(const struct job_launch launch)
 {
-    int index = (int)(blockIdx.x * blockDim.x + threadIdx.x), job = index / launch.width;
+    int row = launch.width * launch.depth;
+    int index = (int)(blockIdx.x * blockDim.x + threadIdx.x), job = index / row;
     if (job >= launch.job_count)
         return;
-    int at = job * launch.slices_per_job * launch.width + index % launch.width;
+    int at = job * launch.slices_per_job * row + index % row;
     struct kahan total = {};
-    for (int ray = 0; ray < launch.jobs[job].ray_count; ray += SLICE_RAYS, at += launch.width)
+    for (int ray = 0; ray < launch.jobs[job].ray_count; ray += SLICE_RAYS, at += row)
         kahan_add(&total, launch.slice_sums[at]);
     launch.sums[index] = kahan_total(total);
 }
 
+template <int depth>
 static cudaError_t launch_jobs(const struct job_launch *launch, cudaStream_t stream)
 {
     dim3 blocks(max(launch->job_count, 1), blocks_for_warps(launch->slices_per_job));
-    int sum_warps = (launch->job_count * launch->width + WARP_LANES - 1) / WARP_LANES;
-    sum_slices<<<blocks, BLOCK_THREADS, 0, stream>>>(*launch);
+    int sum_warps = (launch->job_count * launch->width * depth + WARP_LANES - 1) / WARP_LANES;
+    sum_slices<depth><<<blocks, BLOCK_THREADS, 0, stream>>>(*launch);
     add_slices<<<blocks_for_warps(sum_warps), BLOCK_THREADS, 0, stream>>>(*launch);
     return cudaGetLastError();
 }

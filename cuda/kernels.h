@@ -20,9 +20,9 @@ struct job_launch {
     const struct angle_point *angles;
     const void *radii; // struct weighted_point, or pairs of floats in single precision
     const struct job *jobs;
-    int job_count, width;
+    int job_count, width, depth;
     int slices_per_job; // enough for the job with the most rays
-    double *slice_sums; // scratch: `width` for each slice
+    double *slice_sums; // scratch: a row for each slice
     double *sums;
 };
 
@@ -35,11 +35,13 @@ struct star_launch {
     const struct mixture *mixtures;
     size_t star_count, block_count;
     size_t first_unit;
-    int unit_count, width;
+    int unit_count, width, depth;
+    int row_length;
     double *sums;
 };
 
-// These queue their work on the stream. Given none, they only load the kernels and try them.
+// These queue their work on the stream. Given none, they only load the kernels and try them. Only
+// double goes deeper than 1.
 cudaError_t launch_jobs_double(const struct job_launch *launch, cudaStream_t stream);
 cudaError_t launch_jobs_single(const struct job_launch *launch, cudaStream_t stream);
 cudaError_t launch_stars(const struct star_launch *launch, cudaStream_t stream);

@@ -4,5 +4,5 @@
 
 cudaError_t launch_jobs_single(const struct job_launch *launch, cudaStream_t stream)
 {
-    return launch_jobs(launch, stream);
+    return launch_jobs<1>(launch, stream);
 }

@@ -11,8 +11,13 @@ enum {
     LANE_RAYS = SLICE_RAYS / WARP_LANES, // they share each node, and hide each other's latency
     BLOCK_THREADS = 128,
     BLOCK_WARPS = BLOCK_THREADS / WARP_LANES,
-    RESIDENT_BLOCKS = 4, // on a multiprocessor; this caps the registers
 };
+
+// Blocks on a multiprocessor, which caps each thread's registers. A gradient needs twice as many.
+constexpr int resident_blocks(int depth)
+{
+    return depth > 1 ? 2 : 4;
+}
 
 // Unrolled, so that arrays over a lane's rays stay in registers.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i

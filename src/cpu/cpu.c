@@ -14,7 +14,7 @@ static void job_task(void *context, size_t index)
 {
     const struct job_work *work = context;
     const struct batch *batch = work->batch;
-    work->kernels->sum_job(batch, &batch->jobs[index], batch->sums + index * (size_t)batch->width);
+    work->kernels->sum_job(batch, &batch->jobs[index], batch->sums + index * batch_row(batch));
 }
 
 static bool start(struct backend *backend, const struct batch *batch, struct starsift_error *error)
@@ -47,12 +47,12 @@ static void star_task(void *context, size_t index)
     const struct star_batch *batch = work->batch;
     size_t width = (size_t)batch->width, unit = batch->first_unit + index;
     size_t at = unit * width * BLOCK_STARS;
-    double passing[MAX_COMPONENTS * BLOCK_STARS];
+    double passing[MAX_COMPONENTS * MOMENT_COUNT * BLOCK_STARS];
     if (!work->kept)
         work->kernels->star_probabilities(batch, unit, work->keep ? work->keep + at : passing);
     if (!work->keep)
         work->kernels->star_logarithms(batch, unit, work->kept ? work->kept + at : passing,
-                                       batch->sums + index * (width + 1));
+                                       batch->sums + index * star_row(batch->width, batch->depth));
 }
 
 static void run_stars(struct cpu *cpu, const struct star_batch *batch, double *keep,

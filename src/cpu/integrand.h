@@ -6,6 +6,9 @@
 #include "cpu/vector_math.h"
 #include "integral/batch.h"
 
+typedef vec number;
+#include "integral/moment_formulas.h"
+
 // Stream densities are summed 2^256 times too large. What vec_exp2 raised to its least power then
 // underflows to a true zero as the sum is scaled back, just where a plain exp would.
 #define STREAM_HEADROOM 256
@@ -75,68 +78,126 @@ INLINE vec path_gap2(struct path path, double s)
     return vec_fma(along, along, path.miss2);
 }
 
-// log2 of a density, for all profiles but Hernquist's.
-INLINE vec log_density(enum profile profile, const struct component *component, struct path path,
-                       double s)
+INLINE void add_term(struct ray_sums *sums, vec term, vec first, vec second)
 {
-    if (profile == PROFILE_STREAM) {
-        vec along = path_along(path, s);
-        return vec_fma(-along, along, STREAM_HEADROOM - path.miss2);
-    }
-    vec gap2 = path_gap2(path, s);
-    if (profile == PROFILE_DISK)
-        return vec_fma(-path.climb, vec_of(s), -vec_sqrt(gap2));
-
-    double r0 = component->halo.r0;
-    vec inner = vec_of(-component->halo.inner), outer = vec_of(-component->halo.outer);
-    vec log_gap = 0.5 * vec_log2(gap2);
-    vec log = profile == PROFILE_BROKEN
-                  ? vec_select(gap2 < r0 * fabs(r0), inner, outer) * log_gap
-                  : vec_fma(inner, log_gap, outer * vec_log2(vec_sqrt(gap2) + r0));
-    return vec_min(vec_of(1024), log);
+    sums->first = vec_fma(term, first, sums->first);
+    sums->second = vec_fma(term, second, sums->second);
 }
 
-INLINE vec sum_nodes(enum profile profile, bool shaded, const struct component *component,
-                     struct path path, struct nodes nodes)
+// A halo's terms for a gradient, given 1 / x and 1 / (x + r0).
+INLINE void add_halo_term(struct ray_sums *sums, vec term, double s, vec inner, vec outer,
+                          vec per_gap, vec per_beyond)
 {
-    vec sum = vec_of(0);
+    add_term(sums, term, vec_fma(inner, per_gap, outer * per_beyond) * per_gap * (s * s),
+             per_beyond);
+}
+
+// Each of these four adds one node. `shade` is log2 of its weight's shading, or -0 for none, whose
+// addition costs nothing.
+INLINE void add_stream(struct ray_sums *sums, bool deep, struct path path, double s, vec weight,
+                       vec shade)
+{
+    vec along = path_along(path, s);
+    vec density = vec_exp2(vec_fma(-along, along, STREAM_HEADROOM - path.miss2 + shade));
+    sums->value = vec_fma(weight, density, sums->value);
+    if (deep)
+        add_term(sums, density, weight * s, weight * (s * s));
+}
+
+INLINE void add_disk(struct ray_sums *sums, struct path path, double s, vec weight, vec shade)
+{
+    vec log = vec_fma(-path.climb, vec_of(s), shade) - vec_sqrt(path_gap2(path, s));
+    sums->value = vec_fma(weight, vec_exp2(log), sums->value);
+}
+
+INLINE void add_hernquist(struct ray_sums *sums, bool deep, double r0, struct path path, double s,
+                          vec weight)
+{
+    vec gap = vec_sqrt(path_gap2(path, s)), beyond = gap + r0, beyond2 = beyond * beyond;
+    vec density = 1 / ((gap * beyond) * beyond2);
+    sums->value = vec_fma(weight, density, sums->value);
+    if (deep)
+        add_halo_term(sums, weight * density, s, vec_of(1), vec_of(3), density * beyond2 * beyond,
+                      density * beyond2 * gap);
+}
+
+// The broken law is the general one with r0 = 0, and one power or the other switched off.
+INLINE void add_power_law(struct ray_sums *sums, bool deep, bool broken,
+                          const struct component *halo, struct path path, double s, vec weight,
+                          vec shade)
+{
+    double r0 = halo->halo.r0;
+    vec gap2 = path_gap2(path, s), gap = vec_sqrt(gap2), beyond = broken ? gap : gap + r0;
+    vec inside = broken ? vec_select(gap2 < r0 * fabs(r0), vec_of(1), vec_of(0)) : vec_of(1);
+    vec outside = broken ? 1 - inside : vec_of(1);
+    vec inner = inside * halo->halo.inner, outer = outside * halo->halo.outer;
+    vec log_gap = 0.5 * vec_log2(gap2), log_beyond = broken ? log_gap : vec_log2(beyond);
+    vec log = vec_fma(-inner, log_gap, vec_fma(-outer, log_beyond, shade));
+    vec term = weight * vec_exp2(vec_min(vec_of(1024), log));
+    sums->value += term;
+    if (deep) {
+        vec per_both = 1 / (gap * beyond);
+        add_halo_term(sums, term, s, inner, outer, per_both * beyond, per_both * gap);
+        sums->inner = vec_fma(term, inside * log_gap, sums->inner);
+        sums->outer = vec_fma(term, outside * log_beyond, sums->outer);
+    }
+}
+
+INLINE struct ray_sums sum_nodes(enum profile profile, bool deep, bool shaded,
+                                 const struct component *component, struct path path,
+                                 struct nodes nodes)
+{
+    struct ray_sums sums = {0};
     for (int j = 0; j < nodes.count; j++) {
         double s = nodes.points[j].place;
         vec weight = vec_of(nodes.points[j].weight);
-        if (profile == PROFILE_HERNQUIST) {
-            vec gap = vec_sqrt(path_gap2(path, s)), beyond = gap + component->halo.r0;
-            if (shaded)
-                weight *= vec_exp2_in_range(-nodes.sharpness * nodes.spreads[j]);
-            sum += weight / ((gap * beyond) * (beyond * beyond));
-        } else {
-            vec log = log_density(profile, component, path, s);
-            if (shaded)
-                log = vec_fma(-nodes.sharpness, vec_of(nodes.spreads[j]), log);
-            sum = vec_fma(weight, vec_exp2(log), sum);
-        }
+        vec shade = shaded ? -nodes.sharpness * nodes.spreads[j] : vec_of(-0.0);
+        if (profile == PROFILE_STREAM)
+            add_stream(&sums, deep, path, s, weight, shade);
+        else if (profile == PROFILE_DISK)
+            add_disk(&sums, path, s, weight, shade);
+        else if (profile == PROFILE_HERNQUIST)
+            add_hernquist(&sums, deep, component->halo.r0, path, s,
+                          shaded ? weight * vec_exp2_in_range(shade) : weight);
+        else
+            add_power_law(&sums, deep, profile == PROFILE_BROKEN, component, path, s, weight,
+                          shade);
     }
-    return sum;
+    return sums;
 }
 
-// The weighted sum of one profile along each ray.
-INLINE vec sum_profile(enum profile profile, const struct component *component, struct path path,
-                       struct nodes nodes)
+// One profile's sums along each ray; if `deep`, those for a gradient too.
+INLINE struct ray_sums sum_profile(enum profile profile, bool deep,
+                                   const struct component *component, struct path path,
+                                   struct nodes nodes)
 {
-    return nodes.spreads ? sum_nodes(profile, true, component, path, nodes)
-                         : sum_nodes(profile, false, component, path, nodes);
+    return nodes.spreads ? sum_nodes(profile, deep, true, component, path, nodes)
+                         : sum_nodes(profile, deep, false, component, path, nodes);
 }
 
-// The same for whichever profile a halo has, its share included.
-INLINE vec sum_halo(const struct component *halo, struct path path, struct nodes nodes)
+// These two add to a component's moments. A stream's are still to be rescaled.
+INLINE void add_stream_sums(bool deep, const struct component *stream, struct rays rays,
+                            struct path path, struct nodes nodes, vec *moments)
 {
-    switch (halo->profile) {
-    case PROFILE_HERNQUIST:
-        return halo->halo.share * sum_profile(PROFILE_HERNQUIST, halo, path, nodes);
-    case PROFILE_GENERAL:
-        return halo->halo.share * sum_profile(PROFILE_GENERAL, halo, path, nodes);
-    default:
-        return halo->halo.share * sum_profile(PROFILE_BROKEN, halo, path, nodes);
-    }
+    struct ray_sums sums = sum_profile(PROFILE_STREAM, deep, stream, path, nodes);
+    moments[MOMENT_VALUE] += sums.value;
+    if (deep)
+        add_stream_moments(stream, rays.x, rays.y, rays.z, sums, moments);
+}
+
+INLINE void add_halo_sums(bool deep, const struct component *halo, struct rays rays,
+                          struct path path, struct nodes nodes, vec *moments)
+{
+    struct ray_sums sums;
+    if (halo->profile == PROFILE_HERNQUIST)
+        sums = sum_profile(PROFILE_HERNQUIST, deep, halo, path, nodes);
+    else if (halo->profile == PROFILE_GENERAL)
+        sums = sum_profile(PROFILE_GENERAL, deep, halo, path, nodes);
+    else
+        sums = sum_profile(PROFILE_BROKEN, deep, halo, path, nodes);
+    moments[MOMENT_VALUE] += halo->halo.share * sums.value;
+    if (deep)
+        add_halo_moments(halo, rays.z, sums, moments);
 }
 
 #endif

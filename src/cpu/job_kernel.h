@@ -54,56 +54,57 @@ static void ray_chunk_init(struct ray_chunk *chunk, const struct batch *batch,
     }
 }
 
-static double chunk_stream_sum(const struct ray_chunk *chunk, const struct component *stream,
-                               const struct weighted_point *points, int count)
+// Adds one component's moments over the chunk to their totals.
+INLINE void add_chunk(bool deep, const struct ray_chunk *chunk, const struct component *component,
+                      struct nodes nodes, struct kahan *totals)
 {
     // The paths come first, so that their long chains of roots and divisions overlap.
+    bool is_stream = component->profile == PROFILE_STREAM;
     struct path paths[CHUNK_RAYS / LANES];
     for (int v = 0; v < chunk->vector_count; v++)
-        paths[v] = stream_path(stream, chunk->rays[v]);
-    struct nodes nodes = {.points = points, .count = count};
-    vec sum = vec_of(0);
-    for (int v = 0; v < chunk->vector_count; v++)
-        sum = vec_fma(chunk->weights[v], sum_profile(PROFILE_STREAM, stream, paths[v], nodes), sum);
-    return vec_total(sum) * STREAM_RESCALE;
-}
+        paths[v] = is_stream ? stream_path(component, chunk->rays[v])
+                             : halo_path(component, chunk->rays[v]);
 
-static double chunk_background_sum(const struct ray_chunk *chunk, const struct component *halo,
-                                   const struct weighted_point *points, int count)
-{
-    struct nodes nodes = {.points = points, .count = count};
-    vec sum = vec_of(0);
+    int depth = deep ? MOMENT_COUNT : 1;
+    vec sums[MOMENT_COUNT] = {0};
     for (int v = 0; v < chunk->vector_count; v++) {
-        vec along = sum_halo(halo, halo_path(halo, chunk->rays[v]), nodes);
-        if (halo->halo.disk_share != 0)
-            along += halo->halo.disk_share *
-                     sum_profile(PROFILE_DISK, halo, disk_path(chunk->rays[v]), nodes);
-        sum = vec_fma(chunk->weights[v], along, sum);
+        struct rays rays = chunk->rays[v];
+        vec moments[MOMENT_COUNT] = {0};
+        if (is_stream)
+            add_stream_sums(deep, component, rays, paths[v], nodes, moments);
+        else
+            add_halo_sums(deep, component, rays, paths[v], nodes, moments);
+        if (!is_stream && component->halo.has_disk)
+            add_disk_moments(component,
+                             sum_profile(PROFILE_DISK, false, NULL, disk_path(rays), nodes).value,
+                             moments);
+        for (int m = 0; m < depth; m++)
+            sums[m] = vec_fma(chunk->weights[v], moments[m], sums[m]);
     }
-    return vec_total(sum);
+    for (int m = 0; m < depth; m++)
+        kahan_add(&totals[m], vec_total(sums[m]) * (is_stream ? STREAM_RESCALE : 1));
 }
 
 static void sum_job(const struct batch *batch, const struct job *job, double *sums)
 {
     const struct component *components = &batch->components[job->first_component];
-    const struct weighted_point *points = &batch->radii[job->first_radius];
-    struct kahan totals[MAX_COMPONENTS];
-    for (int k = 0; k < batch->width; k++)
-        totals[k] = (struct kahan){0};
+    struct nodes nodes = {.points = &batch->radii[job->first_radius], .count = job->radius_count};
+    struct kahan totals[MAX_COMPONENTS * MOMENT_COUNT];
+    memset(totals, 0, batch_row(batch) * sizeof *totals);
     for (int done = 0; done < job->ray_count; done += CHUNK_RAYS) {
         int left = job->ray_count - done;
         struct ray_chunk chunk;
         ray_chunk_init(&chunk, batch, job, job->first_ray + done,
                        left < CHUNK_RAYS ? left : CHUNK_RAYS);
-        for (int k = 0; k < batch->width; k++)
-            kahan_add(
-                &totals[k],
-                components[k].profile == PROFILE_STREAM
-                    ? chunk_stream_sum(&chunk, &components[k], points, job->radius_count)
-                    : chunk_background_sum(&chunk, components + k, points, job->radius_count));
+        for (size_t k = 0; k < (size_t)batch->width; k++) {
+            if (batch->depth > 1)
+                add_chunk(true, &chunk, &components[k], nodes, &totals[k * MOMENT_COUNT]);
+            else
+                add_chunk(false, &chunk, &components[k], nodes, &totals[k]);
+        }
     }
-    for (int k = 0; k < batch->width; k++)
-        sums[k] = kahan_total(totals[k]);
+    for (size_t i = 0; i < batch_row(batch); i++)
+        sums[i] = kahan_total(totals[i]);
 }
 
 #endif

@@ -10,7 +10,8 @@ struct cpu_kernels {
     void (*fill_disk)(const struct sight_rules *rules, struct star_block *block);
 
     // The two halves of a unit of a star batch. Between them lie the stars' probabilities, a row of
-    // BLOCK_STARS for each component. At zero tolerance the first half needs no integrals.
+    // BLOCK_STARS for each component and moment. At zero tolerance the first half needs no
+    // integrals.
     void (*star_probabilities)(const struct star_batch *batch, size_t unit, double *probabilities);
     void (*star_logarithms)(const struct star_batch *batch, size_t unit,
                             const double *probabilities, double *sums);

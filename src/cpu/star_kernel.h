@@ -1,4 +1,4 @@
-// Sums one block of stars. Each lane takes a star.
+// Each component's probability for one block of stars. Each lane takes a star.
 #ifndef STARSIFT_CPU_STAR_KERNEL_H
 #define STARSIFT_CPU_STAR_KERNEL_H
 
@@ -35,14 +35,23 @@ static void fill_disk(const struct sight_rules *rules, struct star_block *block)
         struct path path = disk_path(star_rays(block, at));
         vec sum = vec_of(0);
         for (const struct sight_side *side = rules->sides; side < rules->sides + SIDE_COUNT; side++)
-            sum += sum_profile(PROFILE_DISK, NULL, path, star_nodes(side, side->all, block, at));
+            sum +=
+                sum_profile(PROFILE_DISK, false, NULL, path, star_nodes(side, side->all, block, at))
+                    .value;
         vec_store(block->disk + at, sum);
     }
 }
 
+// A component's moments go to consecutive rows of BLOCK_STARS.
+INLINE void store_moments(bool deep, const vec *moments, vec scale, double rescale, double *rows)
+{
+    for (size_t m = 0; m < (deep ? MOMENT_COUNT : 1); m++)
+        vec_store(rows + m * BLOCK_STARS, moments[m] * scale * rescale);
+}
+
 // Here and for the streams, a whole block's nodes are chosen before any are summed: choosing is a
 // long chain of dependent steps, and the processor can overlap those of several vectors.
-static void background_probabilities(const struct star_unit *unit, double *probabilities)
+INLINE void background_probabilities(bool deep, const struct star_unit *unit, double *probabilities)
 {
     const struct sight_rules *rules = unit->rules;
     const struct star_block *block = unit->block;
@@ -56,15 +65,16 @@ static void background_probabilities(const struct star_unit *unit, double *proba
                                           : all_nodes(rules);
     }
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
-        vec sum = halo->halo.disk_share * vec_load(block->disk + at);
+        vec moments[MOMENT_COUNT] = {0};
+        add_disk_moments(halo, vec_load(block->disk + at), moments);
         for (int s = 0; s < SIDE_COUNT; s++)
-            sum += sum_halo(halo, paths[v],
-                            star_nodes(&rules->sides[s], choices[v].sides[s], block, at));
+            add_halo_sums(deep, halo, star_rays(block, at), paths[v],
+                          star_nodes(&rules->sides[s], choices[v].sides[s], block, at), moments);
         if (unit->aux)
-            sum += unit->mixture->aux_a * vec_load(unit->aux->of_g2 + at) +
-                   unit->mixture->aux_b * vec_load(unit->aux->of_g + at) +
-                   unit->mixture->aux_c * vec_load(unit->aux->of_1 + at);
-        vec_store(probabilities + at, sum * vec_load(block->scale + at));
+            moments[MOMENT_VALUE] += unit->mixture->aux_a * vec_load(unit->aux->of_g2 + at) +
+                                     unit->mixture->aux_b * vec_load(unit->aux->of_g + at) +
+                                     unit->mixture->aux_c * vec_load(unit->aux->of_1 + at);
+        store_moments(deep, moments, vec_load(block->scale + at), 1, probabilities + at);
     }
 }
 
@@ -92,7 +102,7 @@ static void thresholds_init(struct thresholds *thresholds, const struct star_uni
 }
 
 // Without thresholds, every node is summed.
-static void stream_probabilities(const struct star_unit *unit, int k,
+INLINE void stream_probabilities(bool deep, const struct star_unit *unit, int k,
                                  const struct thresholds *thresholds, double *probabilities)
 {
     const struct sight_rules *rules = unit->rules;
@@ -109,12 +119,26 @@ static void stream_probabilities(const struct star_unit *unit, int k,
                          : all_nodes(rules);
     }
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
-        vec sum = vec_of(0);
+        vec moments[MOMENT_COUNT] = {0};
         for (int s = 0; s < SIDE_COUNT; s++)
-            sum += sum_profile(PROFILE_STREAM, stream, paths[v],
-                               star_nodes(&rules->sides[s], choices[v].sides[s], block, at));
-        vec_store(probabilities + at, sum * vec_load(block->scale + at) * STREAM_RESCALE);
+            add_stream_sums(deep, stream, star_rays(block, at), paths[v],
+                            star_nodes(&rules->sides[s], choices[v].sides[s], block, at), moments);
+        store_moments(deep, moments, vec_load(block->scale + at), STREAM_RESCALE,
+                      probabilities + at);
     }
+}
+
+INLINE void unit_probabilities(bool deep, const struct star_unit *unit, int width,
+                               double *probabilities)
+{
+    background_probabilities(deep, unit, probabilities);
+    struct thresholds thresholds;
+    bool reduced = unit->rules->tolerance > 0;
+    if (reduced)
+        thresholds_init(&thresholds, unit, probabilities);
+    for (int k = 1; k < width; k++)
+        stream_probabilities(deep, unit, k, reduced ? &thresholds : NULL,
+                             probabilities + (size_t)k * (deep ? MOMENT_COUNT : 1) * BLOCK_STARS);
 }
 
 static void star_probabilities(const struct star_batch *batch, size_t index, double *probabilities)
@@ -126,48 +150,10 @@ static void star_probabilities(const struct star_batch *batch, size_t index, dou
                              .aux = stars->aux ? &stars->aux[block] : NULL,
                              .components = &batch->components[set * (size_t)batch->width],
                              .mixture = &batch->mixtures[set]};
-    background_probabilities(&unit, probabilities);
-    struct thresholds thresholds;
-    bool reduced = stars->rules.tolerance > 0;
-    if (reduced)
-        thresholds_init(&thresholds, &unit, probabilities);
-    for (int k = 1; k < batch->width; k++)
-        stream_probabilities(&unit, k, reduced ? &thresholds : NULL,
-                             probabilities + (size_t)k * BLOCK_STARS);
-}
-
-// The sum over a block's first `count` stars.
-INLINE double block_total(const vec *values, size_t count)
-{
-    vec sum = vec_of(0);
-    for (size_t v = 0; v < count / LANES; v++)
-        sum += values[v];
-    double total = vec_total(sum);
-    for (size_t lane = 0; lane < count % LANES; lane++)
-        total += values[count / LANES][lane];
-    return total;
-}
-
-static void star_logarithms(const struct star_batch *batch, size_t index,
-                            const double *probabilities, double *sums)
-{
-    const struct star_table *stars = batch->stars;
-    const struct mixture *mixture = &batch->mixtures[index / stars->block_count];
-    size_t left = stars->star_count - index % stars->block_count * BLOCK_STARS;
-    size_t count = left < BLOCK_STARS ? left : BLOCK_STARS;
-    vec totals[BLOCK_VECTORS] = {0}, logs[BLOCK_VECTORS];
-    for (int k = 0; k < batch->width; k++) {
-        for (int v = 0; v < BLOCK_VECTORS; v++, probabilities += LANES) {
-            vec term = vec_load(probabilities) / mixture->integrals[k] * mixture->weights[k];
-            totals[v] += term;
-            logs[v] =
-                vec_select(vec_abs(term) < mixture->floor, vec_of(FLOORED_LOG2), vec_log2(term));
-        }
-        sums[k] = block_total(logs, count);
-    }
-    for (int v = 0; v < BLOCK_VECTORS; v++)
-        logs[v] = vec_log2(totals[v] * 0x1p54) - 54; // lifted clear of the subnormal numbers
-    sums[batch->width] = block_total(logs, count);
+    if (batch->depth > 1)
+        unit_probabilities(true, &unit, batch->width, probabilities);
+    else
+        unit_probabilities(false, &unit, batch->width, probabilities);
 }
 
 #endif

@@ -10,6 +10,7 @@ void batch_begin(struct batch *batch, const struct stripe_frame *frame,
     batch->components = components;
     batch->component_count = component_count;
     batch->width = width;
+    batch->depth = 1;
     batch->angle_count = batch->radius_count = batch->job_count = 0;
     batch->points = 0;
 }
@@ -30,7 +31,7 @@ bool batch_reserve(struct batch *batch, size_t angles, size_t radii, size_t jobs
     return RESERVE(batch->angles, batch->angle_capacity, batch->angle_count + angles, error) &&
            RESERVE(batch->radii, batch->radius_capacity, batch->radius_count + radii, error) &&
            RESERVE(batch->jobs, batch->job_capacity, jobs, error) &&
-           RESERVE(batch->sums, batch->sum_capacity, jobs * (size_t)batch->width, error);
+           RESERVE(batch->sums, batch->sum_capacity, jobs * batch_row(batch), error);
 }
 
 int batch_add_angles(struct batch *batch, const struct angle_point *points, int count)

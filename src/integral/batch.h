@@ -35,17 +35,23 @@ struct batch {
     const struct component *components;
     size_t component_count;
     int width; // components in each job
+    int depth; // sums for each: 1, or MOMENT_COUNT for a gradient
 
     struct angle_point *angles;
     struct weighted_point *radii;
     struct job *jobs;
-    double *sums; // the answers: `width` for each job
+    double *sums; // the answers: a row for each job
     size_t angle_count, radius_count, job_count;
     size_t angle_capacity, radius_capacity, job_capacity, sum_capacity;
     double points; // densities to evaluate
 };
 
-// Empties a batch, zeroed or used, for jobs of `width` of these components.
+static inline size_t batch_row(const struct batch *batch)
+{
+    return (size_t)batch->width * (size_t)batch->depth;
+}
+
+// Empties a batch, zeroed or used, for jobs of `width` of these components, at depth 1.
 void batch_begin(struct batch *batch, const struct stripe_frame *frame,
                  const struct component *components, size_t component_count, int width);
 void batch_free(struct batch *batch);

@@ -1,6 +1,7 @@
 #include "integral/box.h"
 
 #include <math.h>
+#include <string.h>
 
 // Up to about the cost of its rules, a box is summed point by point.
 enum { MAX_WHOLE_POINTS = 8192, MAX_WHOLE_RAYS = 256 };
@@ -139,7 +140,8 @@ void box_inspect(struct box *box, const struct stripe_frame *frame, const struct
                  int component)
 {
     struct shape shape = shape_of(box, frame);
-    box->sum = box->crease_error = 0;
+    memset(box->moments, 0, sizeof box->moments);
+    box->crease_error = 0;
     box->next = BOX_SUM_RULES;
     if (component == 0)
         inspect_background(box, &shape, &galaxy->background);
@@ -191,16 +193,17 @@ bool box_add_jobs(const struct box *box, int component_index, struct batch *batc
     return true;
 }
 
-size_t box_take_sums(struct box *box, const double *sums)
+size_t box_take_sums(struct box *box, const double *sums, int depth)
 {
     size_t taken = 1;
     double worst = box->crease_error;
-    box->sum = box->sign * sums[0];
+    for (int m = 0; m < depth; m++)
+        box->moments[m] = box->sign * sums[m];
     box->error = box->next == BOX_SUM_ALL ? 0 : box->crease_error;
     for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++) {
         if (box->next == BOX_SUM_ALL || segment_is_exact(box->segments[axis]))
             continue;
-        double change = fabs(sums[taken++] - sums[0]);
+        double change = fabs(sums[taken++ * (size_t)depth] - sums[MOMENT_VALUE]);
         box->error += change;
         if (change > worst) {
             worst = change;
@@ -209,7 +212,7 @@ size_t box_take_sums(struct box *box, const double *sums)
     }
     // A rule's nodes are not the grid's, so only the grid's own can show that a sum is not finite.
     if (!isfinite(box->error)) {
-        box->sum = 0;
+        box->moments[MOMENT_VALUE] = 0;
         box->error = INFINITY;
     }
     box->next = BOX_SPLIT;

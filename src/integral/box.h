@@ -13,10 +13,10 @@ enum box_next {
 
 struct box {
     struct segment *segments[AXIS_COUNT];
-    double sign;         // negative in a cut, or where the selection is
-    double sum;          // zero until the box is summed
-    double error;        // until then, a bound on the whole sum; infinite if there is none
-    double crease_error; // what a crease in the density may add, unseen by the rules
+    double sign;                  // negative in a cut, or where the selection is
+    double moments[MOMENT_COUNT]; // zero until the box is summed
+    double error;                 // until then, a bound on the whole sum; infinite if there is none
+    double crease_error;          // what a crease in the density may add, unseen by the rules
     enum box_next next;
     enum axis_kind split_axis; // for BOX_SPLIT, and where crease_error asks for a split
     int depth;
@@ -30,8 +30,8 @@ void box_inspect(struct box *box, const struct stripe_frame *frame, const struct
 bool box_add_jobs(const struct box *box, int component_index, struct batch *batch,
                   struct starsift_error *error);
 
-// Takes the answers to those jobs, and returns how many there were. The box is next to be split,
-// unless its error is zero.
-size_t box_take_sums(struct box *box, const double *sums);
+// Takes the answers to those jobs, and returns how many jobs there were. The box is next to be
+// split, unless its error is zero.
+size_t box_take_sums(struct box *box, const double *sums, int depth);
 
 #endif

@@ -13,25 +13,31 @@ static double halo_unit(double r0)
 
 static struct component background_component(const struct background *background)
 {
-    double unit = halo_unit(background->r0);
-    struct component component = {.halo.inner = background->alpha,
-                                  .halo.disk_share = background->disk_share};
-    if (background->shape == HALO_BROKEN) {
-        unit = SUN_DISTANCE;
-        component.profile = PROFILE_BROKEN;
-        component.halo.outer = background->delta;
-        component.halo.share = background->halo_share;
-    } else {
-        component.profile =
-            background->shape == HALO_HERNQUIST ? PROFILE_HERNQUIST : PROFILE_GENERAL;
-        component.halo.outer = 3 - background->alpha + background->delta;
-        component.halo.share = background->halo_share * pow(unit, -(3 + background->delta));
-    }
-    component.distance = SUN_DISTANCE / unit;
-    component.halo.scale = 1 / unit;
-    component.halo.vertical_scale = 1 / (unit * background->q);
-    component.halo.r0 = background->r0 / unit;
-    return component;
+    static const enum profile profiles[] = {[HALO_HERNQUIST] = PROFILE_HERNQUIST,
+                                            [HALO_GENERAL] = PROFILE_GENERAL,
+                                            [HALO_BROKEN] = PROFILE_BROKEN};
+    bool broken = background->shape == HALO_BROKEN;
+    double unit = broken ? SUN_DISTANCE : halo_unit(background->r0);
+    double whole_share = broken ? 1 : pow(unit, -(3 + background->delta));
+    return (struct component){
+        .profile = profiles[background->shape],
+        .distance = SUN_DISTANCE / unit,
+        .halo = {.scale = 1 / unit,
+                 .vertical_scale = 1 / (unit * background->q),
+                 .log2_unit = log2(unit),
+                 .r0 = background->r0 / unit,
+                 .inner = background->alpha,
+                 .outer = broken ? background->delta : 3 - background->alpha + background->delta,
+                 .share = background->halo_share * whole_share,
+                 .whole_share = whole_share,
+                 .disk_share = background->disk_share,
+                 .has_disk = background->has_disk},
+    };
+}
+
+double stream_scale(const struct stream *stream)
+{
+    return sqrt(LOG2_E / 2) / stream->sigma;
 }
 
 static struct component stream_component(const struct stream *stream)
@@ -39,11 +45,12 @@ static struct component stream_component(const struct stream *stream)
     const double out_of_reach = 1000; // 2^(-x^2) is zero from about 33 on
     if (stream->vanishes)
         return (struct component){.profile = PROFILE_STREAM, .distance = out_of_reach};
-    double scale = sqrt(LOG2_E / 2) / stream->sigma;
+    double scale = stream_scale(stream);
     return (struct component){.profile = PROFILE_STREAM,
                               .distance = stream->distance * scale,
                               .stream.towards = vector_scaled(stream->towards, scale),
-                              .stream.across = vector_scaled(stream->across, scale)};
+                              .stream.across = vector_scaled(stream->across, scale),
+                              .stream.axis = vector_scaled(stream_axis(stream), scale)};
 }
 
 void components_init(struct component *components, const struct galaxy *galaxy)

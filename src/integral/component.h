@@ -28,15 +28,42 @@ struct component {
     double distance; // from the Sun to the core
     union {
         struct {
-            struct vector towards, across; // as in struct stream, in units a kpc
+            struct vector towards, across, axis; // as in struct stream, in units a kpc
         } stream;
         struct {
             double scale, vertical_scale; // units a kpc
+            double log2_unit;
             double r0, inner, outer;
-            double share, disk_share;
+            double share, whole_share; // the profile's factor, and that if the halo were all
+            double disk_share;
+            bool has_disk;
         } halo;
     };
 };
+
+// For a gradient, a kernel sums a density's moments with it.
+enum moment {
+    MOMENT_VALUE,
+
+    // A stream's density times its gap from the axis: on the far side from the Sun, and across;
+    // those two times the way along the axis; and the gap squared.
+    MOMENT_BEYOND,
+    MOMENT_ACROSS,
+    MOMENT_BEYOND_AXIAL,
+    MOMENT_ACROSS_AXIAL,
+    MOMENT_SQUARE,
+    MOMENT_COUNT,
+
+    // The background's are its derivatives.
+    MOMENT_BY_SHARE = MOMENT_VALUE + 1,
+    MOMENT_BY_LOG_Q,
+    MOMENT_BY_R0,
+    MOMENT_BY_ALPHA,
+    MOMENT_BY_DELTA,
+};
+
+// A stream's units a kpc.
+double stream_scale(const struct stream *stream);
 
 // Fills one component for the background and one for each stream.
 void components_init(struct component *components, const struct galaxy *galaxy);

@@ -49,7 +49,7 @@ bool grid_prepare_batch(const struct survey *survey, int width, struct batch *ba
     double steps = stripe->magnitude.steps;
     size_t radii = (size_t)fmin(steps * survey->selection->node_count, MAX_BATCH_RADII);
     size_t jobs = (size_t)fmin(steps * (double)tile_count(ray_count(stripe)), MAX_BATCH_JOBS);
-    batch->width = width;
+    batch_begin(batch, &survey->frame, NULL, 0, width);
     if (!batch_reserve(batch, 0, radii, jobs, error))
         return false;
     memset(batch->radii, 0, radii * sizeof *batch->radii);

@@ -1,6 +1,7 @@
 #include "integral/reduced.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "integral/refinement.h"
 
@@ -10,10 +11,6 @@ enum {
     MAX_BATCH_JOBS = 1 << 14,
     SIGN_COUNT = 2,
 };
-
-// A point in a small box costs about twice one of the grid's. So giving up at this share of the
-// grid's points wastes half of the grid's time at most.
-static const double budget_share = 0.25;
 
 static const double signs[SIGN_COUNT] = {1, -1};
 
@@ -114,7 +111,7 @@ static bool add_areas(struct reduced *reduced, struct refinement *refinement,
 }
 
 bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_t set_count,
-                   struct starsift_error *error)
+                   double point_budget, struct starsift_error *error)
 {
     for (size_t i = 0; i < reduced->count; i++)
         refinement_free(&reduced->refinements[i]);
@@ -127,7 +124,7 @@ bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_
             .component = (int)(i % reduced->width),
             .component_index = (int)i,
             .tolerance = reduced->tolerance,
-            .point_budget = budget_share * survey_point_count(reduced->survey),
+            .point_budget = point_budget,
         };
         if (!add_areas(reduced, &reduced->refinements[i], error))
             return false;
@@ -143,8 +140,8 @@ bool reduced_is_finished(const struct reduced *reduced)
     return true;
 }
 
-bool reduced_fill(struct reduced *reduced, double points, struct batch *batch,
-                  struct starsift_error *error)
+static bool fill(struct reduced *reduced, double points, struct batch *batch,
+                 struct starsift_error *error)
 {
     size_t boxes = 0;
     for (size_t i = 0; i < reduced->count; i++) {
@@ -158,12 +155,15 @@ bool reduced_fill(struct reduced *reduced, double points, struct batch *batch,
     return true;
 }
 
-bool reduced_advance(struct reduced *reduced, const struct batch *batch,
-                     struct starsift_error *error)
+bool reduced_step(struct reduced *reduced, struct backend *backend, double points,
+                  struct batch *batch, struct starsift_error *error)
 {
+    if (!fill(reduced, points, batch, error) ||
+        (batch->job_count > 0 && !backend_sum(backend, batch, error)))
+        return false;
     const double *sums = batch->sums;
     for (size_t i = 0; i < reduced->count; i++)
-        if (!refinement_advance(&reduced->refinements[i], &sums, error))
+        if (!refinement_advance(&reduced->refinements[i], &sums, batch->depth, error))
             return false;
     return true;
 }
@@ -174,7 +174,7 @@ struct reduced_sums reduced_sums(const struct reduced *reduced, size_t set)
     for (size_t k = 0; k < reduced->width; k++) {
         const struct refinement *refinement = &reduced->refinements[set * reduced->width + k];
         result.vouched &= refinement->state == REFINEMENT_DONE;
-        result.sums[k] = refinement->sum;
+        memcpy(result.moments[k], refinement->moments, sizeof refinement->moments);
         result.errors[k] = refinement->error;
         result.points += refinement->points;
     }

@@ -3,6 +3,7 @@
 #ifndef STARSIFT_INTEGRAL_REDUCED_H
 #define STARSIFT_INTEGRAL_REDUCED_H
 
+#include "integral/backend.h"
 #include "integral/grid_points.h"
 
 enum { MAX_REDUCED_INTEGRALS = 256 }; // sets times components, at a time
@@ -10,9 +11,9 @@ enum { MAX_REDUCED_INTEGRALS = 256 }; // sets times components, at a time
 struct reduced;
 
 struct reduced_sums {
-    bool vouched; // if not, only the grid can give this set's sums
-    double sums[MAX_COMPONENTS];
-    double errors[MAX_COMPONENTS]; // estimated, absolute
+    bool vouched;                                 // if not, only the grid can give this set's sums
+    double moments[MAX_COMPONENTS][MOMENT_COUNT]; // as deep as the batches were
+    double errors[MAX_COMPONENTS];                // estimated, absolute
     double points;
 };
 
@@ -24,17 +25,16 @@ struct reduced *reduced_create(const struct survey *survey, double tolerance,
                                struct starsift_error *error);
 void reduced_free(struct reduced *reduced);
 
-// Starts on new sets. The galaxies must stay until they are finished.
+// Starts on new sets. The galaxies must stay until they are finished. An integral that would
+// take more than `point_budget` points is given up.
 bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_t set_count,
-                   struct starsift_error *error);
+                   double point_budget, struct starsift_error *error);
 bool reduced_is_finished(const struct reduced *reduced);
 
-// Fills an empty batch, of width 1 over all the sets' components, with about `points` densities'
-// worth of jobs at most, and perhaps none.
-bool reduced_fill(struct reduced *reduced, double points, struct batch *batch,
-                  struct starsift_error *error);
-bool reduced_advance(struct reduced *reduced, const struct batch *batch,
-                     struct starsift_error *error);
+// Has the backend sum about `points` densities' worth of boxes at most, in the batch given, which
+// is empty and of width 1 over all the sets' components.
+bool reduced_step(struct reduced *reduced, struct backend *backend, double points,
+                  struct batch *batch, struct starsift_error *error);
 
 struct reduced_sums reduced_sums(const struct reduced *reduced, size_t set);
 

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_OPEN_BOXES = 1 << 17,
@@ -50,20 +51,32 @@ static struct box heap_pop(struct box_list *heap)
     return worst;
 }
 
+// The error that each of the open and the dropped boxes may add up to.
+static double allowed_error(const struct refinement *refinement)
+{
+    return refinement->tolerance * fabs(refinement->moments[MOMENT_VALUE]) / 2;
+}
+
+static void add_moments(struct kahan *sums, const struct box *box)
+{
+    for (int m = 0; m < MOMENT_COUNT; m++)
+        kahan_add(&sums[m], box->moments[m]);
+}
+
 // Keeps a box open unless its error can never matter.
 static bool file_box(struct refinement *refinement, const struct box *box,
                      struct starsift_error *error)
 {
-    double negligible = negligible_share * refinement->tolerance * fabs(refinement->sum);
-    double rounding = box->sum == 0 ? 0 : rounding_share * fabs(box->sum) + DBL_MIN;
+    double size = fabs(box->moments[MOMENT_VALUE]);
+    double rounding = size == 0 ? 0 : rounding_share * size + DBL_MIN;
     if (box->error == 0 || box->error <= rounding)
         refinement->rounding_error += box->error;
-    else if (box->error <= negligible)
+    else if (box->error <= negligible_share * allowed_error(refinement))
         refinement->dropped_error += box->error;
     else
         return heap_push(&refinement->open, box, error);
-    kahan_add(&refinement->closed_sum, box->sum);
-    refinement->closed_magnitude += fabs(box->sum);
+    add_moments(refinement->closed, box);
+    refinement->closed_magnitude += size;
     return true;
 }
 
@@ -102,23 +115,25 @@ static bool submit(struct refinement *refinement, struct box box, struct batch *
     return true;
 }
 
-// Totals the boxes afresh: running totals would drown, as errors fall by hundreds of decades. Half
-// of the tolerance is for the open boxes, and half for the dropped.
+// Totals the boxes afresh: running totals would drown, as errors fall by hundreds of decades.
 static enum refinement_state take_stock(struct refinement *refinement)
 {
-    struct kahan sum = refinement->closed_sum;
+    struct kahan sums[MOMENT_COUNT];
+    memcpy(sums, refinement->closed, sizeof sums);
     double open_error = 0, magnitude = refinement->closed_magnitude;
     for (size_t i = 0; i < refinement->open.count; i++) {
-        kahan_add(&sum, refinement->open.boxes[i].sum);
-        magnitude += fabs(refinement->open.boxes[i].sum);
-        open_error += refinement->open.boxes[i].error;
+        const struct box *box = &refinement->open.boxes[i];
+        add_moments(sums, box);
+        magnitude += fabs(box->moments[MOMENT_VALUE]);
+        open_error += box->error;
     }
-    refinement->sum = kahan_total(sum);
+    for (int m = 0; m < MOMENT_COUNT; m++)
+        refinement->moments[m] = kahan_total(sums[m]);
     refinement->error = open_error + refinement->dropped_error + refinement->rounding_error;
-    if (!isfinite(refinement->sum))
+    if (!isfinite(refinement->moments[MOMENT_VALUE]))
         return REFINEMENT_DONE;
 
-    double allowed = refinement->tolerance * fabs(refinement->sum) / 2;
+    double allowed = allowed_error(refinement);
     if (open_error <= allowed) {
         // Where cuts take away nearly all, what is left may be mere rounding.
         bool drowned = cancelling_error * magnitude > allowed;
@@ -140,7 +155,7 @@ bool refinement_fill(struct refinement *refinement, struct batch *batch,
         return true;
     }
     struct box_list *open = &refinement->open;
-    double fair_error = refinement->tolerance * fabs(refinement->sum) / 2 / (double)open->count;
+    double fair_error = allowed_error(refinement) / (double)open->count;
     size_t last_split = refinement->split_count + MOST_ROUND_SPLITS;
     size_t room = LEAST_ROUND_BOXES + refinement->summed_count / 2;
     room = room < MOST_ROUND_BOXES ? room : MOST_ROUND_BOXES;
@@ -154,12 +169,12 @@ bool refinement_fill(struct refinement *refinement, struct batch *batch,
     return true;
 }
 
-bool refinement_advance(struct refinement *refinement, const double **sums,
+bool refinement_advance(struct refinement *refinement, const double **sums, int depth,
                         struct starsift_error *error)
 {
     for (size_t i = 0; i < refinement->pending.count; i++) {
         struct box *box = &refinement->pending.boxes[i];
-        *sums += box_take_sums(box, *sums);
+        *sums += box_take_sums(box, *sums, depth) * (size_t)depth;
         if (!file_box(refinement, box, error))
             return false;
     }

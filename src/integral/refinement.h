@@ -30,15 +30,15 @@ struct refinement {
     double point_budget;
 
     enum refinement_state state;
-    double sum, error; // as of the last round
+    double moments[MOMENT_COUNT], error; // as of the last round
     double points;
 
-    struct box_list open;    // a heap, the largest error on top
-    struct box_list pending; // with the backend
-    struct kahan closed_sum; // of boxes that need no more work
-    double closed_magnitude; // the same, signs aside
-    double dropped_error;    // theirs, where it was too small to keep them for
-    double rounding_error;   // theirs, where the rules differed only by rounding
+    struct box_list open;              // a heap, the largest error on top
+    struct box_list pending;           // with the backend
+    struct kahan closed[MOMENT_COUNT]; // of boxes that need no more work
+    double closed_magnitude;           // their values, signs aside
+    double dropped_error;              // theirs, where it was too small to keep them for
+    double rounding_error;             // theirs, where the rules differed only by rounding
     size_t summed_count, split_count;
 };
 
@@ -50,7 +50,7 @@ bool refinement_fill(struct refinement *refinement, struct batch *batch,
                      struct starsift_error *error);
 
 // Takes the answers to those jobs from *sums, and moves that past them.
-bool refinement_advance(struct refinement *refinement, const double **sums,
+bool refinement_advance(struct refinement *refinement, const double **sums, int depth,
                         struct starsift_error *error);
 
 // Frees the boxes; the results stay.

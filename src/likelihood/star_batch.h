@@ -27,11 +27,24 @@ struct star_batch {
     const struct component *components; // `width` for each set
     const struct mixture *mixtures;     // one for each set
     size_t set_count;
-    int width;
+    int width, depth; // as in struct batch
     size_t first_unit, unit_count;
 
-    // For each unit, sums of log2 over its stars: of each component's term, then of their total.
+    // A row for each unit. It starts with sums of log2 over the unit's stars: of each component's
+    // term, then of their total. For a gradient there follow each component's moments, then the aux
+    // term's, each summed as a part of its star's total.
     double *sums;
 };
+
+enum {
+    AUX_MOMENT_COUNT = sizeof(struct aux_moments) / sizeof(double),
+    MAX_STAR_ROW = MAX_COMPONENTS * (1 + MOMENT_COUNT) + 1 + AUX_MOMENT_COUNT,
+};
+
+static inline size_t star_row(int width, int depth)
+{
+    int length = width + 1 + (depth > 1 ? width * depth + AUX_MOMENT_COUNT : 0);
+    return (size_t)length;
+}
 
 #endif

@@ -22,6 +22,7 @@ static struct background background_of(const struct model *model,
         return background;
     }
     if (thick_disk) {
+        background.has_disk = true;
         background.halo_share = given->epsilon;
         background.disk_share = 1 - given->epsilon;
     }
@@ -69,6 +70,11 @@ void galaxy_init(struct galaxy *galaxy, const struct model *model,
     for (int k = 0; k <= model->stream_count; k++)
         galaxy->weights[k] /= total;
     galaxy->total_weight = total;
+}
+
+struct vector stream_axis(const struct stream *stream)
+{
+    return vector_cross(stream->towards, stream->across);
 }
 
 double halo_radius(const struct background *background, struct vector point)

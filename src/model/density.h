@@ -17,6 +17,7 @@ enum halo_shape {
 
 struct background {
     enum halo_shape shape;
+    bool has_disk; // even if its share is zero
     double halo_share, disk_share;
     double q, r0, alpha, delta;
     double aux_a, aux_b, aux_c; // with the halo's share in them; zero where there is no aux term
@@ -41,6 +42,8 @@ struct galaxy {
 
 void galaxy_init(struct galaxy *galaxy, const struct model *model,
                  const union parameters *parameters);
+
+struct vector stream_axis(const struct stream *stream);
 
 // Densities at a Galactocentric point. The aux term is apart, as it depends on magnitude alone.
 double galaxy_density(const struct galaxy *galaxy, int component, struct vector point);

@@ -35,7 +35,7 @@ struct checked {
 // The CPU's answer to one job or block of a batch.
 struct sample {
     size_t index;
-    double sums[MAX_COMPONENTS + 1];
+    double sums[MAX_STAR_ROW];
 };
 
 static bool agree(double gpu, double cpu, double allowed)
@@ -81,7 +81,7 @@ static bool job_agrees(const struct checked *checked, const struct batch *batch,
     const struct job *job = &batch->jobs[sample->index];
     const struct weighted_point *radii = &batch->radii[job->first_radius];
     double reach = fmax(radii[0].place, radii[job->radius_count - 1].place);
-    const double *sums = batch->sums + sample->index * (size_t)batch->width;
+    const double *sums = batch->sums + sample->index * batch_row(batch);
     struct allowance allowance = checked->allowance;
     for (int k = 0; k < batch->width; k++) {
         const struct component *component = &batch->components[job->first_component + k];
@@ -89,7 +89,9 @@ static bool job_agrees(const struct checked *checked, const struct batch *batch,
                            ? component->distance + reach * vector_length(component->stream.towards)
                            : 0;
         double relative = allowance.relative + allowance.per_unit * units;
-        if (!agree(sums[k], sample->sums[k], relative * fabs(sample->sums[k]) + allowance.absolute))
+        int at = k * batch->depth + MOMENT_VALUE;
+        if (!agree(sums[at], sample->sums[at],
+                   relative * fabs(sample->sums[at]) + allowance.absolute))
             return false;
     }
     return true;
@@ -121,7 +123,7 @@ static bool finish(struct backend *backend, const struct batch *batch, struct st
             return false;
     }
     for (int attempt = 1; checked->gpu->finish(checked->gpu, batch, error); attempt++) {
-        size_t odd = first_row_not_finite(batch->sums, batch->job_count, (size_t)batch->width);
+        size_t odd = first_row_not_finite(batch->sums, batch->job_count, batch_row(batch));
         bool has_odd = odd < batch->job_count, sound = true;
         if (has_odd && !sample_job(checked, batch, odd, &samples[count], error))
             return false;
@@ -146,7 +148,7 @@ static bool check_block(struct checked *checked, const struct star_batch *batch,
     one.sums = sample.sums;
     if (!checked->cpu->sum_stars(checked->cpu, &one, error))
         return false;
-    const double *sums = batch->sums + index * (size_t)(batch->width + 1);
+    const double *sums = batch->sums + index * star_row(batch->width, batch->depth);
     for (int k = 0; k <= batch->width; k++)
         *sound &= agree(sums[k], sample.sums[k], allowed_per_block);
     return true;
@@ -159,7 +161,8 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
     struct random random = {random_bits(&checked->random)};
     for (int attempt = 1; checked->gpu->sum_stars(checked->gpu, batch, error); attempt++) {
         bool sound = true;
-        size_t odd = first_row_not_finite(batch->sums, batch->unit_count, (size_t)batch->width + 1);
+        size_t odd = first_row_not_finite(batch->sums, batch->unit_count,
+                                          star_row(batch->width, batch->depth));
         if (odd < batch->unit_count && !check_block(checked, batch, odd, &sound, error))
             return false;
         struct random same_sample = random;

@@ -11,6 +11,10 @@ enum { MAX_GROUP_SETS = 64, MAX_STEP_UNITS = 1 << 15 };
 
 static const double step_seconds = 0.1;
 
+// A point in a small box costs about twice one of the grid's. So giving up on the reduced method at
+// this share of the grid's points wastes half of the grid's time at most.
+static const double budget_share = 0.25;
+
 struct member {
     bool integrated;
     struct set_result result;
@@ -129,7 +133,9 @@ static bool begin_group(struct evaluator *evaluator, const double *sets, size_t 
         mixture_init(&group->mixtures[i], &group->galaxies[i]);
         group->members[i] = (struct member){0};
     }
-    return !group->reducing || reduced_begin(plan->reduced, group->galaxies, group->count, error);
+    double budget = budget_share * survey_point_count(&plan->survey);
+    return !group->reducing ||
+           reduced_begin(plan->reduced, group->galaxies, group->count, budget, error);
 }
 
 // Completes a member's integrals from the backend's sums, which lack the aux term.
@@ -139,12 +145,10 @@ static void set_integrals(struct evaluator *evaluator, size_t index,
     const struct plan *plan = evaluator->plan;
     struct mixture *mixture = &evaluator->group.mixtures[index];
     struct member *member = &evaluator->group.members[index];
-    struct aux_moments moments = plan->aux_moments;
-    double aux = mixture->aux_a * moments.of_g2 + mixture->aux_b * moments.of_g +
-                 mixture->aux_c * moments.of_1;
+    double aux = aux_sum(plan->aux_moments, mixture->aux_a, mixture->aux_b, mixture->aux_c);
     double worst = 0;
     for (int k = 0; k < plan->width; k++) {
-        double integral = sums->sums[k] + (k == 0 ? aux : 0);
+        double integral = sums->moments[k][MOMENT_VALUE] + (k == 0 ? aux : 0);
         mixture->integrals[k] = member->result.integrals[k] = integral;
         worst = fmax(worst, sums->errors[k] / fabs(integral));
     }
@@ -167,14 +171,11 @@ static bool step_reduced(struct evaluator *evaluator, struct starsift_error *err
     struct batch *batch = &evaluator->batch;
     double started = system_seconds();
     begin_batch(evaluator, 0, group->count, 1);
-    if (!reduced_fill(plan->reduced, evaluator->reduced_points.size, batch, error))
+    if (!reduced_step(plan->reduced, plan->integral_backend, evaluator->reduced_points.size, batch,
+                      error))
         return false;
-    if (batch->job_count > 0) {
-        if (!backend_sum(plan->integral_backend, batch, error) ||
-            !reduced_advance(plan->reduced, batch, error))
-            return false;
+    if (batch->job_count > 0)
         pacer_observe(&evaluator->reduced_points, batch->points, system_seconds() - started);
-    }
     group->reducing = !reduced_is_finished(plan->reduced);
     for (size_t i = 0; !group->reducing && i < group->count; i++) {
         struct reduced_sums sums = reduced_sums(plan->reduced, i);
@@ -193,6 +194,7 @@ static struct star_batch next_stars(struct evaluator *evaluator, size_t first, s
         .mixtures = evaluator->group.mixtures,
         .set_count = evaluator->group.count,
         .width = evaluator->plan->width,
+        .depth = 1,
         .first_unit = first,
         .unit_count = pacer_count(&evaluator->star_units, 1, least(end - first, MAX_STEP_UNITS)),
         .sums = evaluator->star_sums,
@@ -241,21 +243,15 @@ static bool step_grid(struct evaluator *evaluator, struct grid_position *positio
         return sum_grid_increment(evaluator, position, error);
     struct reduced_sums sums = {.points = survey_point_count(&plan->survey) * plan->width};
     for (int k = 0; k < plan->width; k++)
-        sums.sums[k] = kahan_total(position->sums[k]);
+        sums.moments[k][MOMENT_VALUE] = kahan_total(position->sums[k]);
     set_integrals(evaluator, current_member(evaluator), &sums);
     return true;
 }
 
 static void finish_member(const struct plan *plan, struct member *member, struct run_state *state)
 {
-    double to_mean_log10 = log10(2) / (double)plan->stars->star_count;
-    double fitness = kahan_total(member->log2_sums[plan->width]) * to_mean_log10;
-    bool finite = isfinite(fitness);
-    for (int k = 0; k < plan->width; k++) {
-        member->result.likelihoods[k] = kahan_total(member->log2_sums[k]) * to_mean_log10;
-        finite &= isfinite(member->result.likelihoods[k]) && isfinite(member->result.integrals[k]);
-    }
-    member->result.fitness = finite ? fitness : FAILED_FITNESS;
+    result_set_likelihoods(&member->result, member->log2_sums, plan->width,
+                           plan->stars->star_count);
     results_append(&state->finished, &member->result);
     state->position = (struct grid_position){0};
 }

@@ -34,8 +34,11 @@ double *memberships(struct plan *plan, const double *set, const struct set_resul
     mixture_init(&mixture, &galaxy);
     memcpy(mixture.integrals, result->integrals, sizeof mixture.integrals);
 
-    struct star_batch batch = {
-        .stars = stars, .components = components, .mixtures = &mixture, .width = plan->width};
+    struct star_batch batch = {.stars = stars,
+                               .components = components,
+                               .mixtures = &mixture,
+                               .width = plan->width,
+                               .depth = 1};
     double probabilities[MAX_COMPONENTS * BLOCK_STARS];
     for (size_t slot = 0; slot < stars->star_count; slot++) {
         if (slot % BLOCK_STARS == 0)

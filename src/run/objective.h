@@ -18,9 +18,9 @@ struct objective *objective_create(const struct workunit *workunit, const struct
                                    const struct warnings *warnings, struct starsift_error *error);
 void objective_free(struct objective *objective);
 
-// `set` and `gradient` have the workunit's free_count values; `gradient` may be NULL. The fitness is
-// FAILED_FITNESS, and the gradient zero, where either is not finite, and also for a set that only
-// the whole grid could settle, which would take an optimiser too long.
+// `set` and `gradient` have the workunit's free_count values; `gradient` may be NULL. The fitness
+// is FAILED_FITNESS, and the gradient zero, where either is not finite, and also for a set that
+// only the whole grid could settle, which would take an optimiser too long.
 bool objective_evaluate(struct objective *objective, const double *set, double *fitness,
                         double *gradient, struct starsift_error *error);
 

@@ -1,5 +1,6 @@
 #include "run/results.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,4 +46,17 @@ struct set_result results_at(const struct results *results, size_t index)
     memcpy(result.integrals, row + FIXED_COLUMNS, components * sizeof *row);
     memcpy(result.likelihoods, row + FIXED_COLUMNS + components, components * sizeof *row);
     return result;
+}
+
+void result_set_likelihoods(struct set_result *result, const struct kahan *log2_sums,
+                            int component_count, size_t star_count)
+{
+    double to_mean_log10 = log10(2) / (double)star_count;
+    double fitness = kahan_total(log2_sums[component_count]) * to_mean_log10;
+    bool finite = isfinite(fitness);
+    for (int k = 0; k < component_count; k++) {
+        result->likelihoods[k] = kahan_total(log2_sums[k]) * to_mean_log10;
+        finite &= isfinite(result->likelihoods[k]) && isfinite(result->integrals[k]);
+    }
+    result->fitness = finite ? fitness : FAILED_FITNESS;
 }

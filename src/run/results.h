@@ -3,6 +3,7 @@
 #define STARSIFT_RUN_RESULTS_H
 
 #include "base/error.h"
+#include "integral/kahan.h"
 #include "model/model.h"
 
 // What MilkyWay@home reports in place of a fitness that is not finite.
@@ -30,5 +31,9 @@ void results_free(struct results *results);
 // There must be room.
 void results_append(struct results *results, const struct set_result *result);
 struct set_result results_at(const struct results *results, size_t index);
+
+// Completes a result that has its integrals, from the log2 sums of a star batch over all the stars.
+void result_set_likelihoods(struct set_result *result, const struct kahan *log2_sums,
+                            int component_count, size_t star_count);
 
 #endif

@@ -1,0 +1,135 @@
+// Holds the exact gradient against finite differences of the fitness, on every backend.
+#include <math.h>
+#include <stdio.h>
+
+#include "run/objective.h"
+#include "tests/support/compare.h"
+#include "tests/support/evaluate.h"
+#include "tests/support/random_workunit.h"
+#include "tests/support/testing.h"
+
+enum { WORKUNIT_COUNT = 24 };
+
+static const struct warnings unheard = {0};
+
+static double fitness_at(struct objective *objective, const double *set, double *gradient)
+{
+    struct starsift_error error;
+    double fitness = NAN;
+    if (!objective_evaluate(objective, set, &fitness, gradient, &error))
+        fail_msg("%s", error.message);
+    return fitness;
+}
+
+// The change that counts as one unit. The aux term's are as small as the halo's density.
+static double natural_scale(const struct workunit *workunit, int index)
+{
+    const struct background_parameters scales = {1, 1, 1, 10, 1, 1e-9, 1e-8, 1e-7};
+    const union parameters all = {.background = scales};
+    if (index == 0 && workunit->model.variant == MODEL_THICK_DISK)
+        return 0.01;
+    return index < BACKGROUND_PARAMETER_COUNT ? all.values[index] : 1;
+}
+
+// The fitness jumps as these move, which no derivative shows.
+static bool moves_the_break(int index)
+{
+    const union parameters marks = {.background = {.q = 1, .r0 = 1}};
+    return marks.values[index] != 0;
+}
+
+// Central, and of fourth order.
+static double finite_difference(struct objective *objective, double *set, int i, double step)
+{
+    const double offsets[] = {-2, -1, 1, 2}, weights[] = {1, -8, 8, -1};
+    double value = set[i], sum = 0;
+    for (int n = 0; n < 4; n++) {
+        set[i] = value + offsets[n] * step;
+        sum += weights[n] * fitness_at(objective, set, NULL);
+    }
+    set[i] = value;
+    return sum / (12 * step);
+}
+
+// Returns how many derivatives are far enough from zero to prove something.
+static int check_gradient(struct workunit *workunit, const struct settings *settings)
+{
+    struct starsift_error error;
+    struct objective *objective = objective_create(workunit, settings, &unheard, &error);
+    if (!objective)
+        fail_msg("%s", error.message);
+    double gradient[MAX_PARAMETERS], fitness = fitness_at(objective, workunit->sets, gradient);
+    struct set_result full;
+    assert_true(evaluate_sets(workunit, &(struct settings){0}, &full, &error));
+    assert_true(numbers_agree("the fitness", fitness, full.fitness, 1e-10));
+
+    int telling = 0;
+    for (int i = 0; i < workunit->free_count && fitness != FAILED_FITNESS; i++) {
+        int index = workunit->free_index[i];
+        if (workunit->model.broken_power_law && moves_the_break(index))
+            continue;
+        double scale = natural_scale(workunit, index), step = 1e-5 * scale;
+        double expected = scale * finite_difference(objective, workunit->sets, i, step);
+        telling += fabs(expected) > 1e-4;
+        if (!numbers_agree(parameter_name(index).text, scale * gradient[i], expected,
+                           1e-7 + 1e-6 * fabs(expected)))
+            fail_msg("in wedge %d", workunit->model.wedge);
+    }
+    objective_free(objective);
+    return telling;
+}
+
+static void check_gradients(struct settings settings)
+{
+    struct workunit_ranges ranges = small_workunits;
+    ranges.streams = (struct count_range){0, 3};
+    ranges.stars = (struct count_range){20, 200};
+    ranges.sets.max = 1;
+    ranges.sigma_min = 0.5;
+    ranges.max_sigmas_away = 3;
+    int telling = 0;
+    for (uint64_t seed = 1; seed <= WORKUNIT_COUNT; seed++) {
+        struct workunit workunit;
+        random_workunit(&workunit, seed, &ranges);
+        // Some are fine enough for Gauss rules.
+        if (seed % 4 == 0 && !workunit.model.broken_power_law)
+            workunit.areas[0].mu.steps = workunit.areas[0].magnitude.steps = 200;
+        // At a halo's share of 0 or 1, a central difference would step outside the model.
+        if (workunit.model.variant == MODEL_THICK_DISK)
+            workunit.sets[0] = fmin(fmax(workunit.sets[0], 0.1), 0.999);
+        telling += check_gradient(&workunit, &settings);
+        workunit_free(&workunit);
+    }
+    assert_true(telling > 5 * WORKUNIT_COUNT);
+}
+
+static void test_on_the_cpu(void **state)
+{
+    (void)state;
+    check_gradients((struct settings){.backend = BACKEND_CPU, .threads = 1, .tolerance = 1e-12});
+}
+
+static void test_on_the_portable_path(void **state)
+{
+    (void)state;
+    check_gradients((struct settings){
+        .backend = BACKEND_CPU, .simd = SIMD_PORTABLE, .threads = 2, .tolerance = 1e-12});
+}
+
+static void test_on_the_gpu(void **state)
+{
+    (void)state;
+    skip_without_gpu();
+    check_gradients(
+        (struct settings){.backend = BACKEND_CUDA, .gpu_likelihood = true, .threads = 1});
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_on_the_cpu),
+        cmocka_unit_test(test_on_the_portable_path),
+        cmocka_unit_test(test_on_the_gpu),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
