@@ -34,9 +34,8 @@ static bool write_stars(const struct options *options, struct simulator *simulat
 static bool simulate(const struct options *options, const struct workunit *workunit,
                      struct starsift_error *error)
 {
-    if (workunit->set_count > 1)
-        return fail(error, STARSIFT_BAD_CALL, "simulate takes one parameter set, not %zu",
-                    workunit->set_count);
+    if (!check_one_set(options, workunit, error))
+        return false;
     union parameters parameters = workunit_parameters(workunit, workunit_set(workunit, 0));
     struct starsift_error cause;
     struct simulator *simulator = simulator_create(workunit, &parameters, options->seed, &cause);

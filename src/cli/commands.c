@@ -16,4 +16,21 @@ const struct command_entry commands[COMMAND_COUNT] = {
                         command_verify},
     [COMMAND_FIT] = {"fit", "WORKUNIT [STARS] [OPTION...]",
                      "Find the best parameters, with their errors.", true, command_fit},
+    [COMMAND_SEPARATE] = {"separate", "WORKUNIT [STARS] [OPTION...]",
+                          "Write each star's membership probabilities as CSV.", true,
+                          command_separate},
+    [COMMAND_SWEEP] = {"sweep", "WORKUNIT [STARS] --vary NAME [OPTION...]",
+                       "Give the fitness along one or two parameters, as CSV and as a picture.",
+                       true, command_sweep},
+    [COMMAND_PLOT] = {"plot", "WORKUNIT [STARS] -o FILE [OPTION...]",
+                      "Draw the wedge: the data, the model, the residual and each component.", true,
+                      command_plot},
 };
+
+bool check_one_set(const struct options *options, const struct workunit *workunit,
+                   struct starsift_error *error)
+{
+    return workunit->set_count == 1 ||
+           fail(error, STARSIFT_BAD_CALL, "%s takes one parameter set, not %zu",
+                commands[options->command].name, workunit->set_count);
+}

@@ -12,6 +12,13 @@ bool command_info(const struct options *options, struct starsift_error *error);
 bool command_simulate(const struct options *options, struct starsift_error *error);
 bool command_verify(const struct options *options, struct starsift_error *error);
 bool command_fit(const struct options *options, struct starsift_error *error);
+bool command_separate(const struct options *options, struct starsift_error *error);
+bool command_sweep(const struct options *options, struct starsift_error *error);
+bool command_plot(const struct options *options, struct starsift_error *error);
+
+// For a command that takes no bundle.
+bool check_one_set(const struct options *options, const struct workunit *workunit,
+                   struct starsift_error *error);
 
 struct command_entry {
     const char *name;     // empty for the drop-in form

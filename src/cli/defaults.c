@@ -1,9 +1,12 @@
 #include "cli/defaults.h"
 
+#include <string.h>
+
 #include "base/file.h"
 #include "boinc/client/task.h"
 #include "cli/commands.h"
 #include "cli/overwrite.h"
+#include "input/span.h"
 
 // MilkyWay@home's names.
 static const char default_parameter_path[] = "astronomy_parameters.txt";
@@ -18,7 +21,8 @@ static bool evaluates(enum command command)
 
 struct options default_options(enum command command)
 {
-    bool needs_stars = evaluates(command) || command == COMMAND_FIT;
+    bool needs_stars =
+        command != COMMAND_INFO && command != COMMAND_SIMULATE && command != COMMAND_VERIFY;
     return (struct options){
         .command = command,
         .source.default_star_path = needs_stars ? default_star_path : NULL,
@@ -87,6 +91,32 @@ static bool check_simulation(const struct options *options, struct starsift_erro
     return check_spares_inputs(options->output_path, &options->source, error);
 }
 
+static bool has_ending(const char *path, const char *ending)
+{
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && span_is(span_of(dot), ending);
+}
+
+static bool check_study(const struct options *options, struct starsift_error *error)
+{
+    const char *table = options->table_path, *picture = options->picture_path;
+    if (options->command == COMMAND_SWEEP && options->varied_count == 0)
+        return refuse_without(options, "--vary", error);
+    if (options->command == COMMAND_PLOT && !picture)
+        return refuse_without(options, "-o", error);
+    if (table && picture && strcmp(table, picture) == 0)
+        return fail(error, STARSIFT_BAD_CALL, "%s: is named for both the table and the picture",
+                    table);
+    if (has_ending(table, ".svg"))
+        return fail(error, STARSIFT_BAD_CALL, "%s: would hold CSV%s", table,
+                    options->command == COMMAND_SWEEP ? "; --svg names the picture" : "");
+    if (has_ending(picture, ".png") || has_ending(picture, ".pdf"))
+        return fail(error, STARSIFT_BAD_CALL,
+                    "%s: would hold SVG; a program such as rsvg-convert makes other formats of it",
+                    picture);
+    return true;
+}
+
 bool options_complete(struct options *options, bool has_arguments, struct starsift_error *error)
 {
     if (!has_arguments && !file_exists(default_parameter_path) && !task_is_offered())
@@ -94,5 +124,5 @@ bool options_complete(struct options *options, bool has_arguments, struct starsi
     if (options->help || options->version || options->copyright)
         return true;
     return complete_workunit(options, error) && complete_sets(options, error) &&
-           check_simulation(options, error);
+           check_simulation(options, error) && check_study(options, error);
 }

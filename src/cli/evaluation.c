@@ -3,37 +3,24 @@
 #include <stdlib.h>
 
 #include "cli/console.h"
-#include "cli/overwrite.h"
 #include "result/result_file.h"
-
-// A pipe stays open, since closing it would end its reader. A file is opened anew when its turn
-// comes, so that a killed run leaves no temporary behind.
-static bool try_file(struct report_file *file, struct starsift_error *error)
-{
-    if (!output_open(&file->output, file->path, error))
-        return false;
-    if (file->output.temporary_path)
-        output_abandon(&file->output);
-    return true;
-}
 
 static bool try_files(struct evaluation *evaluation, struct starsift_error *error)
 {
     const struct options *options = evaluation->options;
     const struct report_file offered[MAX_REPORT_FILES] = {
-        {options->output_path, .write = report_separation},
-        {options->answer_path, .write = report_search_answer},
-        {options->fitness_path, .write = report_fitness},
-        {options->result_path, .write = result_file_write},
+        {{.path = options->output_path}, .write = report_separation},
+        {{.path = options->answer_path}, .write = report_search_answer},
+        {{.path = options->fitness_path}, .write = report_fitness},
+        {{.path = options->result_path}, .write = result_file_write},
     };
-    struct workunit_source inputs = options->source;
-    inputs.star_path = evaluation->workunit.star_path;
     for (int i = 0; i < MAX_REPORT_FILES; i++) {
-        if (!offered[i].path)
+        if (!offered[i].destination.path)
             continue;
         struct report_file *file = &evaluation->files[evaluation->file_count++];
         *file = offered[i];
-        if (!check_spares_inputs(file->path, &inputs, error) || !try_file(file, error))
+        if (!destination_try(&file->destination, file->destination.path, options,
+                             &evaluation->workunit, error))
             return false;
     }
     return true;
@@ -78,10 +65,11 @@ static bool write_files(struct evaluation *evaluation, const struct report *repo
 {
     for (int i = 0; i < evaluation->file_count; i++) {
         struct report_file *file = &evaluation->files[i];
-        if (!file->output.stream && !output_open(&file->output, file->path, error))
+        FILE *stream = destination_open(&file->destination, error);
+        if (!stream)
             return false;
-        file->write(file->output.stream, report);
-        if (!output_commit(&file->output, error))
+        file->write(stream, report);
+        if (!destination_commit(&file->destination, error))
             return false;
     }
     return true;
@@ -110,8 +98,9 @@ static double *last_memberships(struct run *run, const char *path, struct starsi
     return run_memberships(run, last, error);
 }
 
-static bool deliver(struct evaluation *evaluation, struct run *run, struct starsift_error *error)
+static bool deliver(void *context, struct run *run, struct starsift_error *error)
 {
+    struct evaluation *evaluation = context;
     const struct options *options = evaluation->options;
     double *memberships = NULL;
     if (options->output_path) {
@@ -140,26 +129,33 @@ static void note_resumption(const struct run *run)
     console_say(note);
 }
 
-bool evaluation_perform(struct evaluation *evaluation, const struct host *host,
-                        struct starsift_error *error)
+bool evaluate_and_deliver(const struct workunit *workunit, const struct settings *settings,
+                          const struct host *host, struct delivery delivery,
+                          struct starsift_error *error)
 {
-    struct run *run =
-        run_create(&evaluation->workunit, &evaluation->options->settings, host, error);
+    struct run *run = run_create(workunit, settings, host, error);
     if (!run)
         return false;
     note_resumption(run);
     bool delivered = false;
     if (run_evaluate(run, error)) {
-        delivered = deliver(evaluation, run, error);
+        delivered = delivery.deliver(delivery.context, run, error);
         run_settle_checkpoint(run, delivered);
     }
     run_free(run);
     return delivered;
 }
 
+bool evaluation_perform(struct evaluation *evaluation, const struct host *host,
+                        struct starsift_error *error)
+{
+    return evaluate_and_deliver(&evaluation->workunit, &evaluation->options->settings, host,
+                                (struct delivery){deliver, evaluation}, error);
+}
+
 void evaluation_free(struct evaluation *evaluation)
 {
     for (int i = 0; i < evaluation->file_count; i++)
-        output_abandon(&evaluation->files[i].output);
+        destination_abandon(&evaluation->files[i].destination);
     workunit_free(&evaluation->workunit);
 }

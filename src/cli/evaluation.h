@@ -5,16 +5,14 @@
 #ifndef STARSIFT_CLI_EVALUATION_H
 #define STARSIFT_CLI_EVALUATION_H
 
-#include "base/file.h"
-#include "cli/options.h"
+#include "cli/destination.h"
 #include "report/report.h"
 
 enum { MAX_REPORT_FILES = 4 };
 
 struct report_file {
-    const char *path;
+    struct destination destination;
     void (*write)(FILE *stream, const struct report *report);
-    struct output output;
 };
 
 struct evaluation {
@@ -34,5 +32,16 @@ bool evaluation_perform(struct evaluation *evaluation, const struct host *host,
                         struct starsift_error *error);
 
 void evaluation_free(struct evaluation *evaluation);
+
+// What a command makes of a finished run.
+struct delivery {
+    bool (*deliver)(void *context, struct run *run, struct starsift_error *error);
+    void *context;
+};
+
+// evaluation_perform for any workunit and any outputs.
+bool evaluate_and_deliver(const struct workunit *workunit, const struct settings *settings,
+                          const struct host *host, struct delivery delivery,
+                          struct starsift_error *error);
 
 #endif

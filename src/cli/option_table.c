@@ -12,7 +12,11 @@ enum {
     SIMULATING = 1U << COMMAND_SIMULATE,
     VERIFYING = 1U << COMMAND_VERIFY,
     FITTING = 1U << COMMAND_FIT,
-    COMPUTING = EVALUATING | VERIFYING | FITTING,
+    SEPARATING = 1U << COMMAND_SEPARATE,
+    SWEEPING = 1U << COMMAND_SWEEP,
+    PLOTTING = 1U << COMMAND_PLOT,
+    RESUMING = EVALUATING | FITTING | SEPARATING | SWEEPING,
+    COMPUTING = RESUMING | VERIFYING,
     EVERY_COMMAND = (1U << COMMAND_COUNT) - 1,
 };
 
@@ -51,6 +55,10 @@ static const struct option method_options[] = {
      .help = "auto takes a GPU if the work repays starting it"},
     {"force-no-opencl", 0, OPTION_PRESET, FIELD(settings.backend), .preset = BACKEND_CPU,
      .help = "the same as --backend cpu"},
+    {0},
+};
+
+static const struct option cpu_options[] = {
     {"simd", 0, OPTION_CHOICE, FIELD(settings.simd), .choices = simd_names,
      .help = "the CPU's vector instructions"},
     {"force-no-intrinsics", 0, OPTION_PRESET, FIELD(settings.simd), .preset = SIMD_PORTABLE,
@@ -145,6 +153,30 @@ static const struct option fit_options[] = {
     {0},
 };
 
+static const struct option table_options[] = {
+    {"output", 'o', OPTION_TEXT, FIELD(table_path), "FILE",
+     .help = "the CSV file to write (default: standard output)"},
+    {0},
+};
+
+static const struct option sweep_options[] = {
+    {"vary", 0, OPTION_VARIED, FIELD(varied), "NAME[=FROM:TO[:POINTS]]",
+     .help = "once or twice, as in --vary q or --vary stream2.sigma=0.5:2:50 (default range: "
+             "around its value)"},
+    {"svg", 0, OPTION_TEXT, FIELD(picture_path), "FILE", .help = "also draw the sweep"},
+    {"title", 0, OPTION_TEXT, FIELD(title), "TEXT", .help = "the picture's title"},
+    {0},
+};
+
+static const struct option plot_options[] = {
+    {"output", 'o', OPTION_TEXT, FIELD(picture_path), "FILE", .help = "the SVG file to write"},
+    {"title", 0, OPTION_TEXT, FIELD(title), "TEXT", .help = "default: the stripe's number"},
+    {"cell-size", 0, OPTION_REAL, FIELD(cell_size), "KPC", .min = 0.001, .max = 1000,
+     .help = "default: such that a cell holds about 60 stars"},
+    {"csv", 0, OPTION_TEXT, FIELD(table_path), "FILE", .help = "also write each cell's counts"},
+    {0},
+};
+
 static const struct option ignored_options[] = {
     {"cleanup-checkpoint", 'c', .kind = OPTION_IGNORED},
     {"debug-boinc", 'g', .kind = OPTION_IGNORED},
@@ -171,15 +203,19 @@ static const struct option about_options[] = {
 
 const struct option_group option_groups[] = {
     {"Workunit", EVERY_COMMAND, workunit_options},
-    {"Stars", COMPUTING | DESCRIBING, star_options},
+    {"Stars", COMPUTING | DESCRIBING | PLOTTING, star_options},
     {"Results", EVALUATING, result_options},
     {"Verification", VERIFYING, verify_options},
     {"Fit", FITTING, fit_options},
     {"Output", DESCRIBING | VERIFYING | FITTING, summary_options},
+    {"Sweep", SWEEPING, sweep_options},
+    {"Output", SEPARATING | SWEEPING, table_options},
+    {"Picture", PLOTTING, plot_options},
     {"Simulation", SIMULATING, simulate_options},
     {"Method", COMPUTING, method_options},
+    {"CPU", COMPUTING | PLOTTING, cpu_options},
     {"GPU", COMPUTING, gpu_options},
-    {"Checkpoints", EVALUATING | FITTING, checkpoint_options},
+    {"Checkpoints", RESUMING, checkpoint_options},
     {"Accepted for MilkyWay@home's sake, and ignored", EVALUATING, ignored_options},
     {"About", EVERY_COMMAND, about_options},
     {0},

@@ -15,6 +15,7 @@ enum option_kind {
     OPTION_REAL,    // a double from `min` to `max`
     OPTION_SEED,    // a uint64_t
     OPTION_VALUES,  // all the numbers that follow
+    OPTION_VARIED,  // a string, added to `varied`
     OPTION_IGNORED, // one word if there is a `value_name`; no field
 };
 

@@ -116,6 +116,10 @@ bool option_store(const struct option *option, const char *text, struct options 
     case OPTION_SEED:
         options->has_seed = true;
         return read_seed(option, text, field, error);
+    case OPTION_VARIED:
+        if (options->varied_count == MAX_VARIED)
+            return fail(error, STARSIFT_BAD_CALL, "a sweep varies one or two parameters, no more");
+        return read_text(option, text, &options->varied[options->varied_count++], error);
     case OPTION_VALUES: // the parser's own work, as they span many words
     case OPTION_IGNORED:
         break;

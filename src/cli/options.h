@@ -14,8 +14,13 @@ enum command {
     COMMAND_SIMULATE,
     COMMAND_VERIFY,
     COMMAND_FIT,
+    COMMAND_SEPARATE,
+    COMMAND_SWEEP,
+    COMMAND_PLOT,
     COMMAND_COUNT,
 };
+
+enum { MAX_VARIED = 2 };
 
 enum start { START_FROM_FILE, START_AT_RANDOM };
 
@@ -49,6 +54,13 @@ struct options {
     int stream_count;            // negative unless given
     double time_limit;           // seconds; 0 unless given
     const char *parameters_path; // --write-params, or NULL
+
+    // For separate, sweep and plot.
+    const char *table_path, *picture_path; // CSV and SVG; NULL unless given
+    const char *title;                     // NULL unless given
+    const char *varied[MAX_VARIED];        // each --vary, in order
+    int varied_count;
+    double cell_size; // kpc; 0 unless given
 
     int announced_values; // -np; negative unless given
     double *values;       // owns source.values; NULL without -p

@@ -1,0 +1,185 @@
+#include "plot/sweep.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "input/names.h"
+#include "input/number.h"
+#include "input/span.h"
+
+// For one axis and for two. Odd, so that the middle of a default range is the parameter's value.
+static const int default_counts[MAX_SWEEP_AXES] = {101, 25};
+static const double largest_limit = 1e100; // so that no step or label can overflow
+
+// A name's letters and digits alone, so that brackets, dots and the like do not matter.
+static struct parameter_name bare_name(struct span name)
+{
+    struct parameter_name bare = {""};
+    size_t length = 0;
+    for (const char *c = name.start; c < name.end && length + 1 < sizeof bare.text; c++)
+        if (is_alphanumeric(*c))
+            bare.text[length++] = *c;
+    return bare;
+}
+
+// Besides streams[2].sigma, a stream's may read stream2.sigma, s2.sigma, 2.sigma or sigma2.
+static bool names_parameter(struct span name, int index)
+{
+    if (index < BACKGROUND_PARAMETER_COUNT) {
+        (void)span_take(&name, "background");
+        return span_is(name, background_keys[index]);
+    }
+    const char *key = stream_keys[(index - BACKGROUND_PARAMETER_COUNT) % STREAM_PARAMETER_COUNT];
+    char number[16];
+    snprintf(number, sizeof number, "%d",
+             1 + (index - BACKGROUND_PARAMETER_COUNT) / STREAM_PARAMETER_COUNT);
+    if (span_take(&name, key))
+        return span_is(name, number);
+    (void)(span_take(&name, "streams") || span_take(&name, "stream") || span_take(&name, "s"));
+    return span_take(&name, number) && span_is(name, key);
+}
+
+static bool find_parameter(const struct model *model, struct span name, int *index,
+                           struct starsift_error *error)
+{
+    struct parameter_name bare = bare_name(name);
+    for (*index = 0; *index < MAX_PARAMETERS; ++*index)
+        if (names_parameter(span_of(bare.text), *index))
+            return *index < stream_index(model->stream_count) ||
+                   fail(error, STARSIFT_BAD_CALL, "there is no %s: the number of streams is %d",
+                        parameter_name(*index).text, model->stream_count);
+    return fail(error, STARSIFT_BAD_CALL,
+                "unknown parameter '%.*s'; write it like q or stream2.sigma ('starsift info' "
+                "lists the parameters)",
+                QUOTED(name));
+}
+
+// Far enough to show the shape of a peak in a real stripe, but not the next peak.
+static double default_reach(enum model_variant variant, int index, double value)
+{
+    static const struct stream_parameters fixed = {
+        .epsilon = 1, .mu = 10, .theta = 0.5, .phi = 0.5};
+    union parameters reach = {.background.epsilon = variant == MODEL_CLASSIC ? 1 : 0.003};
+    for (int k = 0; k < MAX_STREAMS; k++)
+        reach.streams[k] = fixed;
+    if (reach.values[index] > 0)
+        return reach.values[index];
+    return value != 0 ? fabs(value) / 4 : 1;
+}
+
+static struct interval default_range(const struct workunit *bundle, int index)
+{
+    double value = bundle->start.values[index];
+    double reach = default_reach(bundle->model.variant, index, value);
+    struct interval range = {value - reach, value + reach}, shares = {0, 1};
+    if (index == BACKGROUND_INDEX(epsilon) && bundle->model.variant == MODEL_THICK_DISK)
+        return (struct interval){interval_clamp(shares, range.low),
+                                 interval_clamp(shares, range.high)};
+    return range;
+}
+
+// Reads FROM:TO[:POINTS]. A part left empty keeps its default.
+static bool read_range(const char *text, struct interval *range, double *count)
+{
+    double *parts[] = {&range->low, &range->high, count};
+    size_t read = 0;
+    for (bool more = true; more; read++) {
+        if (read == COUNT_OF(parts))
+            return false;
+        if (*text && *text != ':')
+            text = number_scan(text, '.', parts[read]);
+        if (!text || (*text && *text != ':'))
+            return false;
+        more = *text++ == ':';
+    }
+    return read > 1;
+}
+
+static bool read_axis(struct sweep *sweep, const char *request, struct sweep_axis *axis,
+                      struct starsift_error *error)
+{
+    struct span name = {request, request + strcspn(request, "=:")};
+    if (!find_parameter(&sweep->bundle.model, name, &axis->index, error))
+        return false;
+    struct interval range = default_range(&sweep->bundle, axis->index);
+    double count = default_counts[sweep->axis_count - 1];
+    if (*name.end && !read_range(name.end + 1, &range, &count))
+        return fail(error, STARSIFT_BAD_CALL,
+                    "'%s' should read NAME=FROM:TO or NAME=FROM:TO:POINTS", request);
+    axis->range = (struct interval){fmin(range.low, range.high), fmax(range.low, range.high)};
+    if (range.low == range.high || fmax(-axis->range.low, axis->range.high) > largest_limit)
+        return fail(error, STARSIFT_BAD_CALL, "'%s' needs two different limits, within +/-1e100",
+                    request);
+    if (count != floor(count) || count < 2 || count > MAX_SETS)
+        return fail(error, STARSIFT_BAD_CALL, "'%s' needs a whole number of points, from 2 to %d",
+                    request, MAX_SETS);
+    axis->count = (int)count;
+    return true;
+}
+
+double sweep_value(const struct sweep *sweep, int axis, size_t point)
+{
+    const struct sweep_axis *along = &sweep->axes[axis];
+    if (axis + 1 < sweep->axis_count)
+        point /= (size_t)sweep->axes[axis + 1].count;
+    double fraction = (double)(point % (size_t)along->count) / (along->count - 1);
+    return (1 - fraction) * along->range.low + fraction * along->range.high;
+}
+
+static bool make_sets(struct sweep *sweep, struct starsift_error *error)
+{
+    struct workunit *bundle = &sweep->bundle;
+    size_t width = (size_t)sweep->axis_count;
+    bundle->sets = allocate(bundle->set_count * width, sizeof *bundle->sets, error);
+    if (!bundle->sets)
+        return false;
+    bundle->free_count = sweep->axis_count;
+    bool swapped = width == 2 && sweep->axes[0].index > sweep->axes[1].index; // a set's ascend
+    for (int axis = 0; axis < sweep->axis_count; axis++) {
+        size_t column = (size_t)(swapped ? 1 - axis : axis);
+        bundle->free_index[column] = sweep->axes[axis].index;
+        for (size_t point = 0; point < bundle->set_count; point++)
+            bundle->sets[point * width + column] = sweep_value(sweep, axis, point);
+    }
+    return true;
+}
+
+bool sweep_init(struct sweep *sweep, const struct workunit *workunit, const char *const *requests,
+                int request_count, struct starsift_error *error)
+{
+    *sweep = (struct sweep){.axis_count = request_count, .bundle = *workunit};
+    sweep->bundle.start = workunit_parameters(workunit, workunit_set(workunit, 0));
+    double points = 1;
+    for (int i = 0; i < request_count; i++) {
+        if (!read_axis(sweep, requests[i], &sweep->axes[i], error))
+            return false;
+        if (i > 0 && sweep->axes[i].index == sweep->axes[0].index)
+            return fail(error, STARSIFT_BAD_CALL, "%s is named twice",
+                        parameter_name(sweep->axes[i].index).text);
+        points *= sweep->axes[i].count;
+    }
+    if (points > MAX_SETS)
+        return fail(error, STARSIFT_BAD_CALL, "the sweep has %.0f points; the limit is %d", points,
+                    MAX_SETS);
+    sweep->bundle.set_count = (size_t)points;
+    return make_sets(sweep, error);
+}
+
+void sweep_free(struct sweep *sweep)
+{
+    free(sweep->bundle.sets);
+    *sweep = (struct sweep){0};
+}
+
+struct interval sweep_fitness_range(const struct results *results)
+{
+    struct interval range = {INFINITY, -INFINITY};
+    for (size_t point = 0; point < results->count; point++) {
+        double fitness = results_at(results, point).fitness;
+        if (fitness != FAILED_FITNESS)
+            range = (struct interval){fmin(range.low, fitness), fmax(range.high, fitness)};
+    }
+    return range;
+}

@@ -1,0 +1,38 @@
+// A sweep: equal steps along one or two parameters with the others held, made into a bundle.
+#ifndef STARSIFT_PLOT_SWEEP_H
+#define STARSIFT_PLOT_SWEEP_H
+
+#include "input/workunit.h"
+#include "run/results.h"
+#include "simulate/sector.h"
+
+enum { MAX_SWEEP_AXES = 2 };
+
+struct sweep_axis {
+    int index; // in `union parameters`
+    struct interval range;
+    int count;
+};
+
+struct sweep {
+    int axis_count;
+    struct sweep_axis axes[MAX_SWEEP_AXES];
+
+    // One set for each point, the last axis running fastest, and `start` holding the values before
+    // the sweep. It borrows everything but its sets from the workunit that it was made from.
+    struct workunit bundle;
+};
+
+// Sweeps about the workunit's first set. Each request reads NAME[=FROM:TO[:POINTS]], and there are
+// one or two. On failure nothing is left to free.
+bool sweep_init(struct sweep *sweep, const struct workunit *workunit, const char *const *requests,
+                int request_count, struct starsift_error *error);
+void sweep_free(struct sweep *sweep);
+
+// A parameter's value at one of the sweep's points.
+double sweep_value(const struct sweep *sweep, int axis, size_t point);
+
+// From the least fitness to the greatest, failed points left out; low exceeds high if all failed.
+struct interval sweep_fitness_range(const struct results *results);
+
+#endif

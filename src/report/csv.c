@@ -1,0 +1,66 @@
+#include "report/csv.h"
+
+#include "report/number.h"
+
+enum { DIGITS = 10 }; // of a computed number, other than the fitness
+
+static void end_headings(FILE *stream, const char *prefix, int component_count)
+{
+    fprintf(stream, ",%sbackground", prefix);
+    for (int k = 1; k < component_count; k++)
+        fprintf(stream, ",%sstream%d", prefix, k);
+    fputc('\n', stream);
+}
+
+static void put_numbers(FILE *stream, const double *values, size_t count, char after)
+{
+    for (size_t i = 0; i < count; i++) {
+        fputs(number_rounded(values[i], DIGITS).text, stream);
+        fputc(i + 1 < count ? ',' : after, stream);
+    }
+}
+
+void csv_memberships(FILE *stream, const struct workunit *workunit, const double *memberships)
+{
+    int width = model_component_count(&workunit->model);
+    struct stripe_frame frame = stripe_frame(&workunit->model);
+    fputs("l,b,r,mu,nu", stream);
+    end_headings(stream, "p_", width);
+    for (size_t i = 0; i < workunit->star_count && !ferror(stream); i++) {
+        struct star star = workunit->stars[i];
+        struct stripe_angles angles = stripe_angles(&frame, galactic_direction(star.l, star.b));
+        fprintf(stream, "%s,%s,%s,", number_short(star.l).text, number_short(star.b).text,
+                number_short(star.r).text);
+        put_numbers(stream, (double[]){mu_near(&workunit->areas[0].mu, angles.mu), angles.nu}, 2,
+                    ',');
+        put_numbers(stream, memberships + i * (size_t)width, (size_t)width, '\n');
+    }
+}
+
+void csv_sweep(FILE *stream, const struct sweep *sweep, const struct results *results)
+{
+    for (int axis = 0; axis < sweep->axis_count; axis++)
+        fprintf(stream, "%s,", parameter_name(sweep->axes[axis].index).text);
+    fputs("search_likelihood\n", stream);
+    for (size_t point = 0; point < results->count; point++) {
+        for (int axis = 0; axis < sweep->axis_count; axis++)
+            fprintf(stream, "%s,", number_short(sweep_value(sweep, axis, point)).text);
+        fprintf(stream, "%s\n", number_short(results_at(results, point).fitness).text);
+    }
+}
+
+void csv_wedge_map(FILE *stream, const struct wedge_map *map)
+{
+    fputs("r_min,r_max,mu_min,mu_max,area,observed,expected,residual", stream);
+    end_headings(stream, "expected_", map->component_count);
+    for (size_t i = 0; i < map->cell_count; i++) {
+        const struct wedge_cell *cell = &map->cells[i];
+        struct interval r = cell->sector.sides[SIDE_DISTANCE], mu = cell->sector.sides[SIDE_MU];
+        put_numbers(stream, (double[]){r.low, r.high, mu.low, mu.high}, 4, ',');
+        put_numbers(stream,
+                    (double[]){wedge_cell_area(cell), cell->observed, cell->expected,
+                               wedge_cell_residual(cell)},
+                    4, ',');
+        put_numbers(stream, wedge_map_components(map, i), (size_t)map->component_count, '\n');
+    }
+}
