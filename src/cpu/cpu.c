@@ -33,70 +33,69 @@ static bool finish(struct backend *backend, const struct batch *batch, struct st
     return true;
 }
 
-// With `keep`, a task stores the probabilities and goes no further; with `kept`, it starts there.
 struct star_work {
     const struct cpu_kernels *kernels;
     const struct star_batch *batch;
-    double *keep;
-    const double *kept;
+    double *probabilities; // of every unit, where they are kept
 };
 
-static void star_task(void *context, size_t index)
+static double *kept_probabilities(const struct star_work *work, size_t unit)
 {
-    const struct star_work *work = context;
-    const struct star_batch *batch = work->batch;
-    size_t width = (size_t)batch->width, unit = batch->first_unit + index;
-    size_t at = unit * width * BLOCK_STARS;
-    double passing[MAX_COMPONENTS * MOMENT_COUNT * BLOCK_STARS];
-    if (!work->kept)
-        work->kernels->star_probabilities(batch, unit, work->keep ? work->keep + at : passing);
-    if (!work->keep)
-        work->kernels->star_logarithms(batch, unit, work->kept ? work->kept + at : passing,
-                                       batch->sums + index * star_row(batch->width, batch->depth));
+    return work->probabilities + unit * (size_t)work->batch->width * BLOCK_STARS;
 }
 
-static void run_stars(struct cpu *cpu, const struct star_batch *batch, double *keep,
-                      const double *kept)
+static void sum_unit(const struct star_work *work, size_t index, const double *probabilities)
 {
-    struct star_work work = {.kernels = cpu->kernels, .batch = batch, .kept = kept};
-    work.keep = keep;
-    pool_run(cpu->pool, star_task, &work, batch->unit_count, GRAIN_BLOCKS);
+    const struct star_batch *batch = work->batch;
+    work->kernels->star_logarithms(batch, batch->first_unit + index, probabilities,
+                                   batch->sums + index * star_row(batch->width, batch->depth));
+}
+
+static void first_half_task(void *context, size_t index)
+{
+    const struct star_work *work = context;
+    size_t unit = work->batch->first_unit + index;
+    work->kernels->star_probabilities(work->batch, unit, kept_probabilities(work, unit));
+}
+
+static void second_half_task(void *context, size_t index)
+{
+    const struct star_work *work = context;
+    sum_unit(work, index, kept_probabilities(work, work->batch->first_unit + index));
+}
+
+static void whole_task(void *context, size_t index)
+{
+    const struct star_work *work = context;
+    double probabilities[MAX_COMPONENTS * MOMENT_COUNT * BLOCK_STARS];
+    work->kernels->star_probabilities(work->batch, work->batch->first_unit + index, probabilities);
+    sum_unit(work, index, probabilities);
+}
+
+static void run_stars(struct cpu *cpu, void (*task)(void *, size_t), const struct star_batch *batch,
+                      double *probabilities)
+{
+    struct star_work work = {.kernels = cpu->kernels, .batch = batch};
+    work.probabilities = probabilities;
+    pool_run(cpu->pool, task, &work, batch->unit_count, GRAIN_BLOCKS);
 }
 
 void cpu_star_probabilities(struct cpu *cpu, const struct star_batch *batch, double *probabilities)
 {
-    run_stars(cpu, batch, probabilities, NULL);
+    run_stars(cpu, first_half_task, batch, probabilities);
 }
 
-void cpu_star_logarithms(struct cpu *cpu, const struct star_batch *batch,
-                         const double *probabilities)
+void cpu_star_logarithms(struct cpu *cpu, const struct star_batch *batch, double *probabilities)
 {
-    run_stars(cpu, batch, NULL, probabilities);
+    run_stars(cpu, second_half_task, batch, probabilities);
 }
 
 static bool sum_stars(struct backend *backend, const struct star_batch *batch,
                       struct starsift_error *error)
 {
     (void)error;
-    run_stars((struct cpu *)backend, batch, NULL, NULL);
+    run_stars((struct cpu *)backend, whole_task, batch, NULL);
     return true;
-}
-
-struct disk_work {
-    const struct cpu_kernels *kernels;
-    struct star_table *stars;
-};
-
-static void disk_task(void *context, size_t block)
-{
-    const struct disk_work *work = context;
-    work->kernels->fill_disk(&work->stars->rules, &work->stars->blocks[block]);
-}
-
-void cpu_fill_disk(struct cpu *cpu, struct star_table *stars)
-{
-    struct disk_work work = {cpu->kernels, stars};
-    pool_run(cpu->pool, disk_task, &work, stars->block_count, GRAIN_BLOCKS);
 }
 
 static void cpu_free(struct backend *backend)

@@ -17,12 +17,9 @@ struct cpu {
 // Fails with STARSIFT_BAD_CALL if the processor lacks the instructions asked for.
 struct cpu *cpu_create(enum simd simd, int thread_count, struct starsift_error *error);
 
-void cpu_fill_disk(struct cpu *cpu, struct star_table *stars);
-
 // backend.sum_stars in two halves, as in struct cpu_kernels. `probabilities` holds those of every
 // unit from 0 on, of which the batch's own are written or read.
 void cpu_star_probabilities(struct cpu *cpu, const struct star_batch *batch, double *probabilities);
-void cpu_star_logarithms(struct cpu *cpu, const struct star_batch *batch,
-                         const double *probabilities);
+void cpu_star_logarithms(struct cpu *cpu, const struct star_batch *batch, double *probabilities);
 
 #endif

@@ -15,21 +15,21 @@ bool check_whole(double value, const char *name, int min, int max, struct place 
     return true;
 }
 
-bool check_axis(const double values[3], enum axis_kind kind, const char *name, struct place place,
+bool check_axis(const double values[3], enum area_axis kind, const char *name, struct place place,
                 struct area *area, struct starsift_error *error)
 {
     static const struct {
         int lowest, highest;
         const char *unit;
-    } ranges[AXIS_KIND_COUNT] = {
-        [AXIS_MAGNITUDE] = {0, MAX_MAGNITUDE, "(these are magnitudes, not kpc)"},
-        [AXIS_MU] = {-MAX_LONGITUDE, MAX_LONGITUDE, "degrees"},
-        [AXIS_NU] = {-MAX_LATITUDE, MAX_LATITUDE, "degrees"},
+    } ranges[AREA_AXIS_COUNT] = {
+        [AREA_MAGNITUDE] = {0, MAX_MAGNITUDE, "(these are magnitudes, not kpc)"},
+        [AREA_MU] = {-MAX_LONGITUDE, MAX_LONGITUDE, "degrees"},
+        [AREA_NU] = {-MAX_LATITUDE, MAX_LATITUDE, "degrees"},
     };
     double min = values[0], max = values[1];
     if (min >= max)
         return fail_at(error, place, "%s runs from %.15g to %.15g; min must be less than max%s",
-                       name, min, max, kind == AXIS_MU ? " (to pass 360, add 360 to max)" : "");
+                       name, min, max, kind == AREA_MU ? " (to pass 360, add 360 to max)" : "");
     if (min < ranges[kind].lowest || max > ranges[kind].highest)
         return fail_at(error, place, "%s runs from %.15g to %.15g; it must stay within %d to %d %s",
                        name, min, max, ranges[kind].lowest, ranges[kind].highest,
@@ -38,7 +38,7 @@ bool check_axis(const double values[3], enum axis_kind kind, const char *name, s
         return fail_at(error, place, "%s runs from %.15g to %.15g, which is more than a full turn",
                        name, min, max);
 
-    struct axis *axes[AXIS_KIND_COUNT] = {&area->magnitude, &area->mu, &area->nu};
+    struct axis *axes[AREA_AXIS_COUNT] = {&area->magnitude, &area->mu, &area->nu};
     *axes[kind] = (struct axis){.min = min, .max = max};
     char steps_name[64];
     (void)snprintf(steps_name, sizeof steps_name, "the number of steps in %s", name);

@@ -12,13 +12,13 @@ enum {
     MAX_MAGNITUDE = 40,
 };
 
-enum axis_kind { AXIS_MAGNITUDE, AXIS_MU, AXIS_NU, AXIS_KIND_COUNT };
+enum area_axis { AREA_MAGNITUDE, AREA_MU, AREA_NU, AREA_AXIS_COUNT };
 
 bool check_whole(double value, const char *name, int min, int max, struct place place, int *whole,
                  struct starsift_error *error);
 
 // Sets one axis of the area from its minimum, maximum and steps.
-bool check_axis(const double values[3], enum axis_kind kind, const char *name, struct place place,
+bool check_axis(const double values[3], enum area_axis kind, const char *name, struct place place,
                 struct area *area, struct starsift_error *error);
 
 // Whether the background's epsilon means anything in this model.

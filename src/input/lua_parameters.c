@@ -262,7 +262,7 @@ static bool read_bounds(const struct script *script, const char *global, int str
 
 static bool read_area(const struct script *script, const char *name, struct area *area)
 {
-    static const char *const axes[AXIS_KIND_COUNT] = {"r", "mu", "nu"};
+    static const char *const axes[AREA_AXIS_COUNT] = {"r", "mu", "nu"};
     static const char *const keys[] = {
         "r_min",    "r_max",  "r_steps", "mu_min",   "mu_max",
         "mu_steps", "nu_min", "nu_max",  "nu_steps", NULL,
@@ -273,7 +273,7 @@ static bool read_area(const struct script *script, const char *name, struct area
     for (int i = 0; keys[i]; i++)
         if (isnan(values[i]))
             return fail_at(script->error, script_file(script), "%s.%s is missing", name, keys[i]);
-    for (enum axis_kind kind = 0; kind < AXIS_KIND_COUNT; kind++) {
+    for (enum area_axis kind = 0; kind < AREA_AXIS_COUNT; kind++) {
         struct script_name axis = script_name("%s.%s", name, axes[kind]);
         if (!check_axis(&values[(size_t)3 * kind], kind, axis.text, script_file(script), area,
                         script->error))

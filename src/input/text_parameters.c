@@ -212,10 +212,10 @@ static bool read_switches(struct reader *reader, int background_count)
     return read_whole(reader, "wedge", 0, MAX_WEDGE, &model->wedge);
 }
 
-static bool read_area(struct reader *reader, const char *const keys[AXIS_KIND_COUNT])
+static bool read_area(struct reader *reader, const char *const keys[AREA_AXIS_COUNT])
 {
     struct area *area = &reader->workunit->areas[reader->workunit->area_count++];
-    for (enum axis_kind kind = 0; kind < AXIS_KIND_COUNT; kind++)
+    for (enum area_axis kind = 0; kind < AREA_AXIS_COUNT; kind++)
         if (!read_entry(reader, keys[kind], 3) ||
             !check_axis(reader->entry.values, kind, keys[kind], reader->text->place, area,
                         reader->error))

@@ -151,21 +151,27 @@ void box_inspect(struct box *box, const struct stripe_frame *frame, const struct
         box->next = BOX_SUM_ALL;
 }
 
-// Points the job at a rule's copy in the batch.
-static void use_rule(struct job *job, enum axis_kind axis, struct rule rule, struct batch *batch)
+// Where a rule's copy lies in the batch.
+struct copy {
+    int first, count;
+};
+
+static struct copy copy_rule(struct batch *batch, struct rule rule)
 {
-    int mu_count = job->ray_count / job->nu_count;
-    if (axis == AXIS_RADIAL) {
-        job->first_radius = batch_add_radii(batch, rule.points, rule.count);
-        job->radius_count = rule.count;
-    } else if (axis == AXIS_MU) {
-        job->first_mu = batch_add_angles(batch, rule.angles, rule.count);
-        mu_count = rule.count;
-    } else {
-        job->first_nu = batch_add_angles(batch, rule.angles, rule.count);
-        job->nu_count = rule.count;
-    }
-    job->ray_count = mu_count * job->nu_count;
+    int first = rule.angles ? batch_add_angles(batch, rule.angles, rule.count)
+                            : batch_add_radii(batch, rule.points, rule.count);
+    return (struct copy){first, rule.count};
+}
+
+static void add_job(struct batch *batch, const struct copy *axes, int component_index)
+{
+    batch_add_job(batch, (struct job){.first_mu = axes[AXIS_MU].first,
+                                      .first_nu = axes[AXIS_NU].first,
+                                      .nu_count = axes[AXIS_NU].count,
+                                      .ray_count = axes[AXIS_MU].count * axes[AXIS_NU].count,
+                                      .first_radius = axes[AXIS_RADIAL].first,
+                                      .radius_count = axes[AXIS_RADIAL].count,
+                                      .first_component = component_index});
 }
 
 // The jobs are the fine sum, then one for each axis that is not exact, with its coarse rule.
@@ -175,20 +181,21 @@ bool box_add_jobs(const struct box *box, int component_index, struct batch *batc
     bool whole = box->next == BOX_SUM_ALL;
     if (!batch_reserve(batch, MAX_WHOLE_RAYS + 1, MAX_JOB_RADII, 1 + AXIS_COUNT, error))
         return false;
-    struct job fine = {.nu_count = 1, .first_component = component_index};
+    struct copy axes[AXIS_COUNT];
     for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++) {
         struct segment *segment = box->segments[axis];
         if (!whole && !segment_make_rules(segment, error))
             return false;
-        use_rule(&fine, axis, whole ? segment->all : segment->fine, batch);
+        axes[axis] = copy_rule(batch, whole ? segment->all : segment->fine);
     }
-    batch_add_job(batch, fine);
+    add_job(batch, axes, component_index);
     for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++) {
         if (whole || segment_is_exact(box->segments[axis]))
             continue;
-        struct job coarse = fine;
-        use_rule(&coarse, axis, box->segments[axis]->coarse, batch);
-        batch_add_job(batch, coarse);
+        struct copy fine = axes[axis];
+        axes[axis] = copy_rule(batch, box->segments[axis]->coarse);
+        add_job(batch, axes, component_index);
+        axes[axis] = fine;
     }
     return true;
 }

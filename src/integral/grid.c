@@ -37,6 +37,11 @@ double grid_fraction_done(const struct survey *survey, const struct grid_positio
     return done / survey_point_count(survey);
 }
 
+double grid_tile_points(const struct survey *survey)
+{
+    return (double)TILE_RAYS * survey->selection->node_count;
+}
+
 static size_t tile_count(int rays)
 {
     return (size_t)rays / TILE_RAYS + 1;

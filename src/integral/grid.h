@@ -12,6 +12,9 @@ bool grid_is_started(const struct grid_position *position);
 bool grid_is_finished(const struct survey *survey, const struct grid_position *position);
 double grid_fraction_done(const struct survey *survey, const struct grid_position *position);
 
+// The densities in a whole tile, for one component.
+double grid_tile_points(const struct survey *survey);
+
 // Gives a new batch the memory of this survey's largest, and touches it. Otherwise a GPU would
 // stand idle while its first batches are paged in.
 bool grid_prepare_batch(const struct survey *survey, int width, struct batch *batch,

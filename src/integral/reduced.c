@@ -168,9 +168,9 @@ bool reduced_step(struct reduced *reduced, struct backend *backend, double point
     return true;
 }
 
-struct reduced_sums reduced_sums(const struct reduced *reduced, size_t set)
+struct set_sums reduced_sums(const struct reduced *reduced, size_t set)
 {
-    struct reduced_sums result = {.vouched = true};
+    struct set_sums result = {.vouched = true};
     for (size_t k = 0; k < reduced->width; k++) {
         const struct refinement *refinement = &reduced->refinements[set * reduced->width + k];
         result.vouched &= refinement->state == REFINEMENT_DONE;

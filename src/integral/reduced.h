@@ -10,7 +10,7 @@ enum { MAX_REDUCED_INTEGRALS = 256 }; // sets times components, at a time
 
 struct reduced;
 
-struct reduced_sums {
+struct set_sums {
     bool vouched;                                 // if not, only the grid can give this set's sums
     double moments[MAX_COMPONENTS][MOMENT_COUNT]; // as deep as the batches were
     double errors[MAX_COMPONENTS];                // estimated, absolute
@@ -36,6 +36,6 @@ bool reduced_is_finished(const struct reduced *reduced);
 bool reduced_step(struct reduced *reduced, struct backend *backend, double points,
                   struct batch *batch, struct starsift_error *error);
 
-struct reduced_sums reduced_sums(const struct reduced *reduced, size_t set);
+struct set_sums reduced_sums(const struct reduced *reduced, size_t set);
 
 #endif

@@ -1,6 +1,5 @@
 #include "integral/refinement.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,8 +67,7 @@ static bool file_box(struct refinement *refinement, const struct box *box,
                      struct starsift_error *error)
 {
     double size = fabs(box->moments[MOMENT_VALUE]);
-    double rounding = size == 0 ? 0 : rounding_share * size + DBL_MIN;
-    if (box->error == 0 || box->error <= rounding)
+    if (box->error == 0 || box->error <= rounding_share * size)
         refinement->rounding_error += box->error;
     else if (box->error <= negligible_share * allowed_error(refinement))
         refinement->dropped_error += box->error;

@@ -31,7 +31,7 @@ struct node_span {
 };
 
 // A Bernstein ellipse around a side's ratios. If a density stays below 2^m on it, the p-point rule
-// is off by at most 2^(m + overhead - p * bits_per_point).
+// is off by at most 2^(m + overhead - p / points_per_bit).
 struct ellipse {
     double major, minor; // semi-axes, in half widths of the side
     double overhead;     // infinite where the shading cannot be continued that far

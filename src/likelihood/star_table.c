@@ -52,8 +52,8 @@ static bool sort_stars(struct star_table *table, const struct star *stars,
     return true;
 }
 
-static struct sight place_star(struct star_table *table, size_t slot, const struct star *star,
-                               const struct selection *selection)
+static void place_star(struct star_table *table, size_t slot, const struct star *star,
+                       const struct selection *selection)
 {
     struct star_block *block = &table->blocks[slot / BLOCK_STARS];
     size_t i = slot % BLOCK_STARS;
@@ -71,7 +71,17 @@ static struct sight place_star(struct star_table *table, size_t slot, const stru
         aux->of_g[i] = moments.of_g;
         aux->of_g2[i] = moments.of_g2;
     }
-    return sight;
+}
+
+void star_table_fill(struct star_table *table, size_t block, const struct star *stars,
+                     const struct selection *selection)
+{
+    size_t last = table->star_count - 1;
+    for (size_t slot = block * BLOCK_STARS; slot < (block + 1) * BLOCK_STARS; slot++) {
+        if (slot + PREFETCH_STARS <= last)
+            __builtin_prefetch(&stars[table->file_index[slot + PREFETCH_STARS]]);
+        place_star(table, slot, &stars[table->file_index[slot < last ? slot : last]], selection);
+    }
 }
 
 struct star_table *star_table_create(const struct star *stars, size_t star_count,
@@ -92,16 +102,13 @@ struct star_table *star_table_create(const struct star *stars, size_t star_count
         return NULL;
     }
 
-    double least = INFINITY, most = 0;
-    for (size_t slot = 0; slot < table->block_count * BLOCK_STARS; slot++) {
-        if (slot + PREFETCH_STARS < star_count)
-            __builtin_prefetch(&stars[table->file_index[slot + PREFETCH_STARS]]);
-        uint32_t index = table->file_index[slot < star_count ? slot : star_count - 1];
-        double sharpness = place_star(table, slot, &stars[index], selection).sharpness;
-        least = sharpness < least ? sharpness : least;
-        most = sharpness > most ? sharpness : most;
+    double nearest = INFINITY, farthest = 0; // sharpness falls with distance
+    for (const struct star *star = stars; star < stars + star_count; star++) {
+        nearest = star->r < nearest ? star->r : nearest;
+        farthest = star->r > farthest ? star->r : farthest;
     }
-    sight_rules_init(&table->rules, selection, least, most, tolerance);
+    sight_rules_init(&table->rules, selection, selection_sight(selection, farthest).sharpness,
+                     selection_sight(selection, nearest).sharpness, tolerance);
     return table;
 }
 

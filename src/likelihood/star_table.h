@@ -12,7 +12,7 @@ enum { BLOCK_STARS = 128 }; // the unit of summation; the last digits depend on 
 struct star_block {
     double x[BLOCK_STARS], y[BLOCK_STARS], z[BLOCK_STARS]; // from the Sun, kpc
     double scale[BLOCK_STARS], sharpness[BLOCK_STARS];     // as in struct sight
-    double disk[BLOCK_STARS]; // the disk's sum over the nodes, once the CPU backend has filled it
+    double disk[BLOCK_STARS]; // the disk's sum over the nodes, filled by the CPU's kernels
 };
 
 struct aux_block {
@@ -28,10 +28,14 @@ struct star_table {
     struct sight_rules rules;
 };
 
-// `tolerance` is that of struct sight_rules.
+// The blocks start empty. `tolerance` is that of struct sight_rules.
 struct star_table *star_table_create(const struct star *stars, size_t star_count,
                                      const struct selection *selection, bool aux_term,
                                      double tolerance, struct starsift_error *error);
+// Fills in all of a block but its disk, from the stars and selection that the table was made for.
+void star_table_fill(struct star_table *table, size_t block, const struct star *stars,
+                     const struct selection *selection);
+
 void star_table_free(struct star_table *table);
 
 #endif

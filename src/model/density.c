@@ -21,7 +21,7 @@ static struct background background_of(const struct model *model,
         background.shape = HALO_BROKEN;
         return background;
     }
-    if (thick_disk) {
+    if (model_has_disk(model)) {
         background.has_disk = true;
         background.halo_share = given->epsilon;
         background.disk_share = 1 - given->epsilon;

@@ -79,6 +79,11 @@ static inline int model_component_count(const struct model *model)
     return 1 + model->stream_count;
 }
 
+static inline bool model_has_disk(const struct model *model)
+{
+    return model->variant == MODEL_THICK_DISK && !model->broken_power_law;
+}
+
 static inline const char *model_variant_name(enum model_variant variant)
 {
     return variant == MODEL_CLASSIC ? "classic" : "thick-disk";

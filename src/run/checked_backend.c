@@ -2,11 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/random.h"
 
 enum {
-    MAX_ATTEMPTS = 3,
+    MAX_MISMATCHES = 3,
     // The sample: one job or block, then one more for each so many while that stays cheap.
     MAX_SAMPLE = 32,
     ITEMS_PER_SAMPLE = 512,
@@ -30,6 +31,15 @@ struct checked {
     struct allowance allowance;
     const struct warnings *warnings;
     struct random random;
+    bool distrusted, condemned;
+    double *previous; // the last attempt's sums, once distrusted
+    size_t previous_capacity;
+};
+
+// The attempts at one batch.
+struct trial {
+    int attempts, mismatches;
+    bool last_agreed, accepted;
 };
 
 // The CPU's answer to one job or block of a batch.
@@ -38,9 +48,9 @@ struct sample {
     double sums[MAX_STAR_ROW];
 };
 
-static bool agree(double gpu, double cpu, double allowed)
+bool sums_agree(double gpu, double cpu, double allowed_difference)
 {
-    return isfinite(cpu) ? fabs(gpu - cpu) <= allowed : !isfinite(gpu);
+    return isfinite(cpu) ? fabs(gpu - cpu) <= allowed_difference : !isfinite(gpu);
 }
 
 // The first row with a number that is not finite, or else `rows`.
@@ -53,15 +63,50 @@ static size_t first_row_not_finite(const double *sums, size_t rows, size_t width
     return rows;
 }
 
-static bool note_mismatch(const struct checked *checked, int attempt, struct starsift_error *error)
+bool checked_backend_blame(struct backend *backend, int mismatches, struct starsift_error *error)
 {
-    if (attempt == MAX_ATTEMPTS)
-        return fail(error, STARSIFT_GPU_FAILED,
-                    "the GPU's sums differed from the CPU's %d times running; if it is overclocked "
-                    "or hot, mend that, or use --backend cpu",
-                    attempt);
-    warn(checked->warnings, "the GPU's sums differ from the CPU's; repeating them");
+    struct checked *checked = (struct checked *)backend;
+    checked->distrusted = true;
+    checked->condemned = mismatches >= MAX_MISMATCHES;
+    if (checked->condemned)
+        return fail(
+            error, STARSIFT_GPU_FAILED,
+            "the GPU's sums failed their check %d times running; if it is overclocked or hot, "
+            "mend that, or use --backend cpu",
+            mismatches);
+    warn(checked->warnings, "the GPU's sums failed a check; repeating them");
     return true;
+}
+
+bool checked_backend_is_condemned(const struct backend *backend)
+{
+    return ((const struct checked *)backend)->condemned;
+}
+
+// Accepts an attempt, or prepares for the next.
+static bool judge(struct checked *checked, struct trial *trial, bool sample_agrees,
+                  const double *sums, size_t count, struct starsift_error *error)
+{
+    bool is_repeat = trial->attempts++ > 0;
+    bool same = is_repeat && memcmp(sums, checked->previous, count * sizeof *sums) == 0;
+    trial->accepted = sample_agrees && (same || !checked->distrusted);
+    if (trial->accepted)
+        return true;
+    // After a mismatch, the next attempt is bound to differ.
+    bool mismatch = !sample_agrees || (is_repeat && trial->last_agreed);
+    trial->last_agreed = sample_agrees;
+    if ((mismatch && !checked_backend_blame(&checked->backend, ++trial->mismatches, error)) ||
+        !RESERVE(checked->previous, checked->previous_capacity, count, error))
+        return false;
+    memcpy(checked->previous, sums, count * sizeof *sums);
+    return true;
+}
+
+// Whether rounding alone could make the two processors differ widely: near a pole of the halo, or
+// where an absurd flattening takes it out of a float's range.
+static bool is_touchy(const struct component *halo, double reach)
+{
+    return halo->halo.r0 < 0 || fabs(halo->halo.vertical_scale) * reach > 1e4;
 }
 
 static bool sample_job(struct checked *checked, const struct batch *batch, size_t index,
@@ -85,13 +130,15 @@ static bool job_agrees(const struct checked *checked, const struct batch *batch,
     struct allowance allowance = checked->allowance;
     for (int k = 0; k < batch->width; k++) {
         const struct component *component = &batch->components[job->first_component + k];
+        if (component->profile != PROFILE_STREAM && is_touchy(component, reach))
+            continue;
         double units = component->profile == PROFILE_STREAM
                            ? component->distance + reach * vector_length(component->stream.towards)
                            : 0;
         double relative = allowance.relative + allowance.per_unit * units;
         int at = k * batch->depth + MOMENT_VALUE;
-        if (!agree(sums[at], sample->sums[at],
-                   relative * fabs(sample->sums[at]) + allowance.absolute))
+        if (!sums_agree(sums[at], sample->sums[at],
+                        relative * fabs(sample->sums[at]) + allowance.absolute))
             return false;
     }
     return true;
@@ -122,16 +169,18 @@ static bool finish(struct backend *backend, const struct batch *batch, struct st
         if (!sample_job(checked, batch, index, &samples[count], error))
             return false;
     }
-    for (int attempt = 1; checked->gpu->finish(checked->gpu, batch, error); attempt++) {
+    for (struct trial trial = {0}; checked->gpu->finish(checked->gpu, batch, error);) {
         size_t odd = first_row_not_finite(batch->sums, batch->job_count, batch_row(batch));
         bool has_odd = odd < batch->job_count, sound = true;
         if (has_odd && !sample_job(checked, batch, odd, &samples[count], error))
             return false;
         for (size_t i = 0; i < count + has_odd; i++)
             sound &= job_agrees(checked, batch, &samples[i]);
-        if (sound)
+        if (!judge(checked, &trial, sound, batch->sums, batch->job_count * batch_row(batch), error))
+            return false;
+        if (trial.accepted)
             return true;
-        if (!note_mismatch(checked, attempt, error) || !start(backend, batch, error))
+        if (!start(backend, batch, error))
             return false;
     }
     return false;
@@ -141,6 +190,11 @@ static bool finish(struct backend *backend, const struct batch *batch, struct st
 static bool check_block(struct checked *checked, const struct star_batch *batch, size_t index,
                         bool *sound, struct starsift_error *error)
 {
+    // An integral among the subnormal numbers leaves the stars' terms few digits to agree on.
+    size_t set = (batch->first_unit + index) / batch->stars->block_count;
+    for (int k = 0; k < batch->width; k++)
+        if (fabs(batch->mixtures[set].integrals[k]) < 1e-290)
+            return true;
     struct sample sample;
     struct star_batch one = *batch;
     one.first_unit += index;
@@ -150,7 +204,7 @@ static bool check_block(struct checked *checked, const struct star_batch *batch,
         return false;
     const double *sums = batch->sums + index * star_row(batch->width, batch->depth);
     for (int k = 0; k <= batch->width; k++)
-        *sound &= agree(sums[k], sample.sums[k], allowed_per_block);
+        *sound &= sums_agree(sums[k], sample.sums[k], allowed_per_block);
     return true;
 }
 
@@ -159,10 +213,10 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
 {
     struct checked *checked = (struct checked *)backend;
     struct random random = {random_bits(&checked->random)};
-    for (int attempt = 1; checked->gpu->sum_stars(checked->gpu, batch, error); attempt++) {
+    size_t row = star_row(batch->width, batch->depth);
+    for (struct trial trial = {0}; checked->gpu->sum_stars(checked->gpu, batch, error);) {
         bool sound = true;
-        size_t odd = first_row_not_finite(batch->sums, batch->unit_count,
-                                          star_row(batch->width, batch->depth));
+        size_t odd = first_row_not_finite(batch->sums, batch->unit_count, row);
         if (odd < batch->unit_count && !check_block(checked, batch, odd, &sound, error))
             return false;
         struct random same_sample = random;
@@ -170,16 +224,17 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
             if (!check_block(checked, batch, random_bits(&same_sample) % batch->unit_count, &sound,
                              error))
                 return false;
-        if (sound)
-            return true;
-        if (!note_mismatch(checked, attempt, error))
+        if (!judge(checked, &trial, sound, batch->sums, batch->unit_count * row, error))
             return false;
+        if (trial.accepted)
+            return true;
     }
     return false;
 }
 
 static void checked_free(struct backend *backend)
 {
+    free(((struct checked *)backend)->previous);
     free(backend);
 }
 

@@ -1,6 +1,7 @@
 // Home GPUs are overclocked and sometimes wrong. This backend passes its work to a GPU, and has the
 // CPU recompute a sample of each batch, and one of its answers that is not finite, if any is. A
-// batch that disagrees is repeated; if it keeps disagreeing, the run stops.
+// batch that disagrees is repeated, and from then on every batch must come out the same twice. If
+// mismatches persist, the run stops.
 #ifndef STARSIFT_RUN_CHECKED_BACKEND_H
 #define STARSIFT_RUN_CHECKED_BACKEND_H
 
@@ -11,5 +12,15 @@
 struct backend *checked_backend_create(struct backend *gpu, struct backend *cpu,
                                        enum precision precision, const struct warnings *warnings,
                                        struct starsift_error *error);
+
+// Notes the n-th mismatch running. Warns that the work is to be repeated, or fails if n is too
+// many.
+bool checked_backend_blame(struct backend *backend, int mismatches, struct starsift_error *error);
+
+// Whether it has failed so.
+bool checked_backend_is_condemned(const struct backend *backend);
+
+// A number that is not finite agrees only with another.
+bool sums_agree(double gpu, double cpu, double allowed_difference);
 
 #endif

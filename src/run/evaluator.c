@@ -6,6 +6,7 @@
 #include "base/pacer.h"
 #include "base/system.h"
 #include "integral/grid.h"
+#include "run/cross_check.h"
 
 enum { MAX_GROUP_SETS = 64, MAX_STEP_UNITS = 1 << 15 };
 
@@ -35,11 +36,13 @@ struct group {
 
 struct evaluator {
     struct plan *plan;
-    struct pacer group_sets, grid_points, reduced_points, star_units;
+    struct pacer group_sets, grid_points, reduced_points, star_units, star_fills;
     struct evaluator_times times;
     struct batch batch;
     double *star_sums;
-    double *probabilities; // of every star, if they are worked out ahead
+    double *probabilities;           // of every star, if they are worked out ahead
+    struct cross_check *cross_check; // for a grid on a GPU
+    bool warned_of_grid;
     struct group group;
 };
 
@@ -50,11 +53,16 @@ static struct pacer step_pacer(double first_size)
 
 static bool allocate_buffers(struct evaluator *evaluator, struct starsift_error *error)
 {
-    const struct plan *plan = evaluator->plan;
+    struct plan *plan = evaluator->plan;
     size_t width = (size_t)plan->width;
     evaluator->star_sums = allocate(MAX_STEP_UNITS * (width + 1), sizeof(double), error);
-    if (!evaluator->star_sums || !plan->gpu || plan->settings.method != METHOD_GRID)
+    if (!evaluator->star_sums || !plan->checked_gpu || plan->settings.method != METHOD_GRID)
         return evaluator->star_sums != NULL;
+    if (reduced_is_possible(&plan->survey)) {
+        evaluator->cross_check = cross_check_create(plan, error);
+        if (!evaluator->cross_check)
+            return false;
+    }
     if (!plan->settings.gpu_likelihood) {
         evaluator->probabilities =
             allocate(plan->stars->block_count * width * BLOCK_STARS, sizeof(double), error);
@@ -75,7 +83,7 @@ struct evaluator *evaluator_create(struct plan *plan, struct starsift_error *err
     double gpu_points = plan->settings.precision == PRECISION_SINGLE ? 1e10 : 3e9;
     evaluator->grid_points = step_pacer(plan->gpu ? gpu_points : 1e7);
     evaluator->reduced_points = step_pacer(1e7);
-    evaluator->star_units = step_pacer(64);
+    evaluator->star_units = evaluator->star_fills = step_pacer(64);
 
     if (!allocate_buffers(evaluator, error)) {
         evaluator_free(evaluator);
@@ -89,6 +97,7 @@ void evaluator_free(struct evaluator *evaluator)
     if (!evaluator)
         return;
     batch_free(&evaluator->batch);
+    cross_check_free(evaluator->cross_check);
     free(evaluator->star_sums);
     free(evaluator->probabilities);
     free(evaluator);
@@ -133,14 +142,15 @@ static bool begin_group(struct evaluator *evaluator, const double *sets, size_t 
         mixture_init(&group->mixtures[i], &group->galaxies[i]);
         group->members[i] = (struct member){0};
     }
+    if (evaluator->cross_check)
+        return cross_check_begin(evaluator->cross_check, group->galaxies, group->components, error);
     double budget = budget_share * survey_point_count(&plan->survey);
     return !group->reducing ||
            reduced_begin(plan->reduced, group->galaxies, group->count, budget, error);
 }
 
 // Completes a member's integrals from the backend's sums, which lack the aux term.
-static void set_integrals(struct evaluator *evaluator, size_t index,
-                          const struct reduced_sums *sums)
+static void set_integrals(struct evaluator *evaluator, size_t index, const struct set_sums *sums)
 {
     const struct plan *plan = evaluator->plan;
     struct mixture *mixture = &evaluator->group.mixtures[index];
@@ -164,6 +174,17 @@ static void begin_batch(struct evaluator *evaluator, size_t first_member, size_t
                 &evaluator->group.components[first_member * set_width], members * set_width, width);
 }
 
+static void warn_of_grid(struct evaluator *evaluator)
+{
+    const double noticeable_points = 1e9;
+    if (evaluator->warned_of_grid ||
+        survey_point_count(&evaluator->plan->survey) < noticeable_points)
+        return;
+    evaluator->warned_of_grid = true;
+    warn(evaluator->plan->warnings,
+         "a set needs the whole grid, which is slow; does a stream lie wholly inside a cut?");
+}
+
 static bool step_reduced(struct evaluator *evaluator, struct starsift_error *error)
 {
     struct plan *plan = evaluator->plan;
@@ -178,9 +199,11 @@ static bool step_reduced(struct evaluator *evaluator, struct starsift_error *err
         pacer_observe(&evaluator->reduced_points, batch->points, system_seconds() - started);
     group->reducing = !reduced_is_finished(plan->reduced);
     for (size_t i = 0; !group->reducing && i < group->count; i++) {
-        struct reduced_sums sums = reduced_sums(plan->reduced, i);
+        struct set_sums sums = reduced_sums(plan->reduced, i);
         if (sums.vouched)
             set_integrals(evaluator, i, &sums);
+        else
+            warn_of_grid(evaluator);
     }
     return true;
 }
@@ -223,12 +246,18 @@ static bool sum_grid_increment(struct evaluator *evaluator, struct grid_position
     struct batch *batch = &evaluator->batch;
     double started = system_seconds();
     begin_batch(evaluator, current_member(evaluator), 1, plan->width);
-    if (!grid_fill(&plan->survey, position, evaluator->grid_points.size, plan->settings.r_increment,
-                   batch, error) ||
+    double points = evaluator->grid_points.size;
+    if (!plan->gpu) // every thread gets a tile, however long that takes
+        points = fmax(points, grid_tile_points(&plan->survey) * plan->width *
+                                  fmin(plan->settings.threads, system_core_count()));
+    if (!grid_fill(&plan->survey, position, points, plan->settings.r_increment, batch, error) ||
         !backend->start(backend, batch, error))
         return false;
     work_ahead(evaluator);
-    if (!backend->finish(backend, batch, error))
+    // The first increment is over too soon to hide this.
+    bool checks = evaluator->cross_check && grid_is_started(position);
+    if ((checks && !cross_check_work(evaluator->cross_check, error)) ||
+        !backend->finish(backend, batch, error))
         return false;
     grid_advance(&plan->survey, position, batch);
     pacer_observe(&evaluator->grid_points, batch->points, system_seconds() - started);
@@ -241,7 +270,14 @@ static bool step_grid(struct evaluator *evaluator, struct grid_position *positio
     const struct plan *plan = evaluator->plan;
     if (!grid_is_finished(&plan->survey, position))
         return sum_grid_increment(evaluator, position, error);
-    struct reduced_sums sums = {.points = survey_point_count(&plan->survey) * plan->width};
+    struct cross_check *check = evaluator->cross_check;
+    if (check && !cross_check_is_ready(check))
+        return cross_check_work(check, error);
+    if (check && !cross_check_judge(check, position, error))
+        return false;
+    if (!grid_is_started(position))
+        return true;
+    struct set_sums sums = {.points = survey_point_count(&plan->survey) * plan->width};
     for (int k = 0; k < plan->width; k++)
         sums.moments[k][MOMENT_VALUE] = kahan_total(position->sums[k]);
     set_integrals(evaluator, current_member(evaluator), &sums);
@@ -287,9 +323,24 @@ static bool step_stars(struct evaluator *evaluator, struct run_state *state,
     return true;
 }
 
+static void fill_stars(struct evaluator *evaluator)
+{
+    struct plan *plan = evaluator->plan;
+    double started = system_seconds();
+    size_t blocks = pacer_count(&evaluator->star_fills, 1, plan->stars->block_count);
+    plan_fill_stars(plan, blocks);
+    double seconds = system_seconds() - started;
+    pacer_observe(&evaluator->star_fills, (double)blocks, seconds);
+    evaluator->times.likelihood_seconds += seconds;
+}
+
 bool evaluator_step(struct evaluator *evaluator, const double *sets, size_t set_count,
                     struct run_state *state, struct starsift_error *error)
 {
+    if (evaluator->plan->filled_blocks < evaluator->plan->stars->block_count) {
+        fill_stars(evaluator);
+        return true;
+    }
     struct group *group = &evaluator->group;
     double started = system_seconds();
     if (current_member(evaluator) == group->count &&

@@ -25,6 +25,7 @@ double *memberships(struct plan *plan, const double *set, const struct set_resul
     if (!rows)
         return NULL;
 
+    plan_fill_stars(plan, stars->block_count);
     union parameters parameters = workunit_parameters(plan->workunit, set);
     struct galaxy galaxy;
     struct component components[MAX_COMPONENTS];

@@ -59,6 +59,7 @@ struct objective *objective_create(const struct workunit *workunit, const struct
         objective_free(objective);
         return NULL;
     }
+    plan_fill_stars(plan, plan->stars->block_count);
     return objective;
 }
 
@@ -72,7 +73,7 @@ void objective_free(struct objective *objective)
     free(objective);
 }
 
-static bool integrate(struct objective *objective, struct reduced_sums *sums,
+static bool integrate(struct objective *objective, struct set_sums *sums,
                       struct starsift_error *error)
 {
     struct plan *plan = objective->plan;
@@ -130,7 +131,7 @@ static bool find_fitness(struct objective *objective, const union parameters *pa
     components_init(objective->components, &objective->galaxy);
     mixture_init(mixture, &objective->galaxy);
 
-    struct reduced_sums sums;
+    struct set_sums sums;
     struct set_result result = {.fitness = FAILED_FITNESS};
     if (!integrate(objective, &sums, error))
         return false;

@@ -36,8 +36,7 @@ static bool gpu_repays_starting(const struct plan *plan)
 }
 
 // Leaves plan->gpu NULL if the CPU is to do the work.
-static bool open_gpu(struct plan *plan, const struct warnings *warnings,
-                     struct starsift_error *error)
+static bool open_gpu(struct plan *plan, struct starsift_error *error)
 {
     const double long_launch_limit = 0.25; // seconds; a stop still comes soon enough
     const struct settings *settings = &plan->settings;
@@ -48,16 +47,15 @@ static bool open_gpu(struct plan *plan, const struct warnings *warnings,
     double limit = settings->long_launches ? long_launch_limit : 1 / settings->launch_frequency;
     plan->gpu = gpu_create(settings->device, settings->precision, limit, error);
     if (!plan->gpu && !required)
-        warn(warnings, "%s; using the CPU", error->message);
+        warn(plan->warnings, "%s; using the CPU", error->message);
     return plan->gpu || !required;
 }
 
-static bool open_backends(struct plan *plan, const struct warnings *warnings,
-                          struct starsift_error *error)
+static bool open_backends(struct plan *plan, struct starsift_error *error)
 {
     struct settings *settings = &plan->settings;
     plan->cpu = cpu_create(settings->simd, settings->threads, error);
-    if (!plan->cpu || !open_gpu(plan, warnings, error))
+    if (!plan->cpu || !open_gpu(plan, error))
         return false;
     settings->simd = plan->cpu->simd;
     settings->backend = plan->gpu ? BACKEND_CUDA : BACKEND_CPU;
@@ -67,15 +65,14 @@ static bool open_backends(struct plan *plan, const struct warnings *warnings,
         return true;
     }
     plan->checked_gpu = checked_backend_create(&plan->gpu->backend, &plan->cpu->backend,
-                                               settings->precision, warnings, error);
+                                               settings->precision, plan->warnings, error);
     plan->integral_backend = plan->checked_gpu;
     if (settings->gpu_likelihood)
         plan->star_backend = plan->checked_gpu;
     return plan->checked_gpu != NULL;
 }
 
-static bool prepare_integrals(struct plan *plan, const struct warnings *warnings,
-                              struct starsift_error *error)
+static bool prepare_integrals(struct plan *plan, struct starsift_error *error)
 {
     const struct workunit *workunit = plan->workunit;
     selection_init(&plan->selection, &workunit->model);
@@ -86,7 +83,8 @@ static bool prepare_integrals(struct plan *plan, const struct warnings *warnings
     if (plan->settings.method == METHOD_GRID)
         return true;
     if (!reduced_is_possible(&plan->survey)) {
-        warn(warnings, "too many r steps times nodes for the reduced method; summing the grid");
+        warn(plan->warnings,
+             "too many r steps times nodes for the reduced method; summing the grid");
         return true;
     }
     plan->reduced = reduced_create(&plan->survey, plan->settings.tolerance, error);
@@ -101,9 +99,25 @@ static bool prepare_stars(struct plan *plan, struct starsift_error *error)
     double tolerance = plan->settings.gpu_likelihood ? 0 : plan->settings.tolerance;
     plan->stars = star_table_create(workunit->stars, workunit->star_count, &plan->selection,
                                     model->aux_term, tolerance, error);
-    if (plan->stars && model->variant == MODEL_THICK_DISK && !model->broken_power_law)
-        cpu_fill_disk(plan->cpu, plan->stars);
     return plan->stars != NULL;
+}
+
+static void fill_task(void *context, size_t index)
+{
+    struct plan *plan = context;
+    const struct model *model = &plan->workunit->model;
+    size_t block = plan->filled_blocks + index;
+    star_table_fill(plan->stars, block, plan->workunit->stars, &plan->selection);
+    if (model_has_disk(model))
+        plan->cpu->kernels->fill_disk(&plan->stars->rules, &plan->stars->blocks[block]);
+}
+
+void plan_fill_stars(struct plan *plan, size_t blocks)
+{
+    size_t left = plan->stars->block_count - plan->filled_blocks;
+    blocks = blocks < left ? blocks : left;
+    pool_run(plan->cpu->pool, fill_task, plan, blocks, 2);
+    plan->filled_blocks += blocks;
 }
 
 struct plan *plan_create(const struct workunit *workunit, const struct settings *settings,
@@ -117,9 +131,10 @@ struct plan *plan_create(const struct workunit *workunit, const struct settings 
     if (!plan)
         return NULL;
     plan->workunit = workunit;
+    plan->warnings = warnings;
     plan->settings = with_defaults(*settings);
     plan->width = model_component_count(&workunit->model);
-    if (!prepare_integrals(plan, warnings, error) || !open_backends(plan, warnings, error) ||
+    if (!prepare_integrals(plan, error) || !open_backends(plan, error) ||
         !prepare_stars(plan, error)) {
         plan_free(plan);
         return NULL;

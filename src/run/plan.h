@@ -11,12 +11,14 @@
 struct plan {
     const struct workunit *workunit;
     struct settings settings; // as really used, with no default or `auto` left
-    int width;                // components
+    const struct warnings *warnings;
+    int width; // components
 
     struct selection selection;
     struct survey survey;
     struct aux_moments aux_moments; // zero without an aux term
     struct star_table *stars;
+    size_t filled_blocks;    // of the star table
     struct reduced *reduced; // NULL if every set goes to the grid
 
     struct cpu *cpu;
@@ -29,5 +31,9 @@ struct plan {
 struct plan *plan_create(const struct workunit *workunit, const struct settings *settings,
                          const struct warnings *warnings, struct starsift_error *error);
 void plan_free(struct plan *plan);
+
+// Fills up to so many more blocks of the star table. With millions of stars that takes seconds, so
+// it is left to the caller, before it sums any.
+void plan_fill_stars(struct plan *plan, size_t blocks);
 
 #endif

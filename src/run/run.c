@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "integral/grid.h"
+#include "run/checked_backend.h"
 #include "run/evaluator.h"
 #include "run/memberships.h"
 
@@ -119,6 +120,16 @@ static bool stop(struct run *run, struct starsift_error *error)
                 percent, 100 * run->saved_fraction);
 }
 
+// What a faulty GPU has summed must not be resumed.
+static void settle_failure(struct run *run)
+{
+    const struct backend *gpu = run->plan->checked_gpu;
+    if (!gpu || !checked_backend_is_condemned(gpu))
+        save(run);
+    else if (run->key.directory)
+        checkpoint_remove(&run->key, &run->host->warnings);
+}
+
 bool run_evaluate(struct run *run, struct starsift_error *error)
 {
     const struct host *host = run->host;
@@ -133,7 +144,7 @@ bool run_evaluate(struct run *run, struct starsift_error *error)
             return stop(run, error);
         if (!evaluator_step(run->evaluator, workunit->sets, workunit->set_count, &run->state,
                             error)) {
-            save(run);
+            settle_failure(run);
             return false;
         }
     }

@@ -34,7 +34,7 @@ struct run *run_create(const struct workunit *workunit, const struct settings *s
 void run_free(struct run *run);
 
 // Works until every set is done. If it fails or the host stops it (STARSIFT_STOPPED), it first
-// saves what it has.
+// saves what it has, unless a GPU was found to give wrong sums.
 bool run_evaluate(struct run *run, struct starsift_error *error);
 
 const struct results *run_results(const struct run *run);

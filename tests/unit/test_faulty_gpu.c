@@ -12,7 +12,8 @@ enum { ALWAYS = 1 << 30 };
 struct fault {
     enum method method;
     bool in_stars;
-    bool one_nan; // otherwise every answer is off in its eighth digit
+    bool one_nan; // without this or the next, every answer is off in its eighth digit
+    bool one_off; // a single answer in a batch is off, which a sample would miss
     int times;
 };
 
@@ -28,6 +29,8 @@ static void spoil(struct fault *fault, double *sums, size_t count)
         return;
     if (fault->one_nan)
         sums[count - 1] = NAN;
+    else if (fault->one_off)
+        sums[0] += 1e-3 * (1 + fault->times % 7);
     else
         for (size_t i = 0; i < count; i++)
             sums[i] *= 1 + 5e-8;
@@ -58,7 +61,7 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
 }
 
 struct outcome {
-    bool succeeded;
+    bool succeeded, condemned;
     struct starsift_error error;
     struct set_result result;
     int width, warning_count;
@@ -86,6 +89,7 @@ static struct outcome evaluate_with(struct fault fault)
     struct plan *plan = plan_create(&workunit, &settings, &warnings, error);
     assert_non_null(plan);
     struct faulty_gpu gpu = {{start, finish, sum_stars, NULL}, &plan->cpu->backend, fault};
+    plan->settings.gpu_likelihood = true;
     plan->checked_gpu = plan->integral_backend = plan->star_backend =
         checked_backend_create(&gpu.backend, gpu.cpu, PRECISION_DOUBLE, &warnings, error);
     struct evaluator *evaluator = evaluator_create(plan, error);
@@ -96,6 +100,7 @@ static struct outcome evaluate_with(struct fault fault)
         outcome.succeeded = evaluator_step(evaluator, workunit.sets, 1, &state, error);
     while (outcome.succeeded && state.finished.count == 0);
 
+    outcome.condemned = checked_backend_is_condemned(plan->checked_gpu);
     outcome.width = plan->width;
     outcome.result = results_at(&state.finished, 0);
     results_free(&state.finished);
@@ -108,6 +113,7 @@ static struct outcome evaluate_with(struct fault fault)
 static const struct fault faults[] = {
     {.method = METHOD_GRID},
     {.method = METHOD_GRID, .one_nan = true},
+    {.method = METHOD_GRID, .one_off = true},
     {.method = METHOD_REDUCED},
     {.method = METHOD_REDUCED, .one_nan = true},
     {.method = METHOD_REDUCED, .in_stars = true},
@@ -123,10 +129,10 @@ static void test_a_passing_fault_costs_only_a_warning(void **state)
         assert_true(sound.succeeded && sound.result.fitness != FAILED_FITNESS);
         assert_int_equal(sound.warning_count, 0);
 
-        fault.times = 2;
+        fault.times = 1;
         struct outcome mended = evaluate_with(fault);
         assert_true(mended.succeeded);
-        assert_int_equal(mended.warning_count, 2);
+        assert_int_equal(mended.warning_count, 1);
         assert_true(set_results_agree(&mended.result, &sound.result, sound.width, 0));
     }
 }
@@ -138,9 +144,9 @@ static void test_a_lasting_fault_stops_the_run(void **state)
         struct fault fault = faults[i];
         fault.times = ALWAYS;
         struct outcome outcome = evaluate_with(fault);
-        assert_false(outcome.succeeded);
+        assert_true(!outcome.succeeded && outcome.condemned);
         assert_int_equal(outcome.error.status, STARSIFT_GPU_FAILED);
-        assert_contains(outcome.error.message, "differed from the CPU's");
+        assert_contains(outcome.error.message, "failed their check");
     }
 }
 

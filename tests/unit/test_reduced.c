@@ -151,6 +151,45 @@ static void test_production_grids(void **state)
     assert_true(tally.reduced_sets > tally.sets * 9 / 10);
 }
 
+// One stream in a stripe of SDSS's, with the stars of a random workunit.
+static struct tally compare_stream(struct stream_parameters stream, const struct axis *cut)
+{
+    struct workunit workunit;
+    random_workunit(&workunit, 1, &small_workunits);
+    workunit.model = (struct model){.wedge = 19, .convolve = 60, .stream_count = 1};
+    workunit.start.background =
+        (struct background_parameters){.alpha = 1, .q = 0.6, .r0 = 12, .delta = 1};
+    workunit.start.streams[0] = stream;
+    workunit.areas[0] = workunit.areas[1] =
+        (struct area){{16, 22.5, 60}, {135, 230, 380}, {-1.25, 1.25, 40}};
+    workunit.area_count = cut ? 2 : 1;
+    if (cut)
+        workunit.areas[1].mu = *cut;
+    workunit.free_count = 0;
+    workunit.set_count = 1;
+    struct tally tally = {0};
+    compare_methods(&tally, &workunit, (struct settings){0}, 1);
+    workunit_free(&workunit);
+    assert_int_equal(tally.disagreements, 0);
+    return tally;
+}
+
+static void test_a_stream_near_underflow_keeps_its_digits(void **state)
+{
+    (void)state;
+    struct stream_parameters stream = {-1, 180, 228, 1, 2, 3}; // its integral is about 1e-306
+    struct tally tally = compare_stream(stream, NULL);
+    assert_true(tally.reduced_sets == 1 && tally.failed_sets == 0);
+}
+
+static void test_a_stream_inside_a_cut_goes_to_the_grid(void **state)
+{
+    (void)state;
+    struct stream_parameters stream = {-1, 180, 20, 1, 2, 0.3};
+    assert_int_equal(compare_stream(stream, NULL).reduced_sets, 1);
+    assert_int_equal(compare_stream(stream, &(struct axis){160, 200, 160}).reduced_sets, 0);
+}
+
 static void test_on_the_gpu(void **state)
 {
     (void)state;
@@ -190,6 +229,8 @@ int main(void)
         cmocka_unit_test(test_medium_grids),
         cmocka_unit_test(test_other_tolerances),
         cmocka_unit_test(test_production_grids),
+        cmocka_unit_test(test_a_stream_near_underflow_keeps_its_digits),
+        cmocka_unit_test(test_a_stream_inside_a_cut_goes_to_the_grid),
         cmocka_unit_test(test_on_the_gpu),
         cmocka_unit_test(test_a_set_gives_the_same_bits_alone_and_in_a_bundle),
     };
