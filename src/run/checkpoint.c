@@ -1,87 +1,127 @@
-// Which files a checkpoint is kept in, so that a kill at any instant leaves a sound one.
+// What a run's checkpoint holds, and what it is called.
 #include "run/checkpoint.h"
 
-#include "base/file.h"
-#include "run/checkpoint_format.h"
+#include <inttypes.h>
+#include <string.h>
 
-enum { NEWEST, PREVIOUS, SET_ASIDE, FILE_COUNT };
+#include "run/checkpoint_files.h"
 
-struct paths {
-    char of[FILE_COUNT][FILENAME_MAX];
-};
+enum { COMPONENTS, FINISHED_SETS, AREA, R_STEP, RAY, FIELD_COUNT };
 
-static bool paths_init(struct paths *paths, const struct checkpoint_key *key)
+static const char *const field_labels[FIELD_COUNT] = {"components", "finished_sets", "area",
+                                                      "r_step", "ray"};
+
+static struct checkpoint_place place_of(const struct checkpoint_key *key)
 {
-    static const char *const endings[FILE_COUNT] = {"checkpoint", "previous", "damaged"};
-    for (int file = 0; file < FILE_COUNT; file++)
-        if (snprintf(paths->of[file], FILENAME_MAX, "%s/%s.%s", key->directory,
-                     checkpoint_name(key).text, endings[file]) >= FILENAME_MAX)
-            return false;
-    return true;
+    uint64_t tolerance_bits = 0;
+    memcpy(&tolerance_bits, &key->tolerance, sizeof tolerance_bits);
+    struct checkpoint_place place = {.directory = key->directory};
+    snprintf(place.name.text, sizeof place.name.text, "%s-%s-%s-%016" PRIx64, key->fingerprint.hex,
+             method_names[key->method], precision_names[key->precision], tolerance_bits);
+    return place;
 }
 
-static void set_aside(const struct paths *paths, int file, const char *reason,
-                      const struct warnings *warnings)
+static void transfer_sums(struct archive *archive, struct grid_position *position, int components)
 {
-    struct starsift_error error;
-    warn(warnings, "%s: the checkpoint is damaged and is set aside: %s", paths->of[file], reason);
-    if (!file_rename(paths->of[file], paths->of[SET_ASIDE], &error))
-        warn(warnings, "%s", error.message);
+    for (int k = 0; k < components; k++) {
+        archive_transfer(archive, &position->sums[k].sum, 1);
+        archive_transfer(archive, &position->sums[k].lost, 1);
+    }
+}
+
+static void transfer_result(struct archive *archive, struct set_result *result, int components)
+{
+    archive_transfer(archive, &result->fitness, 1);
+    archive_transfer(archive, &result->estimated_error, 1);
+    archive_transfer(archive, &result->points, 1);
+    archive_transfer(archive, result->integrals, components);
+    archive_transfer(archive, result->likelihoods, components);
+}
+
+static void write_state(struct archive *archive, const void *context)
+{
+    const struct run_state *state = context;
+    const struct results *finished = &state->finished;
+    struct grid_position position = state->position;
+    const long fields[FIELD_COUNT] = {[COMPONENTS] = finished->component_count,
+                                      [FINISHED_SETS] = (long)finished->count,
+                                      [AREA] = position.area,
+                                      [R_STEP] = position.r_step,
+                                      [RAY] = position.ray};
+    for (int i = 0; i < FIELD_COUNT; i++)
+        archive_write_field(archive, field_labels[i], fields[i]);
+
+    transfer_sums(archive, &position, finished->component_count);
+    for (size_t set = 0; set < finished->count; set++) {
+        struct set_result result = results_at(finished, set);
+        transfer_result(archive, &result, finished->component_count);
+    }
+}
+
+static bool fields_fit(const long fields[FIELD_COUNT], const struct workunit *workunit)
+{
+    long sets_left = (long)workunit->set_count - fields[FINISHED_SETS];
+    if (fields[COMPONENTS] != model_component_count(&workunit->model) || sets_left < 0)
+        return false;
+    bool at_area_start = fields[R_STEP] == 0 && fields[RAY] == 0;
+    if (sets_left == 0)
+        return fields[AREA] == 0 && at_area_start;
+    if (fields[AREA] >= workunit->area_count)
+        return fields[AREA] == workunit->area_count && at_area_start;
+    const struct area *area = &workunit->areas[fields[AREA]];
+    return fields[R_STEP] < area->magnitude.steps &&
+           fields[RAY] < (long)area->mu.steps * area->nu.steps;
+}
+
+struct reading {
+    const struct workunit *workunit;
+    struct run_state *state;
+};
+
+static const char *read_state(struct archive *archive, void *context)
+{
+    const struct reading *reading = context;
+    struct run_state *state = reading->state;
+    long fields[FIELD_COUNT];
+    for (int i = 0; i < FIELD_COUNT; i++) {
+        fields[i] = archive_read_field(archive, field_labels[i]);
+        if (fields[i] < 0)
+            return "its header is malformed";
+    }
+    if (!fields_fit(fields, reading->workunit))
+        return "it does not fit the workunit";
+
+    struct results finished = state->finished;
+    struct grid_position position = {
+        .area = (int)fields[AREA], .r_step = (int)fields[R_STEP], .ray = (int)fields[RAY]};
+    transfer_sums(archive, &position, finished.component_count);
+    for (long set = 0; set < fields[FINISHED_SETS]; set++) {
+        struct set_result result = {0};
+        transfer_result(archive, &result, finished.component_count);
+        results_append(&finished, &result);
+    }
+    if (!archive_is_at_end(archive))
+        return "its length does not fit its header";
+    *state = (struct run_state){finished, position};
+    return NULL;
 }
 
 bool checkpoint_load(const struct checkpoint_key *key, const struct workunit *workunit,
                      struct run_state *state, const struct warnings *warnings)
 {
-    struct paths paths;
-    if (!paths_init(&paths, key))
-        return false;
-    for (int file = NEWEST; file <= PREVIOUS; file++) {
-        struct checkpoint_verdict verdict = checkpoint_read(paths.of[file], key, workunit, state);
-        if (verdict.condition == CHECKPOINT_SOUND)
-            return true;
-        if (verdict.condition == CHECKPOINT_DAMAGED)
-            set_aside(&paths, file, verdict.reason, warnings);
-        if (verdict.condition == CHECKPOINT_FOREIGN)
-            warn(warnings, "%s: the checkpoint is left alone: %s", paths.of[file], verdict.reason);
-    }
-    return false;
+    struct checkpoint_place place = place_of(key);
+    return checkpoint_files_load(&place, read_state, &(struct reading){workunit, state}, warnings);
 }
 
 bool checkpoint_save(const struct checkpoint_key *key, const struct run_state *state,
                      struct starsift_error *error)
 {
-    struct paths paths;
-    if (!paths_init(&paths, key))
-        return fail(error, STARSIFT_CANNOT_WRITE, "the checkpoint directory's name is too long");
-    enum checkpoint_condition newest = checkpoint_inspect(paths.of[NEWEST], key).condition;
-    enum checkpoint_condition previous = checkpoint_inspect(paths.of[PREVIOUS], key).condition;
-    if (newest == CHECKPOINT_FOREIGN && previous == CHECKPOINT_FOREIGN)
-        return fail(error, STARSIFT_CANNOT_WRITE,
-                    "%s: cannot write: a checkpoint of other work or a newer format is in the way",
-                    paths.of[NEWEST]);
-
-    struct output output;
-    const char *path = paths.of[newest == CHECKPOINT_FOREIGN ? PREVIOUS : NEWEST];
-    if (!directory_make(key->directory, error) || !output_open(&output, path, error))
-        return false;
-    checkpoint_write(output.stream, key, state);
-
-    // Only a sound one becomes the fallback. If it cannot, the new one is still worth having.
-    struct starsift_error ignored;
-    if (newest == CHECKPOINT_SOUND && previous != CHECKPOINT_FOREIGN)
-        file_rename(paths.of[NEWEST], paths.of[PREVIOUS], &ignored);
-    return output_commit(&output, error);
+    struct checkpoint_place place = place_of(key);
+    return checkpoint_files_save(&place, write_state, state, error);
 }
 
 void checkpoint_remove(const struct checkpoint_key *key, const struct warnings *warnings)
 {
-    struct paths paths;
-    if (!paths_init(&paths, key))
-        return;
-    for (int file = FILE_COUNT - 1; file >= NEWEST; file--) {
-        struct starsift_error error;
-        if (checkpoint_inspect(paths.of[file], key).condition != CHECKPOINT_FOREIGN &&
-            !file_remove(paths.of[file], &error))
-            warn(warnings, "%s", error.message);
-    }
+    struct checkpoint_place place = place_of(key);
+    checkpoint_files_remove(&place, warnings);
 }
