@@ -36,7 +36,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 # Packages are installed while this file is read: before any variable below looks at the machine,
 # and before any other goal starts, even under -j.
-PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libcmocka-dev python3
+PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libnlopt-dev libcmocka-dev python3
 PACKAGES += libboinc-app-dev $(if $(filter test,$(MAKECMDGOALS)),libcurl4 libx11-6 libxss1)
 ifneq ($(filter lint format,$(MAKECMDGOALS)),)
 PACKAGES += clang-format clang-tidy shellcheck flake8
@@ -127,6 +127,7 @@ clean:
 help:
 	: $(info $(HELP))
 
+include src/fit/fit.mk
 include boinc/server/server.mk
 include tests/tests.mk
 include boinc/boinc.mk

@@ -1,39 +1,12 @@
 #include "boinc/client/api.h"
 
-#include <dlfcn.h>
-#include <libgen.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-static bool cannot_load(struct starsift_error *error)
-{
-    return fail(error, STARSIFT_BAD_INPUT,
-                "init_data.xml makes this a BOINC task, but BOINC's library does not load: %s",
-                dlerror());
-}
-
-// A copy beside the program comes first. The usual search then includes the slot, which the client
-// puts on LD_LIBRARY_PATH.
-static void *open_library(const char *name)
-{
-    char program[PATH_MAX], beside[2 * PATH_MAX];
-    void *library = NULL;
-    if (realpath("/proc/self/exe", program)) {
-        snprintf(beside, sizeof beside, "%s/%s", dirname(program), name);
-        library = dlopen(beside, RTLD_NOW);
-    }
-    return library ? library : dlopen(name, RTLD_NOW);
-}
+#include "base/library.h"
 
 static bool load(struct api *api, struct starsift_error *error)
 {
-    const struct {
-        const char *name;
-        void *destination;
-    } symbols[] = {
+    const struct symbol symbols[] = {
         {"boinc_status", &api->status},
         {"boinc_init_options", &api->init_options},
         {"boinc_is_standalone", &api->is_standalone},
@@ -46,16 +19,13 @@ static bool load(struct api *api, struct starsift_error *error)
         {"_Z20boinc_temporary_exitiPKcb", &api->temporary_exit}, // declared for C++ alone
     };
     // The second needs the first, and would not look for it beside itself.
-    void *library = open_library("libboinc.so.7") ? open_library("libboinc_api.so.7") : NULL;
-    if (!library)
-        return cannot_load(error);
-    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
-        void *address = dlsym(library, symbols[i].name);
-        if (!address)
-            return cannot_load(error);
-        memcpy(symbols[i].destination, &address, sizeof address);
-    }
-    return true;
+    // The usual search includes the slot, which the client puts on LD_LIBRARY_PATH.
+    if (library_load("libboinc.so.7", NULL, 0) &&
+        library_load("libboinc_api.so.7", symbols, sizeof symbols / sizeof *symbols))
+        return true;
+    return fail(error, STARSIFT_BAD_INPUT,
+                "init_data.xml makes this a BOINC task, but BOINC's library does not load: %s",
+                library_failure());
 }
 
 // The API raises SIGALRM ten times a second, to read the CPU time in its handler. We keep the

@@ -1,0 +1,301 @@
+#include "fit/fit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/system.h"
+#include "fit/search_checkpoint.h"
+#include "fit/stages.h"
+#include "fit/thinning.h"
+#include "model/density.h"
+
+enum { STARTS_PER_STREAM = 96, STARTS_WITHOUT_STREAMS = 8 };
+
+// Of the progress shown, and of a time limit. The rest is for the finalists and the errors.
+static const double scouting_share = 0.7;
+
+struct fit {
+    const struct workunit *workunit;
+    const struct host *host;
+    struct settings settings;
+    double start_time, time_limit,
+        stage_limit; // seconds; the limits are infinite if there are none
+    struct search search;
+    struct search_checkpoint checkpoint;
+    struct fit_result result;
+};
+
+size_t fit_full_effort(int stream_count)
+{
+    return stream_count ? STARTS_PER_STREAM * (size_t)stream_count : STARTS_WITHOUT_STREAMS;
+}
+
+static bool prepare_search(struct fit *fit, const struct fit_request *request,
+                           struct starsift_error *error)
+{
+    const struct workunit *workunit = fit->workunit;
+    struct search *search = &fit->search;
+    search->seed = request->seed;
+    search->uses_start = !request->random_start;
+    search->start = workunit_parameters(workunit, workunit_set(workunit, 0));
+    if (!optimiser_load(&search->optimiser, error) ||
+        !space_init(&search->space, workunit, search->uses_start ? &search->start : NULL, error))
+        return false;
+    int clipped = space_admit(&search->space, &search->start);
+    if (clipped >= 0 && search->uses_start)
+        warn(&fit->host->warnings, "%s lies outside its bounds, so the fit starts it at %.15g",
+             parameter_name(clipped).text, search->start.values[clipped]);
+
+    search->scout_count = request->start_count;
+    if (request->start_count == 0 && request->random_start)
+        search->scout_count = fit_full_effort(workunit->model.stream_count);
+    if (request->start_count == 1 && search->uses_start)
+        search->scout_count = 0;
+    search->scouts = allocate(search->scout_count, sizeof *search->scouts, error);
+    return search->scouts != NULL;
+}
+
+static double share_finished(const struct climb *climbs, size_t count)
+{
+    return count ? (double)climbs_finished(climbs, count) / (double)count : 0;
+}
+
+static double fraction_done(const struct search *search)
+{
+    const double errors_share = 0.02;
+    double scouting = search->scout_count ? scouting_share : 0;
+    return scouting * share_finished(search->scouts, search->scout_count) +
+           (1 - scouting - errors_share) *
+               share_finished(search->finalists, search->finalist_count);
+}
+
+struct fit *fit_create(const struct workunit *workunit, const struct fit_request *request,
+                       const struct settings *settings, const struct host *host,
+                       struct starsift_error *error)
+{
+    if (workunit->free_count == 0 || workunit->star_count == 0) {
+        error_set(error, STARSIFT_BAD_INPUT, "there is nothing to fit: the workunit has no %s",
+                  workunit->star_count ? "free parameter" : "stars");
+        return NULL;
+    }
+    struct fit *fit = allocate(1, sizeof *fit, error);
+    if (!fit)
+        return NULL;
+    fit->workunit = workunit;
+    fit->host = host;
+    fit->settings = *settings;
+    fit->start_time = system_seconds();
+    fit->time_limit = request->time_limit > 0 ? request->time_limit : INFINITY;
+    if (!prepare_search(fit, request, error)) {
+        fit_free(fit);
+        return NULL;
+    }
+    search_checkpoint_open(&fit->checkpoint, &fit->search, settings, &host->warnings);
+    fit->result.resumed_fraction = fraction_done(&fit->search);
+    return fit;
+}
+
+void fit_free(struct fit *fit)
+{
+    if (fit)
+        free(fit->search.scouts);
+    free(fit);
+}
+
+double fit_resumed_fraction(const struct fit *fit)
+{
+    return fit->result.resumed_fraction;
+}
+
+static double seconds_spent(const struct fit *fit)
+{
+    return system_seconds() - fit->start_time;
+}
+
+static bool attend(void *context)
+{
+    struct fit *fit = context;
+    const struct host *host = fit->host;
+    if (host->progress)
+        host->progress(host->context, fraction_done(&fit->search));
+    if (search_checkpoint_is_behind(&fit->checkpoint) && host->checkpoint_due &&
+        host->checkpoint_due(host->context)) {
+        search_checkpoint_save(&fit->checkpoint);
+        if (host->checkpoint_done)
+            host->checkpoint_done(host->context);
+    }
+    if (host->should_stop && host->should_stop(host->context))
+        fit->result.ending = FIT_STOPPED;
+    return fit->result.ending != FIT_STOPPED && seconds_spent(fit) < fit->stage_limit;
+}
+
+static bool scout(void *context, struct worker *worker, size_t task, struct starsift_error *error)
+{
+    return search_scout(&((struct fit *)context)->search, worker, task, error);
+}
+
+static bool refine(void *context, struct worker *worker, size_t task, struct starsift_error *error)
+{
+    return search_refine(&((struct fit *)context)->search, worker, task, error);
+}
+
+static bool measure(void *context, struct worker *worker, size_t task, struct starsift_error *error)
+{
+    return uncertainty_measure(&((struct fit *)context)->result.uncertainty, worker, task, error);
+}
+
+static void note_unfinished(struct fit *fit, const struct climb *climbs, size_t count)
+{
+    if (fit->result.ending == FIT_COMPLETE && climbs_finished(climbs, count) < count)
+        fit->result.ending = FIT_OUT_OF_TIME;
+}
+
+static bool send_scouts(struct fit *fit, struct starsift_error *error)
+{
+    struct search *search = &fit->search;
+    if (climbs_finished(search->scouts, search->scout_count) == search->scout_count)
+        return true;
+    struct workunit sample = *fit->workunit;
+    sample.star_count = scouting_star_count(fit->workunit);
+    sample.stars = stars_thinned(fit->workunit, sample.star_count, error);
+    struct settings settings = scouting_settings(&fit->settings);
+    size_t most_workers = search->scout_count < SCOUT_LAG ? search->scout_count : SCOUT_LAG;
+    struct crew *crew =
+        sample.stars ? crew_create(&sample, &settings, most_workers, &fit->host->warnings, error)
+                     : NULL;
+    struct shift shift = {search->scout_count, SCOUT_LAG, scout, attend, fit};
+    fit->stage_limit = scouting_share * fit->time_limit;
+    bool worked = crew && crew_work(crew, &shift, error);
+    crew_free(crew);
+    free(sample.stars);
+    note_unfinished(fit, search->scouts, search->scout_count);
+    return worked;
+}
+
+// With nothing else to show, a fit that ended at once shows where it would have started.
+static bool settle_on_best(struct fit *fit, struct starsift_error *error)
+{
+    struct fit_result *result = &fit->result;
+    const struct climb *best = search_best(&fit->search);
+    if (!best && result->ending == FIT_COMPLETE)
+        return fail(error, STARSIFT_BAD_INPUT, "%s",
+                    fit->search.scout_count ? "none of the starts has a finite fitness"
+                                            : "the workunit's own values have no finite fitness to "
+                                              "climb from; try --start random");
+    result->parameters = best ? best->parameters : search_first_start(&fit->search);
+    uncertainty_init(&result->uncertainty, &fit->search.space, &result->parameters);
+    return true;
+}
+
+// Errors mean nothing short of an optimum. At one, they are worth a moment past the time limit.
+static bool find_errors(struct fit *fit, struct crew *crew, struct starsift_error *error)
+{
+    if (fit->result.ending == FIT_STOPPED || !search_has_optimum(&fit->search))
+        return true;
+    struct shift shift = {(size_t)fit->workunit->free_count, SIZE_MAX, measure, attend, fit};
+    fit->stage_limit = INFINITY;
+    if (!crew_work(crew, &shift, error))
+        return false;
+    if (fit->result.ending != FIT_STOPPED)
+        uncertainty_conclude(&fit->result.uncertainty);
+    return true;
+}
+
+static bool refine_best(struct fit *fit, struct starsift_error *error)
+{
+    struct search *search = &fit->search;
+    search_choose_finalists(search);
+    struct settings settings = refining_settings(&fit->settings, fit->workunit);
+    struct crew *crew =
+        crew_create(fit->workunit, &settings, search->finalist_count ? search->finalist_count : 1,
+                    &fit->host->warnings, error);
+    struct shift shift = {search->finalist_count, SIZE_MAX, refine, attend, fit};
+    fit->stage_limit = fit->time_limit;
+    bool worked = crew && crew_work(crew, &shift, error);
+    note_unfinished(fit, search->finalists, search->finalist_count);
+    worked = worked && settle_on_best(fit, error) && find_errors(fit, crew, error);
+    crew_free(crew);
+    return worked;
+}
+
+// Only the grid takes long enough to be worth stopping, and a fit that was stopped avoids it.
+static bool evaluate_in_full(struct fit *fit, struct starsift_error *error)
+{
+    struct fit_result *result = &fit->result;
+    double set[MAX_PARAMETERS];
+    struct workunit workunit = *fit->workunit;
+    workunit_extract_set(&workunit, &result->parameters, set);
+    workunit.sets = set;
+    workunit.set_count = 1;
+
+    struct settings settings = fit->settings;
+    settings.checkpoint_directory = NULL;
+    struct host host = {.context = fit->host->context, .warnings = fit->host->warnings};
+    if (result->ending != FIT_COMPLETE)
+        settings.method = METHOD_REDUCED;
+    if (settings.method == METHOD_GRID)
+        host.should_stop = fit->host->should_stop;
+    struct run *run = run_create(&workunit, &settings, &host, error);
+    bool evaluated = run && run_evaluate(run, error);
+    if (evaluated) {
+        result->evaluation = results_at(run_results(run), 0);
+        result->summary = run_summary(run);
+    }
+    run_free(run);
+    return evaluated;
+}
+
+static bool evaluate_best(struct fit *fit, struct starsift_error *error)
+{
+    if (evaluate_in_full(fit, error))
+        return true;
+    if (error->status != STARSIFT_STOPPED)
+        return false;
+    fit->result.ending = FIT_STOPPED;
+    return evaluate_in_full(fit, error);
+}
+
+static void summarise(struct fit *fit)
+{
+    const struct workunit *workunit = fit->workunit;
+    const struct space *space = &fit->search.space;
+    struct fit_result *result = &fit->result;
+    result->workunit = workunit;
+    result->tally = search_tally(&fit->search);
+    result->tally.evaluations += result->uncertainty.evaluations + 1;
+    result->seconds = seconds_spent(fit);
+
+    double star_count = (double)workunit->star_count;
+    struct galaxy galaxy;
+    galaxy_init(&galaxy, &workunit->model, &result->parameters);
+    for (int k = 0; k < model_component_count(&workunit->model); k++)
+        result->stars[k] = star_count * galaxy.weights[k];
+    int fitted = 0;
+    for (int index = 0; index < MAX_PARAMETERS; index++)
+        fitted += space_can_move(space, index);
+    result->log_likelihood = star_count * M_LN10 * result->evaluation.fitness;
+    result->bic = fitted * log(star_count) - 2 * result->log_likelihood;
+}
+
+const struct fit_result *fit_perform(struct fit *fit, struct starsift_error *error)
+{
+    bool performed =
+        send_scouts(fit, error) && refine_best(fit, error) && evaluate_best(fit, error);
+    if (!performed || fit->result.ending != FIT_COMPLETE)
+        search_checkpoint_save(&fit->checkpoint);
+    if (!performed)
+        return NULL;
+    fit->result.resumable = fit->checkpoint.saved_count > 0;
+    summarise(fit);
+    if (fit->host->progress && fit->result.ending == FIT_COMPLETE)
+        fit->host->progress(fit->host->context, 1);
+    return &fit->result;
+}
+
+void fit_settle_checkpoint(struct fit *fit, bool delivered)
+{
+    if (delivered && fit->result.ending == FIT_COMPLETE)
+        search_checkpoint_remove(&fit->checkpoint);
+    else
+        search_checkpoint_save(&fit->checkpoint);
+}

@@ -1,0 +1,63 @@
+// Finds a workunit's best parameters and their errors, with progress, checkpoints and stops.
+// docs/fit.md describes the method.
+#ifndef STARSIFT_FIT_FIT_H
+#define STARSIFT_FIT_FIT_H
+
+#include "fit/search.h"
+#include "fit/uncertainty.h"
+#include "run/run.h"
+
+// Zero is the default of every field.
+struct fit_request {
+    bool random_start; // ignore the workunit's values of the free parameters
+    uint64_t seed;
+    size_t start_count; // 0: one from the workunit's values, or fit_full_effort at random
+    double time_limit;  // seconds; 0: none
+};
+
+// The starts that find the best fit of a real stripe with so many streams.
+size_t fit_full_effort(int stream_count);
+
+enum fit_ending {
+    FIT_COMPLETE,
+    FIT_OUT_OF_TIME,
+    FIT_STOPPED, // by the host
+};
+
+struct fit_result {
+    const struct workunit *workunit;
+    enum fit_ending ending;
+
+    union parameters parameters;
+    struct set_result evaluation; // of those, exactly as a run gives it
+    struct run_summary summary;   // of that run
+    struct uncertainty uncertainty;
+
+    double stars[MAX_COMPONENTS]; // expected in each component
+    double log_likelihood;        // natural, over all stars
+    double bic;                   // the Bayesian information criterion; lower is better
+
+    struct search_tally tally;
+    double seconds, resumed_fraction;
+    bool resumable; // a checkpoint holds what is finished
+};
+
+struct fit;
+
+// Reads any checkpoint. The workunit, whose first set is the start, and the host must outlive it.
+struct fit *fit_create(const struct workunit *workunit, const struct fit_request *request,
+                       const struct settings *settings, const struct host *host,
+                       struct starsift_error *error);
+void fit_free(struct fit *fit);
+
+// Call it once. A fit that the host or the time limit stops saves its state and gives the best so
+// far. NULL on failure; otherwise the result belongs to the fit.
+const struct fit_result *fit_perform(struct fit *fit, struct starsift_error *error);
+
+// The share of the work that was found in a checkpoint.
+double fit_resumed_fraction(const struct fit *fit);
+
+// Removes the checkpoint if a complete result was delivered, and saves it otherwise.
+void fit_settle_checkpoint(struct fit *fit, bool delivered);
+
+#endif

@@ -1,0 +1,87 @@
+#include "fit/optimiser.h"
+
+#include "base/library.h"
+
+enum { REMEMBERED_STEPS = 60 }; // by L-BFGS
+
+// For the algorithms that use no gradient.
+static const double first_step = 0.1, last_step = 1e-5;
+
+bool optimiser_load(struct optimiser *optimiser, struct starsift_error *error)
+{
+    const struct symbol symbols[] = {
+        {"nlopt_create", &optimiser->create},
+        {"nlopt_destroy", &optimiser->destroy},
+        {"nlopt_set_min_objective", &optimiser->set_min_objective},
+        {"nlopt_set_lower_bounds", &optimiser->set_lower_bounds},
+        {"nlopt_set_upper_bounds", &optimiser->set_upper_bounds},
+        {"nlopt_set_initial_step1", &optimiser->set_initial_step1},
+        {"nlopt_set_xtol_abs1", &optimiser->set_xtol_abs1},
+        {"nlopt_set_vector_storage", &optimiser->set_vector_storage},
+        {"nlopt_force_stop", &optimiser->force_stop},
+        {"nlopt_optimize", &optimiser->optimize},
+    };
+    return library_load("libnlopt.so.0", symbols, sizeof symbols / sizeof *symbols) ||
+           fail(error, STARSIFT_BAD_INPUT,
+                "a fit needs NLopt, installed or beside the program, but it does not load: %s",
+                library_failure());
+}
+
+struct session {
+    const struct optimiser *optimiser;
+    const struct minimisation *minimisation;
+    nlopt_opt state;
+    bool ended;
+    double last_value;
+};
+
+// A line search may ask for a few more values after it was told to stop.
+static double evaluate(unsigned count, const double *point, double *gradient, void *context)
+{
+    struct session *session = context;
+    const struct minimisation *minimisation = session->minimisation;
+    for (unsigned i = 0; gradient && i < count; i++)
+        gradient[i] = 0;
+    if (!session->ended &&
+        !minimisation->evaluate(minimisation->context, point, &session->last_value, gradient)) {
+        session->ended = true;
+        session->optimiser->force_stop(session->state);
+    }
+    return session->last_value;
+}
+
+static bool configure(struct session *session)
+{
+    const struct optimiser *optimiser = session->optimiser;
+    nlopt_opt state = session->state;
+    return optimiser->set_min_objective(state, evaluate, session) > 0 &&
+           optimiser->set_lower_bounds(state, session->minimisation->lower) > 0 &&
+           optimiser->set_upper_bounds(state, session->minimisation->upper) > 0 &&
+           optimiser->set_vector_storage(state, REMEMBERED_STEPS) > 0;
+}
+
+static bool configure_steps(const struct session *session)
+{
+    const struct optimiser *optimiser = session->optimiser;
+    return session->minimisation->algorithm != NLOPT_LN_SBPLX ||
+           (optimiser->set_initial_step1(session->state, first_step) > 0 &&
+            optimiser->set_xtol_abs1(session->state, last_step) > 0);
+}
+
+// NLopt's other failures mean that rounding or a cliff ended a line search, which is an ordinary
+// end.
+bool optimiser_minimise(const struct optimiser *optimiser, const struct minimisation *minimisation,
+                        struct starsift_error *error)
+{
+    struct session session = {
+        .optimiser = optimiser,
+        .minimisation = minimisation,
+        .state = optimiser->create(minimisation->algorithm, (unsigned)minimisation->count),
+    };
+    double value;
+    bool had_memory =
+        session.state && configure(&session) && configure_steps(&session) &&
+        optimiser->optimize(session.state, minimisation->point, &value) != NLOPT_OUT_OF_MEMORY;
+    optimiser->destroy(session.state);
+    return had_memory || fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory in the optimiser");
+}

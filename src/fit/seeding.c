@@ -1,0 +1,63 @@
+#include "fit/seeding.h"
+
+#include <math.h>
+
+#include "model/coordinates.h"
+
+struct prior {
+    struct interval likely;
+    bool is_logarithmic;
+};
+
+static struct prior prior_of(const struct space *space, int index, bool is_newcomer)
+{
+    static const struct prior priors[ROLE_COUNT] = {
+        [ROLE_ALPHA] = {{0.8, 1.2}},    [ROLE_Q] = {{0.5, 0.8}},     [ROLE_R0] = {{5, 20}},
+        [ROLE_DELTA] = {{0.8, 1.2}},    [ROLE_EPSILON] = {{-3, -1}}, [ROLE_R] = {{4, 70}, true},
+        [ROLE_SIGMA] = {{1, 10}, true},
+    };
+    const struct model *model = &space->workunit->model;
+    enum role role = role_of_index(index);
+    if (role == ROLE_MU || role == ROLE_THETA || role == ROLE_PHI)
+        return (struct prior){.likely = space->bounds[index]};
+    if (role == ROLE_BACKGROUND_EPSILON && model->variant == MODEL_THICK_DISK)
+        return (struct prior){.likely = {0.995, 0.999}};
+    if ((role == ROLE_ALPHA || role == ROLE_DELTA) && model->broken_power_law)
+        return (struct prior){.likely = {2, 4}};
+    if (role == ROLE_EPSILON && is_newcomer)
+        return (struct prior){.likely = {-4, -2}};
+    return priors[role];
+}
+
+static double draw(const struct space *space, int index, bool is_newcomer, struct random *random)
+{
+    struct prior prior = prior_of(space, index, is_newcomer);
+    struct interval bounds = space->bounds[index];
+    double low = fmax(prior.likely.low, bounds.low), high = fmin(prior.likely.high, bounds.high);
+    if (low > high)
+        return random_between(random, bounds.low, bounds.high);
+    if (prior.is_logarithmic)
+        return exp(random_between(random, log(low), log(high)));
+    return random_between(random, low, high);
+}
+
+static void seed_range(const struct space *space, int first, int end, bool is_newcomer,
+                       struct random *random, union parameters *parameters)
+{
+    for (int index = first; index < end; index++)
+        if (space->is_free[index] && space_has_effect(space, index))
+            parameters->values[index] = draw(space, index, is_newcomer, random);
+    (void)space_admit(space, parameters);
+}
+
+void seed_all(const struct space *space, struct random *random, union parameters *parameters)
+{
+    seed_range(space, 0, stream_index(space->workunit->model.stream_count), false, random,
+               parameters);
+}
+
+void seed_stream(const struct space *space, int stream, struct random *random,
+                 union parameters *parameters)
+{
+    seed_range(space, stream_index(stream), stream_index(stream + 1), true, random, parameters);
+}

@@ -1,0 +1,15 @@
+// Random starting points.
+#ifndef STARSIFT_FIT_SEEDING_H
+#define STARSIFT_FIT_SEEDING_H
+
+#include "base/random.h"
+#include "fit/space.h"
+
+// Draws every free parameter, from where the Milky Way's are likely to be, as far as bounds allow.
+void seed_all(const struct space *space, struct random *random, union parameters *parameters);
+
+// Draws one stream anew, light enough to leave the rest of a good fit in place.
+void seed_stream(const struct space *space, int stream, struct random *random,
+                 union parameters *parameters);
+
+#endif

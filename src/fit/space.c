@@ -1,0 +1,225 @@
+#include "fit/space.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "input/sets.h"
+#include "model/coordinates.h"
+#include "run/objective.h"
+
+static const double full_turn = 360;     // degrees
+static const double angle_slack = 0.004; // radians; files write pi as 3.14, and 2 pi as 6.28
+
+// Wide enough for every published fit of an SDSS stripe.
+static struct interval default_bounds(const struct workunit *workunit, enum role role)
+{
+    static const struct interval bounds[ROLE_COUNT] = {
+        [ROLE_BACKGROUND_EPSILON] = {-20, 20},
+        [ROLE_ALPHA] = {0, 4},
+        [ROLE_Q] = {0.1, 2},
+        [ROLE_R0] = {1, 100},
+        [ROLE_DELTA] = {0, 6},
+        [ROLE_AUX_A] = {-1000, 1000},
+        [ROLE_AUX_B] = {-1000, 1000},
+        [ROLE_AUX_C] = {-1000, 1000},
+        [ROLE_EPSILON] = {-20, 20},
+        [ROLE_R] = {1, 100},
+        [ROLE_THETA] = {0, PI},
+        [ROLE_PHI] = {0, PI},
+        [ROLE_SIGMA] = {0.1, 25},
+    };
+    if (role == ROLE_MU)
+        return (struct interval){workunit->areas[0].mu.min, workunit->areas[0].mu.max};
+    return bounds[role];
+}
+
+// The equivalent of `value` that is nearest to the interval.
+static double nearest_turn(double value, double period, struct interval interval)
+{
+    if (value >= interval.low && value <= interval.high)
+        return value;
+    return value - period * round((value - (interval.low + interval.high) / 2) / period);
+}
+
+static struct interval widened(struct interval bounds, enum role role, double value)
+{
+    if (role == ROLE_THETA || role == ROLE_PHI)
+        return bounds;
+    if (role == ROLE_MU)
+        value = nearest_turn(value, full_turn, bounds);
+    if (role == ROLE_SIGMA)
+        value = fabs(value);
+    return (struct interval){fmin(bounds.low, value), fmax(bounds.high, value)};
+}
+
+static struct interval bounds_of(const struct workunit *workunit, int index,
+                                 const union parameters *start)
+{
+    enum role role = role_of_index(index);
+    struct interval usual = default_bounds(workunit, role);
+    if (start)
+        usual = widened(usual, role, start->values[index]);
+    struct interval bounds = {workunit->min.values[index], workunit->max.values[index]};
+    double width = usual.high - usual.low;
+    if (isnan(bounds.low))
+        bounds.low = bounds.high <= usual.low ? bounds.high - width : usual.low;
+    if (isnan(bounds.high))
+        bounds.high = bounds.low >= usual.high ? bounds.low + width : usual.high;
+
+    if (role == ROLE_MU && bounds.high < bounds.low)
+        bounds.high += full_turn;
+    if (role == ROLE_BACKGROUND_EPSILON && workunit->model.variant == MODEL_THICK_DISK)
+        return (struct interval){fmax(bounds.low, 0), fmin(bounds.high, 1)};
+    return bounds;
+}
+
+// An axis has no sense of direction, so half of the sphere holds every orientation.
+static bool covers_every_orientation(struct interval theta, struct interval phi)
+{
+    const double quarter = PI / 2;
+    double next_pole_or_equator = quarter * ceil((theta.low - angle_slack) / quarter);
+    if (phi.high - phi.low >= 2 * PI - angle_slack)
+        return theta.high >= next_pole_or_equator + quarter - angle_slack;
+    return phi.high - phi.low >= PI - angle_slack && theta.high - theta.low >= PI - angle_slack;
+}
+
+static int index_of(int stream, enum role role)
+{
+    return stream_index(stream) + (int)role - ROLE_EPSILON;
+}
+
+static void find_wraps(struct space *space, int stream)
+{
+    int mu = index_of(stream, ROLE_MU);
+    int theta = index_of(stream, ROLE_THETA), phi = index_of(stream, ROLE_PHI);
+    const struct interval *bounds = space->bounds;
+    bool axis_wraps = covers_every_orientation(bounds[theta], bounds[phi]);
+    space->wraps[mu] = bounds[mu].high - bounds[mu].low >= full_turn;
+    space->wraps[theta] = axis_wraps || bounds[theta].high - bounds[theta].low >= PI - angle_slack;
+    space->wraps[phi] = axis_wraps || bounds[phi].high - bounds[phi].low >= 2 * PI - angle_slack;
+}
+
+bool space_init(struct space *space, const struct workunit *workunit, const union parameters *start,
+                struct starsift_error *error)
+{
+    *space = (struct space){.workunit = workunit};
+    for (int i = 0; i < workunit->free_count; i++) {
+        int index = workunit->free_index[i];
+        struct interval bounds = bounds_of(workunit, index, start);
+        if (!(bounds.low <= bounds.high))
+            return fail(error, STARSIFT_BAD_INPUT,
+                        "%s has no room: its min is %.15g, its max %.15g",
+                        parameter_name(index).text, bounds.low, bounds.high);
+        space->bounds[index] = bounds;
+        space->is_free[index] = true;
+    }
+    for (int stream = 0; stream < workunit->model.stream_count; stream++)
+        find_wraps(space, stream);
+    return true;
+}
+
+static double excess(double value, struct interval bounds)
+{
+    return fmax(0, fmax(bounds.low - value, value - bounds.high));
+}
+
+// The same line has the angles (theta + k pi, phi) and (-theta + k pi, phi + pi).
+static void fold_axis(const struct space *space, int stream, double *values)
+{
+    int theta = index_of(stream, ROLE_THETA), phi = index_of(stream, ROLE_PHI);
+    struct interval theta_bounds = space->bounds[theta], phi_bounds = space->bounds[phi];
+    if (space->is_free[theta])
+        values[theta] = nearest_turn(values[theta], PI, theta_bounds);
+    if (space->is_free[phi])
+        values[phi] = nearest_turn(values[phi], 2 * PI, phi_bounds);
+    double other_theta = nearest_turn(-values[theta], PI, theta_bounds);
+    double other_phi = nearest_turn(values[phi] + PI, 2 * PI, phi_bounds);
+    if (space->is_free[theta] && space->is_free[phi] &&
+        excess(other_theta, theta_bounds) + excess(other_phi, phi_bounds) <
+            excess(values[theta], theta_bounds) + excess(values[phi], phi_bounds)) {
+        values[theta] = other_theta;
+        values[phi] = other_phi;
+    }
+}
+
+int space_admit(const struct space *space, union parameters *parameters)
+{
+    const struct workunit *workunit = space->workunit;
+    for (int stream = 0; stream < workunit->model.stream_count; stream++)
+        fold_axis(space, stream, parameters->values);
+    int clipped = -1;
+    for (int i = 0; i < workunit->free_count; i++) {
+        int index = workunit->free_index[i];
+        struct interval bounds = space->bounds[index];
+        double *value = &parameters->values[index];
+        if (role_of_index(index) == ROLE_MU)
+            *value = nearest_turn(*value, full_turn, bounds);
+        if (role_of_index(index) == ROLE_SIGMA && excess(-*value, bounds) < excess(*value, bounds))
+            *value = -*value;
+        if (!space->wraps[index] && excess(*value, bounds) > 0) {
+            *value = fmin(fmax(*value, bounds.low), bounds.high);
+            clipped = index;
+        }
+    }
+    return clipped;
+}
+
+bool space_has_effect(const struct space *space, int index)
+{
+    const struct model *model = &space->workunit->model;
+    switch (role_of_index(index)) {
+    case ROLE_BACKGROUND_EPSILON:
+        return model->variant == MODEL_CLASSIC ? model->stream_count > 0 : !model->broken_power_law;
+    case ROLE_R0:
+        return model->variant == MODEL_CLASSIC;
+    case ROLE_AUX_A:
+    case ROLE_AUX_B:
+    case ROLE_AUX_C:
+        return model->aux_term && !model->broken_power_law;
+    default:
+        return true;
+    }
+}
+
+bool space_can_move(const struct space *space, int index)
+{
+    return space->bounds[index].low < space->bounds[index].high && space_has_effect(space, index);
+}
+
+bool space_jumps_along(const struct space *space, int index)
+{
+    enum role role = role_of_index(index);
+    return (role == ROLE_Q || role == ROLE_R0) && !workunit_is_smooth(space->workunit);
+}
+
+static void add_stream(struct workunit *workunit)
+{
+    const struct axis *mu = &workunit->areas[0].mu;
+    int stream = workunit->model.stream_count++;
+    workunit->start.streams[stream] = (struct stream_parameters){
+        .epsilon = -20, .mu = (mu->min + mu->max) / 2, .r = 20, .theta = 1, .phi = 1, .sigma = 5};
+    for (int index = stream_index(stream); index < stream_index(stream + 1); index++) {
+        workunit->min.values[index] = workunit->max.values[index] = NAN;
+        workunit->free_index[workunit->free_count++] = index;
+    }
+}
+
+bool workunit_set_stream_count(struct workunit *workunit, int count, struct starsift_error *error)
+{
+    workunit->start = workunit_parameters(workunit, workunit_set(workunit, 0));
+    while (workunit->model.stream_count < count)
+        add_stream(workunit);
+    workunit->model.stream_count = count;
+    while (workunit->free_count > 0 &&
+           workunit->free_index[workunit->free_count - 1] >= stream_index(count))
+        workunit->free_count--;
+    free(workunit->sets);
+    return sets_from_start(workunit, error);
+}
+
+void workunit_extract_set(const struct workunit *workunit, const union parameters *parameters,
+                          double *set)
+{
+    for (int i = 0; i < workunit->free_count; i++)
+        set[i] = parameters->values[workunit->free_index[i]];
+}

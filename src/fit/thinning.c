@@ -1,0 +1,123 @@
+#include "fit/thinning.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "model/coordinates.h"
+
+// The model resolves about a degree on the sky, and about a quarter of a magnitude in depth.
+static const double degrees_per_magnitude = 4;
+
+enum { DIMENSIONS = 3 };
+
+struct place_in_stripe {
+    float at[DIMENSIONS]; // mu, nu and depth, in degrees
+    uint32_t star;
+};
+
+struct cell {
+    struct place_in_stripe *places;
+    size_t size;
+};
+
+static int longest_side(struct cell cell)
+{
+    int longest = 0;
+    float length = 0;
+    for (int axis = 0; axis < DIMENSIONS; axis++) {
+        float low = INFINITY, high = -INFINITY;
+        for (size_t i = 0; i < cell.size; i++) {
+            float at = cell.places[i].at[axis];
+            low = at < low ? at : low;
+            high = at > high ? at : high;
+        }
+        if (high - low > length) {
+            length = high - low;
+            longest = axis;
+        }
+    }
+    return longest;
+}
+
+// Hoare's selection: afterwards no place before `rank` lies beyond one after it.
+static void partition(struct cell cell, int axis, ptrdiff_t rank, struct random *random)
+{
+    struct place_in_stripe *places = cell.places;
+    for (ptrdiff_t first = 0, last = (ptrdiff_t)cell.size - 1; first < last;) {
+        uint64_t choice = random_bits(random) % (uint64_t)(last - first + 1);
+        float pivot = places[first + (ptrdiff_t)choice].at[axis];
+        ptrdiff_t left = first, right = last;
+        while (left <= right) {
+            while (places[left].at[axis] < pivot)
+                left++;
+            while (places[right].at[axis] > pivot)
+                right--;
+            if (left <= right) {
+                struct place_in_stripe swapped = places[left];
+                places[left++] = places[right];
+                places[right--] = swapped;
+            }
+        }
+        if (rank > right)
+            first = left;
+        if (rank < left)
+            last = right;
+    }
+}
+
+static void locate(const struct workunit *workunit, struct place_in_stripe *places)
+{
+    struct stripe_frame frame = stripe_frame(&workunit->model);
+    const struct axis *mu = &workunit->areas[0].mu;
+    for (size_t i = 0; i < workunit->star_count; i++) {
+        const struct star *star = &workunit->stars[i];
+        struct stripe_angles angles = stripe_angles(&frame, galactic_direction(star->l, star->b));
+        places[i] = (struct place_in_stripe){
+            .at = {(float)remainder(angles.mu - (mu->min + mu->max) / 2, 360), (float)angles.nu,
+                   (float)(degrees_per_magnitude * magnitude_of_distance(star->r))},
+            .star = (uint32_t)i};
+    }
+}
+
+// The stars that fall to cells `first` up to `end`, of `count`.
+static struct cell cells_between(struct cell all, uint64_t first, uint64_t end, uint64_t count)
+{
+    uint64_t from = all.size * first / count, to = all.size * end / count;
+    return (struct cell){all.places + from, to - from};
+}
+
+// Halves the stripe, then each half, and so on.
+static void cut_into_cells(struct cell all, size_t count, struct random *random)
+{
+    size_t span = 1;
+    while (span < count)
+        span *= 2;
+    for (; span > 1; span /= 2)
+        for (size_t first = 0; first + span / 2 < count; first += span) {
+            size_t end = first + span < count ? first + span : count;
+            struct cell whole = cells_between(all, first, end, count);
+            struct cell half = cells_between(all, first, first + span / 2, count);
+            partition(whole, longest_side(whole), (ptrdiff_t)half.size, random);
+        }
+}
+
+struct star *stars_thinned(const struct workunit *workunit, size_t count,
+                           struct starsift_error *error)
+{
+    struct cell all = {allocate(workunit->star_count, sizeof *all.places, error),
+                       workunit->star_count};
+    struct star *stars = all.places ? allocate(count, sizeof *stars, error) : NULL;
+    if (stars) {
+        struct random random = {0};
+        locate(workunit, all.places);
+        cut_into_cells(all, count, &random);
+        for (size_t i = 0; i < count; i++) {
+            struct cell cell = cells_between(all, i, i + 1, count);
+            size_t choice = (size_t)random_between(&random, 0, (double)cell.size);
+            stars[i] = workunit->stars[cell.places[choice].star];
+        }
+    }
+    free(all.places);
+    return stars;
+}

@@ -1,0 +1,151 @@
+#include "fit/uncertainty.h"
+
+#include <math.h>
+
+#include "fit/scale.h"
+#include "model/density.h"
+
+// In scaled coordinates. It balances the differences' truncation against the integrals' tolerance,
+// and leaves the curvature right to about 1e-7.
+static const double step_size = 1e-4;
+
+// A parameter whose curvature the others explain to this share is not determined by the data.
+static const double least_pivot = 1e-7;
+
+static const double least_stars = 0.01; // in a stream that counts as present
+
+static bool stream_is_empty(const struct workunit *workunit, const union parameters *parameters,
+                            int stream)
+{
+    struct galaxy galaxy;
+    galaxy_init(&galaxy, &workunit->model, parameters);
+    return galaxy.weights[1 + stream] * (double)workunit->star_count < least_stars;
+}
+
+static enum standing standing_of(const struct space *space, const union parameters *best, int index)
+{
+    int stream = stream_of_index(index);
+    if (!space_has_effect(space, index))
+        return STANDING_NO_EFFECT;
+    if (!space->wraps[index] && best->values[index] <= space->bounds[index].low)
+        return STANDING_LOWER_BOUND;
+    if (!space->wraps[index] && best->values[index] >= space->bounds[index].high)
+        return STANDING_UPPER_BOUND;
+    if (stream >= 0 && stream_is_empty(space->workunit, best, stream))
+        return STANDING_NO_EFFECT;
+    return space_jumps_along(space, index) ? STANDING_JUMPS : STANDING_INSIDE;
+}
+
+void uncertainty_init(struct uncertainty *uncertainty, const struct space *space,
+                      const union parameters *best)
+{
+    const struct workunit *workunit = space->workunit;
+    uncertainty->space = space;
+    uncertainty->best = *best;
+    uncertainty->hessian = HESSIAN_SKIPPED;
+    for (int i = 0; i < workunit->free_count; i++) {
+        uncertainty->standings[i] = standing_of(space, best, workunit->free_index[i]);
+        uncertainty->errors[i] = NAN;
+        for (int j = 0; j < workunit->free_count; j++)
+            uncertainty->covariance[i][j] = NAN;
+    }
+}
+
+bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker, size_t row,
+                         struct starsift_error *error)
+{
+    const struct workunit *workunit = uncertainty->space->workunit;
+    if (uncertainty->standings[row] != STANDING_INSIDE)
+        return true;
+    int index = workunit->free_index[row];
+    struct scale scale = scale_at(&workunit->model, &uncertainty->best, index);
+    double step = step_size * scale_slope(&scale, uncertainty->best.values[index]);
+
+    // The fitness is a mean of log10.
+    double factor = (double)workunit->star_count * M_LN10 / (2 * step);
+    union parameters gradients[2];
+    for (int side = 0; side < 2; side++) {
+        union parameters nearby = uncertainty->best;
+        nearby.values[index] += side ? step : -step;
+        double fitness;
+        if (!worker_may_proceed(worker))
+            return true;
+        if (!worker_evaluate(worker, &nearby, &fitness, &gradients[side], error))
+            return false;
+        if (fitness == FAILED_FITNESS)
+            factor = NAN;
+    }
+    for (int j = 0; j < workunit->free_count; j++) {
+        int other = workunit->free_index[j];
+        uncertainty->curvature[row][j] =
+            factor * (gradients[0].values[other] - gradients[1].values[other]);
+    }
+    return true;
+}
+
+// The rows and columns of a matrix that take part.
+struct minor {
+    int count;
+    int at[MAX_PARAMETERS];
+    double (*matrix)[MAX_PARAMETERS];
+};
+
+static double *element(const struct minor *minor, int row, int column)
+{
+    return &minor->matrix[minor->at[row]][minor->at[column]];
+}
+
+// Cholesky's L L^T of the symmetric part, in the lower triangle. Returns the row that fails, or -1.
+static int factorise(const struct minor *minor)
+{
+    for (int i = 0; i < minor->count; i++)
+        for (int j = 0; j <= i; j++) {
+            double whole = (*element(minor, i, j) + *element(minor, j, i)) / 2, rest = whole;
+            for (int k = 0; k < j; k++)
+                rest -= *element(minor, i, k) * *element(minor, j, k);
+            if (i == j && !(rest > least_pivot * fabs(whole)))
+                return i;
+            *element(minor, i, j) = i == j ? sqrt(rest) : rest / *element(minor, j, j);
+        }
+    return -1;
+}
+
+// Solves L L^T x = e, where e is 1 at `column` and 0 elsewhere.
+static void inverse_column(const struct minor *factor, int column, double *x)
+{
+    for (int i = 0; i < factor->count; i++) {
+        x[i] = i == column;
+        for (int k = 0; k < i; k++)
+            x[i] -= *element(factor, i, k) * x[k];
+        x[i] /= *element(factor, i, i);
+    }
+    for (int i = factor->count - 1; i >= 0; i--) {
+        for (int k = i + 1; k < factor->count; k++)
+            x[i] -= *element(factor, k, i) * x[k];
+        x[i] /= *element(factor, i, i);
+    }
+}
+
+void uncertainty_conclude(struct uncertainty *uncertainty)
+{
+    struct minor inside = {.matrix = uncertainty->curvature};
+    for (int i = 0; i < uncertainty->space->workunit->free_count; i++)
+        if (uncertainty->standings[i] == STANDING_INSIDE)
+            inside.at[inside.count++] = i;
+    uncertainty->evaluations = 2 * (size_t)inside.count;
+
+    int failed_row = factorise(&inside);
+    uncertainty->hessian = failed_row < 0 ? HESSIAN_DEFINITE : HESSIAN_INDEFINITE;
+    if (failed_row >= 0) {
+        uncertainty->weakest = inside.at[failed_row];
+        return;
+    }
+    for (int j = 0; j < inside.count; j++) {
+        double column[MAX_PARAMETERS];
+        inverse_column(&inside, j, column);
+        for (int i = j; i < inside.count; i++)
+            uncertainty->covariance[inside.at[i]][inside.at[j]] =
+                uncertainty->covariance[inside.at[j]][inside.at[i]] = column[i];
+        uncertainty->errors[inside.at[j]] = sqrt(column[j]);
+    }
+}

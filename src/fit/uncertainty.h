@@ -1,0 +1,50 @@
+// The errors of a best fit, from the curvature of the log-likelihood there.
+#ifndef STARSIFT_FIT_UNCERTAINTY_H
+#define STARSIFT_FIT_UNCERTAINTY_H
+
+#include "fit/crew.h"
+#include "fit/space.h"
+
+// Only a parameter that is inside has an error, which takes all the others as fixed.
+enum standing {
+    STANDING_INSIDE,
+    STANDING_LOWER_BOUND,
+    STANDING_UPPER_BOUND,
+    STANDING_NO_EFFECT, // the model ignores it, or its stream has no stars
+    STANDING_JUMPS,     // the fitness has no curvature along it
+};
+
+enum hessian {
+    HESSIAN_SKIPPED, // the fit was stopped
+    HESSIAN_DEFINITE,
+    HESSIAN_INDEFINITE,
+};
+
+// Arrays are in the order of a parameter set.
+struct uncertainty {
+    const struct space *space;
+    union parameters best;
+    enum standing standings[MAX_PARAMETERS];
+
+    enum hessian hessian;
+    int weakest; // if it is indefinite: a parameter in a direction that is flat or curves upwards
+    size_t evaluations;
+
+    // Of the log-likelihood, negated. A row is measured with a step in that parameter.
+    double curvature[MAX_PARAMETERS][MAX_PARAMETERS];
+    double covariance[MAX_PARAMETERS][MAX_PARAMETERS]; // NaN where undefined
+    double errors[MAX_PARAMETERS];                     // likewise
+};
+
+// Finds the standings, and leaves every error undefined.
+void uncertainty_init(struct uncertainty *uncertainty, const struct space *space,
+                      const union parameters *best);
+
+// A task for a crew: one row of the curvature, from central differences of the exact gradient.
+bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker, size_t row,
+                         struct starsift_error *error);
+
+// Once every row is measured. It uses up the curvature.
+void uncertainty_conclude(struct uncertainty *uncertainty);
+
+#endif
