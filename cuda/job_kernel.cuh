@@ -75,7 +75,8 @@ static __global__ void add_slices(const struct job_launch launch)
 template <int depth>
 static cudaError_t launch_jobs(const struct job_launch *launch, cudaStream_t stream)
 {
-    dim3 blocks(max(launch->job_count, 1), blocks_for_warps(launch->slices_per_job));
+    dim3 blocks(launch->job_count > 0 ? launch->job_count : 1,
+                blocks_for_warps(launch->slices_per_job));
     int sum_warps = (launch->job_count * launch->width * depth + WARP_LANES - 1) / WARP_LANES;
     sum_slices<depth><<<blocks, BLOCK_THREADS, 0, stream>>>(*launch);
     add_slices<<<blocks_for_warps(sum_warps), BLOCK_THREADS, 0, stream>>>(*launch);

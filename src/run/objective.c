@@ -24,20 +24,28 @@ struct objective {
     struct moments integrals, stars;
 };
 
-static bool is_free(const struct workunit *workunit, size_t offset)
+// 1 for each free parameter of the background, and 0 for the others.
+static struct background_parameters background_freedom(const struct workunit *workunit)
 {
+    union parameters marks = {0};
     for (int i = 0; i < workunit->free_count; i++)
-        if ((size_t)workunit->free_index[i] == offset / sizeof(double))
-            return true;
-    return false;
+        marks.values[workunit->free_index[i]] = 1;
+    return marks.background;
 }
-
-#define IS_FREE(workunit, name) is_free(workunit, offsetof(union parameters, background.name))
 
 bool workunit_is_smooth(const struct workunit *workunit)
 {
-    bool r0_moves = workunit->model.variant == MODEL_CLASSIC && IS_FREE(workunit, r0);
-    return !workunit->model.broken_power_law || !(IS_FREE(workunit, q) || r0_moves);
+    struct background_parameters is_free = background_freedom(workunit);
+    bool r0_moves = workunit->model.variant == MODEL_CLASSIC && is_free.r0 != 0;
+    return !workunit->model.broken_power_law || (is_free.q == 0 && !r0_moves);
+}
+
+static bool allocate_star_sums(struct objective *objective, struct starsift_error *error)
+{
+    const struct plan *plan = objective->plan;
+    size_t row = star_row(plan->width, MOMENT_COUNT);
+    objective->star_sums = allocate(plan->stars->block_count * row, sizeof(double), error);
+    return objective->star_sums != NULL;
 }
 
 struct objective *objective_create(const struct workunit *workunit, const struct settings *settings,
@@ -48,14 +56,12 @@ struct objective *objective_create(const struct workunit *workunit, const struct
         return NULL;
     struct settings reduced = *settings;
     reduced.method = METHOD_REDUCED;
-    objective->frees_powers = IS_FREE(workunit, alpha) || IS_FREE(workunit, delta);
+    struct background_parameters is_free = background_freedom(workunit);
+    objective->frees_powers = is_free.alpha != 0 || is_free.delta != 0;
     struct plan *plan = objective->plan = plan_create(workunit, &reduced, warnings, error);
-    if (plan && plan->reduced)
-        objective->star_sums = allocate(
-            plan->stars->block_count, star_row(plan->width, MOMENT_COUNT) * sizeof(double), error);
-    else if (plan)
+    if (plan && !plan->reduced)
         error_set(error, STARSIFT_BAD_INPUT, "this grid has too many r steps to be fitted");
-    if (!objective->star_sums) {
+    if (!plan || !plan->reduced || !allocate_star_sums(objective, error)) {
         objective_free(objective);
         return NULL;
     }

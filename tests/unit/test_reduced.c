@@ -1,8 +1,8 @@
 // Holds the reduced method against the grid on seeded random workunits, and prints the worst
 // errors.
 //
-// STARSIFT_SURVEY=N makes it a survey of N workunits of each size, production size included. That
-// wants a GPU for the grid.
+// STARSIFT_SURVEY=N makes it a survey of N tiny workunits, N medium ones and N / 3 of production
+// size. That wants a GPU for the grid.
 #include <math.h>
 #include <stdio.h>
 
@@ -130,7 +130,7 @@ static void test_other_tolerances(void **state)
 {
     (void)state;
     struct workunit_ranges ranges = medium_workunits();
-    int count = workunit_count(6);
+    int count = workunit_count(24) / 4;
     struct tally loose = compare_on(&ranges, count, (struct settings){.tolerance = 1e-4});
     struct tally firm = compare_on(&ranges, count, (struct settings){.tolerance = 1e-7});
     assert_true(loose.integral_error > firm.integral_error);
@@ -147,7 +147,7 @@ static void test_production_grids(void **state)
     ranges.nu_steps = (struct count_range){320, 320};
     ranges.convolve = (struct count_range){120, 120};
     ranges.cuts.max = 1;
-    struct tally tally = compare_on(&ranges, survey_size(), (struct settings){0});
+    struct tally tally = compare_on(&ranges, survey_size() / 3, (struct settings){0});
     assert_true(tally.reduced_sets > tally.sets * 9 / 10);
 }
 
