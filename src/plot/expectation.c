@@ -4,16 +4,59 @@
 
 #include "plot/integrator.h"
 
-static const double smooth_length = 1; // kpc; the disk and the selection change over about that
-static const double most_panels = 4e6; // in the stripe, for one component; bounds the time taken
+static const double smooth_panel = 0.85;  // kpc; short enough for the disk and the selection
+static const double most_panels = 4e6;    // in the whole stripe; bounds a thin stream's cost
+static const double stream_reach = 7;     // sigmas; farther out a stream needs no short panels
+static const double greatest_ratio = 2.3; // of true distance to observed, or the reverse: 1.8 mag
 
-// A star may truly lie over twice as far as it seems, so this is two of a stream's sigmas at most.
-static double panel_length(const struct wedge_map *map, const struct galaxy *galaxy, int component)
+// Where a component needs panels shorter than smooth_panel, and how short.
+struct resolution {
+    struct stripe_frame frame;
+    const struct stream *stream; // NULL for nowhere
+    double reach, panel;         // kpc
+};
+
+// From a value to those that vector_dot(axis, point - Sun) takes over a sector.
+static double gap_along(const struct sector *sector, const struct stripe_frame *frame,
+                        struct vector axis, double value)
 {
-    double length = smooth_length;
-    if (component > 0)
-        length = fmin(length, galaxy->streams[component - 1].sigma);
-    return fmax(0.85 * length, cbrt(sector_volume(&map->stripe) / most_panels));
+    struct interval taken = {-sector_reach(sector, frame, vector_scaled(axis, -1)),
+                             sector_reach(sector, frame, axis)};
+    value -= SUN_DISTANCE * axis.x;
+    return value - interval_clamp(taken, value);
+}
+
+// No star seen in the sector truly lies nearer than this to the stream's axis.
+static double gap_to_axis(const struct resolution *resolution, struct sector sector)
+{
+    const struct stream *stream = resolution->stream;
+    sector.sides[SIDE_DISTANCE].low /= greatest_ratio;
+    sector.sides[SIDE_DISTANCE].high *= greatest_ratio;
+    return hypot(gap_along(&sector, &resolution->frame, stream->towards, stream->distance),
+                 gap_along(&sector, &resolution->frame, stream->across, 0));
+}
+
+// A stream that misses the stripe still holds its share of the stars, so its reach is counted from
+// the cell that comes nearest.
+static struct resolution resolution_of(const struct wedge_map *map, const struct model *model,
+                                       const struct stream *stream)
+{
+    struct resolution resolution = {.frame = stripe_frame(model), .stream = stream};
+    double nearest = INFINITY;
+    for (size_t cell = 0; cell < map->cell_count; cell++)
+        nearest = fmin(nearest, gap_to_axis(&resolution, map->cells[cell].sector));
+    resolution.reach = hypot(nearest, stream_reach * stream->sigma);
+    resolution.panel = 2 * stream->sigma / greatest_ratio;
+    return resolution;
+}
+
+static double panel_for(const struct resolution *resolution, const struct wedge_map *map,
+                        size_t cell)
+{
+    double panel = smooth_panel;
+    if (resolution->stream && gap_to_axis(resolution, map->cells[cell].sector) <= resolution->reach)
+        panel = fmin(panel, resolution->panel);
+    return fmax(panel, cbrt(sector_volume(&map->stripe) / most_panels));
 }
 
 static struct part part_of(const struct sector *sector)
@@ -24,10 +67,11 @@ static struct part part_of(const struct sector *sector)
 }
 
 static bool integrate(struct integrator *integrator, struct wedge_map *map, int component,
-                      double panel, struct starsift_error *error)
+                      const struct resolution *resolution, struct starsift_error *error)
 {
     for (size_t cell = 0; cell < map->cell_count; cell++) {
         double *sum = &wedge_map_components(map, cell)[component];
+        double panel = panel_for(resolution, map, cell);
         for (size_t i = 0; i < map->footprint.count; i++) {
             struct sector open = map->cells[cell].sector;
             if (!sector_intersect(&open, &map->footprint.sectors[i]))
@@ -73,8 +117,11 @@ bool expectation_fill(struct wedge_map *map, const struct workunit *workunit,
     bool filled = integrator != NULL;
     for (int k = 0; filled && k < map->component_count; k++) {
         map->weights[k] = galaxy.weights[k];
-        if (k == 0 || !galaxy.streams[k - 1].vanishes)
-            filled = integrate(integrator, map, k, panel_length(map, &galaxy, k), error);
+        struct resolution resolution = {0};
+        if (k > 0)
+            resolution = resolution_of(map, &workunit->model, &galaxy.streams[k - 1]);
+        if (k == 0 || !resolution.stream->vanishes)
+            filled = integrate(integrator, map, k, &resolution, error);
         filled = filled && share_out(map, k, error);
     }
     integrator_free(integrator);

@@ -1,7 +1,10 @@
 #include "plot/polar.h"
 
 // Room for the labels, in pixels.
-static const double side_margin = 40, top_margin = 46, bottom_margin = 16, title_offset = 41;
+static const double side_margin = 45, top_margin = 46, bottom_margin = 16;
+
+// An edge's title: its distance from the edge and half its length, in pixels, and how far along.
+static const double title_offset = 41, title_reach = 48, title_place = 0.6;
 
 static double span_of_mu(const struct sector *sector)
 {
@@ -12,10 +15,11 @@ struct polar polar_fit(const struct sector *stripe, struct point top, double wid
 {
     double half = span_of_mu(stripe) / 2 * RADIANS_PER_DEGREE;
     double radius = (width / 2 - side_margin) / fmax(sin(fmin(half, PI / 2)), 0.45);
-    double below = fmax(bottom_margin, (title_offset + bottom_margin) * sin(half) -
-                                           radius * cos(half) * (half > PI / 2 ? 1 : 0.5));
-    if (half > 0.75 * PI)
-        below = radius + title_offset;
+    // The lowest thing is the Sun, the title of an edge, or the rim with its labels.
+    double title_drop = title_offset * sin(half) - (title_place * radius - title_reach) * cos(half);
+    double below = bottom_margin + fmax(0, title_drop);
+    if (half > PI / 2)
+        below = bottom_margin + title_offset - radius * cos(half);
     return (struct polar){.stripe = *stripe,
                           .sun = {top.x, top.y + top_margin + radius},
                           .scale = radius / stripe->sides[SIDE_DISTANCE].high,
@@ -94,7 +98,8 @@ static void draw_edge_title(FILE *stream, const struct polar *polar, double mu,
                             struct point outward, const char *title)
 {
     struct point along = heading_of(polar, mu);
-    struct point middle = place_of(polar, 0.55 * polar->stripe.sides[SIDE_DISTANCE].high, mu);
+    struct point middle =
+        place_of(polar, title_place * polar->stripe.sides[SIDE_DISTANCE].high, mu);
     double angle = remainder(atan2(along.y, along.x) / RADIANS_PER_DEGREE, 180);
     svg_text(stream, moved(middle, title_offset, outward), (struct lettering){.angle = angle}, "%s",
              title);
