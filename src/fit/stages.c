@@ -9,7 +9,7 @@ enum {
     GPU_STARS = 1000000, // from here on, `auto` finds a GPU worth starting
 };
 
-static const double scouting_tolerance = 1e-5;
+static const double scouting_tolerance = 1e-6; // any looser, and its noise stalls climbs
 
 size_t scouting_star_count(const struct workunit *workunit)
 {
