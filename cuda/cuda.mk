@@ -33,7 +33,7 @@ endif
 NEWEST := $(lastword $(shell printf '%s\n' $(CUDA_ARCHITECTURES) | sort -n))
 
 # Without exceptions or guarded statics the objects need no C++ library.
-NVCC_FLAGS := -O3 -std=c++17 -Isrc -I. --fmad=false -lineinfo \
+NVCC_FLAGS := -O3 -std=c++17 -Isrc -I. --fmad=false -Xfatbin -compress-all \
 	-Xcompiler -fPIC,-fno-exceptions,-fno-threadsafe-statics,-ffp-contract=off \
 	-Xcompiler -Wall,-Wextra $(if $(WERROR),-Xcompiler -Werror --Werror all-warnings) \
 	$(foreach sm,$(CUDA_ARCHITECTURES),-gencode arch=compute_$(sm),code=sm_$(sm)) \
