@@ -150,6 +150,8 @@ static const struct option fit_options[] = {
      .help = "then stop, and report the best so far"},
     {"write-params", 0, OPTION_TEXT, FIELD(parameters_path), "FILE",
      .help = "write the best fit as a workunit"},
+    {"verbose", 0, OPTION_SWITCH, FIELD(verbose),
+     .help = "first describe the workunit on standard error"},
     {0},
 };
 

@@ -17,7 +17,7 @@ class Help(StarsiftTest):
         text = self.starsift().stdout
         self.assertEqual(text, self.starsift("-h").stdout)
         self.assertEqual(re.findall(r"^  starsift ([a-z]+)", text, re.M),
-                         ["run", "info", "simulate", "verify", "fit"])
+                         ["run", "info", "simulate", "verify", "fit", "separate", "sweep", "plot"])
         self.assertEqual(self.files(), [])
 
     def test_each_command_lists_its_own_options(self):
@@ -29,7 +29,8 @@ class Help(StarsiftTest):
 
     def test_the_manual_has_every_option(self):
         documented = set(re.findall(r"`(--?[\w.-]+)", (ROOT / "docs/usage.md").read_text()))
-        offered = set().union(*map(self.flags_in_help, ("run", "info", "simulate")))
+        commands = re.findall(r"^  starsift ([a-z]+)", self.starsift("--help").stdout, re.M)
+        offered = set().union(*map(self.flags_in_help, commands))
         self.assertEqual(offered - documented, set())
 
     def test_version_and_copyright(self):
