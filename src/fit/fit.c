@@ -9,7 +9,7 @@
 #include "fit/thinning.h"
 #include "model/density.h"
 
-enum { STARTS_PER_STREAM = 64, STARTS_WITHOUT_STREAMS = 8 };
+enum { STARTS_PER_STREAM = 48, STARTS_WITHOUT_STREAMS = 8 };
 
 // Of the progress shown, and of a time limit. The rest is for the finalists and the errors.
 static const double scouting_share = 0.7;
@@ -150,26 +150,33 @@ static void note_unfinished(struct fit *fit, const struct climb *climbs, size_t 
         fit->result.ending = FIT_OUT_OF_TIME;
 }
 
-static bool send_scouts(struct fit *fit, struct starsift_error *error)
+static bool scout_on(struct fit *fit, const struct workunit *sample, struct starsift_error *error)
 {
     struct search *search = &fit->search;
-    if (climbs_finished(search->scouts, search->scout_count) == search->scout_count)
-        return true;
-    struct workunit sample = *fit->workunit;
-    sample.star_count = scouting_star_count(fit->workunit);
-    sample.stars = stars_thinned(fit->workunit, sample.star_count, error);
     struct settings settings = scouting_settings(&fit->settings);
     size_t most_workers = search->scout_count < SCOUT_LAG ? search->scout_count : SCOUT_LAG;
-    struct crew *crew =
-        sample.stars ? crew_create(&sample, &settings, most_workers, &fit->host->warnings, error)
-                     : NULL;
+    struct crew *crew = crew_create(sample, &settings, most_workers, &fit->host->warnings, error);
     struct shift shift = {search->scout_count, SCOUT_LAG, scout, attend, fit};
     fit->stage_limit = scouting_share * fit->time_limit;
     bool worked = crew && crew_work(crew, &shift, error);
     crew_free(crew);
-    free(sample.stars);
     note_unfinished(fit, search->scouts, search->scout_count);
     return worked;
+}
+
+static bool send_scouts(struct fit *fit, struct starsift_error *error)
+{
+    const struct search *search = &fit->search;
+    if (climbs_finished(search->scouts, search->scout_count) == search->scout_count)
+        return true;
+    struct workunit sample = *fit->workunit;
+    sample.star_count = scouting_star_count(fit->workunit);
+    if (sample.star_count == fit->workunit->star_count)
+        return scout_on(fit, fit->workunit, error);
+    sample.stars = stars_thinned(fit->workunit, sample.star_count, error);
+    bool scouted = sample.stars && scout_on(fit, &sample, error);
+    free(sample.stars);
+    return scouted;
 }
 
 // With nothing else to show, a fit that ended at once shows where it would have started.

@@ -52,9 +52,11 @@ static void enter(struct ranking *ranking, const struct model *model, const stru
     int place = 0;
     while (place < ranking->count && !climbs_agree(model, ranking->best[place], climb))
         place++;
-    if (place == ranking->count && place < MAX_RANKED)
+    if (place == MAX_RANKED)
+        place--;
+    if (place == ranking->count)
         ranking->count++;
-    else if (climb->fitness <= ranking->best[place -= place == MAX_RANKED]->fitness)
+    else if (climb->fitness <= ranking->best[place]->fitness)
         return;
     for (; place > 0 && ranking->best[place - 1]->fitness < climb->fitness; place--)
         ranking->best[place] = ranking->best[place - 1];

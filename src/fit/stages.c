@@ -5,7 +5,7 @@
 #include "cuda/gpu.h"
 
 enum {
-    SCOUTING_STARS = 8192,
+    SCOUTING_STARS = 12288,
     GPU_STARS = 1000000, // from here on, `auto` finds a GPU worth starting
 };
 
@@ -13,7 +13,7 @@ static const double scouting_tolerance = 1e-6; // any looser, and its noise stal
 
 size_t scouting_star_count(const struct workunit *workunit)
 {
-    return workunit->star_count < SCOUTING_STARS ? workunit->star_count : SCOUTING_STARS;
+    return workunit->star_count / 2 < SCOUTING_STARS ? workunit->star_count : SCOUTING_STARS;
 }
 
 // On so few stars, a core answers as soon as a GPU would.

@@ -5,6 +5,7 @@
 #include "input/workunit.h"
 #include "run/settings.h"
 
+// All of them, if thinning would save little.
 size_t scouting_star_count(const struct workunit *workunit);
 
 // From the user's settings. Neither depends on the number of threads, so nor does a result.

@@ -102,6 +102,41 @@ static void cut_into_cells(struct cell all, size_t count, struct random *random)
         }
 }
 
+static size_t nearest_to(struct cell cell, const double *target)
+{
+    size_t nearest = 0;
+    double least = INFINITY;
+    for (size_t i = 0; i < cell.size; i++) {
+        double squared = 0;
+        for (int axis = 0; axis < DIMENSIONS; axis++)
+            squared += pow(cell.places[i].at[axis] - target[axis], 2);
+        if (squared < least) {
+            least = squared;
+            nearest = i;
+        }
+    }
+    return nearest;
+}
+
+// One star at random, which keeps the cell's spread, and one that balances it about the cell's
+// mean. What is left unbalanced is owed by the next cell, a neighbour, as in the dithering of a
+// picture.
+static void choose_pair(struct cell cell, double *owed, struct random *random, uint32_t *pair)
+{
+    const struct place_in_stripe *first = &cell.places[random_bits(random) % cell.size];
+    for (int axis = 0; axis < DIMENSIONS; axis++) {
+        double sum = 0;
+        for (size_t i = 0; i < cell.size; i++)
+            sum += cell.places[i].at[axis];
+        owed[axis] += 2 * sum / (double)cell.size - first->at[axis];
+    }
+    const struct place_in_stripe *second = &cell.places[nearest_to(cell, owed)];
+    for (int axis = 0; axis < DIMENSIONS; axis++)
+        owed[axis] -= second->at[axis];
+    pair[0] = first->star;
+    pair[1] = second->star;
+}
+
 struct star *stars_thinned(const struct workunit *workunit, size_t count,
                            struct starsift_error *error)
 {
@@ -110,12 +145,14 @@ struct star *stars_thinned(const struct workunit *workunit, size_t count,
     struct star *stars = all.places ? allocate(count, sizeof *stars, error) : NULL;
     if (stars) {
         struct random random = {0};
+        double owed[DIMENSIONS] = {0};
         locate(workunit, all.places);
-        cut_into_cells(all, count, &random);
-        for (size_t i = 0; i < count; i++) {
-            struct cell cell = cells_between(all, i, i + 1, count);
-            size_t choice = (size_t)random_between(&random, 0, (double)cell.size);
-            stars[i] = workunit->stars[cell.places[choice].star];
+        cut_into_cells(all, count / 2, &random);
+        for (size_t i = 0; i < count / 2; i++) {
+            uint32_t pair[2];
+            choose_pair(cells_between(all, i, i + 1, count / 2), owed, &random, pair);
+            stars[2 * i] = workunit->stars[pair[0]];
+            stars[2 * i + 1] = workunit->stars[pair[1]];
         }
     }
     free(all.places);
