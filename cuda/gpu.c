@@ -169,7 +169,7 @@ static double block_work(const struct star_batch *batch)
     }
     const struct sight_side *sides = batch->stars->rules.sides;
     int nodes = sides[NEAR_SIDE].all.count + sides[FAR_SIDE].all.count;
-    return most * BLOCK_STARS * (nodes + SIDE_COUNT * RAY_SETUP_NODES);
+    return most * BLOCK_STARS * (nodes + SIGHT_SIDE_COUNT * RAY_SETUP_NODES);
 }
 
 static bool sum_stars(struct backend *backend, const struct star_batch *batch,

@@ -28,7 +28,7 @@ DEVICE void star_moments(bool deep, const struct star_unit *unit, int k,
         nodes.sharpness[i] = block->sharpness[lane_slot(i)];
     }
 #pragma unroll 1
-    for (int s = 0; s < SIDE_COUNT; s++) {
+    for (int s = 0; s < SIGHT_SIDE_COUNT; s++) {
         const struct sight_side *side = &unit->rules->sides[s];
         nodes.points = (const struct node *)side->nodes;
         nodes.count = side->all.count;

@@ -7,7 +7,7 @@
 #include "likelihood/sight_rules.h"
 
 struct node_choice {
-    struct node_span sides[SIDE_COUNT];
+    struct node_span sides[SIGHT_SIDE_COUNT];
 };
 
 INLINE struct node_choice all_nodes(const struct sight_rules *rules)
@@ -62,7 +62,7 @@ INLINE struct node_choice halo_nodes(const struct component *halo, struct path p
                                      const struct sight_rules *rules, double log_tolerance)
 {
     struct node_choice choice;
-    for (int s = 0; s < SIDE_COUNT; s++)
+    for (int s = 0; s < SIGHT_SIDE_COUNT; s++)
         choice.sides[s] = halo_side_nodes(halo, path, &rules->sides[s], log_tolerance);
     return choice;
 }
@@ -100,7 +100,7 @@ INLINE struct node_choice stream_nodes(struct path path, const struct sight_rule
                                        vec unseen, double log_tolerance)
 {
     vec at_least = vec_min(floor, unseen - log_tolerance) + path.miss2, at_most = vec_of(-INFINITY);
-    for (int s = 0; s < SIDE_COUNT; s++) {
+    for (int s = 0; s < SIGHT_SIDE_COUNT; s++) {
         const struct sight_side *side = &rules->sides[s];
         vec nearest = vec_max(vec_of(0), vec_abs(path_along(path, side->centre)) -
                                              path.slope * side->half_width);
@@ -113,7 +113,7 @@ INLINE struct node_choice stream_nodes(struct path path, const struct sight_rule
     struct node_choice choice = {0};
     if (vec_greatest(at_most - path.miss2 - vec_min(floor, unseen)) < 0)
         return choice;
-    for (int s = 0; s < SIDE_COUNT; s++)
+    for (int s = 0; s < SIGHT_SIDE_COUNT; s++)
         choice.sides[s] = stream_side_nodes(path, &rules->sides[s], at_least + log_tolerance - 1);
     return choice;
 }

@@ -34,7 +34,8 @@ static void fill_disk(const struct sight_rules *rules, struct star_block *block)
     for (int at = 0; at < BLOCK_STARS; at += LANES) {
         struct path path = disk_path(star_rays(block, at));
         vec sum = vec_of(0);
-        for (const struct sight_side *side = rules->sides; side < rules->sides + SIDE_COUNT; side++)
+        for (const struct sight_side *side = rules->sides; side < rules->sides + SIGHT_SIDE_COUNT;
+             side++)
             sum +=
                 sum_profile(PROFILE_DISK, false, NULL, path, star_nodes(side, side->all, block, at))
                     .value;
@@ -67,7 +68,7 @@ INLINE void background_probabilities(bool deep, const struct star_unit *unit, do
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
         vec moments[MOMENT_COUNT] = {0};
         add_disk_moments(halo, vec_load(block->disk + at), moments);
-        for (int s = 0; s < SIDE_COUNT; s++)
+        for (int s = 0; s < SIGHT_SIDE_COUNT; s++)
             add_halo_sums(deep, halo, star_rays(block, at), paths[v],
                           star_nodes(&rules->sides[s], choices[v].sides[s], block, at), moments);
         if (unit->aux)
@@ -120,7 +121,7 @@ INLINE void stream_probabilities(bool deep, const struct star_unit *unit, int k,
     }
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
         vec moments[MOMENT_COUNT] = {0};
-        for (int s = 0; s < SIDE_COUNT; s++)
+        for (int s = 0; s < SIGHT_SIDE_COUNT; s++)
             add_stream_sums(deep, stream, star_rays(block, at), paths[v],
                             star_nodes(&rules->sides[s], choices[v].sides[s], block, at), moments);
         store_moments(deep, moments, vec_load(block->scale + at), STREAM_RESCALE,

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MAX_OPEN_BOXES = 1 << 17,
@@ -116,17 +115,15 @@ static bool submit(struct refinement *refinement, struct box box, struct batch *
 // Totals the boxes afresh: running totals would drown, as errors fall by hundreds of decades.
 static enum refinement_state take_stock(struct refinement *refinement)
 {
-    struct kahan sums[MOMENT_COUNT];
-    memcpy(sums, refinement->closed, sizeof sums);
+    struct kahan sum = refinement->closed[MOMENT_VALUE];
     double open_error = 0, magnitude = refinement->closed_magnitude;
     for (size_t i = 0; i < refinement->open.count; i++) {
         const struct box *box = &refinement->open.boxes[i];
-        add_moments(sums, box);
+        kahan_add(&sum, box->moments[MOMENT_VALUE]);
         magnitude += fabs(box->moments[MOMENT_VALUE]);
         open_error += box->error;
     }
-    for (int m = 0; m < MOMENT_COUNT; m++)
-        refinement->moments[m] = kahan_total(sums[m]);
+    refinement->moments[MOMENT_VALUE] = kahan_total(sum);
     refinement->error = open_error + refinement->dropped_error + refinement->rounding_error;
     if (!isfinite(refinement->moments[MOMENT_VALUE]))
         return REFINEMENT_DONE;
@@ -144,12 +141,21 @@ static enum refinement_state take_stock(struct refinement *refinement)
                : REFINEMENT_WORKING;
 }
 
+static void conclude(struct refinement *refinement)
+{
+    for (size_t i = 0; i < refinement->open.count; i++)
+        add_moments(refinement->closed, &refinement->open.boxes[i]);
+    for (int m = 0; m < MOMENT_COUNT; m++)
+        refinement->moments[m] = kahan_total(refinement->closed[m]);
+    refinement_free(refinement);
+}
+
 bool refinement_fill(struct refinement *refinement, struct batch *batch,
                      struct starsift_error *error)
 {
     refinement->state = take_stock(refinement);
     if (refinement->state != REFINEMENT_WORKING) {
-        refinement_free(refinement);
+        conclude(refinement);
         return true;
     }
     struct box_list *open = &refinement->open;

@@ -30,7 +30,7 @@ struct refinement {
     double point_budget;
 
     enum refinement_state state;
-    double moments[MOMENT_COUNT], error; // as of the last round
+    double moments[MOMENT_COUNT], error; // the value and error are as of the last round
     double points;
 
     struct box_list open;              // a heap, the largest error on top

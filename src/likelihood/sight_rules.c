@@ -116,7 +116,7 @@ void sight_rules_init(struct sight_rules *rules, const struct selection *selecti
     *rules = (struct sight_rules){.tolerance = selection->node_count > FEW_NODES ? tolerance : 0};
     struct shading shading = {(most_sharpness + least_sharpness) / 2,
                               (most_sharpness - least_sharpness) / 2};
-    for (int s = 0; s < SIDE_COUNT; s++) {
+    for (int s = 0; s < SIGHT_SIDE_COUNT; s++) {
         add_model_nodes(&rules->sides[s], selection, s == NEAR_SIDE);
         if (rules->tolerance > 0)
             side_init(&rules->sides[s], shading);

@@ -14,7 +14,7 @@
 enum {
     NEAR_SIDE,
     FAR_SIDE,
-    SIDE_COUNT,
+    SIGHT_SIDE_COUNT,
 };
 
 enum {
@@ -56,7 +56,7 @@ struct sight_side {
 
 struct sight_rules {
     double tolerance; // relative, for each star and component; zero: always use every node
-    struct sight_side sides[SIDE_COUNT];
+    struct sight_side sides[SIGHT_SIDE_COUNT];
 };
 
 // For stars whose sharpness (of struct sight) lies between the two given.

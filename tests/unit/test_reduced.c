@@ -47,6 +47,15 @@ static void count_errors(struct tally *tally, const struct set_result *reduced,
     }
 }
 
+static double grid_points(const struct workunit *workunit)
+{
+    double cells = 0;
+    for (const struct area *area = workunit->areas; area < workunit->areas + workunit->area_count;
+         area++)
+        cells += (double)area->magnitude.steps * area->mu.steps * area->nu.steps;
+    return cells * workunit->model.convolve * model_component_count(&workunit->model);
+}
+
 static void compare_methods(struct tally *tally, const struct workunit *workunit,
                             struct settings settings, uint64_t seed)
 {
@@ -55,6 +64,9 @@ static void compare_methods(struct tally *tally, const struct workunit *workunit
                              .backend = survey_size() > 0 ? BACKEND_AUTO : BACKEND_CPU,
                              .simd = settings.simd};
     evaluate(workunit, settings, reduced);
+    // An integral that cuts cancel is mere rounding, which only the same backend can reproduce.
+    if (reduced[0].points >= grid_points(workunit))
+        audit.backend = BACKEND_CPU;
     evaluate(workunit, audit, grid);
     int width = model_component_count(&workunit->model);
     double tolerance = settings.tolerance > 0 ? settings.tolerance : DEFAULT_TOLERANCE;
