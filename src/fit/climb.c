@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "fit/scale.h"
+#include "model/coordinates.h"
 
 enum {
     STALL_EVALUATIONS = 12,
@@ -136,6 +137,35 @@ static bool walk(struct leg *leg, enum stride stride)
     return !leg->failed && !leg->cut_short;
 }
 
+static void mirror_axis(const struct model *model, struct stream_parameters *stream)
+{
+    struct vector pole = stripe_frame(model).pole;
+    struct vector axis = {sin(stream->theta) * cos(stream->phi),
+                          sin(stream->theta) * sin(stream->phi), cos(stream->theta)};
+    axis = vector_step(axis, -2 * vector_dot(axis, pole), pole);
+    stream->theta = atan2(hypot(axis.x, axis.y), axis.z);
+    stream->phi = atan2(axis.y, axis.x);
+}
+
+// A stripe is so thin that a stream looks much like its mirror image in the stripe's plane. The two
+// are separate optima, with no uphill path from the worse to the better.
+static bool try_mirror_images(struct leg *leg)
+{
+    const struct space *space = leg->rules->space;
+    const struct model *model = &space->workunit->model;
+    for (int stream = 0; stream < model->stream_count; stream++) {
+        if (!space_can_move(space, index_of(stream, ROLE_THETA)) ||
+            !space_can_move(space, index_of(stream, ROLE_PHI)))
+            continue;
+        union parameters mirrored = leg->climb->parameters;
+        mirror_axis(model, &mirrored.streams[stream]);
+        double fitness;
+        if (space_admit(space, &mirrored) < 0 && !measure(leg, &mirrored, &fitness, NULL))
+            return false;
+    }
+    return true;
+}
+
 bool climb_perform(struct climb *climb, const struct climb_rules *rules, struct worker *worker,
                    struct starsift_error *error)
 {
@@ -149,7 +179,7 @@ bool climb_perform(struct climb *climb, const struct climb_rules *rules, struct 
         before = climb->fitness;
         leg.last_evaluation = (int)fmin(budget, climb->evaluations + span);
         span = span < budget ? 2 * span : span;
-        going = walk(&leg, STRIDE_SMOOTH) && walk(&leg, STRIDE_JUMPS) &&
+        going = walk(&leg, STRIDE_SMOOTH) && walk(&leg, STRIDE_JUMPS) && try_mirror_images(&leg) &&
                 climb->fitness > before + worth_another_leg * rules->least_gain &&
                 climb->evaluations < budget;
     }

@@ -6,7 +6,6 @@
 #include "base/system.h"
 #include "fit/search_checkpoint.h"
 #include "fit/stages.h"
-#include "fit/thinning.h"
 #include "model/density.h"
 
 enum { STARTS_PER_STREAM = 48, STARTS_WITHOUT_STREAMS = 8 };
@@ -169,12 +168,9 @@ static bool send_scouts(struct fit *fit, struct starsift_error *error)
     const struct search *search = &fit->search;
     if (climbs_finished(search->scouts, search->scout_count) == search->scout_count)
         return true;
-    struct workunit sample = *fit->workunit;
-    sample.star_count = scouting_star_count(fit->workunit);
-    if (sample.star_count == fit->workunit->star_count)
-        return scout_on(fit, fit->workunit, error);
-    sample.stars = stars_thinned(fit->workunit, sample.star_count, error);
-    bool scouted = sample.stars && scout_on(fit, &sample, error);
+    struct workunit sample;
+    bool scouted =
+        scouting_workunit(&sample, fit->workunit, error) && scout_on(fit, &sample, error);
     free(sample.stars);
     return scouted;
 }
@@ -262,6 +258,21 @@ static bool evaluate_best(struct fit *fit, struct starsift_error *error)
     return evaluate_in_full(fit, error);
 }
 
+static void warn_of_thin_streams(const struct fit *fit)
+{
+    const struct area *stripe = &fit->workunit->areas[0];
+    double cell = RADIANS_PER_DEGREE * fmax((stripe->mu.max - stripe->mu.min) / stripe->mu.steps,
+                                            (stripe->nu.max - stripe->nu.min) / stripe->nu.steps);
+    for (int k = 0; k < fit->workunit->model.stream_count; k++) {
+        const struct stream_parameters *stream = &fit->result.parameters.streams[k];
+        if (fabs(stream->sigma) < cell * fabs(stream->r) / 2)
+            warn(&fit->host->warnings,
+                 "stream %d is too thin for the grid's cells, which may inflate the fitness; use "
+                 "more steps, or raise the min of its sigma",
+                 k + 1);
+    }
+}
+
 static void summarise(struct fit *fit)
 {
     const struct workunit *workunit = fit->workunit;
@@ -294,6 +305,7 @@ const struct fit_result *fit_perform(struct fit *fit, struct starsift_error *err
         return NULL;
     fit->result.resumable = fit->checkpoint.saved_count > 0;
     summarise(fit);
+    warn_of_thin_streams(fit);
     if (fit->host->progress && fit->result.ending == FIT_COMPLETE)
         fit->host->progress(fit->host->context, 1);
     return &fit->result;

@@ -83,11 +83,6 @@ static bool covers_every_orientation(struct interval theta, struct interval phi)
     return phi.high - phi.low >= PI - angle_slack && theta.high - theta.low >= PI - angle_slack;
 }
 
-static int index_of(int stream, enum role role)
-{
-    return stream_index(stream) + (int)role - ROLE_EPSILON;
-}
-
 static void find_wraps(struct space *space, int stream)
 {
     int mu = index_of(stream, ROLE_MU);

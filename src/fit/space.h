@@ -36,6 +36,11 @@ static inline enum role role_of_index(int index)
     return (enum role)(stream < 0 ? index : ROLE_EPSILON + index - stream_index(stream));
 }
 
+static inline int index_of(int stream, enum role role)
+{
+    return stream_index(stream) + (int)role - ROLE_EPSILON;
+}
+
 struct interval {
     double low, high;
 };

@@ -1,8 +1,10 @@
 #include "fit/stages.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "cuda/gpu.h"
+#include "fit/thinning.h"
 
 enum {
     SCOUTING_STARS = 12288,
@@ -11,9 +13,32 @@ enum {
 
 static const double scouting_tolerance = 1e-6; // any looser, and its noise stalls climbs
 
-size_t scouting_star_count(const struct workunit *workunit)
+// A thin stream can slip between the cells of a coarse grid. Its integral then comes out far too
+// small, and its likelihood grows without limit, which would lure every scout.
+static void refine_axis(struct axis *axis, double widest_step)
 {
-    return workunit->star_count / 2 < SCOUTING_STARS ? workunit->star_count : SCOUTING_STARS;
+    const double most_steps = 1000;
+    axis->steps = (int)fmax(axis->steps, fmin((axis->max - axis->min) / widest_step, most_steps));
+}
+
+bool scouting_workunit(struct workunit *sample, const struct workunit *workunit,
+                       struct starsift_error *error)
+{
+    *sample = *workunit;
+    for (int i = 0; i < sample->area_count; i++) {
+        refine_axis(&sample->areas[i].magnitude, 0.02);
+        refine_axis(&sample->areas[i].mu, 0.15); // degrees
+        refine_axis(&sample->areas[i].nu, 0.01);
+    }
+    if (workunit->star_count / 2 >= SCOUTING_STARS) {
+        sample->star_count = SCOUTING_STARS;
+        sample->stars = stars_thinned(workunit, SCOUTING_STARS, error);
+        return sample->stars != NULL;
+    }
+    sample->stars = allocate(workunit->star_count, sizeof *sample->stars, error);
+    if (sample->stars)
+        memcpy(sample->stars, workunit->stars, workunit->star_count * sizeof *sample->stars);
+    return sample->stars != NULL;
 }
 
 // On so few stars, a core answers as soon as a GPU would.

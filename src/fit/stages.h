@@ -5,8 +5,10 @@
 #include "input/workunit.h"
 #include "run/settings.h"
 
-// All of them, if thinning would save little.
-size_t scouting_star_count(const struct workunit *workunit);
+// A copy that borrows from the original, but has stars of its own for the caller to free: fewer, if
+// that saves much. Its grids are at least as fine as those of real work.
+bool scouting_workunit(struct workunit *sample, const struct workunit *workunit,
+                       struct starsift_error *error);
 
 // From the user's settings. Neither depends on the number of threads, so nor does a result.
 struct settings scouting_settings(const struct settings *settings);

@@ -5,12 +5,11 @@
 #include "fit/scale.h"
 #include "model/density.h"
 
-// In scaled coordinates. It balances the differences' truncation against the integrals' tolerance,
-// and leaves the curvature right to about 1e-7.
+// In scaled coordinates. It balances the differences' truncation against the integrals' tolerance.
 static const double step_size = 1e-4;
 
 // A parameter whose curvature the others explain to this share is not determined by the data.
-static const double least_pivot = 1e-7;
+static const double least_pivot = 1e-6;
 
 static const double least_stars = 0.01; // in a stream that counts as present
 
