@@ -1,7 +1,20 @@
 #include "cli/destination.h"
 
+#include <string.h>
+
 #include "cli/console.h"
 #include "cli/overwrite.h"
+
+// One option may fill two of these fields, but then with the very same string.
+static bool is_named_twice(const char *path, const struct options *options)
+{
+    const char *outputs[] = {options->output_path, options->answer_path, options->fitness_path,
+                             options->result_path, options->table_path,  options->picture_path};
+    for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++)
+        if (outputs[i] && outputs[i] != path && strcmp(outputs[i], path) == 0)
+            return true;
+    return false;
+}
 
 // A pipe stays open, since closing it would end its reader. A file is opened anew when its turn
 // comes, so that a killed run leaves no temporary behind.
@@ -17,9 +30,11 @@ bool destination_try(struct destination *destination, const char *path,
     if (!check_spares_inputs(path, &inputs, error) ||
         !output_open(&destination->output, path, error))
         return false;
-    if (destination->output.temporary_path)
-        output_abandon(&destination->output);
-    return true;
+    if (!destination->output.temporary_path)
+        return true;
+    output_abandon(&destination->output);
+    return !is_named_twice(path, options) ||
+           fail(error, STARSIFT_BAD_CALL, "%s: is named for two outputs", path);
 }
 
 FILE *destination_open(struct destination *destination, struct starsift_error *error)

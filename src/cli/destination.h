@@ -10,7 +10,7 @@ struct destination {
     struct output output;
 };
 
-// Fails if the path cannot be written, or is one of the inputs.
+// Fails if the path cannot be written, or is one of the inputs or another output.
 bool destination_try(struct destination *destination, const char *path,
                      const struct options *options, const struct workunit *workunit,
                      struct starsift_error *error);

@@ -14,13 +14,6 @@ double mu_near(const struct axis *limits, double mu)
     return mu - 360 * round((mu - (limits->min + limits->max) / 2) / 360);
 }
 
-struct sector area_sector(const struct area *area)
-{
-    struct interval distances = {distance_of_magnitude(area->magnitude.min),
-                                 distance_of_magnitude(area->magnitude.max)};
-    return (struct sector){{distances, {area->mu.min, area->mu.max}, {area->nu.min, area->nu.max}}};
-}
-
 bool sector_intersect(struct sector *sector, const struct sector *other)
 {
     for (int side = 0; side < SIDE_COUNT; side++) {
@@ -162,7 +155,7 @@ static void count_stars(struct wedge_map *map, const struct workunit *workunit)
 bool wedge_map_init(struct wedge_map *map, const struct workunit *workunit, double cell_size,
                     const struct settings *settings, struct starsift_error *error)
 {
-    *map = (struct wedge_map){.stripe = area_sector(&workunit->areas[0]),
+    *map = (struct wedge_map){.stripe = sector_of_area(&workunit->areas[0]),
                               .component_count = model_component_count(&workunit->model)};
     if (!footprint_init(&map->footprint, workunit->areas, workunit->area_count, error) ||
         !make_rings(map, cell_size, workunit->star_count, error) || !make_cells(map, error))

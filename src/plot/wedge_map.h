@@ -53,8 +53,6 @@ double wedge_cell_residual(const struct wedge_cell *cell);
 // The same longitude, within half a turn of the middle of a stripe's limits.
 double mu_near(const struct axis *limits, double mu);
 
-struct sector area_sector(const struct area *area);
-
 // Narrows `sector` to the part that lies in `other`; false if there is none.
 bool sector_intersect(struct sector *sector, const struct sector *other);
 

@@ -122,7 +122,7 @@ static void draw_cuts(const struct figure *figure, const struct polar *polar)
     for (int i = 1; i < figure->workunit->area_count; i++) {
         double shift = mu_near(&areas[0].mu, areas[i].mu.min) - areas[i].mu.min;
         for (int turn = -1; turn <= 0; turn++) {
-            struct sector cut = area_sector(&areas[i]);
+            struct sector cut = sector_of_area(&areas[i]);
             cut.sides[SIDE_MU].low += shift + 360 * turn;
             cut.sides[SIDE_MU].high += shift + 360 * turn;
             draw_cut(figure, polar, cut);

@@ -22,7 +22,7 @@ static struct settings with_defaults(struct settings settings)
 
 static bool gpu_repays_starting(const struct plan *plan)
 {
-    const double start_seconds = 0.4; // measured on an H100
+    const double start_seconds = 0.3; // measured on an H100
     const double core_seconds_per_point[] = {
         [SIMD_PORTABLE] = 2e-9, [SIMD_AVX2] = 0.8e-9, [SIMD_AVX512] = 0.4e-9};
     if (plan->settings.gpu_likelihood)

@@ -58,7 +58,7 @@ static bool footprint_subtract(struct footprint *footprint, const struct sector 
     return true;
 }
 
-static struct sector sector_of_area(const struct area *area)
+struct sector sector_of_area(const struct area *area)
 {
     return (struct sector){{
         {distance_of_magnitude(area->magnitude.min), distance_of_magnitude(area->magnitude.max)},

@@ -28,6 +28,7 @@ bool footprint_init(struct footprint *footprint, const struct area *areas, int a
 double interval_middle(struct interval interval);
 double interval_clamp(struct interval interval, double value);
 
+struct sector sector_of_area(const struct area *area);
 double sector_volume(const struct sector *sector); // kpc^3
 enum side sector_longest_side(const struct sector *sector);
 
