@@ -6,7 +6,7 @@
 #include "model/density.h"
 
 // Climbs that stop early on a flat ridge differ by up to about this much.
-static const double fitness_slack = 4e-6, share_slack = 0.02;
+static const double fitness_slack = 2e-6, share_slack = 0.02;
 
 static int compare_numbers(const void *a, const void *b)
 {

@@ -116,6 +116,12 @@ union parameters search_first_start(const struct search *search)
     return scout_start(search, 0);
 }
 
+// Finalists converge so well that their fitness alone tells optima apart.
+static bool ties_with(const struct climb *finalist, const struct climb *best)
+{
+    return climb_has_result(finalist) && best->fitness - finalist->fitness < 2e-8;
+}
+
 static bool leads_to(const struct search *search, const struct climb *scout,
                      const struct climb *best)
 {
@@ -124,8 +130,7 @@ static bool leads_to(const struct search *search, const struct climb *scout,
         return climbs_agree(model, scout, best);
     for (size_t i = 0; i < search->finalist_count; i++)
         if (search->origins[i] && climbs_agree(model, scout, search->origins[i]) &&
-            climb_has_result(&search->finalists[i]) &&
-            climbs_agree(model, &search->finalists[i], best))
+            ties_with(&search->finalists[i], best))
             return true;
     return false;
 }
@@ -144,7 +149,7 @@ struct search_tally search_tally(const struct search *search)
     struct search_tally tally = {0};
     bool start_is_refined = search->uses_start && climb_has_result(first);
     if (start_is_refined)
-        count_start(&tally, true, climbs_agree(&search->space.workunit->model, first, best));
+        count_start(&tally, true, ties_with(first, best));
     for (size_t i = 0; i < search->scout_count; i++) {
         const struct climb *scout = &search->scouts[i];
         tally.evaluations += (size_t)scout->evaluations;

@@ -65,7 +65,8 @@ static void write_climbs(struct archive *archive, const void *state)
     const struct workunit *workunit = search->space.workunit;
     archive_write_field(archive, "parameters", workunit->free_count);
     archive_write_field(archive, "climbs", (long)lasting_count(search));
-    for (size_t number = 0; number < search->scout_count + lasting_finalists(search); number++) {
+    size_t end = search->scout_count + lasting_finalists(search);
+    for (size_t number = 0; number < end; number++) {
         const struct climb *climb = climb_numbered(search, number);
         double row[SET + MAX_PARAMETERS] = {(double)number, climb->evaluations, climb->fitness};
         workunit_extract_set(workunit, &climb->parameters, row + SET);

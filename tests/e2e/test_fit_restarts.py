@@ -1,0 +1,64 @@
+"""A fit that is stopped gives its best so far, and goes on to the same end."""
+import signal
+
+from fitting import FitTest, fit_numbers, lua_text
+from support import STOPPED, parse_json
+
+ENDLESS = ("--start", "random", "--starts", 100000)
+
+
+class Restarts(FitTest):
+    def setUp(self):
+        super().setUp()
+        self.simulate(lua_text(), count=500)
+
+    def checkpoints(self, pattern="*"):
+        return list((self.folder / "checkpoints").glob(pattern))
+
+    def interrupt(self, signal_number, status, *flags):
+        process = self.start("fit", "truth", "stars.txt", "--json", "--checkpoint-interval", 0,
+                             "--threads", 1, *flags)
+        self.wait_until(process, lambda: self.checkpoints("*.checkpoint"))
+        process.send_signal(signal_number)
+        return self.finish(process, status)
+
+    def lasting_search(self):
+        """Flags for a search that outlasts several checkpoints, and its unbroken result."""
+        starts = 4
+        while True:
+            flags = ("--start", "random", "--starts", starts)
+            fit = self.fit("truth", *flags, "--threads", 1)
+            if fit["seconds"] > 0.6:
+                return flags, fit_numbers(fit)
+            starts *= 2
+
+    def test_a_killed_fit_resumes_exactly(self):
+        flags, unbroken = self.lasting_search()
+        self.interrupt(signal.SIGKILL, -signal.SIGKILL, *flags)
+        self.assertEqual(self.fit("truth", *flags[:2], "--starts", 2)["resumed_fraction"], 0)
+        resumed = self.fit("truth", *flags, "--threads", 3)
+        self.assertGreater(resumed["resumed_fraction"], 0)
+        self.assertEqual(fit_numbers(resumed), unbroken)
+        self.assertEqual(self.checkpoints(), [])
+
+    def test_ctrl_c_gives_the_best_so_far(self):
+        done = self.interrupt(signal.SIGINT, STOPPED, *ENDLESS, "--write-params", "best.lua")
+        (fit,) = parse_json(done.stdout)
+        self.assertEqual((fit["ending"], fit["hessian"]), ("stopped", "skipped"))
+        self.assertEqual(self.fitness("best.lua"), fit["search_likelihood"])
+        self.assertIn("the same command goes on", done.stderr)
+
+    def test_a_damaged_checkpoint_is_set_aside(self):
+        self.interrupt(signal.SIGINT, STOPPED, *ENDLESS)
+        for path in self.checkpoints():
+            path.write_bytes(path.read_bytes()[:-9] + b"x" * 9)
+        done = self.starsift("fit", "truth", "stars.txt", "--json", *ENDLESS, "--time-limit", 0.001)
+        self.assertIn("the checkpoint is damaged", done.stderr)
+        self.assertEqual(parse_json(done.stdout)[0]["resumed_fraction"], 0)
+
+    def test_a_time_limit_gives_the_best_so_far(self):
+        for seconds in (0.001, 0.5):
+            fit = self.fit("truth", *ENDLESS, "--time-limit", seconds, "--write-params", "best.lua")
+            self.assertEqual(fit["ending"], "time_limit")
+            self.assertLess(fit["starts"], 100000)
+            self.assertEqual(self.fitness("best.lua"), fit["search_likelihood"])
