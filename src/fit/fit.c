@@ -153,9 +153,9 @@ static bool scout_on(struct fit *fit, const struct workunit *sample, struct star
 {
     struct search *search = &fit->search;
     struct settings settings = scouting_settings(&fit->settings);
-    size_t most_workers = search->scout_count < SCOUT_LAG ? search->scout_count : SCOUT_LAG;
-    struct crew *crew = crew_create(sample, &settings, most_workers, &fit->host->warnings, error);
-    struct shift shift = {search->scout_count, SCOUT_LAG, scout, attend, fit};
+    size_t lag = search_lag(search);
+    struct crew *crew = crew_create(sample, &settings, lag + 1, &fit->host->warnings, error);
+    struct shift shift = {search->scout_count, lag, scout, attend, fit};
     fit->stage_limit = scouting_share * fit->time_limit;
     bool worked = crew && crew_work(crew, &shift, error);
     crew_free(crew);

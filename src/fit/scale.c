@@ -11,21 +11,26 @@ static const double distance_blur = 0.25; // of a star's distance, relative
 // The units are rough: a search soon learns the rest.
 static struct scale background_scale(const struct model *model, enum role role)
 {
-    // The halo's density is about 1e-6 at a typical star, whose magnitude is about 20.
-    static const struct scale scales[ROLE_EPSILON] = {
+    static const struct scale scales[ROLE_AUX_A] = {
         [ROLE_BACKGROUND_EPSILON] = {.unit = 4},
         [ROLE_ALPHA] = {.unit = 4},
         [ROLE_Q] = {.knee = 0.01, .unit = 2},
         [ROLE_R0] = {.knee = 1, .unit = 3},
         [ROLE_DELTA] = {.unit = 3},
-        [ROLE_AUX_A] = {.knee = 2.5e-9, .unit = 1},
-        [ROLE_AUX_B] = {.knee = 5e-8, .unit = 1},
-        [ROLE_AUX_C] = {.knee = 1e-6, .unit = 1},
     };
     // The disk matters once its share reaches about a thousandth.
     if (role == ROLE_BACKGROUND_EPSILON && model->variant == MODEL_THICK_DISK)
         return (struct scale){.origin = 1, .knee = 1e-3, .unit = 6};
     return scales[role];
+}
+
+// A unit of any coefficient changes the density at a typical star by about its whole size.
+static struct scale aux_scale(const struct background_parameters *background, enum role role)
+{
+    const double magnitude = 20, halo_density = 1e-6;
+    double density = halo_density + fabs(background->aux_c) +
+                     magnitude * (fabs(background->aux_b) + magnitude * fabs(background->aux_a));
+    return (struct scale){.knee = density / pow(magnitude, ROLE_AUX_C - role), .unit = 1};
 }
 
 static struct scale stream_scale(const struct stream_parameters *stream, double share,
@@ -48,12 +53,14 @@ static struct scale stream_scale(const struct stream_parameters *stream, double 
 struct scale scale_at(const struct model *model, const union parameters *parameters, int index)
 {
     int stream = stream_of_index(index);
+    enum role role = role_of_index(index);
+    if (role < ROLE_AUX_A)
+        return background_scale(model, role);
     if (stream < 0)
-        return background_scale(model, role_of_index(index));
+        return aux_scale(&parameters->background, role);
     struct galaxy galaxy;
     galaxy_init(&galaxy, model, parameters);
-    return stream_scale(&parameters->streams[stream], galaxy.weights[1 + stream],
-                        role_of_index(index));
+    return stream_scale(&parameters->streams[stream], galaxy.weights[1 + stream], role);
 }
 
 double scale_coordinate(const struct scale *scale, double value)

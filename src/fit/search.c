@@ -6,7 +6,7 @@
 
 enum {
     FRESH_PERIOD = 4, // once there are fits to build on, one scout in so many still starts afresh
-    FRESH_OPENING = SCOUT_LAG + 16,
+    MAX_LAG = 32,
     SCOUT_PATIENCE = 15,
     FINALIST_PATIENCE = 100,
 };
@@ -16,9 +16,15 @@ static const double scout_least_gain = 3e-7, finalist_least_gain = 1e-11;
 // A scout this far below the best is not worth a climb on all the stars.
 static const double finalist_margin = 3e-4;
 
+size_t search_lag(const struct search *search)
+{
+    size_t quarter = (search->scout_count + 3) / 4;
+    return quarter < MAX_LAG ? quarter : MAX_LAG;
+}
+
 static bool is_fresh(const struct search *search, size_t index)
 {
-    return index < FRESH_OPENING || index % FRESH_PERIOD == 0 ||
+    return 2 * index < 3 * search_lag(search) || index % FRESH_PERIOD == 0 ||
            search->space.workunit->model.stream_count == 0;
 }
 
@@ -40,7 +46,7 @@ static union parameters scout_start(const struct search *search, size_t index)
         return start;
     struct ranking parents = {0};
     if (!is_fresh(search, index))
-        parents = climbs_ranked(model, search->scouts, index - SCOUT_LAG);
+        parents = climbs_ranked(model, search->scouts, index - search_lag(search));
     if (parents.count == 0) {
         seed_all(&search->space, &random, &start);
         return start;

@@ -10,9 +10,6 @@
 
 enum { MAX_FINALISTS = MAX_RANKED };
 
-// How many scouts may be under way at once.
-enum { SCOUT_LAG = 32 };
-
 struct search {
     struct optimiser optimiser;
     struct space space;
@@ -26,6 +23,9 @@ struct search {
     struct climb finalists[MAX_FINALISTS];
     const struct climb *origins[MAX_FINALISTS]; // the scout that each continues, or NULL
 };
+
+// A scout builds on none of the so many just before it, and can therefore climb beside them.
+size_t search_lag(const struct search *search);
 
 // Tasks for a crew. Each does nothing if its climb is finished already.
 bool search_scout(struct search *search, struct worker *worker, size_t index,

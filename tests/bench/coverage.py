@@ -62,7 +62,7 @@ def main() -> int:
     parser.add_argument("starsift", type=Path)
     parser.add_argument("--seeds", type=int, default=36, help="default: %(default)s")
     parser.add_argument("--stars", type=int, default=50000, help="default: %(default)s")
-    parser.add_argument("--starts", type=int, default=16, help="default: %(default)s")
+    parser.add_argument("--starts", type=int, default=32, help="default: %(default)s")
     options = parser.parse_args()
     if options.seeds < 2:
         parser.error("--seeds must be at least 2")

@@ -56,7 +56,7 @@ class Recovery(FitTest):
         wide = "min = { streams = { { sigma = 4 } } }"  # which is quick to integrate
         self.simulate(lua_text(extra=wide), count=300)
         other_values = self.write("other", lua_text((0.5, 1.5, 0, 400, -7, 9, 9, 0), wide))
-        flags = ("--start", "random", "--starts", 56)  # enough for some to build on others
+        flags = ("--start", "random", "--starts", 16)  # most build on others
         fit = fit_numbers(self.fit("truth", *flags, "--threads", 1))
         self.assertEqual(fit_numbers(self.fit(other_values, *flags, "--threads", 5)), fit)
         self.assertNotEqual(fit_numbers(self.fit("truth", *flags, "--seed", 1)), fit)
@@ -69,13 +69,13 @@ class Recovery(FitTest):
 
     def test_a_broken_power_law_fits_without_a_gradient(self):
         model = "model = 'classic'; broken_power_law = true; background = "
-        self.simulate(lua_text(ONE_STREAM[:2], model + "{q=0.6, r0=20, innerPower=2, outerPower=4}"))
-        far = self.write("far", lua_text(ONE_STREAM[:2],
-                                         model + "{q=0.9, r0=9, innerPower=2, outerPower=4}"))
+        model += "{ innerPower = 2, outerPower = 4, "
+        self.simulate(lua_text(ONE_STREAM, model + "q = 0.6, r0 = 20 }"))
+        far = self.write("far", lua_text(ONE_STREAM, model + "q = 0.9, r0 = 9 }"))
         fit = self.fit(far)
         self.assertGreater(fit["search_likelihood"], self.fitness("truth"))
-        self.assertEqual(fit["parameter_status"], ["not_smooth"] * 2)
-        self.assertEqual(fit["errors"], [None] * 2)
+        self.assertEqual(fit["parameter_status"], ["not_smooth"] * 2 + ["inside"] * 6)
+        self.assertEqual(fit["errors"][:2], [None] * 2)
 
 
 class Bounds(FitTest):
