@@ -12,9 +12,13 @@ struct prior {
 static struct prior prior_of(const struct space *space, int index, bool is_newcomer)
 {
     static const struct prior priors[ROLE_COUNT] = {
-        [ROLE_ALPHA] = {{0.8, 1.2}},    [ROLE_Q] = {{0.5, 0.8}},     [ROLE_R0] = {{5, 20}},
-        [ROLE_DELTA] = {{0.8, 1.2}},    [ROLE_EPSILON] = {{-3, -1}}, [ROLE_R] = {{4, 70}, true},
-        [ROLE_SIGMA] = {{1, 10}, true},
+        [ROLE_ALPHA] = {.likely = {0.8, 1.2}},
+        [ROLE_Q] = {.likely = {0.5, 0.8}},
+        [ROLE_R0] = {.likely = {5, 20}},
+        [ROLE_DELTA] = {.likely = {0.8, 1.2}},
+        [ROLE_EPSILON] = {.likely = {-3, -1}},
+        [ROLE_R] = {.likely = {4, 70}, .is_logarithmic = true},
+        [ROLE_SIGMA] = {.likely = {1, 10}, .is_logarithmic = true},
     };
     const struct model *model = &space->workunit->model;
     enum role role = role_of_index(index);

@@ -123,6 +123,7 @@ static size_t nearest_to(struct cell cell, const double *target)
 // picture.
 static void choose_pair(struct cell cell, double *owed, struct random *random, uint32_t *pair)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there are more stars than cells
     const struct place_in_stripe *first = &cell.places[random_bits(random) % cell.size];
     for (int axis = 0; axis < DIMENSIONS; axis++) {
         double sum = 0;
