@@ -260,6 +260,30 @@ static bool read_bounds(const struct script *script, const char *global, int str
                    stream_count);
 }
 
+// Without this table, the values in the default order are the free ones.
+static bool read_flags(const struct script *script, struct workunit *workunit)
+{
+    bool is_given = lua_getglobal(script->lua, "optimize") == LUA_TTABLE;
+    lua_pop(script->lua, 1);
+    if (!is_given)
+        return true;
+    union parameters flags = {.values = {0}};
+    if (!read_bounds(script, "optimize", workunit->model.stream_count, &flags))
+        return false;
+    workunit->free_count = 0;
+    for (int index = 0; index < stream_index(workunit->model.stream_count); index++) {
+        struct script_name name = script_name("optimize.%s", parameter_name(index).text);
+        int is_free = 0;
+        if (!isnan(flags.values[index]) &&
+            !check_whole(flags.values[index], name.text, 0, 1, script_place(script, "optimize"),
+                         &is_free, script->error))
+            return false;
+        if (is_free)
+            workunit->free_index[workunit->free_count++] = index;
+    }
+    return true;
+}
+
 static bool read_area(const struct script *script, const char *name, struct area *area)
 {
     static const char *const axes[AREA_AXIS_COUNT] = {"r", "mu", "nu"};
@@ -331,7 +355,7 @@ static bool read_script(lua_State *lua, void *context)
     return read_switches(script, &workunit->model) && read_start(reader) &&
            read_bounds(script, "min", workunit->model.stream_count, &workunit->min) &&
            read_bounds(script, "max", workunit->model.stream_count, &workunit->max) &&
-           read_areas(script, workunit) && read_star_path(reader);
+           read_flags(script, workunit) && read_areas(script, workunit) && read_star_path(reader);
 }
 
 bool lua_parameters_read(struct workunit *workunit, const struct text *text,

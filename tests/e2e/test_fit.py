@@ -144,11 +144,15 @@ class WrittenWorkunit(FitTest):
                           for arguments in (("truth", "stars.txt", *flags), ("best.lua",)))
         for key in ("model", "modfit", "broken_power_law", "wedge", "convolve", "areas"):
             self.assertEqual(written[key], given[key], key)
-        self.assertEqual(*([(each["name"], each["min"], each["max"]) for each in info["parameters"]]
+        self.assertEqual(*([{**each, "value": None} for each in info["parameters"]]
                            for info in (written, given)))
 
     def test_it_keeps_the_model_and_bounds(self):
         self.simulate(classic_text(), "-f")
+        self.assert_describes_the_same("-f")
+
+    def test_it_keeps_the_optimise_flags(self):
+        self.simulate(classic_text("1, 1, 0, 0", "1, 0, 1, 1, 0"), "-f")
         self.assert_describes_the_same("-f")
 
     def test_the_name_of_the_star_file_stays_text(self):
