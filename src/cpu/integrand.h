@@ -78,18 +78,13 @@ INLINE vec path_gap2(struct path path, double s)
     return vec_fma(along, along, path.miss2);
 }
 
-INLINE void add_term(struct ray_sums *sums, vec term, vec first, vec second)
-{
-    sums->first = vec_fma(term, first, sums->first);
-    sums->second = vec_fma(term, second, sums->second);
-}
-
 // A halo's terms for a gradient, given 1 / x and 1 / (x + r0).
 INLINE void add_halo_term(struct ray_sums *sums, vec term, double s, vec inner, vec outer,
                           vec per_gap, vec per_beyond)
 {
-    add_term(sums, term, vec_fma(inner, per_gap, outer * per_beyond) * per_gap * (s * s),
-             per_beyond);
+    vec steepness = vec_fma(inner, per_gap, outer * per_beyond);
+    sums->first = vec_fma(term * (s * s), steepness * per_gap, sums->first);
+    sums->second = vec_fma(term, per_beyond, sums->second);
 }
 
 // Each of these four adds one node. `shade` is log2 of its weight's shading, or -0 for none, whose
@@ -100,8 +95,11 @@ INLINE void add_stream(struct ray_sums *sums, bool deep, struct path path, doubl
     vec along = path_along(path, s);
     vec density = vec_exp2(vec_fma(-along, along, STREAM_HEADROOM - path.miss2 + shade));
     sums->value = vec_fma(weight, density, sums->value);
-    if (deep)
-        add_term(sums, density, weight * s, weight * (s * s));
+    if (deep) {
+        vec term_s = weight * density * s;
+        sums->first += term_s;
+        sums->second = vec_fma(term_s, vec_of(s), sums->second);
+    }
 }
 
 INLINE void add_disk(struct ray_sums *sums, struct path path, double s, vec weight, vec shade)

@@ -8,7 +8,7 @@
 #include "fit/stages.h"
 #include "model/density.h"
 
-enum { STARTS_PER_STREAM = 48, STARTS_WITHOUT_STREAMS = 8 };
+enum { STARTS_PER_STREAM = 24, STARTS_WITHOUT_STREAMS = 8 };
 
 // Of the progress shown, and of a time limit. The rest is for the finalists and the errors.
 static const double scouting_share = 0.7;
@@ -208,7 +208,8 @@ static bool refine_best(struct fit *fit, struct starsift_error *error)
 {
     struct search *search = &fit->search;
     search_choose_finalists(search);
-    struct settings settings = refining_settings(&fit->settings, fit->workunit);
+    struct settings settings =
+        refining_settings(&fit->settings, search->finalist_count * fit->workunit->star_count);
     struct crew *crew =
         crew_create(fit->workunit, &settings, search->finalist_count ? search->finalist_count : 1,
                     &fit->host->warnings, error);

@@ -8,7 +8,7 @@
 
 enum {
     SCOUTING_STARS = 12288,
-    GPU_STARS = 1000000, // from here on, `auto` finds a GPU worth starting
+    GPU_STARS = 250000, // over all the climbs; from here on, `auto` finds a GPU worth starting
 };
 
 static const double scouting_tolerance = 1e-6; // any looser, and its noise stalls climbs
@@ -51,11 +51,11 @@ struct settings scouting_settings(const struct settings *settings)
     return scouting;
 }
 
-struct settings refining_settings(const struct settings *settings, const struct workunit *workunit)
+struct settings refining_settings(const struct settings *settings, size_t stars_to_climb)
 {
     struct settings refining = *settings;
     if (settings->backend == BACKEND_AUTO) {
-        bool wants_gpu = settings->gpu_likelihood || workunit->star_count >= GPU_STARS;
+        bool wants_gpu = settings->gpu_likelihood || stars_to_climb >= GPU_STARS;
         refining.backend = wants_gpu && gpu_is_present() ? BACKEND_CUDA : BACKEND_CPU;
     }
     refining.gpu_likelihood = refining.backend == BACKEND_CUDA;

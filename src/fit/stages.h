@@ -12,6 +12,6 @@ bool scouting_workunit(struct workunit *sample, const struct workunit *workunit,
 
 // From the user's settings. Neither depends on the number of threads, so nor does a result.
 struct settings scouting_settings(const struct settings *settings);
-struct settings refining_settings(const struct settings *settings, const struct workunit *workunit);
+struct settings refining_settings(const struct settings *settings, size_t stars_to_climb);
 
 #endif
