@@ -118,9 +118,9 @@ void search_checkpoint_open(struct search_checkpoint *checkpoint, struct search 
         return;
     checkpoint->place =
         (struct checkpoint_place){settings->checkpoint_directory, name_of(search, settings)};
-    checkpoint->may_save =
-        !settings->no_gpu_checkpoints ||
-        refining_settings(settings, search->space.workunit).backend == BACKEND_CPU;
+    size_t most_stars = MAX_FINALISTS * search->space.workunit->star_count;
+    checkpoint->may_save = !settings->no_gpu_checkpoints ||
+                           refining_settings(settings, most_stars).backend == BACKEND_CPU;
     if (settings->ignore_checkpoint ||
         !checkpoint_files_load(&checkpoint->place, read_climbs, search, warnings))
         return;
