@@ -52,11 +52,21 @@ static struct interval widened(struct interval bounds, enum role role, double va
     return (struct interval){fmin(bounds.low, value), fmax(bounds.high, value)};
 }
 
-static struct interval bounds_of(const struct workunit *workunit, int index,
+static bool spans(struct interval bounds, double angle)
+{
+    return bounds.high - bounds.low >= angle - angle_slack;
+}
+
+// Needs the bounds of the parameters before it.
+static struct interval bounds_of(const struct space *space, int index,
                                  const union parameters *start)
 {
+    const struct workunit *workunit = space->workunit;
     enum role role = role_of_index(index);
     struct interval usual = default_bounds(workunit, role);
+    // Half a turn of phi holds every direction only if theta may make up for the other half.
+    if (role == ROLE_PHI && !spans(space->bounds[index_of(stream_of_index(index), ROLE_THETA)], PI))
+        usual.high = 2 * PI;
     if (start)
         usual = widened(usual, role, start->values[index]);
     struct interval bounds = {workunit->min.values[index], workunit->max.values[index]};
@@ -78,9 +88,9 @@ static bool covers_every_orientation(struct interval theta, struct interval phi)
 {
     const double quarter = PI / 2;
     double next_pole_or_equator = quarter * ceil((theta.low - angle_slack) / quarter);
-    if (phi.high - phi.low >= 2 * PI - angle_slack)
+    if (spans(phi, 2 * PI))
         return theta.high >= next_pole_or_equator + quarter - angle_slack;
-    return phi.high - phi.low >= PI - angle_slack && theta.high - theta.low >= PI - angle_slack;
+    return spans(phi, PI) && spans(theta, PI);
 }
 
 static void find_wraps(struct space *space, int stream)
@@ -90,8 +100,8 @@ static void find_wraps(struct space *space, int stream)
     const struct interval *bounds = space->bounds;
     bool axis_wraps = covers_every_orientation(bounds[theta], bounds[phi]);
     space->wraps[mu] = bounds[mu].high - bounds[mu].low >= full_turn;
-    space->wraps[theta] = axis_wraps || bounds[theta].high - bounds[theta].low >= PI - angle_slack;
-    space->wraps[phi] = axis_wraps || bounds[phi].high - bounds[phi].low >= 2 * PI - angle_slack;
+    space->wraps[theta] = axis_wraps || spans(bounds[theta], PI);
+    space->wraps[phi] = axis_wraps || spans(bounds[phi], 2 * PI);
 }
 
 bool space_init(struct space *space, const struct workunit *workunit, const union parameters *start,
@@ -100,7 +110,7 @@ bool space_init(struct space *space, const struct workunit *workunit, const unio
     *space = (struct space){.workunit = workunit};
     for (int i = 0; i < workunit->free_count; i++) {
         int index = workunit->free_index[i];
-        struct interval bounds = bounds_of(workunit, index, start);
+        struct interval bounds = bounds_of(space, index, start);
         if (!(bounds.low <= bounds.high))
             return fail(error, STARSIFT_BAD_INPUT,
                         "%s has no room: its min is %.15g, its max %.15g",

@@ -104,6 +104,18 @@ class Bounds(FitTest):
         walled = self.fit(self.write("walled", lua_text(start, bounds.format(3))))
         self.assertEqual(walled["parameters"][PHI], 3)
 
+    def test_phi_has_a_whole_turn_by_default_where_theta_is_confined(self):
+        truth = changed(ONE_STREAM, PHI, 4.5)
+        self.simulate(lua_text(truth))
+        for confinement in ("max = { streams = { { theta = 1.2 } } }",
+                            "optimize = { streams = { { phi = 1 } } }"):
+            confined = self.write("confined", lua_text(truth, confinement))
+            done = self.starsift("fit", confined, "stars.txt", "--json")
+            (fit,) = parse_json(done.stdout)
+            self.assertEqual(done.stderr, "")
+            phi = fit["parameters"][fit["parameter_names"].index("streams[1].phi")]
+            self.assertAlmostEqual(phi, 4.5, delta=0.5)
+
     def test_mu_bounds_may_wrap(self):
         self.simulate(classic_text())
         wrapped = self.fit(self.write("wrapped", classic_text(mu=(350, 160, 170))))
