@@ -8,7 +8,7 @@
 #include "fit/stages.h"
 #include "model/density.h"
 
-enum { STARTS_PER_STREAM = 24, STARTS_WITHOUT_STREAMS = 8 };
+enum { STARTS_PER_STREAM = 20, STARTS_WITHOUT_STREAMS = 8 };
 
 // Of the progress shown, and of a time limit. The rest is for the finalists and the errors.
 static const double scouting_share = 0.7;

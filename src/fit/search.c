@@ -7,11 +7,11 @@
 enum {
     FRESH_PERIOD = 4, // once there are fits to build on, one scout in so many still starts afresh
     MAX_LAG = 32,
-    SCOUT_PATIENCE = 15,
+    SCOUT_PATIENCE = 12,
     FINALIST_PATIENCE = 100,
 };
 
-static const double scout_least_gain = 3e-7, finalist_least_gain = 1e-11;
+static const double scout_least_gain = 1e-6, finalist_least_gain = 1e-11;
 
 // A scout this far below the best is not worth a climb on all the stars.
 static const double finalist_margin = 3e-4;

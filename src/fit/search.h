@@ -8,7 +8,7 @@
 
 #include "fit/ranking.h"
 
-enum { MAX_FINALISTS = MAX_RANKED };
+enum { MAX_FINALISTS = 8 };
 
 struct search {
     struct optimiser optimiser;

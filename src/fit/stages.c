@@ -7,7 +7,7 @@
 #include "fit/thinning.h"
 
 enum {
-    SCOUTING_STARS = 12288,
+    SCOUTING_STARS = 8192,
     GPU_STARS = 250000, // over all the climbs; from here on, `auto` finds a GPU worth starting
 };
 
