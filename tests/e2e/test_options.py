@@ -147,6 +147,7 @@ class Spellings(StarsiftTest):
                 ("-p 1 --sets sets.txt", "only one of"),
                 ("-o ./stars.txt", "is an input"),
                 ("-o twice --result twice", "two outputs"),
+                ("-o twice --result ./twice", "two outputs"),
                 ("simulate --count 5 -o astronomy_parameters.txt", "is an input")):
             with self.subTest(call):
                 self.assert_fails(call.split(), BAD_CALL, phrase)
