@@ -140,8 +140,7 @@ static bool walk(struct leg *leg, enum stride stride)
 static void mirror_axis(const struct model *model, struct stream_parameters *stream)
 {
     struct vector pole = stripe_frame(model).pole;
-    struct vector axis = {sin(stream->theta) * cos(stream->phi),
-                          sin(stream->theta) * sin(stream->phi), cos(stream->theta)};
+    struct vector axis = polar_direction(stream->theta, stream->phi);
     axis = vector_step(axis, -2 * vector_dot(axis, pole), pole);
     stream->theta = atan2(hypot(axis.x, axis.y), axis.z);
     stream->phi = atan2(axis.y, axis.x);

@@ -42,7 +42,9 @@ static bool prepare_search(struct fit *fit, const struct fit_request *request,
         return false;
     int clipped = space_admit(&search->space, &search->start);
     if (clipped >= 0 && search->uses_start)
-        warn(&fit->host->warnings, "%s lies outside its bounds, so the fit starts it at %.15g",
+        warn(&fit->host->warnings,
+             "%s lies outside its bounds, so the fit starts it at %.15g, and any other such value "
+             "on its bound",
              parameter_name(clipped).text, search->start.values[clipped]);
 
     search->scout_count = request->start_count;

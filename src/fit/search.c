@@ -76,21 +76,36 @@ bool search_refine(struct search *search, struct worker *worker, size_t index,
     struct climb *climb = &search->finalists[index];
     if (climb->finished)
         return true;
-    const struct climb *origin = search->origins[index];
-    climb->parameters = origin ? origin->parameters : search->start;
+    climb->parameters = search->finalist_starts[index];
     struct climb_rules rules = {&search->optimiser, &search->space, finalist_least_gain,
                                 FINALIST_PATIENCE};
     return climb_perform(climb, &rules, worker, error);
+}
+
+static void add_finalist(struct search *search, size_t *count, const struct climb *origin,
+                         const union parameters *start)
+{
+    search->origins[*count] = origin;
+    search->finalist_starts[(*count)++] = *start;
 }
 
 void search_choose_finalists(struct search *search)
 {
     struct ranking ranking =
         climbs_ranked(&search->space.workunit->model, search->scouts, search->scout_count);
-    size_t count = search->uses_start ? 1 : 0;
+    size_t count = 0;
+    if (search->uses_start)
+        add_finalist(search, &count, NULL, &search->start);
     for (int i = 0; i < ranking.count && count < MAX_FINALISTS; i++)
         if (ranking.best[i]->fitness >= ranking.best[0]->fitness - finalist_margin)
-            search->origins[count++] = ranking.best[i];
+            add_finalist(search, &count, ranking.best[i], &ranking.best[i]->parameters);
+    // Places that are left go to the best scout again, with one stream off the wall that stopped
+    // it.
+    for (int k = 0; ranking.count > 0 && k < search->space.workunit->model.stream_count; k++) {
+        union parameters start = ranking.best[0]->parameters;
+        if (count < MAX_FINALISTS && seed_recentred(&search->space, k, &start))
+            add_finalist(search, &count, ranking.best[0], &start);
+    }
     search->finalist_count = count;
 }
 
@@ -98,7 +113,10 @@ const struct climb *search_best(const struct search *search)
 {
     const struct model *model = &search->space.workunit->model;
     struct ranking ranking = climbs_ranked(model, search->finalists, search->finalist_count);
-    if (ranking.count == 0)
+    // The file's values climb first, and must not hide what the scouts found.
+    bool only_start_climbed =
+        search->uses_start && search->finalist_count > 1 && search->finalists[1].evaluations == 0;
+    if (ranking.count == 0 || only_start_climbed)
         ranking = climbs_ranked(model, search->scouts, search->scout_count);
     return ranking.best[0];
 }
@@ -155,7 +173,9 @@ struct search_tally search_tally(const struct search *search)
     struct search_tally tally = {0};
     bool start_is_refined = search->uses_start && climb_has_result(first);
     if (start_is_refined)
-        count_start(&tally, true, ties_with(first, best));
+        count_start(&tally, true,
+                    ties_with(first, best) ||
+                        (search->scout_count && leads_to(search, &search->scouts[0], best)));
     for (size_t i = 0; i < search->scout_count; i++) {
         const struct climb *scout = &search->scouts[i];
         tally.evaluations += (size_t)scout->evaluations;

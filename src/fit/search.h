@@ -21,6 +21,7 @@ struct search {
     struct climb *scouts;
     size_t finalist_count; // 0 until they are chosen
     struct climb finalists[MAX_FINALISTS];
+    union parameters finalist_starts[MAX_FINALISTS];
     const struct climb *origins[MAX_FINALISTS]; // the scout that each continues, or NULL
 };
 

@@ -65,3 +65,29 @@ void seed_stream(const struct space *space, int stream, struct random *random,
 {
     seed_range(space, stream_index(stream), stream_index(stream + 1), true, random, parameters);
 }
+
+bool seed_recentred(const struct space *space, int stream, union parameters *parameters)
+{
+    struct stream_parameters *own = &parameters->streams[stream];
+    int r = index_of(stream, ROLE_R);
+    if (!space_can_move(space, r) || !space_can_move(space, index_of(stream, ROLE_MU)) ||
+        own->r < space->bounds[r].high)
+        return false;
+    const struct area *stripe = &space->workunit->areas[0];
+    struct stripe_frame frame = stripe_frame(&space->workunit->model);
+    struct vector axis = polar_direction(own->theta, own->phi);
+    struct vector along = vector_step(axis, -vector_dot(axis, frame.pole), frame.pole);
+    if (vector_length(along) < 0.5) // too steep to slide
+        return false;
+    along = vector_unit(along);
+
+    struct vector centre = vector_scaled(stripe_direction(&frame, own->mu, 0), own->r);
+    struct vector middle =
+        vector_scaled(stripe_direction(&frame, (stripe->mu.min + stripe->mu.max) / 2, 0),
+                      distance_of_magnitude((stripe->magnitude.min + stripe->magnitude.max) / 2));
+    centre = vector_step(centre, vector_dot(middle, along) - vector_dot(centre, along), along);
+    own->mu = stripe_angles(&frame, vector_unit(centre)).mu;
+    own->r = vector_length(centre);
+    (void)space_admit(space, parameters);
+    return true;
+}

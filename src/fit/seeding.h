@@ -12,4 +12,9 @@ void seed_all(const struct space *space, struct random *random, union parameters
 void seed_stream(const struct space *space, int stream, struct random *random,
                  union parameters *parameters);
 
+// A wide stream that runs nearly along the stripe's plane hardly changes as its centre, where it
+// crosses that plane, slides along it. So a climb may drift to the far bound of r and stick there.
+// This slides such a centre back to the middle of the stripe; false if it is not on that bound.
+bool seed_recentred(const struct space *space, int stream, union parameters *parameters);
+
 #endif

@@ -123,6 +123,11 @@ struct vector equatorial_direction(double ra, double dec)
     return vector_unit(from_equatorial(on_sphere(ra, dec)));
 }
 
+struct vector polar_direction(double theta, double phi)
+{
+    return (struct vector){sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)};
+}
+
 struct star star_at(struct vector direction, double r)
 {
     double l = atan2(direction.y, direction.x) / RADIANS_PER_DEGREE;

@@ -40,6 +40,9 @@ struct vector stripe_direction(const struct stripe_frame *frame, double mu, doub
 struct vector galactic_direction(double l, double b);
 struct vector equatorial_direction(double ra, double dec); // J2000
 
+// Of polar angles in radians, as a stream's axis is given.
+struct vector polar_direction(double theta, double phi);
+
 // The inverses; longitudes come back between 0 and 360.
 struct stripe_angles stripe_angles(const struct stripe_frame *frame, struct vector direction);
 struct star star_at(struct vector direction, double r);
