@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "fit/search.h"
+#include "model/coordinates.h"
 #include "tests/unit/test_input_support.h"
 
 struct subject {
