@@ -104,9 +104,6 @@ static bool check_study(const struct options *options, struct starsift_error *er
         return refuse_without(options, "--vary", error);
     if (options->command == COMMAND_PLOT && !picture)
         return refuse_without(options, "-o", error);
-    if (table && picture && strcmp(table, picture) == 0)
-        return fail(error, STARSIFT_BAD_CALL, "%s: is named for both the table and the picture",
-                    table);
     if (has_ending(table, ".svg"))
         return fail(error, STARSIFT_BAD_CALL, "%s: would hold CSV%s", table,
                     options->command == COMMAND_SWEEP ? "; --svg names the picture" : "");

@@ -27,7 +27,7 @@ bool optimiser_load(struct optimiser *optimiser, struct starsift_error *error)
                 library_failure());
 }
 
-struct session {
+struct descent {
     const struct optimiser *optimiser;
     const struct minimisation *minimisation;
     nlopt_opt state;
@@ -38,34 +38,34 @@ struct session {
 // A line search may ask for a few more values after it was told to stop.
 static double evaluate(unsigned count, const double *point, double *gradient, void *context)
 {
-    struct session *session = context;
-    const struct minimisation *minimisation = session->minimisation;
+    struct descent *descent = context;
+    const struct minimisation *minimisation = descent->minimisation;
     for (unsigned i = 0; gradient && i < count; i++)
         gradient[i] = 0;
-    if (!session->ended &&
-        !minimisation->evaluate(minimisation->context, point, &session->last_value, gradient)) {
-        session->ended = true;
-        session->optimiser->force_stop(session->state);
+    if (!descent->ended &&
+        !minimisation->evaluate(minimisation->context, point, &descent->last_value, gradient)) {
+        descent->ended = true;
+        descent->optimiser->force_stop(descent->state);
     }
-    return session->last_value;
+    return descent->last_value;
 }
 
-static bool configure(struct session *session)
+static bool configure(struct descent *descent)
 {
-    const struct optimiser *optimiser = session->optimiser;
-    nlopt_opt state = session->state;
-    return optimiser->set_min_objective(state, evaluate, session) > 0 &&
-           optimiser->set_lower_bounds(state, session->minimisation->lower) > 0 &&
-           optimiser->set_upper_bounds(state, session->minimisation->upper) > 0 &&
+    const struct optimiser *optimiser = descent->optimiser;
+    nlopt_opt state = descent->state;
+    return optimiser->set_min_objective(state, evaluate, descent) > 0 &&
+           optimiser->set_lower_bounds(state, descent->minimisation->lower) > 0 &&
+           optimiser->set_upper_bounds(state, descent->minimisation->upper) > 0 &&
            optimiser->set_vector_storage(state, REMEMBERED_STEPS) > 0;
 }
 
-static bool configure_steps(const struct session *session)
+static bool configure_steps(const struct descent *descent)
 {
-    const struct optimiser *optimiser = session->optimiser;
-    return session->minimisation->algorithm != NLOPT_LN_SBPLX ||
-           (optimiser->set_initial_step1(session->state, first_step) > 0 &&
-            optimiser->set_xtol_abs1(session->state, last_step) > 0);
+    const struct optimiser *optimiser = descent->optimiser;
+    return descent->minimisation->algorithm != NLOPT_LN_SBPLX ||
+           (optimiser->set_initial_step1(descent->state, first_step) > 0 &&
+            optimiser->set_xtol_abs1(descent->state, last_step) > 0);
 }
 
 // NLopt's other failures mean that rounding or a cliff ended a line search, which is an ordinary
@@ -73,15 +73,15 @@ static bool configure_steps(const struct session *session)
 bool optimiser_minimise(const struct optimiser *optimiser, const struct minimisation *minimisation,
                         struct starsift_error *error)
 {
-    struct session session = {
+    struct descent descent = {
         .optimiser = optimiser,
         .minimisation = minimisation,
         .state = optimiser->create(minimisation->algorithm, (unsigned)minimisation->count),
     };
     double value;
     bool had_memory =
-        session.state && configure(&session) && configure_steps(&session) &&
-        optimiser->optimize(session.state, minimisation->point, &value) != NLOPT_OUT_OF_MEMORY;
-    optimiser->destroy(session.state);
+        descent.state && configure(&descent) && configure_steps(&descent) &&
+        optimiser->optimize(descent.state, minimisation->point, &value) != NLOPT_OUT_OF_MEMORY;
+    optimiser->destroy(descent.state);
     return had_memory || fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory in the optimiser");
 }

@@ -193,7 +193,7 @@ class Mistakes(AfterFit):
                 ("sweep --vary q -o q.svg", "--svg names the picture"),
                 ("plot", "-o is missing"),
                 ("plot -o w.png", "would hold SVG"),
-                ("plot -o w --csv w", "both"),
+                ("plot -o w --csv w", "two outputs"),
                 ("plot -o w.svg --csv stars.txt", "is an input"),
                 ("plot -o w.svg --cell-size 0.01", "more than 100000")):
             with self.subTest(call):
