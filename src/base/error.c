@@ -43,27 +43,20 @@ void *allocate(size_t count, size_t item_size, struct starsift_error *error)
     return checked(calloc(count ? count : 1, item_size), count, item_size, error);
 }
 
-void *reserve(void *items, size_t *capacity, size_t count, size_t item_size,
-              struct starsift_error *error)
-{
-    if (items && count <= *capacity)
-        return items;
-    size_t wanted = count > 2 * *capacity ? count : 2 * *capacity + 1;
-    void *grown = wanted <= SIZE_MAX / item_size ? realloc(items, wanted * item_size) : NULL;
-    if (grown)
-        *capacity = wanted;
-    return checked(grown, wanted, item_size, error);
-}
-
 bool reserve_in_place(void *items_address, size_t *capacity, size_t count, size_t item_size,
                       struct starsift_error *error)
 {
     void *items = NULL;
     memcpy(&items, items_address, sizeof items);
-    items = reserve(items, capacity, count, item_size, error);
-    if (items)
-        memcpy(items_address, &items, sizeof items);
-    return items != NULL;
+    if (items && count <= *capacity)
+        return true;
+    size_t wanted = count > 2 * *capacity ? count : 2 * *capacity + 1;
+    void *grown = wanted <= SIZE_MAX / item_size ? realloc(items, wanted * item_size) : NULL;
+    if (!checked(grown, wanted, item_size, error))
+        return false;
+    *capacity = wanted;
+    memcpy(items_address, &grown, sizeof grown);
+    return true;
 }
 
 void warn(const struct warnings *warnings, const char *format, ...)

@@ -18,12 +18,8 @@ void error_set(struct starsift_error *error, enum starsift_status status, const 
 // Zeroed memory for `count` items (never NULL for none), or NULL with the error filled.
 void *allocate(size_t count, size_t item_size, struct starsift_error *error);
 
-// Makes room for `count` items in a growing array and returns it, perhaps moved. On failure it
-// returns NULL with the error filled, and `items` is still the caller's.
-void *reserve(void *items, size_t *capacity, size_t count, size_t item_size,
-              struct starsift_error *error);
-
-// The same for an array and its capacity that are updated in place; false on failure.
+// Makes room for `count` items in a growing array, which may move. On failure the array and its
+// capacity stay as they were.
 #define RESERVE(items, capacity, count, error)                                                     \
     reserve_in_place(&(items), &(capacity), count, sizeof *(items), error)
 bool reserve_in_place(void *items_address, size_t *capacity, size_t count, size_t item_size,

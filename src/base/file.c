@@ -52,10 +52,9 @@ static bool read_all(int descriptor, const char *path, size_t max_size,
     while (content->size <= max_size) {
         // One spare byte finds the end of the file, and then holds the NUL.
         size_t wanted = 1 + (content->size > expected ? content->size : expected);
-        char *bytes = reserve(content->bytes, &capacity, wanted, 1, error);
-        if (!bytes)
+        if (!RESERVE(content->bytes, capacity, wanted, error))
             return false;
-        content->bytes = bytes;
+        char *bytes = content->bytes;
         ssize_t count = read(descriptor, bytes + content->size, capacity - content->size);
         if (count == 0) {
             bytes[content->size] = '\0';

@@ -113,11 +113,8 @@ static bool read_table(struct workunit *workunit, struct table *table, struct st
             return fail_at(error, table_next_place(table), "more than %d sets, which is the limit",
                            MAX_SETS);
         size_t used = workunit->set_count * size;
-        double *sets = reserve(workunit->sets, &capacity, used + size, sizeof *sets, error);
-        if (!sets)
-            return false;
-        workunit->sets = sets;
-        if (!table_read_row(table, columns, workunit->free_count, sets + used, error))
+        if (!RESERVE(workunit->sets, capacity, used + size, error) ||
+            !table_read_row(table, columns, workunit->free_count, workunit->sets + used, error))
             return false;
     }
     return true;

@@ -123,13 +123,9 @@ static bool read_rows(struct workunit *workunit, struct table *table, const stru
         if (workunit->star_count == MAX_STARS)
             return fail_at(error, table_next_place(table), "more than %d stars, which is the limit",
                            MAX_STARS);
-        if (workunit->star_count == capacity) {
-            struct star *stars =
-                reserve(workunit->stars, &capacity, capacity + 1, sizeof *stars, error);
-            if (!stars)
-                return false;
-            workunit->stars = stars;
-        }
+        if (workunit->star_count == capacity &&
+            !RESERVE(workunit->stars, capacity, capacity + 1, error))
+            return false;
         double values[3];
         if (!table_read_row(table, layout->columns, 3, values, error) ||
             !make_star(values, layout, table->text.place, &workunit->stars[workunit->star_count],

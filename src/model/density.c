@@ -128,8 +128,3 @@ double aux_density(const struct background *background, double aux_magnitude)
     return (background->aux_a * aux_magnitude + background->aux_b) * aux_magnitude +
            background->aux_c;
 }
-
-bool background_has_aux(const struct background *background)
-{
-    return background->aux_a != 0 || background->aux_b != 0 || background->aux_c != 0;
-}

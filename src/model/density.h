@@ -48,7 +48,6 @@ struct vector stream_axis(const struct stream *stream);
 // Densities at a Galactocentric point. The aux term is apart, as it depends on magnitude alone.
 double galaxy_density(const struct galaxy *galaxy, int component, struct vector point);
 double aux_density(const struct background *background, double aux_magnitude);
-bool background_has_aux(const struct background *background);
 
 // The profiles that those are made of, shares left out. Radii and distances are in kpc.
 double halo_radius(const struct background *background, struct vector point);

@@ -112,12 +112,9 @@ static enum trial sampler_try(const struct sampler *sampler, struct random *rand
 
 static bool append_cell(struct sampler *sampler, struct cell cell, struct starsift_error *error)
 {
-    struct cell *cells = reserve(sampler->cells, &sampler->cell_capacity, sampler->cell_count + 1,
-                                 sizeof cell, error);
-    if (!cells)
+    if (!RESERVE(sampler->cells, sampler->cell_capacity, sampler->cell_count + 1, error))
         return false;
-    sampler->cells = cells;
-    cells[sampler->cell_count++] = cell;
+    sampler->cells[sampler->cell_count++] = cell;
     return true;
 }
 
@@ -168,11 +165,9 @@ static bool split_heavy_cells(struct sampler *sampler, struct starsift_error *er
 // Drops the empty cells on the way.
 static bool sum_masses(struct sampler *sampler, struct starsift_error *error)
 {
-    double *sums = reserve(sampler->mass_sums, &sampler->sum_capacity, sampler->cell_count + 1,
-                           sizeof *sums, error);
-    if (!sums)
+    if (!RESERVE(sampler->mass_sums, sampler->sum_capacity, sampler->cell_count + 1, error))
         return false;
-    sampler->mass_sums = sums;
+    double *sums = sampler->mass_sums;
     size_t kept = 0;
     sums[0] = 0;
     for (size_t i = 0; i < sampler->cell_count; i++) {

@@ -8,12 +8,9 @@ static const double frame_slack = 1e-10;
 static bool footprint_append(struct footprint *footprint, struct sector sector,
                              struct starsift_error *error)
 {
-    struct sector *sectors = reserve(footprint->sectors, &footprint->capacity, footprint->count + 1,
-                                     sizeof sector, error);
-    if (!sectors)
+    if (!RESERVE(footprint->sectors, footprint->capacity, footprint->count + 1, error))
         return false;
-    footprint->sectors = sectors;
-    sectors[footprint->count++] = sector;
+    footprint->sectors[footprint->count++] = sector;
     return true;
 }
 

@@ -17,9 +17,7 @@ struct scratch {
 static char *kept(struct scratch *scratch, char *string)
 {
     struct starsift_error error;
-    scratch->strings =
-        reserve(scratch->strings, &scratch->capacity, scratch->count + 1, sizeof string, &error);
-    if (!scratch->strings)
+    if (!RESERVE(scratch->strings, scratch->capacity, scratch->count + 1, &error))
         abort();
     return scratch->strings[scratch->count++] = string;
 }
