@@ -36,8 +36,9 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 # Packages are installed while this file is read: before any variable below looks at the machine,
 # and before any other goal starts, even under -j.
-PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libnlopt-dev libcmocka-dev python3
-PACKAGES += libboinc-app-dev $(if $(filter test,$(MAKECMDGOALS)),libcurl4 libx11-6 libxss1)
+PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libnlopt-dev libsqlite3-dev python3
+PACKAGES += libcmocka-dev libboinc-app-dev
+PACKAGES += $(if $(filter test,$(MAKECMDGOALS)),libcurl4 libx11-6 libxss1)
 ifneq ($(filter lint format,$(MAKECMDGOALS)),)
 PACKAGES += clang-format clang-tidy shellcheck flake8
 endif

@@ -12,6 +12,9 @@
     <file_info>
         <name>libboinc_api.so.7</name>
     </file_info>
+    <file_info>
+        <name>libnlopt.so.0</name>
+    </file_info>
     <app_version>
         <app_name>starsift</app_name>
         <version_num>100</version_num>
@@ -28,6 +31,10 @@
         </file_ref>
         <file_ref>
             <file_name>libboinc_api.so.7</file_name>
+            <copy_file/>
+        </file_ref>
+        <file_ref>
+            <file_name>libnlopt.so.0</file_name>
             <copy_file/>
         </file_ref>
     </app_version>
@@ -53,6 +60,10 @@
         </file_ref>
         <file_ref>
             <file_name>libboinc_api.so.7</file_name>
+            <copy_file/>
+        </file_ref>
+        <file_ref>
+            <file_name>libnlopt.so.0</file_name>
             <copy_file/>
         </file_ref>
     </app_version>

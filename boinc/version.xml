@@ -14,6 +14,11 @@
         <copy_file/>
     </file>
     <file>
+        <physical_name>starsift_0.1.0_libnlopt.so.0</physical_name>
+        <logical_name>libnlopt.so.0</logical_name>
+        <copy_file/>
+    </file>
+    <file>
         <physical_name>starsift_0.1.0_NOTICES.txt</physical_name>
     </file>
     <api_version>7.20.5</api_version>
