@@ -3,6 +3,7 @@ make                 the program and the library: with CUDA if nvcc is found, el
 make run             evaluate an example workunit on simulated stars
 make test            every test, then all again under ASan and UBSan (ONLY=WORD picks suites)
 make test-programs   just build the tests; `python3 tests/run.py BUILD` runs them on any machine
+make fuzz            fuzz every reader with libFuzzer (FUZZ_SECONDS=180 each; ONLY=WORD picks)
 make dist            the BOINC app versions, for a project and for a volunteer, in BUILD/dist
 make bench           the benchmark (PEER=PATH compares with milkyway_separation; BENCH_FLAGS=--help)
 make lint            check the layout and run the linters; `make format` mends the layout
@@ -38,10 +39,11 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # and before any other goal starts, even under -j.
 PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libnlopt-dev libsqlite3-dev python3
 PACKAGES += libcmocka-dev libboinc-app-dev
-PACKAGES += $(if $(filter test,$(MAKECMDGOALS)),libcurl4 libx11-6 libxss1)
-ifneq ($(filter lint format,$(MAKECMDGOALS)),)
-PACKAGES += clang-format clang-tidy shellcheck flake8
-endif
+PACKAGES_test := libcurl4 libx11-6 libxss1 locales
+PACKAGES_fuzz := clang libclang-rt-dev
+PACKAGES_lint := clang-format clang-tidy shellcheck flake8
+PACKAGES_format := clang-format
+PACKAGES += $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 MISSING := $(filter-out $(shell dpkg-query -Wf '$${db:Status-Status} $${Package}\n' $(PACKAGES) \
 	2>/dev/null | sed -n 's/^installed //p'),$(PACKAGES))
