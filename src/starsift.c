@@ -3,12 +3,17 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "fit/space.h"
 #include "run/evaluator.h"
+#include "run/objective.h"
 
 struct starsift {
     struct warnings unheard;
     struct workunit workunit;
+    struct parameter_name names[MAX_PARAMETERS]; // in the order of a set
+    struct settings settings;
     struct plan *plan;
+    struct objective *objective; // made for the first gradient
 };
 
 struct starsift *starsift_open(const char *workunit_path, const char *star_path, unsigned flags,
@@ -33,6 +38,9 @@ struct starsift *starsift_open(const char *workunit_path, const char *star_path,
         free(starsift);
         return NULL;
     }
+    for (int i = 0; i < starsift->workunit.free_count; i++)
+        starsift->names[i] = parameter_name(starsift->workunit.free_index[i]);
+    starsift->settings = settings;
     starsift->plan = plan_create(&starsift->workunit, &settings, &starsift->unheard, error);
     if (!starsift->plan) {
         starsift_close(starsift);
@@ -45,6 +53,7 @@ void starsift_close(struct starsift *starsift)
 {
     if (!starsift)
         return;
+    objective_free(starsift->objective);
     plan_free(starsift->plan);
     workunit_free(&starsift->workunit);
     free(starsift);
@@ -57,9 +66,31 @@ size_t starsift_set_size(const struct starsift *starsift)
 
 void starsift_file_set(const struct starsift *starsift, double *set)
 {
+    workunit_extract_set(&starsift->workunit, &starsift->workunit.start, set);
+}
+
+const char *starsift_parameter_name(const struct starsift *starsift, size_t index)
+{
+    return index < starsift_set_size(starsift) ? starsift->names[index].text : NULL;
+}
+
+enum starsift_status starsift_bounds(const struct starsift *starsift, double *lower, double *upper,
+                                     double *start, struct starsift_error *error)
+{
     const struct workunit *workunit = &starsift->workunit;
-    for (int i = 0; i < workunit->free_count; i++)
-        set[i] = workunit->start.values[workunit->free_index[i]];
+    union parameters admitted = workunit->start;
+    struct space space;
+    if (!space_init(&space, workunit, &admitted, error))
+        return error->status;
+    (void)space_admit(&space, &admitted);
+    for (int i = 0; i < workunit->free_count; i++) {
+        int index = workunit->free_index[i];
+        lower[i] = space.bounds[index].low;
+        upper[i] = space.bounds[index].high;
+        // A fit lets an angle go round past a bound such as 3.14, but an optimiser will not.
+        start[i] = fmin(fmax(admitted.values[index], lower[i]), upper[i]);
+    }
+    return STARSIFT_OK;
 }
 
 static bool check_sets(const double *sets, size_t set_count, size_t set_size,
@@ -91,4 +122,18 @@ enum starsift_status starsift_evaluate(struct starsift *starsift, const double *
     evaluator_free(evaluator);
     results_free(&state.finished);
     return going ? STARSIFT_OK : error->status;
+}
+
+enum starsift_status starsift_gradient(struct starsift *starsift, const double *set,
+                                       double *fitness, double *gradient,
+                                       struct starsift_error *error)
+{
+    if (!check_sets(set, 1, starsift_set_size(starsift), error))
+        return error->status;
+    if (!starsift->objective)
+        starsift->objective =
+            objective_create(&starsift->workunit, &starsift->settings, &starsift->unheard, error);
+    bool evaluated = starsift->objective &&
+                     objective_evaluate(starsift->objective, set, fitness, gradient, error);
+    return evaluated ? STARSIFT_OK : error->status;
 }

@@ -1,6 +1,8 @@
 // starsift: the likelihood of a model of the Milky Way's halo, given one stripe of stars.
 //
-// The library keeps no globals, prints nothing and never exits.
+// Open a workunit, evaluate parameter sets or get their gradients, and close it. The library keeps
+// no globals, prints nothing and never exits. A call that fails says why in its `error`. No pointer
+// may be NULL unless a comment allows it.
 #ifndef STARSIFT_H
 #define STARSIFT_H
 
@@ -44,16 +46,32 @@ enum {
 // `star_path` may be NULL if the workunit names its stars. NULL on failure.
 struct starsift *starsift_open(const char *workunit_path, const char *star_path, unsigned flags,
                                struct starsift_error *error);
-void starsift_close(struct starsift *starsift);
+void starsift_close(struct starsift *starsift); // may be NULL
 
 // The number of values in a parameter set, and the file's own values for them.
 size_t starsift_set_size(const struct starsift *starsift);
 void starsift_file_set(const struct starsift *starsift, double *set);
 
+// The name of a set's value, counting from 0: "background.q", "streams[2].sigma". It lasts until
+// starsift_close. NULL past the end of the set.
+const char *starsift_parameter_name(const struct starsift *starsift, size_t index);
+
+// Fills three sets for an optimiser. The bounds are the file's, and where it has none, those that
+// `starsift fit` assumes. `start` is the file's set within them: the same Galaxy if turning an
+// angle brings it there, and otherwise clipped.
+enum starsift_status starsift_bounds(const struct starsift *starsift, double *lower, double *upper,
+                                     double *start, struct starsift_error *error);
+
 // Evaluates `set_count` sets, stored one after another, on the CPU. A set that has no finite
 // fitness gets -999, which is no failure.
 enum starsift_status starsift_evaluate(struct starsift *starsift, const double *sets,
                                        size_t set_count, double *fitnesses,
+                                       struct starsift_error *error);
+
+// One set's fitness, and its exact derivative by each of the set's values. Always by the reduced
+// method: a set that only the whole grid could settle gets -999 too. With -999 the gradient is 0.
+enum starsift_status starsift_gradient(struct starsift *starsift, const double *set,
+                                       double *fitness, double *gradient,
                                        struct starsift_error *error);
 
 #ifdef __cplusplus

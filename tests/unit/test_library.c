@@ -1,11 +1,12 @@
 // The public interface of starsift.h.
 #include <math.h>
+#include <stdio.h>
 
 #include "starsift.h"
 #include "tests/support/compare.h"
 #include "tests/support/scratch.h"
 
-enum { SET_SIZE = 8, SIGMA = 7 };
+enum { Q = 1, MU = 3, R = 4, PHI = 6, SIGMA = 7, SET_SIZE = 8 };
 
 static const char workunit_text[] =
     "wedge = 19\n"
@@ -14,11 +15,14 @@ static const char workunit_text[] =
     "area = {{r_min = 16, r_max = 22.5, r_steps = 30, mu_min = 135, mu_max = 230, mu_steps = 80,\n"
     "         nu_min = -1.25, nu_max = 1.25, nu_steps = 20}}\n";
 
-static struct starsift *open_example(struct scratch *scratch, unsigned flags)
+static struct starsift *open_with(struct scratch *scratch, const char *more_lua, unsigned flags)
 {
+    char text[2 * sizeof workunit_text];
+    assert_in_range(snprintf(text, sizeof text, "%s%s", workunit_text, more_lua), 0,
+                    sizeof text - 1);
     struct starsift_error error;
     struct starsift *starsift = starsift_open(
-        scratch_write(scratch, "workunit.lua", workunit_text),
+        scratch_write(scratch, "workunit.lua", text),
         scratch_write(scratch, "stars.txt", "3\n220 60 5\n230 70 20\n30 75 12\n"), flags, &error);
     if (!starsift)
         fail_msg("%s", error.message);
@@ -26,13 +30,24 @@ static struct starsift *open_example(struct scratch *scratch, unsigned flags)
     return starsift;
 }
 
-static double file_fitness(struct starsift *starsift)
+static struct starsift *open_example(struct scratch *scratch, unsigned flags)
 {
-    double set[SET_SIZE], fitness = NAN;
+    return open_with(scratch, "", flags);
+}
+
+static double fitness_at(struct starsift *starsift, const double *set)
+{
+    double fitness = NAN;
     struct starsift_error error;
-    starsift_file_set(starsift, set);
     assert_int_equal(starsift_evaluate(starsift, set, 1, &fitness, &error), STARSIFT_OK);
     return fitness;
+}
+
+static double file_fitness(struct starsift *starsift)
+{
+    double set[SET_SIZE];
+    starsift_file_set(starsift, set);
+    return fitness_at(starsift, set);
 }
 
 static void test_open_workunits_do_not_affect_each_other(void **state)
@@ -68,6 +83,93 @@ static void test_each_set_gets_its_own_fitness(void **state)
     starsift_close(starsift);
 }
 
+static double central_difference(struct starsift *starsift, int index)
+{
+    const double step = 1e-6;
+    double set[SET_SIZE];
+    starsift_file_set(starsift, set);
+    set[index] += step;
+    double above = fitness_at(starsift, set);
+    set[index] -= 2 * step;
+    return (above - fitness_at(starsift, set)) / (2 * step);
+}
+
+// The differences are the grid's, so the two sides share no integral.
+static void test_the_gradient_matches_finite_differences(void **state)
+{
+    struct starsift *starsift = open_example(*state, STARSIFT_GRID | STARSIFT_MODFIT);
+    double set[SET_SIZE], gradient[SET_SIZE], fitness = NAN;
+    struct starsift_error error;
+    starsift_file_set(starsift, set);
+    assert_int_equal(starsift_gradient(starsift, set, &fitness, gradient, &error), STARSIFT_OK);
+    assert_true(numbers_agree("the fitness", fitness, fitness_at(starsift, set), 1e-10));
+    for (int i = 0; i < SET_SIZE; i++) {
+        double expected = central_difference(starsift, i);
+        assert_true(fabs(expected) > 1e-4);
+        assert_true(numbers_agree(starsift_parameter_name(starsift, (size_t)i), gradient[i],
+                                  expected, 1e-8 + 1e-6 * fabs(expected)));
+    }
+    starsift_close(starsift);
+}
+
+static void test_a_set_without_a_fitness_has_no_slope(void **state)
+{
+    struct starsift *starsift = open_example(*state, 0);
+    double set[SET_SIZE], gradient[SET_SIZE], fitness = NAN;
+    struct starsift_error error;
+    starsift_file_set(starsift, set);
+    assert_int_equal(starsift_gradient(starsift, set, &fitness, gradient, &error), STARSIFT_OK);
+    set[SIGMA] = 0;
+    assert_int_equal(starsift_gradient(starsift, set, &fitness, gradient, &error), STARSIFT_OK);
+    assert_true(fitness == -999);
+    for (int i = 0; i < SET_SIZE; i++)
+        assert_true(gradient[i] == 0);
+    set[SIGMA] = INFINITY;
+    assert_int_equal(starsift_gradient(starsift, set, &fitness, gradient, &error),
+                     STARSIFT_BAD_INPUT);
+    starsift_close(starsift);
+}
+
+static void test_names_are_in_the_order_of_a_set(void **state)
+{
+    struct starsift *starsift = open_example(*state, 0);
+    assert_string_equal(starsift_parameter_name(starsift, Q), "background.q");
+    assert_string_equal(starsift_parameter_name(starsift, SIGMA), "streams[1].sigma");
+    assert_null(starsift_parameter_name(starsift, SET_SIZE));
+    starsift_close(starsift);
+}
+
+static void test_the_start_is_the_same_galaxy_within_the_bounds(void **state)
+{
+    struct starsift *starsift = open_with(*state,
+                                          "streams[1].mu, streams[1].phi = -170, -1\n"
+                                          "min = {streams = {{r = 10}}}\n",
+                                          0);
+    double lower[SET_SIZE], upper[SET_SIZE], start[SET_SIZE];
+    struct starsift_error error;
+    assert_int_equal(starsift_bounds(starsift, lower, upper, start, &error), STARSIFT_OK);
+    assert_true(lower[R] == 10 && upper[R] == 100);
+    assert_true(lower[MU] == 135 && start[MU] == 190 && upper[MU] == 230);
+    for (int i = 0; i < SET_SIZE; i++)
+        assert_true(lower[i] <= start[i] && start[i] <= upper[i]);
+    assert_true(numbers_agree("the start's fitness", fitness_at(starsift, start),
+                              file_fitness(starsift), 1e-10));
+    starsift_close(starsift);
+}
+
+static void test_a_start_beyond_the_bounds_is_clipped(void **state)
+{
+    struct starsift *starsift = open_with(*state,
+                                          "streams[1].phi = 3.1403\n"
+                                          "max = {streams = {{r = 15, phi = 3.14}}}\n",
+                                          0);
+    double lower[SET_SIZE], upper[SET_SIZE], start[SET_SIZE];
+    struct starsift_error error;
+    assert_int_equal(starsift_bounds(starsift, lower, upper, start, &error), STARSIFT_OK);
+    assert_true(start[R] == 15 && start[PHI] == 3.14);
+    starsift_close(starsift);
+}
+
 static void test_failures_come_back_as_errors(void **state)
 {
     struct starsift_error error;
@@ -83,6 +185,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(test_open_workunits_do_not_affect_each_other),
         scratch_test(test_each_set_gets_its_own_fitness),
+        scratch_test(test_the_gradient_matches_finite_differences),
+        scratch_test(test_a_set_without_a_fitness_has_no_slope),
+        scratch_test(test_names_are_in_the_order_of_a_set),
+        scratch_test(test_the_start_is_the_same_galaxy_within_the_bounds),
+        scratch_test(test_a_start_beyond_the_bounds_is_clipped),
         scratch_test(test_failures_come_back_as_errors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
