@@ -24,6 +24,8 @@ $(BUILD)/tests/libcmocka.so.0:
 	mkdir -p $(@D)
 	cp "$$($(CC) -print-file-name=$(@F))" $@
 
+include tests/fuzz/fuzz.mk
+
 bench: all
 	python3 tests/bench/bench.py $(BUILD)/starsift $(if $(PEER),--peer '$(PEER)') $(BENCH_FLAGS)
 

@@ -1,0 +1,65 @@
+// Result files and logs, which come from strangers' machines.
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "result/claim.h"
+#include "run/results.h"
+#include "tests/fuzz/fuzz.h"
+
+static void require_work(const struct work *work)
+{
+    const int *facts = work->facts;
+    require(strlen(work->fingerprint.hex) == sizeof work->fingerprint.hex - 1);
+    for (int i = 0; i < FACT_COUNT; i++)
+        require(fact_rules[i].words
+                    ? fact_rules[i].words[facts[i]] != NULL
+                    : facts[i] >= fact_rules[i].min && facts[i] <= fact_rules[i].max);
+    require_finite(work->sets, (size_t)facts[FACT_SETS] * (size_t)facts[FACT_VALUES]);
+}
+
+static bool read_claim(struct span input)
+{
+    const char *path = put_file("input", input);
+    struct claim claim;
+    struct starsift_error error = {0};
+    if (!claim_read(&claim, path, &error)) {
+        require_refusal(&error, path);
+        for (const char *c = error.message; *c; c++)
+            require((unsigned char)*c <= '~');
+        return false;
+    }
+    require(claim.set_count >= 1 && claim.set_count <= MAX_SETS);
+    for (size_t set = 0; set < claim.set_count; set++)
+        require(claim.fitnesses[set] < 0 && claim.fitnesses[set] >= FAILED_FITNESS);
+    if (!claim.is_log)
+        require_work(&claim.work);
+    double difference = NAN;
+    require(claims_match(&claim, &claim, 0, &difference, &error) && difference == 0);
+    claim_free(&claim);
+    return true;
+}
+
+// A forger can mend the checksum too.
+static bool read_mended(struct span input)
+{
+    char end[sizeof "end 0123456789abcdef\n"];
+    size_t size = span_length(input), end_size = sizeof end - 1;
+    if (size < end_size || memcmp(input.end - end_size, "end ", strlen("end ")) != 0)
+        return false;
+    snprintf(end, sizeof end, "end %016" PRIx64 "\n",
+             checksum_of((struct span){input.start, input.end - end_size}));
+    char *mended = copy_of(input);
+    memcpy(mended + size - end_size, end, end_size);
+    bool accepted = read_claim((struct span){mended, mended + size});
+    free(mended);
+    return accepted;
+}
+
+bool fuzz_claim(struct span input)
+{
+    bool accepted = read_claim(input);
+    return read_mended(input) || accepted;
+}
