@@ -33,9 +33,9 @@ bool resolve_logical_names(const struct api *api, struct options *options,
         options->result_path = default_result_name;
 
     const char **const others[] = {
-        &source->parameter_path, &source->sets_path,     &source->search_path,
-        &options->answer_path,   &options->fitness_path, &options->output_path,
-        &options->result_path,
+        &source->parameter_path, &source->sets_path,        &source->search_path,
+        &options->answer_path,   &options->fitness_path,    &options->output_path,
+        &options->result_path,   &options->parameters_path,
     };
     _Static_assert(COUNT_OF(others) == OTHER_FILE_COUNT, "each file needs room for its name");
     for (int i = 0; i < OTHER_FILE_COUNT; i++)

@@ -7,7 +7,7 @@
 #include "boinc/client/api.h"
 #include "cli/options.h"
 
-enum { OTHER_FILE_COUNT = 7 };
+enum { OTHER_FILE_COUNT = 8 };
 
 struct physical_names {
     const struct api *api;

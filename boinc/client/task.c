@@ -8,6 +8,7 @@
 #include "boinc/client/logical_names.h"
 #include "cli/console.h"
 #include "cli/evaluation.h"
+#include "cli/fitting.h"
 #include "report/describe.h"
 
 enum { GPU_RETRY_SECONDS = 300 }; // the client allows 100 tries without a checkpoint: 8 hours
@@ -47,7 +48,38 @@ static void announce(const struct settings *settings)
     fputc('\n', stderr);
 }
 
-static bool evaluate(const struct api *api, struct options options, struct starsift_error *error)
+static bool evaluate(const struct api *api, const struct options *options, bool throttled,
+                     struct starsift_error *error)
+{
+    struct evaluation evaluation;
+    if (!evaluation_prepare(&evaluation, options, error))
+        return false;
+    struct client_host client;
+    client_host_begin(&client, api, throttled);
+    bool done = evaluation_perform(&evaluation, &client.host, error);
+    evaluation_free(&evaluation);
+    return done;
+}
+
+// The client discards standard output, so the log gets a line for a curious volunteer.
+static bool search(const struct api *api, const struct options *options, bool throttled,
+                   struct starsift_error *error)
+{
+    struct fitting fitting;
+    if (!fitting_prepare(&fitting, options, error))
+        return false;
+    struct client_host client;
+    client_host_begin(&client, api, throttled);
+    bool done = fitting_search(&fitting, &client.host, error) && fitting_deliver(&fitting, error);
+    if (done)
+        fprintf(stderr, "starsift: the best of %zu start%s has the fitness %.12f\n",
+                fitting.result->tally.starts, plural(fitting.result->tally.starts),
+                fitting.result->evaluation.fitness);
+    fitting_free(&fitting);
+    return done;
+}
+
+static bool work(const struct api *api, struct options options, struct starsift_error *error)
 {
     struct grant grant;
     if (!grant_read(&grant, error))
@@ -56,15 +88,9 @@ static bool evaluate(const struct api *api, struct options options, struct stars
     announce(&options.settings);
 
     struct physical_names names;
-    struct evaluation evaluation;
-    if (!resolve_logical_names(api, &options, &names, error) ||
-        !evaluation_prepare(&evaluation, &options, error))
-        return false;
-    struct client_host client;
-    client_host_begin(&client, api, grant.throttled);
-    bool done = evaluation_perform(&evaluation, &client.host, error);
-    evaluation_free(&evaluation);
-    return done;
+    return resolve_logical_names(api, &options, &names, error) &&
+           (options.command == COMMAND_FIT ? search : evaluate)(api, &options, grant.throttled,
+                                                                error);
 }
 
 // boinc_finish takes two seconds, and a client that quits meanwhile starts the task again. The mark
@@ -103,7 +129,7 @@ int task_perform(const struct options *options)
     struct starsift_error error;
     if (!start(&api))
         return STARSIFT_BAD_INPUT;
-    if (!file_exists(delivery_mark) && !evaluate(&api, *options, &error))
+    if (!file_exists(delivery_mark) && !work(&api, *options, &error))
         return end_early(&api, &error);
     mark_delivered(&api);
     return finish(&api, STARSIFT_OK);

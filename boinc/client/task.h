@@ -1,4 +1,4 @@
-// An evaluation as a BOINC task, from starting the API to telling the client how it ended.
+// An evaluation or a fit as a BOINC task, from starting the API to telling the client how it ended.
 #ifndef STARSIFT_BOINC_CLIENT_TASK_H
 #define STARSIFT_BOINC_CLIENT_TASK_H
 

@@ -28,7 +28,7 @@ static bool check_call(const struct options *options, struct starsift_error *err
 {
     if (!options->result_path)
         return fail(error, STARSIFT_BAD_CALL, "the result is missing; usage: starsift verify %s",
-                    commands[COMMAND_VERIFY].synopsis);
+                    commands[COMMAND_VERIFY].usage.synopsis);
     if (options->no_sets && gives_sets(&options->source))
         return fail(error, STARSIFT_BAD_CALL, "--no-sets contradicts the sets that are given");
     if (options->settings.tolerance > options->fitness_tolerance)

@@ -5,6 +5,7 @@
 
 #include "cli/console.h"
 #include "cli/options.h"
+#include "cli/syntax/syntax.h"
 
 // Both the drop-in form and `run`, which differ only in what they print.
 bool command_run(const struct options *options, struct starsift_error *error);
@@ -21,10 +22,8 @@ bool check_one_set(const struct options *options, const struct workunit *workuni
                    struct starsift_error *error);
 
 struct command_entry {
-    const char *name;     // empty for the drop-in form
-    const char *synopsis; // what follows the name
-    const char *summary;
-    bool takes_stars; // as an operand after the workunit
+    struct usage usage; // without a name for the drop-in form
+    bool takes_stars;   // as an operand after the workunit
     bool (*perform)(const struct options *options, struct starsift_error *error);
 };
 

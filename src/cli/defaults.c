@@ -38,9 +38,9 @@ struct options default_options(enum command command)
 static bool refuse_without(const struct options *options, const char *missing,
                            struct starsift_error *error)
 {
-    const struct command_entry *command = &commands[options->command];
+    const struct usage *usage = &commands[options->command].usage;
     return fail(error, STARSIFT_BAD_CALL, "%s is missing; usage: starsift %s %s", missing,
-                command->name, command->synopsis);
+                usage->name, usage->synopsis);
 }
 
 static bool complete_workunit(struct options *options, struct starsift_error *error)

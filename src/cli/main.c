@@ -1,9 +1,9 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "boinc/client/task.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/option_table.h"
 
 static bool perform(const struct options *options, struct starsift_error *error)
 {
@@ -24,13 +24,11 @@ static int report_failure(const struct starsift_error *error)
     return (int)error->status;
 }
 
-// Only an evaluation is a task, so a volunteer may look into a slot with the other commands.
+// Only an evaluation or a fit is a task, so a volunteer may look into a slot with the others.
 static bool is_boinc_task(int argc, char **argv)
 {
-    for (enum command command = COMMAND_RUN + 1; argc > 1 && command < COMMAND_COUNT; command++)
-        if (strcmp(argv[1], commands[command].name) == 0)
-            return false;
-    return task_is_offered();
+    int command = argc > 1 ? command_named(&starsift_syntax, argv[1]) : -1;
+    return (command < 0 || command == COMMAND_RUN || command == COMMAND_FIT) && task_is_offered();
 }
 
 int main(int argc, char **argv)

@@ -2,9 +2,13 @@
 
 #include <limits.h>
 
+#include "cli/commands.h"
+#include "fit/fit.h"
 #include "result/claim.h"
 
 #define FIELD(member) offsetof(struct options, member)
+
+_Static_assert(sizeof(enum method) == sizeof(int), "enums are stored as ints");
 
 enum {
     EVALUATING = 1U << COMMAND_DROP_IN | 1U << COMMAND_RUN,
@@ -140,7 +144,7 @@ static const struct option verify_options[] = {
 static const struct option fit_options[] = {
     {"start", 0, OPTION_CHOICE, FIELD(start), .choices = start_names,
      .help = "begin at the file's values (default), or ignore them"},
-    {"starts", 0, OPTION_INTEGER, FIELD(start_count), "N", .min = 1, .max = 1e6,
+    {"starts", 0, OPTION_INTEGER, FIELD(start_count), "N", .min = 1, .max = MAX_STARTS,
      .help = "how many starting points to try"},
     {"seed", 'e', OPTION_SEED, FIELD(seed), "N",
      .help = "the same seed gives the same fit (default 0)"},
@@ -150,6 +154,8 @@ static const struct option fit_options[] = {
      .help = "then stop, and report the best so far"},
     {"write-params", 0, OPTION_TEXT, FIELD(parameters_path), "FILE",
      .help = "write the best fit as a workunit"},
+    {"result", 0, OPTION_TEXT, FIELD(result_path), "FILE",
+     .help = "write the result file of a complete search, which a validator reads"},
     {"verbose", 0, OPTION_SWITCH, FIELD(verbose),
      .help = "first describe the workunit on standard error"},
     {0},
@@ -162,7 +168,7 @@ static const struct option table_options[] = {
 };
 
 static const struct option sweep_options[] = {
-    {"vary", 0, OPTION_VARIED, FIELD(varied), "NAME[=FROM:TO[:POINTS]]",
+    {"vary", 0, OPTION_TEXT, FIELD(last_varied), "NAME[=FROM:TO[:POINTS]]",
      .help = "once or twice, as in --vary q or --vary stream2.sigma=0.5:2:50 (default range: "
              "around its value)"},
     {"svg", 0, OPTION_TEXT, FIELD(picture_path), "FILE", .help = "also draw the sweep"},
@@ -203,7 +209,7 @@ static const struct option about_options[] = {
     {0},
 };
 
-const struct option_group option_groups[] = {
+static const struct option_group option_groups[] = {
     {"Workunit", EVERY_COMMAND, workunit_options},
     {"Stars", COMPUTING | DESCRIBING | PLOTTING, star_options},
     {"Results", EVALUATING, result_options},
@@ -222,3 +228,10 @@ const struct option_group option_groups[] = {
     {"About", EVERY_COMMAND, about_options},
     {0},
 };
+
+static const struct usage *usage_of(int command)
+{
+    return &commands[command].usage;
+}
+
+const struct syntax starsift_syntax = {"starsift", COMMAND_COUNT, usage_of, option_groups};

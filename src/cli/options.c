@@ -2,76 +2,15 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
-#include "base/spelling.h"
 #include "cli/commands.h"
 #include "cli/defaults.h"
 #include "cli/option_table.h"
+#include "cli/syntax/parser.h"
 #include "result/claim.h"
-
-enum { MAX_OPERANDS = 3 }; // the workunit, the stars and a result
-
-struct parser {
-    struct options *options;
-    char **next, **end; // the words still to read
-    int operand_count;
-    const char *operands[MAX_OPERANDS];
-    struct starsift_error *error;
-};
-
-// An option as it was typed: a letter, or a name that may have "=value" after it.
-struct spelling {
-    const char *dashes;
-    const char *name;
-    int length;
-};
-
-static bool is_spelt(const struct option *option, struct spelling spelling)
-{
-    size_t length = (size_t)spelling.length;
-    if (length == 1 && strcmp(spelling.dashes, "-") == 0)
-        return option->letter == spelling.name[0];
-    return strlen(option->name) == length && memcmp(option->name, spelling.name, length) == 0;
-}
-
-static const struct option *option_find(enum command command, struct spelling spelling)
-{
-    for (const struct option_group *group = option_groups; group->title; group++)
-        for (const struct option *option = group->options; option->name; option++)
-            if (option_group_serves(group, command) && is_spelt(option, spelling))
-                return option;
-    return NULL;
-}
-
-static const char *nearest_option(enum command command, struct spelling spelling)
-{
-    char word[64];
-    snprintf(word, sizeof word, "%.*s", spelling.length, spelling.name);
-    for (const struct option_group *group = option_groups; group->title; group++)
-        for (const struct option *option = group->options; option->name; option++)
-            if (option_group_serves(group, command) && is_slip_or_short_for(word, option->name))
-                return option->name;
-    return NULL;
-}
-
-static bool refuse_option(const struct parser *parser, struct spelling spelling)
-{
-    for (enum command other = COMMAND_RUN; other < COMMAND_COUNT; other++)
-        if (option_find(other, spelling))
-            return fail(parser->error, STARSIFT_BAD_CALL,
-                        "%s%.*s does not apply here; it is an option of 'starsift %s'",
-                        spelling.dashes, spelling.length, spelling.name, commands[other].name);
-    const char *nearest = nearest_option(parser->options->command, spelling);
-    if (nearest)
-        return fail(parser->error, STARSIFT_BAD_CALL, "unknown option %s%.*s; did you mean --%s?",
-                    spelling.dashes, spelling.length, spelling.name, nearest);
-    return fail(parser->error, STARSIFT_BAD_CALL, "unknown option %s%.*s; --help lists them all",
-                spelling.dashes, spelling.length, spelling.name);
-}
 
 static bool is_number(const char *word, double *value)
 {
@@ -90,7 +29,7 @@ static bool is_meant_as_number(const char *word)
 
 static bool add_value(struct parser *parser, const char *word)
 {
-    struct options *options = parser->options;
+    struct options *options = parser->fields;
     double *value = &options->values[options->source.value_count++];
     return (is_number(word, value) && isfinite(*value)) ||
            fail(parser->error, STARSIFT_BAD_CALL, "value %zu of -p is '%s', not a finite number",
@@ -99,7 +38,7 @@ static bool add_value(struct parser *parser, const char *word)
 
 static bool take_values(struct parser *parser, const char *attached)
 {
-    struct options *options = parser->options;
+    struct options *options = parser->fields;
     if (options->values)
         return fail(parser->error, STARSIFT_BAD_CALL, "-p is given twice; one takes every set");
     size_t most = 1 + (size_t)(parser->end - parser->next);
@@ -120,121 +59,46 @@ static void skip_further_seeds(struct parser *parser)
         parser->next++;
 }
 
-// `attached` is a value that came in the same word, or NULL.
-static bool take_option(struct parser *parser, const struct option *option, const char *attached)
+static bool add_varied(struct options *options, struct starsift_error *error)
 {
-    if (option->kind == OPTION_VALUES)
-        return take_values(parser, attached);
-    if (attached && !option_takes_value(option))
-        return fail(parser->error, STARSIFT_BAD_CALL, "--%s takes no value", option->name);
-
-    const char *text = attached;
-    if (!attached && option_takes_value(option)) {
-        if (parser->next == parser->end || strncmp(*parser->next, "--", 2) == 0)
-            return fail(parser->error, STARSIFT_BAD_CALL, "%s%s needs a value: %s",
-                        option_dashes(option), option->name, option_value_text(option).text);
-        text = *parser->next++;
-    }
-    if (option->kind == OPTION_SEED && parser->options->command == COMMAND_DROP_IN)
-        skip_further_seeds(parser);
-    return option_store(option, text, parser->options, parser->error);
-}
-
-static struct spelling long_spelling(const char *dashes, const char *word)
-{
-    const char *name = word + strlen(dashes);
-    return (struct spelling){dashes, name, (int)strcspn(name, "=")};
-}
-
-static bool parse_name(struct parser *parser, struct spelling spelling)
-{
-    const struct option *option = option_find(parser->options->command, spelling);
-    if (!option)
-        return refuse_option(parser, spelling);
-    const char *rest = spelling.name + spelling.length;
-    return take_option(parser, option, *rest ? rest + 1 : NULL);
-}
-
-// As in -fy, -d1 or -fa FILE.
-static bool parse_letters(struct parser *parser, const char *letters)
-{
-    for (; *letters; letters++) {
-        struct spelling spelling = {"-", letters, 1};
-        const struct option *option = option_find(parser->options->command, spelling);
-        if (!option)
-            return refuse_option(parser, spelling);
-        const char *rest = letters + 1;
-        if (*rest == '=')
-            return take_option(parser, option, rest + 1);
-        if (option_takes_value(option))
-            return take_option(parser, option, *rest ? rest : NULL);
-        if (!take_option(parser, option, NULL))
-            return false;
-    }
+    if (options->varied_count == MAX_VARIED)
+        return fail(error, STARSIFT_BAD_CALL, "a sweep varies one or two parameters, no more");
+    options->varied[options->varied_count++] = options->last_varied;
+    options->last_varied = NULL;
     return true;
 }
 
-// A whole name after one dash is taken as that name: -np must be, and -sets is not "-s ets".
-static bool parse_option(struct parser *parser, const char *word)
+static bool store(struct parser *parser, const struct option *option, const char *text)
 {
-    if (word[1] == '-')
-        return parse_name(parser, long_spelling("--", word));
-    struct spelling whole = long_spelling("-", word);
-    if (option_find(parser->options->command, whole))
-        return parse_name(parser, whole);
-    return parse_letters(parser, word + 1);
-}
-
-static enum command command_named(const char *word)
-{
-    for (enum command command = COMMAND_RUN; command < COMMAND_COUNT; command++)
-        if (strcmp(word, commands[command].name) == 0)
-            return command;
-    return COMMAND_DROP_IN;
+    struct options *options = parser->fields;
+    if (option->kind == OPTION_VALUES)
+        return take_values(parser, text);
+    options->has_seed |= option->kind == OPTION_SEED;
+    if (option->kind == OPTION_SEED && options->command == COMMAND_DROP_IN)
+        skip_further_seeds(parser);
+    return option_store(option, text, options, parser->error) &&
+           (!options->last_varied || add_varied(options, parser->error));
 }
 
 // The drop-in form has no operands, so the word was probably meant for a command.
-static bool refuse_command(const char *word, struct starsift_error *error)
+static bool refuse_drop_in_operand(const char *word, struct starsift_error *error)
 {
-    if (command_named(word) != COMMAND_DROP_IN)
-        return fail(error, STARSIFT_BAD_CALL, "the command '%s' must come first", word);
-    if (file_exists(word))
+    if (command_named(&starsift_syntax, word) < 0 && file_exists(word))
         return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; did you mean 'run %s'?", word,
                     word);
-    for (enum command command = COMMAND_RUN; command < COMMAND_COUNT; command++)
-        if (is_slip_or_short_for(word, commands[command].name))
-            return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; did you mean '%s'?", word,
-                        commands[command].name);
-    return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; --help lists them all", word);
-}
-
-static bool refuse_operand(const struct parser *parser, const char *word)
-{
-    const struct command_entry *command = &commands[parser->options->command];
-    return fail(parser->error, STARSIFT_BAD_CALL, "unexpected argument '%s'; usage: starsift %s %s",
-                word, command->name, command->synopsis);
-}
-
-static bool add_operand(struct parser *parser, const char *word)
-{
-    if (parser->options->command == COMMAND_DROP_IN)
-        return refuse_command(word, parser->error);
-    if (parser->operand_count == MAX_OPERANDS)
-        return refuse_operand(parser, word);
-    parser->operands[parser->operand_count++] = word;
-    return true;
+    return refuse_command(&starsift_syntax, word, error);
 }
 
 // A result comes last. The others fill, in order, the places that -a and -s have left empty.
-static bool place_operands(struct parser *parser)
+static bool place_operands(struct parser *parser, struct options *options)
 {
-    struct workunit_source *source = &parser->options->source;
-    if (parser->options->command == COMMAND_VERIFY && parser->operand_count > 0)
-        parser->options->result_path = parser->operands[--parser->operand_count];
+    struct workunit_source *source = &options->source;
+    if (options->command == COMMAND_VERIFY && parser->operand_count > 0)
+        options->result_path = parser->operands[--parser->operand_count];
     for (int i = 0; i < parser->operand_count; i++) {
         if (!source->parameter_path)
             source->parameter_path = parser->operands[i];
-        else if (!source->star_path && commands[parser->options->command].takes_stars)
+        else if (!source->star_path && commands[options->command].takes_stars)
             source->star_path = parser->operands[i];
         else
             return refuse_operand(parser, parser->operands[i]);
@@ -242,29 +106,28 @@ static bool place_operands(struct parser *parser)
     return true;
 }
 
-static bool parse_words(struct parser *parser)
+// The first fault on the line is the one to report, and a stray word may be the cause of others.
+static bool read_words(struct parser *parser, struct options *options)
 {
-    bool options_ended = false;
-    while (parser->next < parser->end) {
-        const char *word = *parser->next++;
-        bool is_option = !options_ended && word[0] == '-' && word[1];
-        if (is_option && strcmp(word, "--") == 0)
-            options_ended = true;
-        else if (!(is_option ? parse_option(parser, word) : add_operand(parser, word)))
-            return false;
-    }
-    return place_operands(parser);
+    bool parsed = parse_words(parser);
+    if (options->command == COMMAND_DROP_IN && parser->operand_count > 0)
+        return refuse_drop_in_operand(parser->operands[0], parser->error);
+    return parsed && place_operands(parser, options);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct starsift_error *error)
 {
-    *options = default_options(argc > 1 ? command_named(argv[1]) : COMMAND_DROP_IN);
+    int named = argc > 1 ? command_named(&starsift_syntax, argv[1]) : -1;
+    *options = default_options(named < 0 ? COMMAND_DROP_IN : (enum command)named);
     options->fitness_tolerance = DEFAULT_FITNESS_TOLERANCE;
-    struct parser parser = {
-        .options = options, .next = argv + 1, .end = argv + argc, .error = error};
-    if (options->command != COMMAND_DROP_IN)
-        parser.next++;
-    if (parse_words(&parser) && options_complete(options, argc > 1, error))
+    struct parser parser = {.syntax = &starsift_syntax,
+                            .command = (int)options->command,
+                            .next = argv + (named < 0 ? 1 : 2),
+                            .end = argv + argc,
+                            .fields = options,
+                            .store = store,
+                            .error = error};
+    if (read_words(&parser, options) && options_complete(options, argc > 1, error))
         return true;
     options_free(options);
     return false;

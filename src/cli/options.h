@@ -60,7 +60,8 @@ struct options {
     const char *title;                     // NULL unless given
     const char *varied[MAX_VARIED];        // each --vary, in order
     int varied_count;
-    double cell_size; // kpc; 0 unless given
+    const char *last_varied; // on its way into that list
+    double cell_size;        // kpc; 0 unless given
 
     int announced_values; // -np; negative unless given
     double *values;       // owns source.values; NULL without -p

@@ -10,7 +10,7 @@
 
 enum { STARTS_PER_STREAM = 20, STARTS_WITHOUT_STREAMS = 8 };
 
-// Of the progress shown, and of a time limit. The rest is for the finalists and the errors.
+// Of a time limit, and at least of the progress. The rest is for the finalists and the errors.
 static const double scouting_share = 0.7;
 
 struct fit {
@@ -52,6 +52,8 @@ static bool prepare_search(struct fit *fit, const struct fit_request *request,
         search->scout_count = fit_full_effort(workunit->model.stream_count);
     if (request->start_count == 1 && search->uses_start)
         search->scout_count = 0;
+    fit->result.request = *request;
+    fit->result.request.start_count = search->scout_count ? search->scout_count : 1;
     search->scouts = allocate(search->scout_count, sizeof *search->scouts, error);
     return search->scouts != NULL;
 }
@@ -61,12 +63,14 @@ static double share_finished(const struct climb *climbs, size_t count)
     return count ? (double)climbs_finished(climbs, count) / (double)count : 0;
 }
 
+// However many scouts there are, what follows them takes about as long as 25 of them.
 static double fraction_done(const struct search *search)
 {
-    const double errors_share = 0.02;
-    double scouting = search->scout_count ? scouting_share : 0;
+    const double scouts_as_long = 25, errors_share = 0.07; // of what follows
+    double scouts = (double)search->scout_count;
+    double scouting = scouts > 0 ? fmax(scouting_share, scouts / (scouts + scouts_as_long)) : 0;
     return scouting * share_finished(search->scouts, search->scout_count) +
-           (1 - scouting - errors_share) *
+           (1 - scouting) * (1 - errors_share) *
                share_finished(search->finalists, search->finalist_count);
 }
 
@@ -174,6 +178,7 @@ static bool send_scouts(struct fit *fit, struct starsift_error *error)
     bool scouted =
         scouting_workunit(&sample, fit->workunit, error) && scout_on(fit, &sample, error);
     free(sample.stars);
+    fit->result.scouting_seconds = seconds_spent(fit);
     return scouted;
 }
 
@@ -285,6 +290,7 @@ static void summarise(struct fit *fit)
     result->tally = search_tally(&fit->search);
     result->tally.evaluations += result->uncertainty.evaluations + 1;
     result->seconds = seconds_spent(fit);
+    result->finalist_count = fit->search.finalist_count;
 
     double star_count = (double)workunit->star_count;
     struct galaxy galaxy;

@@ -7,6 +7,8 @@
 #include "fit/uncertainty.h"
 #include "run/run.h"
 
+enum { MAX_STARTS = 1000000 };
+
 // Zero is the default of every field.
 struct fit_request {
     bool random_start; // ignore the workunit's values of the free parameters
@@ -26,6 +28,7 @@ enum fit_ending {
 
 struct fit_result {
     const struct workunit *workunit;
+    struct fit_request request; // with the starts that its default stood for
     enum fit_ending ending;
 
     union parameters parameters;
@@ -38,7 +41,8 @@ struct fit_result {
     double bic;                   // the Bayesian information criterion; lower is better
 
     struct search_tally tally;
-    double seconds, resumed_fraction;
+    double seconds, scouting_seconds, resumed_fraction;
+    size_t finalist_count;
     bool resumable; // a checkpoint holds what is finished
 };
 

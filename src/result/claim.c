@@ -18,9 +18,15 @@ static bool read_text(struct claim *claim, struct text *text, struct starsift_er
 
 bool claim_read(struct claim *claim, const char *path, struct starsift_error *error)
 {
+    return claim_read_at_most(claim, path, MAX_RESULT_BYTES, error);
+}
+
+bool claim_read_at_most(struct claim *claim, const char *path, size_t max_size,
+                        struct starsift_error *error)
+{
     *claim = (struct claim){.path = path};
     struct text text;
-    if (!text_load(&text, path, MAX_RESULT_BYTES, error))
+    if (!text_load(&text, path, max_size, error))
         return false;
     bool read = read_text(claim, &text, error);
     text_free(&text);
@@ -33,6 +39,7 @@ void claim_free(struct claim *claim)
 {
     free(claim->fitnesses);
     free(claim->work.sets);
+    free(claim->found);
     *claim = (struct claim){0};
 }
 
@@ -47,7 +54,9 @@ bool claims_match(const struct claim *first, const struct claim *second, double 
                   double *largest_difference, struct starsift_error *error)
 {
     *largest_difference = 0;
-    if (!first->is_log && !second->is_log && !work_matches(&second->work, &first->work, error))
+    if (!first->is_log && !second->is_log &&
+        !(order_matches(&second->order, &first->order, error) &&
+          work_matches(&second->work, &first->work, error)))
         return fail(error, STARSIFT_REFUSED, "%s: is for other work than %s: %s", second->path,
                     first->path, error->message);
     if (first->set_count != second->set_count)

@@ -16,12 +16,19 @@ struct claim {
     double *fitnesses; // one for each set; each is possible
 
     bool is_log;      // then it does not say what work it is for
-    struct work work; // otherwise this does, and the claim owns its sets
+    struct work work; // otherwise these do, and the claim owns the sets
+    struct order order;
+    double *found; // the set that a search's one fitness belongs to; otherwise NULL
 };
 
 // Succeeds only for a whole, well-formed result. On failure nothing is left to free, and the status
 // is STARSIFT_BAD_INPUT unless memory ran out.
 bool claim_read(struct claim *claim, const char *path, struct starsift_error *error);
+
+// The same, for a caller who knows that an honest result is shorter than MAX_RESULT_BYTES.
+bool claim_read_at_most(struct claim *claim, const char *path, size_t max_size,
+                        struct starsift_error *error);
+
 void claim_free(struct claim *claim);
 
 // Whether both are for the same work, as far as they say, and every fitness agrees. Otherwise it

@@ -10,12 +10,16 @@ struct verification {
     double tolerance;   // of each fitness, absolute
     size_t sample_size; // how many sets to recompute; 0: all
     uint64_t seed;      // picks the sample; whoever can guess it can cheat on the rest
+    bool includes_best; // in the sample: the set with the highest fitness claimed
     struct settings settings;
 
     // What was done, also if the claim is then refused.
     size_t checked_count;
     size_t *checked_sets; // ascending, from 0; the caller frees them
     double largest_difference;
+
+    // The best of what was recomputed, if the claim holds. A search's is brought within bounds.
+    double best_fitness, best_set[MAX_PARAMETERS];
 };
 
 // The workunit with the sets that a result file lists in place of its own, if they are of its

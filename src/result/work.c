@@ -1,14 +1,22 @@
 #include "result/work.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "fit/fit.h"
 #include "input/checks.h"
 #include "report/number.h"
 
 static const char *const model_words[] = {
     [MODEL_CLASSIC] = "classic", [MODEL_THICK_DISK] = "thick-disk", NULL};
 static const char *const switch_words[] = {"off", "on", NULL};
+static const char *const kind_words[] = {[KIND_BUNDLE] = "bundle", [KIND_SEARCH] = "search", NULL};
+static const char *const start_words[] = {"file", "random", NULL};
+
+const struct fact_rule kind_rule = {"kind", .words = kind_words};
+const struct fact_rule start_rule = {"start", .words = start_words};
+const struct fact_rule starts_rule = {"starts", .min = 1, .max = MAX_STARTS};
 
 const struct fact_rule fact_rules[FACT_COUNT] = {
     [FACT_MODEL] = {"model", .words = model_words},
@@ -54,17 +62,20 @@ struct work work_of(const struct workunit *workunit)
     };
 }
 
+static bool fact_matches(const struct fact_rule *rule, int value, int expected,
+                         struct starsift_error *error)
+{
+    return value == expected || fail(error, STARSIFT_REFUSED, "%s is %s, not %s", rule->label,
+                                     fact_text(rule, value).text, fact_text(rule, expected).text);
+}
+
 // The fingerprint covers the facts and the sets, but a forger can copy it and change them.
 bool work_matches(const struct work *work, const struct work *expected,
                   struct starsift_error *error)
 {
-    for (int i = 0; i < FACT_COUNT; i++) {
-        const struct fact_rule *rule = &fact_rules[i];
-        if (work->facts[i] != expected->facts[i])
-            return fail(error, STARSIFT_REFUSED, "%s is %s, not %s", rule->label,
-                        fact_text(rule, work->facts[i]).text,
-                        fact_text(rule, expected->facts[i]).text);
-    }
+    for (int i = 0; i < FACT_COUNT; i++)
+        if (!fact_matches(&fact_rules[i], work->facts[i], expected->facts[i], error))
+            return false;
     size_t width = (size_t)work->facts[FACT_VALUES];
     for (size_t i = 0; i < width * (size_t)work->facts[FACT_SETS]; i++)
         if (work->sets[i] != expected->sets[i])
@@ -75,4 +86,15 @@ bool work_matches(const struct work *work, const struct work *expected,
            fail(error, STARSIFT_REFUSED,
                 "the fingerprint is %s, not %s, so the stars or the parameter file differ",
                 work->fingerprint.hex, expected->fingerprint.hex);
+}
+
+bool order_matches(const struct order *order, const struct order *expected,
+                   struct starsift_error *error)
+{
+    return fact_matches(&kind_rule, (int)order->kind, (int)expected->kind, error) &&
+           fact_matches(&start_rule, order->random_start, expected->random_start, error) &&
+           fact_matches(&starts_rule, order->start_count, expected->start_count, error) &&
+           (order->seed == expected->seed ||
+            fail(error, STARSIFT_REFUSED, "seed is %" PRIu64 ", not %" PRIu64, order->seed,
+                 expected->seed));
 }

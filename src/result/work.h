@@ -48,4 +48,22 @@ struct work work_of(const struct workunit *workunit);
 bool work_matches(const struct work *work, const struct work *expected,
                   struct starsift_error *error);
 
+enum kind { KIND_BUNDLE, KIND_SEARCH };
+
+extern const struct fact_rule kind_rule, start_rule, starts_rule;
+
+// What a host is asked to do with the work: to evaluate its sets, or to search from its one set.
+struct order {
+    enum kind kind;
+
+    // As in `struct fit_request`. Zero for a bundle.
+    bool random_start;
+    uint64_t seed;
+    int start_count;
+};
+
+// Fails as work_matches does.
+bool order_matches(const struct order *order, const struct order *expected,
+                   struct starsift_error *error);
+
 #endif

@@ -1,13 +1,12 @@
 // One option's value: how it is shown, checked and stored.
 #include <errno.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/option_table.h"
-
-_Static_assert(sizeof(enum method) == sizeof(int), "enums are stored as ints");
+#include "cli/syntax/syntax.h"
 
 const char *option_dashes(const struct option *option)
 {
@@ -91,10 +90,10 @@ static bool read_seed(const struct option *option, const char *text, uint64_t *v
            refuse(option, "a whole number that fits in 64 bits", text, error);
 }
 
-bool option_store(const struct option *option, const char *text, struct options *options,
+bool option_store(const struct option *option, const char *text, void *fields,
                   struct starsift_error *error)
 {
-    void *field = (char *)options + option->field;
+    void *field = (char *)fields + option->field;
     switch (option->kind) {
     case OPTION_SWITCH:
         *(bool *)field = true;
@@ -114,13 +113,8 @@ bool option_store(const struct option *option, const char *text, struct options 
     case OPTION_REAL:
         return read_number(option, text, field, error);
     case OPTION_SEED:
-        options->has_seed = true;
         return read_seed(option, text, field, error);
-    case OPTION_VARIED:
-        if (options->varied_count == MAX_VARIED)
-            return fail(error, STARSIFT_BAD_CALL, "a sweep varies one or two parameters, no more");
-        return read_text(option, text, &options->varied[options->varied_count++], error);
-    case OPTION_VALUES: // the parser's own work, as they span many words
+    case OPTION_VALUES:
     case OPTION_IGNORED:
         break;
     }

@@ -1,0 +1,116 @@
+#include "cli/fitting.h"
+
+#include <stdlib.h>
+
+#include "cli/console.h"
+#include "report/fit_report.h"
+#include "report/report.h"
+#include "result/result_file.h"
+
+// The file's values are no guide to a model with another number of streams, so that gets a search.
+static bool make_request(const struct options *options, struct workunit *workunit,
+                         struct fit_request *request, struct starsift_error *error)
+{
+    *request = (struct fit_request){.random_start = options->start == START_AT_RANDOM,
+                                    .seed = options->seed,
+                                    .start_count = (size_t)options->start_count,
+                                    .time_limit = options->time_limit};
+    if (options->result_path && options->time_limit > 0)
+        return fail(error, STARSIFT_BAD_CALL,
+                    "a result file is for a complete search; give --starts, not --time-limit");
+    if (workunit->set_count > 1)
+        return fail(error, STARSIFT_BAD_CALL, "fit starts from one parameter set, not %zu",
+                    workunit->set_count);
+    if (options->stream_count < 0 || options->stream_count == workunit->model.stream_count)
+        return true;
+    if (request->start_count == 0)
+        request->start_count = fit_full_effort(options->stream_count);
+    return workunit_set_stream_count(workunit, options->stream_count, error);
+}
+
+bool fitting_prepare(struct fitting *fitting, const struct options *options,
+                     struct starsift_error *error)
+{
+    *fitting = (struct fitting){.options = options};
+    struct workunit *workunit = &fitting->workunit;
+    if (!workunit_load(workunit, &options->source, &printed_warnings, error))
+        return false;
+    if (!make_request(options, workunit, &fitting->request, error) ||
+        !destination_try(&fitting->parameters_file, options->parameters_path, options, workunit,
+                         error) ||
+        !destination_try(&fitting->result_file, options->result_path, options, workunit, error)) {
+        fitting_free(fitting);
+        return false;
+    }
+    if (options->verbose)
+        report_workunit(stderr, workunit);
+    return true;
+}
+
+bool fitting_search(struct fitting *fitting, const struct host *host, struct starsift_error *error)
+{
+    fitting->fit =
+        fit_create(&fitting->workunit, &fitting->request, &fitting->options->settings, host, error);
+    if (!fitting->fit)
+        return false;
+    if (fit_resumed_fraction(fitting->fit) > 0) {
+        char note[64];
+        snprintf(note, sizeof note, "resuming the fit, %.0f%% done",
+                 100 * fit_resumed_fraction(fitting->fit));
+        console_say(note);
+    }
+    fitting->result = fit_perform(fitting->fit, error);
+    return fitting->result != NULL;
+}
+
+// The star file is named by its full path, which holds wherever the workunit is written.
+static void write_parameters(FILE *stream, const struct fit_result *result)
+{
+    char *star_path = realpath(result->workunit->star_path, NULL);
+    report_lua_workunit(stream, result->workunit, &result->parameters, star_path);
+    free(star_path);
+}
+
+static bool write_file(struct destination *destination,
+                       void (*write)(FILE *stream, const struct fit_result *result),
+                       const struct fit_result *result, struct starsift_error *error)
+{
+    if (!destination->path)
+        return true;
+    FILE *stream = destination_open(destination, error);
+    if (!stream)
+        return false;
+    write(stream, result);
+    return destination_commit(destination, error);
+}
+
+static bool explain_ending(const struct fit_result *result, struct starsift_error *error)
+{
+    const char *outlook = result->resumable ? "the same command goes on from its checkpoint"
+                                            : "there is no checkpoint";
+    if (result->ending == FIT_OUT_OF_TIME)
+        warn(&printed_warnings, "the time limit cut the search short; %s", outlook);
+    return result->ending != FIT_STOPPED ||
+           fail(error, STARSIFT_STOPPED, "stopped with the best fit so far; %s", outlook);
+}
+
+// If one output fails, the others still have the fit.
+bool fitting_deliver(struct fitting *fitting, struct starsift_error *error)
+{
+    const struct fit_result *result = fitting->result;
+    bool delivered = write_file(&fitting->parameters_file, write_parameters, result, error);
+    if (result->ending == FIT_COMPLETE)
+        delivered &= write_file(&fitting->result_file, result_file_write_search, result, error);
+    (fitting->options->json ? report_fit_json : report_fit_table)(stdout, result);
+    delivered &= console_flush(error);
+    fit_settle_checkpoint(fitting->fit, delivered);
+    return delivered && explain_ending(result, error);
+}
+
+void fitting_free(struct fitting *fitting)
+{
+    fit_free(fitting->fit);
+    destination_abandon(&fitting->parameters_file);
+    destination_abandon(&fitting->result_file);
+    workunit_free(&fitting->workunit);
+}

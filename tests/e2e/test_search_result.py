@@ -1,0 +1,71 @@
+"""The result file of a search: `fit --result`, and what judges it."""
+import re
+import unittest
+
+from fitting import ONE_STREAM, SIGMA, FitTest, changed, lua_text
+from results import ResultTest, resealed, with_fitness
+from support import BAD_CALL, REFUSED, ROOT, sets_text, stars_text
+
+SEARCH = ("--start", "random", "--starts", 3, "--seed", 2**64 - 1)
+
+
+def line(label, text):
+    return re.search(rf"^{label} (.*)$", text, re.M)[1]
+
+
+class SearchResult(FitTest):
+    server, assert_server_fails = ResultTest.server, ResultTest.assert_server_fails
+
+    def setUp(self):
+        super().setUp()
+        self.simulate(lua_text(), count=500)
+        self.report = self.fit("truth", *SEARCH, "--result", "good")
+        self.good = self.read("good")
+
+    def assert_refused(self, text, *phrases):
+        self.assert_fails(("verify", "truth", self.write("bad", text)), REFUSED, *phrases)
+
+    def test_it_holds_the_order_and_the_best_fit(self):
+        order = [line(label, self.good) for label in ("kind", "start", "starts", "seed")]
+        self.assertEqual(order, ["search", "random", "3", str(2**64 - 1)])
+        self.assertEqual(tuple(map(float, line("from", self.good).split())), ONE_STREAM)
+        self.assertEqual(list(map(float, line("parameters", self.good).split())),
+                         self.report["parameters"])
+        self.assertEqual(float(line("fitness", self.good)), self.report["search_likelihood"])
+        self.starsift("verify", "truth", "good")
+        self.server("compare", "good", "good")
+
+    def test_the_frozen_sample_still_holds(self):
+        self.write("stars.txt", stars_text())
+        self.starsift("verify", "truth", ROOT / "tests/samples/version-1-search.result")
+
+    def test_a_false_fitness_is_refused(self):
+        false = self.report["search_likelihood"] + 2e-7
+        self.assert_refused(with_fitness(self.good, 0, false), "is given as")
+        self.assert_refused(with_fitness(self.good, 0, -999), "finite fitness")
+
+    def test_a_true_fitness_outside_the_bounds_is_refused(self):
+        wide = sets_text([changed(ONE_STREAM, SIGMA, 30)])
+        fitness = self.fitness("truth", "--sets", self.write("wide", wide))
+        forged = self.good.replace(line("parameters", self.good), wide.strip())
+        self.assert_refused(with_fitness(forged, 0, fitness), "sigma is 30, outside its bounds")
+
+    def test_other_orders_do_not_match(self):
+        self.starsift("run", "truth", "--result", "bundle")
+        self.assert_server_fails(("compare", "good", "bundle"), "kind is bundle, not search")
+        for old, new, cause in (("start random", "start file", "start is file, not random"),
+                                ("starts 3", "starts 4", "starts is 4, not 3"),
+                                (f"seed {2**64 - 1}", f"seed {2**64 - 2}", "seed is"),
+                                (f"seed {2**64 - 1}", f"seed {2**64}", "fits in 64 bits"),
+                                (f"seed {2**64 - 1}", "seed -1", "fits in 64 bits"),
+                                ("set_count 1", "set_count 2", "a search has one set")):
+            self.write("other", resealed(self.good.replace(old, new)))
+            self.assert_server_fails(("compare", "good", "other"), cause)
+
+    def test_a_search_that_may_be_cut_short_has_no_result_file(self):
+        self.assert_fails(("fit", "truth", "--result", "cut", "--time-limit", 9), BAD_CALL,
+                          "--time-limit")
+
+
+if __name__ == "__main__":
+    unittest.main()
