@@ -3,36 +3,21 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { MAX_TEXT_BYTES = 512 };
+#include "base/utf8.h"
 
-// The bytes in the UTF-8 character that `text` starts with, or 0 if XML allows no such character.
-static int character_length(const unsigned char *text)
-{
-    static const unsigned long least_code[] = {0, ' ', 0x80, 0x800, 0x10000};
-    int length = *text < 0x80 ? 1 : 2 + (*text >= 0xe0) + (*text >= 0xf0);
-    if (length > 1 && (*text < 0xc0 || *text >= 0xf8))
-        return 0;
-    unsigned long code = length == 1 ? *text : *text & (0x7fU >> length);
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    bool forbidden = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
-    return code >= least_code[length] && code <= 0x10ffff && !forbidden ? length : 0;
-}
+enum { MAX_TEXT_BYTES = 512 };
 
 static void write_escaped(FILE *stream, const char *text)
 {
     while (*text) {
-        int length = character_length((const unsigned char *)text);
-        if (length == 0)
+        const char *start = text;
+        uint32_t code = utf8_next(&text);
+        if (code < ' ' || (code >= REPLACEMENT_CHARACTER && code <= 0xffff)) // not for XML
             fputc('?', stream);
-        else if (strchr("<>&", *text))
-            fprintf(stream, "&#%d;", *text);
+        else if (strchr("<>&", *start))
+            fprintf(stream, "&#%d;", *start);
         else
-            fwrite(text, 1, (size_t)length, stream);
-        text += length ? length : 1;
+            fwrite(start, 1, (size_t)(text - start), stream);
     }
 }
 

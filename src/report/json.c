@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "report/number.h"
 
 // Keys are the program's own words, and need no escapes.
@@ -77,6 +78,17 @@ void json_integer(struct json *json, const char *key, int64_t value)
     fprintf(json->stream, "%" PRId64, value);
 }
 
+static void put_character(FILE *stream, unsigned code)
+{
+    if (code >= 0x10000) // as a pair of surrogates
+        fprintf(stream, "\\u%04x\\u%04x", 0xd800 + ((code - 0x10000) >> 10),
+                0xdc00 + (code & 0x3ff));
+    else if (code < ' ' || code > '~' || code == '"' || code == '\\')
+        fprintf(stream, "\\u%04x", code);
+    else
+        fputc((int)code, stream);
+}
+
 void json_string(struct json *json, const char *key, const char *value)
 {
     if (!value) {
@@ -84,12 +96,8 @@ void json_string(struct json *json, const char *key, const char *value)
         return;
     }
     put_value(json, key, "\"");
-    for (const unsigned char *c = (const unsigned char *)value; *c; c++) {
-        if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
-            fprintf(json->stream, "\\u%04x", *c);
-        else
-            fputc(*c, json->stream);
-    }
+    while (*value)
+        put_character(json->stream, utf8_next(&value));
     fputc('"', json->stream);
 }
 

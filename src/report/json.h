@@ -21,7 +21,7 @@ void json_null(struct json *json, const char *key);
 void json_bool(struct json *json, const char *key, bool value);
 void json_integer(struct json *json, const char *key, int64_t value);
 
-// NULL becomes null. The output is ASCII: any other byte is taken as Latin-1 and escaped.
+// NULL becomes null. The value is taken as UTF-8, and the output is ASCII.
 void json_string(struct json *json, const char *key, const char *value);
 
 // These read back as the same doubles; one that is not finite becomes null. The short form is for
