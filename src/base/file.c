@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -201,8 +200,7 @@ static int open_temporary(const char *path, char temporary[TEMPORARY_SIZE])
     return -1;
 }
 
-// Unlike realpath, this also follows a link to a file that is yet to be made.
-static bool follow_links(const char *path, char target[PATH_MAX])
+bool follow_links(const char *path, char target[PATH_MAX])
 {
     if (!join(target, "", 0, path))
         return false;
@@ -283,9 +281,9 @@ static void sync_directory_of(const char *path)
     (void)close(descriptor);
 }
 
+// If an earlier write failed and left nothing to flush, errno is still that write's.
 static bool put_in_place(struct output *output)
 {
-    errno = EIO; // the cause of an earlier failure may be lost by now
     if (fflush(output->stream) != 0 || ferror(output->stream))
         return false;
     if (!output->temporary_path)

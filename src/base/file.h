@@ -2,6 +2,7 @@
 #ifndef STARSIFT_BASE_FILE_H
 #define STARSIFT_BASE_FILE_H
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -16,6 +17,9 @@ bool file_read(const char *path, size_t max_size, struct file_content *content,
                struct starsift_error *error);
 
 bool file_exists(const char *path);
+
+// Unlike realpath, this also follows a link to a file that is yet to be made. Failure sets errno.
+bool follow_links(const char *path, char target[PATH_MAX]);
 
 // Makes the directory and any missing parents.
 bool directory_make(const char *path, struct starsift_error *error);

@@ -1,9 +1,10 @@
 #include "cli/overwrite.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#include "base/file.h"
 
 // `type` is S_IFREG or S_IFDIR.
 static bool same_existing(mode_t type, const char *one, const char *other)
@@ -22,12 +23,18 @@ static const char *split_path(const char *path, char directory[PATH_MAX])
     return name;
 }
 
+static bool same_entry(const char *one, const char *other)
+{
+    char first[PATH_MAX], second[PATH_MAX];
+    return strcmp(split_path(one, first), split_path(other, second)) == 0 &&
+           same_existing(S_IFDIR, first, second);
+}
+
 bool same_output(const char *one, const char *other)
 {
     char first[PATH_MAX], second[PATH_MAX];
     return same_existing(S_IFREG, one, other) ||
-           (strcmp(split_path(one, first), split_path(other, second)) == 0 &&
-            same_existing(S_IFDIR, first, second));
+           (follow_links(one, first) && follow_links(other, second) && same_entry(first, second));
 }
 
 bool check_spares_inputs(const char *output, const struct workunit_source *source,

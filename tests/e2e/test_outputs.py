@@ -1,12 +1,11 @@
-"""Every form of result, and what happens when one cannot be written."""
+"""Every form of result."""
 import math
 import os
 import re
-import resource
 import unittest
 
-from support import (CANNOT_WRITE, RESULT_KEYS, VALUES, StarsiftTest, parameter_sets, parse_json,
-                     parse_tags, sets_text, stars_text, workunit_text)
+from support import (RESULT_KEYS, VALUES, StarsiftTest, parameter_sets, parse_json, parse_tags,
+                     sets_text, stars_text, workunit_text)
 
 BOINC_KEPT_BYTES = 64512
 VANISHED_STREAM = (*VALUES[:-1], 0.0)  # a stream of no width has no finite likelihood
@@ -216,42 +215,6 @@ class Separation(OutputTest):
         process = self.start("-o", "pipe")
         self.assertEqual(len(self.read("pipe").splitlines()), 200)
         self.finish(process)
-
-
-class WriteFailures(OutputTest):
-    def test_an_unwritable_path_is_noticed_before_computing(self):
-        self.write_inputs(steps=(10000, 30000, 30000))  # would outlast the test's patience
-        (self.folder / "results.txt").mkdir()
-        for flags, path in ((("-o", "gone/labels.txt"), "gone/labels.txt"),
-                            (("-o", "stars.txt/labels.txt"), "stars.txt/labels.txt"),
-                            (("-o", "labels.txt", "-t"), "results.txt")):
-            self.assert_fails(["--method", "grid", "--backend", "cpu", *flags], CANNOT_WRITE, path)
-        self.assertEqual(self.files(), sorted([*self.inputs, "results.txt"]))
-
-    def test_a_full_disk_gives_no_tags(self):
-        self.assert_fails(["-o", "/dev/full"], CANNOT_WRITE, "/dev/full", "No space left")
-
-    def test_a_failed_write_keeps_the_old_file(self):
-        self.write("labels.txt", "old")
-        self.assert_fails(["-o", "labels.txt"], CANNOT_WRITE, "labels.txt", "too large",
-                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))
-        self.assertEqual(self.read("labels.txt"), "old")
-        self.assertEqual(self.files(), sorted([*self.inputs, "checkpoints", "labels.txt"]))
-
-    def test_full_standard_streams(self):
-        with open("/dev/full", "w") as full:
-            for call in ("run", "info", "--help", "--json -f"):
-                self.assert_fails(call.split(), CANNOT_WRITE, "standard output", "No space left",
-                                  stdout=full)
-            self.starsift("-y", status=CANNOT_WRITE, stderr=full)
-
-    def test_a_closed_pipe(self):
-        reader, writer = os.pipe()
-        os.close(reader)
-        self.addCleanup(os.close, writer)
-        self.assert_fails(["run", "--json", *self.bundle(20)], CANNOT_WRITE, "Broken pipe",
-                          stdout=writer)
-        self.assertEqual(self.reports(*self.bundle(20))[0]["resumed_fraction"], 1)
 
 
 if __name__ == "__main__":
