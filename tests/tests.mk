@@ -5,11 +5,12 @@
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 TEST_OBJECTS := $(TEST_PROGRAMS:=.o) $(TEST_SUPPORT)
+TEST_LOCALE := $(BUILD)/tests/locales/de_DE
 
 test: test-programs sanitized-test-programs
 	python3 tests/run.py $(addprefix --only ,$(ONLY)) $(BUILD) $(BUILD)/sanitized
 
-test-programs: all $(TEST_PROGRAMS)
+test-programs: all $(TEST_PROGRAMS) $(TEST_LOCALE)
 
 # Without CUDA, so that every test run also covers the build for the CPU alone.
 sanitized-test-programs:
@@ -23,6 +24,12 @@ $(TEST_PROGRAMS): %: %.o $(TEST_SUPPORT) $(BUILD)/libstarsift.a | $(BUILD)/tests
 $(BUILD)/tests/libcmocka.so.0:
 	mkdir -p $(@D)
 	cp "$$($(CC) -print-file-name=$(@F))" $@
+
+# One with decimal commas, which few machines have installed.
+$(TEST_LOCALE):
+	rm -rf $@.new && mkdir -p $(@D)
+	localedef -i de_DE -f ISO-8859-1 $@.new
+	mv $@.new $@
 
 include tests/fuzz/fuzz.mk
 
