@@ -1,10 +1,13 @@
 define HELP
-make                 the program and the library: with CUDA if nvcc is found, else for the CPU alone
+make                 the programs and the library: with CUDA if nvcc is found, else for the CPU
 make run             evaluate an example workunit on simulated stars
+make install         the programs, their manuals, the library and the examples, under PREFIX
+make uninstall       remove what that installed
 make test            every test, then all again under ASan and UBSan (ONLY=WORD picks suites)
 make test-programs   just build the tests; `python3 tests/run.py BUILD` runs them on any machine
+make test-aarch64    cross-build for aarch64, and run the kernels' tests under qemu
 make fuzz            fuzz every reader with libFuzzer (FUZZ_SECONDS=180 each; ONLY=WORD picks)
-make dist            the BOINC app versions, for a project and for a volunteer, in BUILD/dist
+make dist            the source archive and the BOINC app versions, in BUILD/dist
 make bench           the benchmark (PEER=PATH compares with milkyway_separation; BENCH_FLAGS=--help)
 make lint            check the layout and run the linters; `make format` mends the layout
 make clean           remove the build folder
@@ -12,6 +15,7 @@ make deps [GOAL...]  first install the Debian packages that are missing for the 
 
 Settings, on the command line or in local.mk:
 BUILD=build          where everything is written
+PREFIX=/usr/local    where to install; also LIBDIR=PREFIX/lib, and DESTDIR for packagers
 NVCC=PATH            the CUDA compiler; empty builds for the CPU alone
 CUDA_ARCHITECTURES   as in "86 90"; by default sm_75 to the newest that nvcc knows
 CC, CFLAGS, LDFLAGS  as usual
@@ -25,6 +29,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 LUA_CFLAGS ?= -isystem /usr/include/lua5.4
 LUA_LIBRARY ?= lua5.4
+VERSION := $(shell sed -n 's/.*define STARSIFT_VERSION "\(.*\)"/\1/p' src/starsift.h)
+SONAME := libstarsift.so.$(firstword $(subst ., ,$(VERSION)))
 
 .PHONY: all run clean help deps
 all:
@@ -38,8 +44,9 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # Packages are installed while this file is read: before any variable below looks at the machine,
 # and before any other goal starts, even under -j.
 PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libnlopt-dev libsqlite3-dev python3
-PACKAGES += libcmocka-dev libboinc-app-dev
-PACKAGES_test := libcurl4 libx11-6 libxss1 locales
+PACKAGES += libcmocka-dev libboinc-app-dev $(filter clang,$(CC))
+PACKAGES_test := libcurl4 libx11-6 libxss1 locales man-db pkgconf python3-scipy
+PACKAGES_test-aarch64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 PACKAGES_fuzz := clang libclang-rt-dev
 PACKAGES_lint := clang-format clang-tidy shellcheck flake8
 PACKAGES_format := clang-format
@@ -103,9 +110,9 @@ $(BUILD)/libstarsift.a: $(LIBRARY_OBJECTS) $(LINK_STAMP)
 
 $(BUILD)/libstarsift.so: $(LIBRARY_OBJECTS) $(LINK_STAMP) src/libstarsift.map
 	echo "  link    $@"
-	$(LINK) -shared -Wl,-soname,libstarsift.so.0,--version-script,src/libstarsift.map -o $@ \
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,src/libstarsift.map -o $@ \
 		$(LIBRARY_OBJECTS) -l$(LUA_LIBRARY) $(LIBRARIES)
-	ln -sf libstarsift.so $@.0
+	ln -sf libstarsift.so $(BUILD)/$(SONAME)
 
 $(BUILD)/%.o: %.c $(C_STAMP)
 	echo "  compile $<"
@@ -133,6 +140,8 @@ help:
 include src/fit/fit.mk
 include boinc/server/server.mk
 include tests/tests.mk
+include tests/aarch64.mk
 include boinc/boinc.mk
+include install/install.mk
 
 -include $(wildcard $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(TEST_OBJECTS)))
