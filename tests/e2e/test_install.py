@@ -1,5 +1,6 @@
 """`make install`, `make uninstall`, the source archive, and the examples of docs/library.md."""
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -128,7 +129,7 @@ class Archive(StarsiftTest):
         with tarfile.open(first) as old, tarfile.open(self.pack(tree, "second")) as new:
             self.assertEqual(old.getnames(), new.getnames())
 
-    @unittest.skipUnless((ROOT / ".git").exists(), "needs a git checkout")
+    @unittest.skipUnless((ROOT / ".git").exists() and shutil.which("git"), "needs a git checkout")
     def test_it_holds_every_tracked_file(self):
         tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True)
         with tarfile.open(self.pack(ROOT, "dist")) as archive:
