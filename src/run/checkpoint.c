@@ -2,6 +2,7 @@
 #include "run/checkpoint.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "run/checkpoint_files.h"
@@ -98,6 +99,8 @@ static const char *read_state(struct archive *archive, void *context)
     for (long set = 0; set < fields[FINISHED_SETS]; set++) {
         struct set_result result = {0};
         transfer_result(archive, &result, finished.component_count);
+        if (!isfinite(result.fitness))
+            return "it holds a fitness that is not finite";
         results_append(&finished, &result);
     }
     if (!archive_is_at_end(archive))

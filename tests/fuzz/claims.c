@@ -36,6 +36,8 @@ static bool read_claim(struct span input)
         require(claim.fitnesses[set] < 0 && claim.fitnesses[set] >= FAILED_FITNESS);
     if (!claim.is_log)
         require_work(&claim.work);
+    if (claim.found)
+        require_finite(claim.found, (size_t)claim.work.facts[FACT_VALUES]);
     double difference = NAN;
     require(claims_match(&claim, &claim, 0, &difference, &error) && difference == 0);
     claim_free(&claim);

@@ -74,8 +74,57 @@ static bool load_input(struct workunit *workunit, struct workunit_source source)
     return false;
 }
 
-// For the caller to free.
-static char *as_lua(const struct workunit *workunit)
+static bool same_or_absent(double one, double other)
+{
+    return one == other || (isnan(one) && isnan(other));
+}
+
+static bool same_axis(const struct axis *one, const struct axis *other)
+{
+    return one->min == other->min && one->max == other->max && one->steps == other->steps;
+}
+
+static bool is_aux(int index)
+{
+    return index >= BACKGROUND_INDEX(aux_a) && index <= BACKGROUND_INDEX(aux_c);
+}
+
+// Values that count for nothing may be dropped, and so may an aux term that is fixed at zero.
+static void require_same_parameters(const struct workunit *copy, const struct workunit *original)
+{
+    bool has_aux_term = original->model.aux_term;
+    require(copy->free_count == original->free_count);
+    for (int i = 0; i < copy->free_count; i++) {
+        require(copy->free_index[i] == original->free_index[i]);
+        require(!(has_aux_term && is_aux(copy->free_index[i])) || copy->model.aux_term);
+    }
+    for (int i = 0; i < stream_index(copy->model.stream_count); i++) {
+        if (is_aux(i) && !has_aux_term)
+            continue;
+        require(copy->start.values[i] == original->start.values[i]);
+        require(same_or_absent(copy->min.values[i], original->min.values[i]));
+        require(same_or_absent(copy->max.values[i], original->max.values[i]));
+    }
+}
+
+static void require_same(const struct workunit *copy, const struct workunit *original)
+{
+    const struct model *model = &copy->model, *wanted = &original->model;
+    require(model->variant == wanted->variant);
+    require(model->modfit == wanted->modfit && model->broken_power_law == wanted->broken_power_law);
+    require(model->wedge == wanted->wedge && model->sgr_coordinates == wanted->sgr_coordinates);
+    require(model->convolve == wanted->convolve && model->stream_count == wanted->stream_count);
+    require_same_parameters(copy, original);
+    require(copy->area_count == original->area_count);
+    for (int i = 0; i < copy->area_count; i++) {
+        const struct area *one = &copy->areas[i], *other = &original->areas[i];
+        require(same_axis(&one->magnitude, &other->magnitude) && same_axis(&one->mu, &other->mu) &&
+                same_axis(&one->nu, &other->nu));
+    }
+}
+
+// What `fit --write-params` makes of a workunit must read back as the same one.
+static void require_round_trip(const struct workunit *workunit)
 {
     char *text = NULL;
     size_t size = 0;
@@ -83,25 +132,14 @@ static char *as_lua(const struct workunit *workunit)
     require(stream);
     report_lua_workunit(stream, workunit, &workunit->start, NULL);
     require(fclose(stream) == 0);
-    return text;
-}
-
-// What `fit --write-params` makes of a workunit must read back as the same one.
-static void require_round_trip(const struct workunit *workunit)
-{
-    char *text = as_lua(workunit);
     struct workunit_source source = {.parameter_path = put_file("written.lua", span_of(text))};
+    free(text);
+
     struct workunit copy;
     struct starsift_error error;
     if (!load(&copy, source, &error))
         broken(__FILE__, __LINE__, error.message);
-    char *text_of_copy = as_lua(&copy);
-    require(strcmp(text, text_of_copy) == 0);
-    require(copy.free_count == workunit->free_count);
-    for (int i = 0; i < copy.free_count; i++)
-        require(copy.free_index[i] == workunit->free_index[i]);
-    free(text);
-    free(text_of_copy);
+    require_same(&copy, workunit);
     workunit_free(&copy);
 }
 
