@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/plain_locale.h"
 #include "fit/space.h"
 #include "run/evaluator.h"
 #include "run/objective.h"
@@ -15,6 +16,16 @@ struct starsift {
     struct plan *plan;
     struct objective *objective; // made for the first gradient
 };
+
+// Lua's numbers and strings, and the system's words for a failure, would follow the locale.
+static bool load(struct starsift *starsift, const struct workunit_source *source,
+                 struct starsift_error *error)
+{
+    locale_t callers = plain_locale_begin();
+    bool loaded = workunit_load(&starsift->workunit, source, &starsift->unheard, error);
+    plain_locale_end(callers);
+    return loaded;
+}
 
 struct starsift *starsift_open(const char *workunit_path, const char *star_path, unsigned flags,
                                struct starsift_error *error)
@@ -34,7 +45,7 @@ struct starsift *starsift_open(const char *workunit_path, const char *star_path,
                                 .backend = BACKEND_CPU,
                                 .threads = flags & STARSIFT_ONE_THREAD ? 1 : 0};
     struct starsift *starsift = allocate(1, sizeof *starsift, error);
-    if (!starsift || !workunit_load(&starsift->workunit, &source, &starsift->unheard, error)) {
+    if (!starsift || !load(starsift, &source, error)) {
         free(starsift);
         return NULL;
     }

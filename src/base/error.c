@@ -6,14 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/plain_locale.h"
+
 // Messages quote users' text, which must not break the line or steer a terminal.
 static void format_line(char *line, size_t size, const char *format, va_list values)
     PRINTF_LIKE(3, 0);
 
 static void format_line(char *line, size_t size, const char *format, va_list values)
 {
+    locale_t callers = plain_locale_begin();
     if (vsnprintf(line, size, format, values) < 0)
         line[0] = '\0';
+    plain_locale_end(callers);
     for (char *c = line; *c; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7f')
             *c = '?';
