@@ -1,11 +1,13 @@
-# starsift-server. It links only what it uses of the library, which needs no Lua, CUDA or BOINC.
+# starsift-server. It recomputes on the CPU, so it needs no CUDA, and no BOINC library either.
 
-SERVER_OBJECTS := $(call objects,$(wildcard boinc/server/*.c))
+SQLITE_LIBRARY ?= -l:libsqlite3.a
+SERVER_OBJECTS := $(call objects,$(wildcard boinc/server/*.c src/cli/syntax/*.c) \
+	src/cli/console.c src/cli/overwrite.c cuda/absent.c)
 
 all: $(BUILD)/starsift-server
 
-$(BUILD)/starsift-server: $(SERVER_OBJECTS) $(BUILD)/libstarsift.a
+$(BUILD)/starsift-server: $(SERVER_OBJECTS) $(BUILD)/libstarsift.a | $(NLOPT_LIBRARY)
 	echo "  link    $@"
-	$(LINK) -o $@ $^ -lm $(LDLIBS)
+	$(LINK) -o $@ $^ -l:lib$(LUA_LIBRARY).a $(SQLITE_LIBRARY) -lm -ldl $(LDLIBS)
 
 -include $(wildcard $(SERVER_OBJECTS:.o=.d))

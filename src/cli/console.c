@@ -45,7 +45,13 @@ bool console_flush(struct starsift_error *error)
     return flush(stdout, "standard output", error) && flush(stderr, "standard error", error);
 }
 
+static const char *program = "starsift";
 static bool escapes_markup;
+
+void console_name_program(const char *name)
+{
+    program = name;
+}
 
 void console_escape_markup(void)
 {
@@ -63,7 +69,7 @@ static void put_character(unsigned char c)
 // A remark that cannot be written is no reason to fail a run.
 static void remark(const char *kind, const char *message)
 {
-    fprintf(stderr, "starsift: %s", kind);
+    fprintf(stderr, "%s: %s", program, kind);
     for (; *message; message++)
         put_character((unsigned char)*message);
     fputc('\n', stderr);

@@ -14,6 +14,9 @@ bool console_flush(struct starsift_error *error);
 void console_say(const char *message);
 extern const struct warnings printed_warnings;
 
+// Another name for those lines to start with.
+void console_name_program(const char *name);
+
 // For a log that will be placed in XML as it is. From now on those lines are ASCII, and text that
 // they quote cannot pass for a tag.
 void console_escape_markup(void);

@@ -1,0 +1,148 @@
+// create: begins a campaign.
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "boinc/server/campaign.h"
+#include "boinc/server/commands.h"
+#include "boinc/server/draft.h"
+#include "boinc/server/stored_file.h"
+#include "cli/console.h"
+#include "input/fingerprint.h"
+#include "report/describe.h"
+#include "report/fit_report.h"
+#include "report/number.h"
+
+enum { DEFAULT_BUDGET = 1000 };
+
+static bool check_name(const char *name, struct starsift_error *error)
+{
+    bool is_plain = *name && strlen(name) <= MAX_CAMPAIGN_NAME_BYTES;
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+        is_plain &= *c >= ' ' && *c != '\x7f';
+    return is_plain || fail(error, STARSIFT_BAD_CALL,
+                            "a campaign's name has 1 to %d bytes, and no control characters",
+                            MAX_CAMPAIGN_NAME_BYTES);
+}
+
+static bool load_workunit(const struct request *request, struct workunit *workunit,
+                          struct starsift_error *error)
+{
+    struct workunit_source source = request->source;
+    source.parameter_path = request->operands[1];
+    source.star_path = request->operands[2];
+    source.needs_stars = true;
+    if (!workunit_load(workunit, &source, &printed_warnings, error))
+        return false;
+    if (request->stream_count >= 0 &&
+        !workunit_set_stream_count(workunit, request->stream_count, error))
+        return false;
+    if (workunit->free_count == 0)
+        return fail(error, STARSIFT_BAD_INPUT, "%s: has no free parameter", source.parameter_path);
+    struct space space;
+    return space_init(&space, workunit, NULL, error);
+}
+
+static void write_workunit(FILE *stream, const struct workunit *workunit)
+{
+    union parameters values = workunit_parameters(workunit, workunit_set(workunit, 0));
+    report_lua_workunit(stream, workunit, &values, NULL);
+}
+
+static void write_stars(FILE *stream, const struct workunit *workunit)
+{
+    fprintf(stream, "%zu\n", workunit->star_count);
+    for (const struct star *star = workunit->stars; star < workunit->stars + workunit->star_count;
+         star++)
+        fprintf(stream, "%s %s %s\n", number_short(star->l).text, number_short(star->b).text,
+                number_short(star->r).text);
+}
+
+// Hosts get files of our own writing: no script of the operator's, and no column that they do not
+// need.
+static bool store(struct database *database, const struct workunit *workunit,
+                  void (*write)(FILE *stream, const struct workunit *workunit), int64_t *file,
+                  struct starsift_error *error)
+{
+    struct draft draft;
+    if (!draft_open(&draft, error))
+        return false;
+    write(draft.stream, workunit);
+    bool stored =
+        draft_close(&draft, error) && stored_file_add(database, draft_text(&draft), file, error);
+    draft_free(&draft);
+    return stored;
+}
+
+// At random, so that a new database never repeats the name of a job that BOINC remembers.
+static bool draw_token(char token[TOKEN_DIGITS + 1], struct starsift_error *error)
+{
+    uint64_t bits = 0;
+    if (getentropy(&bits, sizeof bits) != 0)
+        return fail(error, SERVER_FAULT, "the system gives no random number: %s", strerror(errno));
+    snprintf(token, TOKEN_DIGITS + 1, "%0*" PRIx64, TOKEN_DIGITS, bits >> (64 - 4 * TOKEN_DIGITS));
+    return true;
+}
+
+static bool insert(struct database *database, const struct request *request,
+                   const struct workunit *workunit, struct starsift_error *error)
+{
+    const char *name = request->operands[0];
+    int64_t namesake = 0, workunit_file = 0, star_file = 0;
+    if (!query_run(QUERY(database, "SELECT id FROM campaign WHERE name = ?", text(name)), &namesake,
+                   error))
+        return false;
+    if (namesake)
+        return fail(error, STARSIFT_BAD_INPUT, "a campaign is named '%s' already", name);
+    char token[TOKEN_DIGITS + 1], star_path[PATH_MAX];
+    return draw_token(token, error) &&
+           store(database, workunit, write_workunit, &workunit_file, error) &&
+           store(database, workunit, write_stars, &star_file, error) &&
+           EXECUTE(database, error,
+                   "INSERT INTO campaign"
+                   " (name, token, workunit, stars, star_path, budget, task_seconds, core_flops)"
+                   " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                   text(name), text(token), integer(workunit_file), integer(star_file),
+                   text(realpath(workunit->star_path, star_path)),
+                   integer(request->budget ? request->budget : DEFAULT_BUDGET),
+                   real(60 * request->task_minutes), real(1e9 * request->core_gflops));
+}
+
+// Every task rests on the copy, so it is read back before anything depends on it.
+static bool check_copy(const struct campaign *campaign, const struct workunit *workunit,
+                       struct starsift_error *error)
+{
+    struct workunit copy;
+    if (!campaign_load(campaign, (struct workunit_source){0}, &(struct warnings){0}, &copy, error))
+        return false;
+    bool is_same = strcmp(workunit_fingerprint(&copy).hex, workunit_fingerprint(workunit).hex) == 0;
+    workunit_free(&copy);
+    return is_same ||
+           fail(error, SERVER_FAULT, "the campaign's copy of the workunit differs from it");
+}
+
+bool server_create(const struct request *request, struct starsift_error *error)
+{
+    const char *name = request->operands[0];
+    struct workunit workunit = {0};
+    struct database database = {0};
+    struct campaign campaign;
+    bool created = check_name(name, error) && load_workunit(request, &workunit, error) &&
+                   database_open(&database, request->project_folder, OPEN_OR_CREATE, error) &&
+                   database_begin(&database, error) &&
+                   database_end(&database,
+                                insert(&database, request, &workunit, error) &&
+                                    campaign_named(&database, name, &campaign, error) &&
+                                    check_copy(&campaign, &workunit, error),
+                                error);
+    if (created)
+        printf("Created %s: %zu star%s, %d free parameter%s, a budget of %" PRId64 " task%s.\n",
+               name, workunit.star_count, plural(workunit.star_count), workunit.free_count,
+               plural((size_t)workunit.free_count), campaign.budget,
+               plural((size_t)campaign.budget));
+    database_close(&database);
+    workunit_free(&workunit);
+    return created;
+}

@@ -1,0 +1,219 @@
+#include "boinc/server/planning.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "boinc/server/standing.h"
+#include "boinc/server/stored_file.h"
+#include "boinc/server/task.h"
+#include "boinc/server/timing.h"
+#include "report/describe.h"
+#include "result/result_file.h"
+
+enum { DEFAULT_QUEUE_LENGTH = 100, MAX_PARENTS = 8 };
+
+// Of fitness. Searches that end at one optimum agree far better.
+static const double distinct_optima = 1e-6;
+
+// The best distinct fits so far, best first, each as a stored file of one set.
+struct parents {
+    int count;
+    int64_t files[MAX_PARENTS];
+};
+
+static bool find_parents(const struct campaign *campaign, int width, struct parents *parents,
+                         struct starsift_error *error)
+{
+    struct finding finding = {.fitness = INFINITY};
+    for (parents->count = 0; parents->count < MAX_PARENTS; parents->count++) {
+        if (!best_finding(campaign, finding.fitness - distinct_optima, width, &finding, error))
+            return false;
+        if (!finding.task)
+            break;
+        if (!stored_file_add_rows(campaign->database, finding.set, 1, width,
+                                  &parents->files[parents->count], error))
+            return false;
+    }
+    return true;
+}
+
+// Every second search follows up a fit: the best half of the time, the next best a quarter, and so
+// on. The others stay fresh, so that how often they find the best still means something.
+static struct task nth_search(struct task search, int64_t n, const struct parents *parents)
+{
+    if (n % 2 == 0 || parents->count == 0)
+        return search;
+    int rank = 0;
+    for (n /= 2; n % 2 == 1 && rank + 1 < parents->count; n /= 2)
+        rank++;
+    search.kind = TASK_FOLLOW_UP;
+    search.set_file = parents->files[rank];
+    return search;
+}
+
+static bool add_searches(const struct campaign *campaign, const struct workunit *workunit,
+                         struct task search, int64_t first, int64_t count,
+                         struct starsift_error *error)
+{
+    struct parents parents;
+    bool added = find_parents(campaign, workunit->free_count, &parents, error) &&
+                 stored_file_add_rows(campaign->database, workunit->sets, 1, workunit->free_count,
+                                      &search.set_file, error);
+    for (int64_t n = first; added && n < first + count; n++) {
+        struct task task = nth_search(search, n, &parents);
+        added = task_add(campaign->database, &task, NULL, 0, error);
+    }
+    return added;
+}
+
+static bool settle_search_cost(struct campaign *campaign, const struct workunit *workunit,
+                               struct starsift_error *error)
+{
+    struct search_cost *cost = &campaign->search_cost;
+    if (cost->scout_seconds > 0)
+        return true;
+    puts("Timing a short search, once for this campaign.");
+    (void)fflush(stdout);
+    return time_search(workunit, cost, error) &&
+           EXECUTE(campaign->database, error,
+                   "UPDATE campaign SET scout_seconds = ?, finalist_seconds = ? WHERE id = ?",
+                   real(cost->scout_seconds), real(cost->finalist_seconds), integer(campaign->id));
+}
+
+static void announce(int64_t count, const char *tasks, int size, const char *unit, double seconds)
+{
+    printf("Planned %" PRId64 " %s of %d %s%s, about %.3g minutes each on one core.\n", count,
+           tasks, size, unit, plural((size_t)size), seconds / 60);
+}
+
+bool plan_searches(struct campaign *campaign, const struct request *request,
+                   const struct workunit *workunit, struct starsift_error *error)
+{
+    struct task_counts counts;
+    if (!count_tasks(campaign, &counts, error))
+        return false;
+    int64_t queue_length = request->queue_length ? request->queue_length : DEFAULT_QUEUE_LENGTH;
+    int64_t count =
+        request->search_count ? request->search_count : queue_length - counts.unsent - counts.out;
+    if (count > campaign->budget - counts.all) {
+        count = campaign->budget - counts.all;
+        printf("The budget of %" PRId64 " is %s; --budget raises it.\n", campaign->budget,
+               count > 0 ? "reached with these" : "spent");
+    }
+    if (count <= 0)
+        return true;
+    if (!settle_search_cost(campaign, workunit, error))
+        return false;
+
+    struct search_cost cost = campaign->search_cost;
+    struct task search = {.campaign = campaign->id, .kind = TASK_SEARCH};
+    search.size =
+        request->start_count ? request->start_count : starts_within(cost, campaign->task_seconds);
+    double seconds = search_seconds(cost, search.size);
+    search.flops = seconds * campaign->core_flops;
+    struct database *database = campaign->database;
+    if (!database_begin(database, error) ||
+        !database_end(database, add_searches(campaign, workunit, search, counts.all, count, error),
+                      error))
+        return false;
+    announce(count, count == 1 ? "search" : "searches", search.size, "start", seconds);
+    return true;
+}
+
+static bool check_budget(const struct campaign *campaign, int64_t more,
+                         struct starsift_error *error)
+{
+    struct task_counts counts;
+    return count_tasks(campaign, &counts, error) &&
+           (more == 0 || counts.all + more <= campaign->budget ||
+            fail(error, STARSIFT_BAD_INPUT,
+                 "the sets need %" PRId64 " task%s, which the budget of %" PRId64
+                 " has no room for; give --budget %" PRId64,
+                 more, plural((size_t)more), campaign->budget, counts.all + more));
+}
+
+#define FAILED_BUNDLES                                                                             \
+    "SELECT campaign, kind, sets, size, flops, origin, first_set FROM task"                        \
+    " WHERE campaign = ? AND origin = ? GROUP BY first_set HAVING min(state = 'failed')"
+
+static bool repeat_failed_bundles(const struct campaign *campaign, const char *origin,
+                                  struct starsift_error *error)
+{
+    int64_t count = 0;
+    if (!query_run(QUERY(campaign->database, "SELECT count(*) FROM (" FAILED_BUNDLES ")",
+                         integer(campaign->id), text(origin)),
+                   &count, error) ||
+        !check_budget(campaign, count, error) ||
+        !EXECUTE(campaign->database, error,
+                 "INSERT INTO task (campaign, kind, sets, size, flops, origin, "
+                 "first_set) " FAILED_BUNDLES,
+                 integer(campaign->id), text(origin)))
+        return false;
+    printf("These sets were submitted before. Planned again the %" PRId64
+           " bundle%s that failed.\n",
+           count, plural((size_t)count));
+    return true;
+}
+
+static bool add_in_order(struct database *database, const struct task *bundles, size_t count,
+                         const char *origin, struct starsift_error *error)
+{
+    for (size_t i = 0, first_set = 1; i < count; first_set += (size_t)bundles[i++].size)
+        if (!task_add(database, &bundles[i], origin, first_set, error))
+            return false;
+    return true;
+}
+
+// Writing out many sets is slow, so each file is stored on its own, and the daemons can write
+// between them. The tasks then appear together.
+static bool add_bundles(const struct campaign *campaign, const struct workunit *workunit,
+                        const char *origin, size_t count, double set_seconds,
+                        struct starsift_error *error)
+{
+    struct database *database = campaign->database;
+    struct task *bundles = allocate(count, sizeof *bundles, error);
+    bool added = bundles != NULL;
+    for (size_t i = 0; added && i < count; i++) {
+        size_t first = i * workunit->set_count / count;
+        size_t size = (i + 1) * workunit->set_count / count - first;
+        bundles[i] = (struct task){.campaign = campaign->id,
+                                   .kind = TASK_BUNDLE,
+                                   .size = (int)size,
+                                   .flops = (double)size * set_seconds * campaign->core_flops};
+        added = stored_file_add_rows(database, workunit_set(workunit, first), size,
+                                     workunit->free_count, &bundles[i].set_file, error);
+    }
+    added = added && database_begin(database, error) &&
+            database_end(database, add_in_order(database, bundles, count, origin, error), error);
+    free(bundles);
+    return added;
+}
+
+bool plan_bundles(const struct campaign *campaign, const struct request *request,
+                  const struct workunit *workunit, struct starsift_error *error)
+{
+    struct fingerprint origin = workunit_fingerprint(workunit);
+    int64_t is_known = 0;
+    if (!query_run(QUERY(campaign->database,
+                         "SELECT 1 FROM task WHERE campaign = ? AND origin = ? LIMIT 1",
+                         integer(campaign->id), text(origin.hex)),
+                   &is_known, error))
+        return false;
+    if (is_known)
+        return repeat_failed_bundles(campaign, origin.hex, error);
+
+    double set_seconds = 0;
+    if (!time_sets(workunit, &set_seconds, error))
+        return false;
+    double wanted =
+        request->bundle_size ? request->bundle_size : campaign->task_seconds / set_seconds;
+    size_t largest = (size_t)fmax(1, fmin(wanted, (double)result_file_max_sets(workunit)));
+    size_t count = (workunit->set_count + largest - 1) / largest;
+    if (!check_budget(campaign, (int64_t)count, error) ||
+        !add_bundles(campaign, workunit, origin.hex, count, set_seconds, error))
+        return false;
+    int size = (int)((workunit->set_count + count - 1) / count);
+    announce((int64_t)count, count == 1 ? "bundle" : "bundles", size, "set", size * set_seconds);
+    return true;
+}

@@ -1,0 +1,52 @@
+// starsift-server's command line, parsed. docs/campaigns.md and docs/validation.md describe it.
+#ifndef STARSIFT_BOINC_SERVER_REQUEST_H
+#define STARSIFT_BOINC_SERVER_REQUEST_H
+
+#include "cli/syntax/parser.h"
+#include "input/workunit.h"
+
+enum server_command {
+    SERVER_CREATE,
+    SERVER_SUBMIT,
+    SERVER_STATUS,
+    SERVER_EXPORT,
+    SERVER_RESULTS,
+    SERVER_STOP,
+    SERVER_RESUME,
+    SERVER_CHECK,
+    SERVER_COMPARE,
+    SERVER_ASSIMILATE,
+    SERVER_COMMAND_COUNT,
+};
+
+// A number that is zero, or a string that is NULL, was not given.
+struct request {
+    int command; // -1 for --help or --version alone
+    bool help, version;
+    const char *project_folder;
+    int operand_count;
+    const char *operands[MAX_OPERANDS];
+
+    // For create.
+    struct workunit_source source;
+    int stream_count; // negative unless given
+    double task_minutes, core_gflops;
+
+    // For submit.
+    int budget, search_count, queue_length, start_count, bundle_size;
+    const char *sets_path, *application;
+
+    bool json, cancel;
+    const char *output_path;
+    double tolerance; // of each fitness, for compare
+    int error_mask;   // negative unless BOINC reports a job that failed
+};
+
+extern const struct syntax server_syntax;
+
+bool request_parse(struct request *request, int argc, char **argv, struct starsift_error *error);
+
+// Does what the request asks, or prints the help or the version.
+bool request_perform(const struct request *request, struct starsift_error *error);
+
+#endif
