@@ -76,7 +76,9 @@ static bool check_output(const struct campaign *campaign, const char *path,
                          struct starsift_error *error)
 {
     const char *database_path = sqlite3_db_filename(campaign->database->connection, "main");
-    return (!same_output(path, database_path) && !same_output(path, campaign->star_path)) ||
+    return (!same_output(path, database_path) &&
+            !same_output(path, sqlite3_filename_wal(database_path)) &&
+            !same_output(path, campaign->star_path)) ||
            fail(error, STARSIFT_BAD_CALL,
                 "%s: holds the campaign or its stars, and is not replaced", path);
 }

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import server
 from process import choose_cores
 from programs import TINY_GRID, Failed, Programs, Skipped, Timing
 from workunits import BROKEN, FULL_GRID, NARROW, PRODUCTION, STAR_COUNTS, Grid, Workunit
@@ -181,4 +182,10 @@ ROWS = [
         partial(gpu_time, SHORT_BUNDLE, GRID, "seconds")),
     Row("gpu-sets", "10,000 sets with --gpu-likelihood, whole process (target 1,000 a second)",
         gpu_sets),
+    Row("server-searches", "Searches validated and assimilated, one core (target 5 a second)",
+        server.searches),
+    Row("server-bundles", "The same for bundles", server.bundles),
+    Row("server-submit", "Tasks submitted, less BOINC's own programs", server.submissions),
+    Row("server-status", "status with a million tasks (under 1 s)", server.status),
+    Row("server-estimate", "A task's estimated time, against its real time", server.estimates),
 ]

@@ -31,8 +31,8 @@ class Job:
 
 
 class ProjectFolder:
-    def __init__(self, folder, server=SERVER):
-        self.folder = folder
+    def __init__(self, folder, server=SERVER, patience=PATIENCE):
+        self.folder, self.patience = folder, patience
         shutil.copytree(Path(__file__).with_name("boinc_bin"), folder / "bin")
         shutil.copytree(ROOT / "boinc/templates", folder / "templates")
         for wrapper in (ROOT / "boinc/server").glob("starsift_*"):
@@ -44,7 +44,7 @@ class ProjectFolder:
 
     def run(self, words, folder, status):
         done = subprocess.run(list(map(str, words)), cwd=folder, capture_output=True, text=True,
-                              timeout=PATIENCE)
+                              timeout=self.patience)
         assert status in (None, done.returncode), (done.returncode, done.stderr)
         return done
 
@@ -61,10 +61,12 @@ class ProjectFolder:
         (status,) = parse_json(self.server("status", "--json", "--", name).stdout)
         return status
 
+    def database(self):
+        return contextlib.closing(sqlite3.connect(self.folder / "starsift.sqlite"))
+
     def sql(self, statement, *values):
-        with contextlib.closing(sqlite3.connect(self.folder / "starsift.sqlite")) as database:
-            with database:
-                return database.execute(statement, values).fetchall()
+        with self.database() as database, database:
+            return database.execute(statement, values).fetchall()
 
     def job(self, path):
         words = path.read_text().splitlines()

@@ -1,0 +1,157 @@
+"""A campaign's validator and assimilator, called as BOINC's daemons call them."""
+import re
+import unittest
+
+from campaigns import INVALID, UNDECIDED, CampaignTest
+from fitting import ONE_STREAM, SIGMA, changed
+from results import resealed, upstream_log, with_fitness
+from support import BAD_CALL, sets_text
+
+
+def fitnesses_in(text):
+    return [float(word) for word in re.findall(r"^fitness (.*)$", text, re.M)]
+
+
+class ResultsTest(CampaignTest):
+    def assert_invalid(self, job, text, *phrases):
+        done = self.project.script("check", self.project.upload(job, text), status=INVALID)
+        self.assert_says(done, *phrases)
+
+
+class Searches(ResultsTest):
+    def setUp(self):
+        super().setUp()
+        self.job, self.other = self.searches(2)
+        self.good = self.project.compute(self.job)
+        (self.best,) = fitnesses_in(self.good)
+
+    def test_false_and_foreign_results_are_refused_and_counted(self):
+        bundle = self.project.compute(self.submit("--sets", self.job.inputs["sets.txt"])[0])
+        self.create("two", "-f")
+        (modified,) = self.searches(1, "two")
+        relabelled = resealed(self.project.compute(modified).replace(
+            f"seed {modified.number}", f"seed {self.job.number}"))
+        cases = ((with_fitness(self.good, 0, self.best + 2e-7), "is given as"),
+                 (self.project.compute(self.other), "another job: seed is 2, not 1"),
+                 (self.project.compute(self.job, "--starts", 1), "starts is 1, not 2"),
+                 (bundle, "kind is bundle"), (relabelled, "modfit is on"),
+                 (self.good[:-30], "cut short"), ("", "empty"),
+                 (upstream_log([self.best]), "is a log"),
+                 (self.good + "\n" * 3000, "limit"),
+                 (resealed(self.good.replace("kind search", "kind '); DROP TABLE task; \x1b[2J")),
+                  "unknown kind"))
+        for text, phrase in cases:
+            self.assert_invalid(self.job, text, phrase)
+        self.assert_counts(out=3, invalid=len(cases))
+        self.assertIn("DROP TABLE task; ?[2J", self.project.status("one")["last_refusal"])
+        self.project.deliver(self.job, self.good)
+        self.assert_counts(out=2, valid=1, invalid=len(cases))
+
+    def test_a_missing_upload_is_invalid(self):
+        path = self.project.upload(self.job, "")
+        path.unlink()
+        for _ in range(2):
+            self.project.script("check", path, status=INVALID)
+        self.assert_counts(out=2, invalid=1)
+
+    def test_the_servers_own_figure_is_kept(self):
+        self.project.deliver(self.job, with_fitness(self.good, 0, self.best + 9e-8))
+        self.assertEqual(self.project.status("one")["search_likelihood"], self.best)
+
+    def test_what_counts_is_what_was_validated_and_only_once(self):
+        path = self.project.upload(self.job, self.good)
+        self.project.script("check", path)
+        self.assert_counts(out=2)
+        path.write_text(with_fitness(self.good, 0, -1))
+        self.project.script("assimilate", 1, path)
+        expected = self.project.status("one")
+        self.assertEqual((expected["valid"], expected["search_likelihood"]), (1, self.best))
+
+        path.unlink()
+        self.project.script("assimilate", 1, path)
+        self.project.script("check", path)
+        self.project.script("assimilate", "--error", 16, self.job.name, 1, 0)
+        self.project.deliver(self.job, self.good)
+        self.assertEqual(self.project.status("one"), expected)
+
+    def test_a_late_replica_matches_if_it_is_true_wherever_it_ended(self):
+        first = self.project.deliver(self.job, self.good)
+        elsewhere = re.sub(r"^parameters .*$", "parameters " + sets_text([ONE_STREAM]).strip(),
+                           self.good, flags=re.M)
+        late = self.project.upload(self.job, with_fitness(elsewhere, 0, self.fitness("truth")), 1)
+        self.project.script("compare", late, first)
+        self.project.script("compare", self.project.upload(self.job, resealed(elsewhere), 2), first,
+                            status=INVALID)
+        self.project.script("compare", self.project.deliver(
+            self.other, self.project.compute(self.other)), first, status=INVALID)
+
+    def test_the_assimilator_judges_what_no_validator_has_and_goes_on(self):
+        self.project.script("assimilate", 1, self.project.upload(self.job, self.good))
+        done = self.project.script("assimilate", 2, self.project.upload(self.other, self.good))
+        self.assert_says(done, "another job")
+        self.assert_counts(valid=1, failed=1, invalid=1)
+
+    def test_a_failed_job(self):
+        for name in (self.job.name, self.job.name, "by_hand", "--help", "sift_0123456789ab_2"):
+            self.project.script("assimilate", "--error", 6, name, 17, 0)
+        self.assert_counts(out=1, failed=1)
+        self.assertEqual(self.project.sql("SELECT error_mask FROM task"), [(6,), (None,)])
+
+    def test_wrong_calls_leave_the_job_pending(self):
+        for arguments in ((), (1,), (1, "a", "b"), ("--error",), ("--error", 2, self.job.name)):
+            self.project.script("assimilate", *arguments, status=BAD_CALL)
+
+    def test_a_result_of_no_campaign_is_kept(self):
+        for name in ("by_hand_0_r1_0", "sift_0123456789ab_1_0_r1_0"):
+            self.project.script("assimilate", 1, self.folder / self.write(name, self.good))
+            self.assertEqual(self.read(f"project/starsift_results/{name}"), self.good)
+        self.assert_says(self.project.script("assimilate", 1, "missing"), "missing")
+        self.assert_counts(out=2)
+
+    def test_without_its_record_a_result_waits(self):
+        stranger = self.folder / self.write("sift_0123456789ab_1_0_r1_0", self.good)
+        self.assert_says(self.project.script("check", stranger, status=UNDECIDED), "no such task")
+        path = self.project.upload(self.job, self.good)
+        database = self.project.folder / "starsift.sqlite"
+        kept = database.read_bytes()
+        for damage in (database.unlink, database.touch, lambda: database.write_text("junk" * 999)):
+            damage()
+            self.project.script("check", path, status=UNDECIDED)
+            self.project.script("assimilate", 1, path, status=UNDECIDED)
+            self.project.script("assimilate", "--error", 2, self.job.name, 1, 0, status=UNDECIDED)
+        database.write_bytes(kept)
+        on_a_full_disk = f"ulimit -f 1; bin/starsift_check {path}"
+        self.project.run(["sh", "-c", on_a_full_disk], self.project.folder, UNDECIDED)
+        self.project.deliver(self.job, self.good)
+        self.assert_counts(out=1, valid=1)
+
+
+class Bundles(ResultsTest):
+    def setUp(self):
+        super().setUp()
+        sets = [changed(ONE_STREAM, SIGMA, 1 + index / 100) for index in range(400)]
+        (self.job,) = self.submit("--sets", self.folder / self.write("sets", sets_text(sets)))
+        self.good = self.project.compute(self.job)
+        self.fitnesses = fitnesses_in(self.good)
+        self.best = max(self.fitnesses)
+
+    def test_a_false_best_is_always_caught(self):
+        for index in (0, 7, 399):
+            forged = with_fitness(self.good, index, self.best + 1e-3)
+            self.assert_invalid(self.job, forged, f"set {index + 1} is given as")
+
+    def test_a_host_that_computes_only_the_best_sets_is_caught(self):
+        kept = sorted(self.fitnesses)[-40]  # so it passes less than once in 1e19 tries
+        lazy = re.sub(r"^fitness (.*)$", flags=re.M, string=self.good,
+                      repl=lambda line: line[0] if float(line[1]) >= kept else "fitness -9")
+        self.assert_invalid(self.job, resealed(lazy), "is given as -9")
+
+    def test_the_best_set_counts_as_a_fit(self):
+        self.project.deliver(self.job, self.good)
+        status = self.project.status("one")
+        self.assertEqual((status["search_likelihood"], status["searches"]), (self.best, 0))
+        self.assertEqual(status["parameters"][SIGMA], 1 + self.fitnesses.index(self.best) / 100)
+
+
+if __name__ == "__main__":
+    unittest.main()
