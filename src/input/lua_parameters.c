@@ -93,12 +93,13 @@ static void warn_of_slips(const struct reader *reader)
     static const char *const optional[] = {
         "convolve", "model", "modfit", "broken_power_law", "sgr_coordinates", "stars", NULL,
     };
+    static const char *const optional_tables[] = {"optimize", NULL};
     lua_State *lua = reader->script.lua;
     lua_pushglobaltable(lua);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         const char *name = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
-        const char *meant = likely_meant(name, optional);
-        if (meant && !lua_istable(lua, -1) && !lua_isfunction(lua, -1) && !is_set(lua, meant))
+        const char *meant = likely_meant(name, lua_istable(lua, -1) ? optional_tables : optional);
+        if (meant && !lua_isfunction(lua, -1) && !is_set(lua, meant))
             warn(reader->request->warnings, "%s: %s has no effect; was %s meant?",
                  reader->script.text->place.path, name, meant);
     }
@@ -278,8 +279,11 @@ static bool read_flags(const struct script *script, struct workunit *workunit)
             !check_whole(flags.values[index], name.text, 0, 1, script_place(script, "optimize"),
                          &is_free, script->error))
             return false;
-        if (is_free)
-            workunit->free_index[workunit->free_count++] = index;
+        if (!is_free)
+            continue;
+        workunit->free_index[workunit->free_count++] = index;
+        workunit->model.aux_term |=
+            index >= BACKGROUND_INDEX(aux_a) && index <= BACKGROUND_INDEX(aux_c);
     }
     return true;
 }

@@ -124,11 +124,24 @@ static void a_script_that_reads_its_values_decides_what_they_mean(void **state)
     workunit_free(&loaded.workunit);
 }
 
+static void a_free_aux_value_counts_although_it_starts_at_zero(void **state)
+{
+    struct loaded loaded;
+    load(&loaded, with(*state, "optimize = {background = {c = 1}}"));
+    assert_true(loaded.workunit.model.aux_term);
+    workunit_free(&loaded.workunit);
+
+    load(&loaded, with(*state, "optimize = {background = {q = 1, c = 0}, streams = {{mu = 1}}}"));
+    assert_false(loaded.workunit.model.aux_term);
+    workunit_free(&loaded.workunit);
+}
+
 static void a_misspelt_global_is_pointed_out(void **state)
 {
     struct loaded loaded;
-    load(&loaded, with(*state, "convolv = 30; steps = 4"));
+    load(&loaded, with(*state, "convolv = 30; steps = 4; optimise = {}"));
     assert_contains(loaded.warnings, "p: convolv has no effect; was convolve meant?");
+    assert_contains(loaded.warnings, "p: optimise has no effect; was optimize meant?");
     assert_null(strstr(loaded.warnings, "steps"));
     workunit_free(&loaded.workunit);
 }
@@ -235,6 +248,7 @@ int main(void)
         scratch_test(a_file_for_fitting_has_start_and_bounds),
         scratch_test(default_arg_mapping_is_classic_unless_told),
         scratch_test(a_script_that_reads_its_values_decides_what_they_mean),
+        scratch_test(a_free_aux_value_counts_although_it_starts_at_zero),
         scratch_test(a_misspelt_global_is_pointed_out),
         scratch_test(faults_are_named),
         scratch_test(scripts_have_what_they_need_and_repeat_themselves),
