@@ -35,6 +35,19 @@ static bool too_long(const char *path, size_t max_size, struct starsift_error *e
                 max_size);
 }
 
+// Memory ran out. If the rest of a pipe is past the limit anyway, that is the better cause to give.
+static bool refuse_rest(int descriptor, const char *path, size_t room, size_t max_size,
+                        struct starsift_error *error)
+{
+    char discarded[READ_BYTES];
+    for (ssize_t count; (count = read(descriptor, discarded, sizeof discarded)) > 0;) {
+        if ((size_t)count > room)
+            return too_long(path, max_size, error);
+        room -= (size_t)count;
+    }
+    return fail(error, error->status, "%s: %s", path, error->message);
+}
+
 static bool read_all(int descriptor, const char *path, size_t max_size,
                      struct file_content *content, struct starsift_error *error)
 {
@@ -52,7 +65,7 @@ static bool read_all(int descriptor, const char *path, size_t max_size,
         // One spare byte finds the end of the file, and then holds the NUL.
         size_t wanted = 1 + (content->size > expected ? content->size : expected);
         if (!RESERVE(content->bytes, capacity, wanted, error))
-            return false;
+            return refuse_rest(descriptor, path, max_size - content->size, max_size, error);
         char *bytes = content->bytes;
         ssize_t count = read(descriptor, bytes + content->size, capacity - content->size);
         if (count == 0) {
@@ -86,6 +99,12 @@ bool file_read(const char *path, size_t max_size, struct file_content *content,
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+bool file_is_ordinary(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
 }
 
 // Like the system calls, this and the next helpers that take no error leave their cause in errno.

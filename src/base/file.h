@@ -18,6 +18,9 @@ bool file_read(const char *path, size_t max_size, struct file_content *content,
 
 bool file_exists(const char *path);
 
+// Whether it is a stored file with something in it, so that reading it waits for no one.
+bool file_is_ordinary(const char *path);
+
 // Unlike realpath, this also follows a link to a file that is yet to be made. Failure sets errno.
 bool follow_links(const char *path, char target[PATH_MAX]);
 

@@ -102,9 +102,13 @@ static bool settle_star_path(struct workunit *workunit, const struct workunit_so
     return copy != NULL;
 }
 
+// Only the user may name a pipe or a device: a script could hang the run with one.
 static bool load_stars(struct workunit *workunit, const struct workunit_source *source,
                        const struct warnings *warnings, struct starsift_error *error)
 {
+    bool is_scripts_choice = workunit->star_path && !source->star_path;
+    if (!settle_star_path(workunit, source, error))
+        return false;
     const char *path = workunit->star_path;
     if (source->skips_stars)
         return true;
@@ -114,6 +118,9 @@ static bool load_stars(struct workunit *workunit, const struct workunit_source *
                     source->parameter_path);
     if (!source->needs_stars && !source->star_path && !file_exists(path))
         return true;
+    if (is_scripts_choice && file_exists(path) && !file_is_ordinary(path))
+        return fail_at(error, (struct place){source->parameter_path, 0},
+                       "stars names %s, which is empty or is no ordinary file", path);
     if (!stars_read(workunit, path, warnings, error))
         return false;
     stars_review(workunit, path, warnings);
@@ -125,7 +132,6 @@ bool workunit_load(struct workunit *workunit, const struct workunit_source *sour
 {
     *workunit = (struct workunit){0};
     if (!load_parameters_and_sets(workunit, source, warnings, error) ||
-        !settle_star_path(workunit, source, error) ||
         !load_stars(workunit, source, warnings, error)) {
         workunit_free(workunit);
         return false;
