@@ -15,6 +15,14 @@ static const char *closing_quote(struct span rest)
     return NULL;
 }
 
+bool commas_may_be_decimal(struct span line)
+{
+    for (const char *at = line.start; at < line.end; at++)
+        if (*at == ',' && (at == line.start || !is_digit(at[-1]) || !is_digit(at[1])))
+            return false;
+    return true;
+}
+
 char fields_separator(struct span line)
 {
     bool tab = false, comma = false, spaced_comma = false;
@@ -35,6 +43,8 @@ char fields_separator(struct span line)
     }
     if (tab && !spaced_comma) // then any comma is a decimal comma
         return '\t';
+    if (span_has(line, ' ') && span_has_only(line, DIGITS " ,+-eE") && commas_may_be_decimal(line))
+        return ' ';
     return comma ? ',' : ' ';
 }
 
@@ -97,4 +107,35 @@ void fields_split_loosely(struct fields *fields, struct span line, char separato
     if (comment > line.start && is_blank(comment[-1]))
         line.end = comment;
     fields_split(fields, line, (char)(separator == '\t' ? ' ' : separator));
+}
+
+// Whether the line has separators for empty cells after its last field.
+static bool pad(struct fields *fields, struct span line, char separator, int count)
+{
+    int cells = 1;
+    for (const char *at = line.start; at < line.end; at++)
+        cells += *at == separator;
+    if (separator == ' ' || fields->count > count || cells < count)
+        return false;
+    while (fields->count < count)
+        fields->items[fields->count++] = (struct span){line.end, line.end};
+    return true;
+}
+
+bool fields_split_into(struct fields *fields, struct span line, char separator, int count)
+{
+    fields_split(fields, line, separator);
+    if (fields->count != count && !pad(fields, line, separator, count))
+        fields_split_loosely(fields, line, separator);
+    return fields->count == count;
+}
+
+bool fields_have_number(const struct fields *fields)
+{
+    double value;
+    for (int i = 0; i < fields->count; i++)
+        if (span_number(fields->items[i], '.', &value) ||
+            span_number(fields->items[i], ',', &value))
+            return true;
+    return false;
 }

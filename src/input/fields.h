@@ -14,6 +14,9 @@ struct fields {
 // One of ; | , and tab, or a space, which stands for any run of blanks.
 char fields_separator(struct span line);
 
+// Whether each stands between two digits.
+bool commas_may_be_decimal(struct span line);
+
 // Where the row that `text` starts with ends: at the first line end outside a quoted field.
 const char *fields_row_end(struct span text, char separator);
 
@@ -21,5 +24,11 @@ void fields_split(struct fields *fields, struct span line, char separator);
 
 // The same where tabs only line things up, and a comment may follow.
 void fields_split_loosely(struct fields *fields, struct span line, char separator);
+
+// Tries for `count` fields: first with a tab as one separator, so that cells may be empty or hold
+// spaces, then loosely.
+bool fields_split_into(struct fields *fields, struct span line, char separator, int count);
+
+bool fields_have_number(const struct fields *fields);
 
 #endif

@@ -58,22 +58,37 @@ bool sets_from_search(struct workunit *workunit, const struct search_set *set,
            copy_sets(workunit, set->entry.values, 1, error);
 }
 
-// A column's role is its parameter's index.
-static int parameter_role(struct span key)
+static int position_of(struct span key, const char *const *keys)
 {
-    struct span rest = key;
-    if (!span_take(&rest, "background") && !span_take(&rest, "streams"))
-        return NO_COLUMN;
-    for (int index = 0; index < MAX_PARAMETERS; index++) {
-        struct parameter_name name = parameter_name(index);
-        struct table_key known = table_key(span_of(name.text));
-        if (span_is(key, known.text))
-            return index;
-    }
+    for (int i = 0; keys[i]; i++)
+        if (span_is(key, keys[i]))
+            return i;
     return NO_COLUMN;
 }
 
-static const struct table_kind set_table = {parameter_role, .counted = false};
+// A column's role is its parameter's index.
+static int parameter_role(struct span key)
+{
+    if (span_take(&key, "background"))
+        return position_of(key, background_keys);
+    if (!span_take(&key, "streams"))
+        return NO_COLUMN;
+    int stream = 0;
+    for (; is_digit(*key.start) && stream <= MAX_STREAMS; key.start++)
+        stream = 10 * stream + (*key.start - '0');
+    int position = position_of(key, stream_keys);
+    if (stream < 1 || stream > MAX_STREAMS || position == NO_COLUMN)
+        return NO_COLUMN;
+    return stream_index(stream - 1) + position;
+}
+
+static const struct table_kind set_table = {
+    .role_of = parameter_role,
+    .unnamed_role_count = MAX_PARAMETERS,
+    .unnamed_order = "the free parameters in their usual order",
+    .row_name = "sets",
+    .max_rows = MAX_SETS,
+};
 
 static bool find_columns(const struct workunit *workunit, const struct table *table, int *columns,
                          struct starsift_error *error)
@@ -109,9 +124,6 @@ static bool read_table(struct workunit *workunit, struct table *table, struct st
         return false;
     size_t capacity = 0, size = (size_t)workunit->free_count;
     for (; table_has_row(table); workunit->set_count++) {
-        if (workunit->set_count == MAX_SETS)
-            return fail_at(error, table_next_place(table), "more than %d sets, which is the limit",
-                           MAX_SETS);
         size_t used = workunit->set_count * size;
         if (!RESERVE(workunit->sets, capacity, used + size, error) ||
             !table_read_row(table, columns, workunit->free_count, workunit->sets + used, error))

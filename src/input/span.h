@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#define DIGITS "0123456789"
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 struct span {

@@ -6,23 +6,40 @@
 #include "input/table.h"
 #include "model/coordinates.h"
 
-enum role { ROLE_L, ROLE_B, ROLE_RA, ROLE_DEC, ROLE_R, ROLE_G, ROLE_DEREDDENED_G, ROLE_COUNT };
+// Each longitude is followed by its latitude. In each group the first that a table has is used.
+enum role {
+    ROLE_L,
+    ROLE_B,
+    ROLE_R,
+    ROLE_RA,
+    ROLE_DEC,
+    ROLE_ICRS_RA,
+    ROLE_ICRS_DEC,
+    ROLE_G,
+    ROLE_DEREDDENED_G,
+    ROLE_COUNT,
+};
+static const enum role longitudes[] = {ROLE_L, ROLE_RA, ROLE_ICRS_RA};
+static const enum role distances[] = {ROLE_DEREDDENED_G, ROLE_G, ROLE_R};
+
+static const struct {
+    const char *names[4], *units[3];
+} roles[ROLE_COUNT] = {
+    [ROLE_L] = {{"l", "glon"}, {"deg", "degrees"}},
+    [ROLE_B] = {{"b", "glat"}, {"deg", "degrees"}},
+    [ROLE_R] = {{"r", "dist", "distance"}, {"kpc"}},
+    [ROLE_RA] = {{"ra", "raj2000"}, {"deg", "degrees"}},
+    [ROLE_DEC] = {{"dec", "dedeg", "decj2000", "dej2000"}, {"deg", "degrees"}},
+    [ROLE_ICRS_RA] = {{"raicrs"}, {"deg", "degrees"}},
+    [ROLE_ICRS_DEC] = {{"deicrs", "decicrs"}, {"deg", "degrees"}},
+    [ROLE_G] = {{"g"}, {"mag"}},
+    [ROLE_DEREDDENED_G] = {{"g0", "deredg"}, {"mag"}},
+};
 
 static const double max_distance = 1e6; // kpc; far beyond any magnitude that an area may have
 
 static int star_role(struct span key)
 {
-    static const struct {
-        const char *names[4], *units[3];
-    } roles[ROLE_COUNT] = {
-        [ROLE_L] = {{"l", "glon"}, {"deg", "degrees"}},
-        [ROLE_B] = {{"b", "glat"}, {"deg", "degrees"}},
-        [ROLE_RA] = {{"ra", "raj2000", "raicrs"}, {"deg", "degrees"}},
-        [ROLE_DEC] = {{"dec", "decj2000", "dej2000", "deicrs"}, {"deg", "degrees"}},
-        [ROLE_R] = {{"r", "dist", "distance"}, {"kpc"}},
-        [ROLE_G] = {{"g"}, {"mag"}},
-        [ROLE_DEREDDENED_G] = {{"g0", "deredg"}, {"mag"}},
-    };
     for (int role = 0; role < ROLE_COUNT; role++) {
         for (size_t n = 0; n < COUNT_OF(roles->names) && roles[role].names[n]; n++) {
             struct span unit = key;
@@ -38,7 +55,20 @@ static int star_role(struct span key)
     return NO_COLUMN;
 }
 
-static const struct table_kind star_table = {star_role, .counted = true};
+static const char *star_unit(int role)
+{
+    return roles[role].units[0];
+}
+
+static const struct table_kind star_table = {
+    .role_of = star_role,
+    .unit_of = star_unit,
+    .unnamed_role_count = ROLE_R + 1,
+    .unnamed_order = "l, b, r",
+    .row_name = "stars",
+    .max_rows = MAX_STARS,
+    .counted = true,
+};
 
 struct layout {
     int columns[3]; // longitude, latitude, and distance or magnitude
@@ -49,11 +79,12 @@ static bool find_angles(const struct table *table, struct layout *layout,
                         struct starsift_error *error)
 {
     int *columns = layout->columns;
-    for (int role = ROLE_L; role <= ROLE_RA; role += 2) {
+    for (size_t i = 0; i < COUNT_OF(longitudes); i++) {
+        int role = (int)longitudes[i];
         if (!table_find(table, role, &columns[0], error) ||
             !table_find(table, role + 1, &columns[1], error))
             return false;
-        layout->equatorial = role == ROLE_RA;
+        layout->equatorial = role != ROLE_L;
         if (columns[0] != NO_COLUMN && columns[1] != NO_COLUMN)
             return true;
     }
@@ -64,7 +95,8 @@ static bool find_angles(const struct table *table, struct layout *layout,
 static bool find_distance(const struct table *table, struct layout *layout,
                           struct starsift_error *error)
 {
-    for (int role = ROLE_DEREDDENED_G; role >= ROLE_R; role--) {
+    for (size_t i = 0; i < COUNT_OF(distances); i++) {
+        int role = (int)distances[i];
         if (!table_find(table, role, &layout->columns[2], error))
             return false;
         layout->magnitudes = role != ROLE_R;
@@ -120,9 +152,6 @@ static bool read_rows(struct workunit *workunit, struct table *table, const stru
 {
     size_t capacity = 0;
     while (table_has_row(table)) {
-        if (workunit->star_count == MAX_STARS)
-            return fail_at(error, table_next_place(table), "more than %d stars, which is the limit",
-                           MAX_STARS);
         if (workunit->star_count == capacity &&
             !RESERVE(workunit->stars, capacity, capacity + 1, error))
             return false;

@@ -5,24 +5,32 @@
 #include "input/fields.h"
 #include "input/text.h"
 
-enum { MAX_TABLE_BYTES = 1 << 30, NO_COLUMN = -1 };
-
-#define EMPTY_ROW_CHARACTERS " \t,;|\""
+enum { MAX_TABLE_BYTES = 1 << 30, MAX_ROW_BYTES = 1 << 20, NO_COLUMN = -1 };
 
 // What a reader knows about its kind of table.
 struct table_kind {
-    // What a column's name means to the reader, as a number of its own choosing, or NO_COLUMN.
-    // The name comes as table_key gives it.
+    // What a column's name means to the reader, as a number of its own choosing below
+    // MAX_COLUMNS, or NO_COLUMN. The name comes as table_key gives it.
     int (*role_of)(struct span key);
+    const char *(*unit_of)(int role); // NULL if any will do
+
+    // Without a header, columns have roles below this, in rising order.
+    int unnamed_role_count;
+    const char *unnamed_order; // that order, in words
+
+    const char *row_name; // in the plural
+    int max_rows;
     bool counted; // whether the number of rows may stand above them
 };
 
 struct table {
+    const struct table_kind *kind;
     struct text text;                       // its place is that of the row last read
     struct place header_place, count_place; // line 0 where there is no such line
     double stated_count;
-    struct fields header;       // no fields without a header
-    int roles[MAX_COLUMNS + 1]; // of the header's fields
+    struct fields header;               // no fields without a header
+    int roles[MAX_COLUMNS + 1];         // of the header's fields
+    struct span units[MAX_COLUMNS + 1]; // likewise, where they stand apart from the names
     int column_count;
     char separator;
     char point; // the decimal mark; 0 until a number has shown it
@@ -35,7 +43,7 @@ struct table *table_open(const char *path, const struct table_kind *kind,
                          const struct warnings *warnings, struct starsift_error *error);
 void table_close(struct table *table);
 
-// Finds the column that has a role, or NO_COLUMN. It is an error if two have it.
+// Finds the column that has a role, or NO_COLUMN. Fails if two have it, or its unit is wrong.
 bool table_find(const struct table *table, int role, int *column, struct starsift_error *error);
 
 // Moves to the next row; false at the end of the file.
@@ -50,14 +58,18 @@ static inline struct place table_next_place(const struct table *table)
 bool table_read_row(struct table *table, const int *columns, int count, double *values,
                     struct starsift_error *error);
 
-// Fills `row`. Under a header a tab is one separator, so that cells may be empty or hold spaces.
-void table_split_row(struct table *table, struct span line);
-
 // A name in lower case, with only its letters and digits: "RA (deg)" becomes "radeg".
 struct table_key {
     char text[32];
 };
 
 struct table_key table_key(struct span name);
+
+// The reader's parts share these.
+bool table_read_heading(struct table *table, const struct warnings *warnings,
+                        struct starsift_error *error);
+bool table_check_row_count(struct table *table, struct starsift_error *error);
+bool table_check_length(const struct table *table, struct span row, struct starsift_error *error);
+bool table_line_is_empty(struct span line);
 
 #endif

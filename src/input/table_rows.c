@@ -1,6 +1,19 @@
 #include "input/number.h"
 #include "input/table.h"
 
+// Empty cells, a ruled line or a fence of Markdown's.
+bool table_line_is_empty(struct span line)
+{
+    return span_has_only(line, " \t,;|\"-=+:`");
+}
+
+bool table_check_length(const struct table *table, struct span row, struct starsift_error *error)
+{
+    return span_length(row) <= MAX_ROW_BYTES ||
+           fail_at(error, table->text.place, "the line is longer than the limit of %d bytes",
+                   MAX_ROW_BYTES);
+}
+
 bool table_has_row(struct table *table)
 {
     if (is_digit(*table->text.unread.start))
@@ -8,7 +21,7 @@ bool table_has_row(struct table *table)
     struct span line;
     for (struct text before = table->text; text_next_line(&table->text, &line);
          before = table->text) {
-        if (!span_has_only(line, EMPTY_ROW_CHARACTERS) && !line_is_comment(line)) {
+        if (!table_line_is_empty(line) && !line_is_comment(line)) {
             table->text = before;
             return true;
         }
@@ -38,7 +51,7 @@ static bool read_plain_row(struct table *table)
             return false;
     }
     at = skip_spaces(at);
-    if (*at != '\n')
+    if (*at != '\n' || at - table->text.unread.start > MAX_ROW_BYTES)
         return false;
     table->text.unread.start = at + 1;
     table->text.place.line++;
@@ -56,28 +69,21 @@ static struct span take_row(struct table *table)
     return row;
 }
 
-// Whether the line has separators for empty cells after its last field.
-static bool pad_row(struct table *table, struct span line)
+// Before any memory is spent on the rows. Each takes two bytes, so most files need no counting.
+bool table_check_row_count(struct table *table, struct starsift_error *error)
 {
-    struct fields *row = &table->row;
-    int cells = 1;
-    for (const char *at = line.start; at < line.end; at++)
-        cells += *at == table->separator;
-    if (table->separator == ' ' || row->count > table->column_count || cells < table->column_count)
-        return false;
-    while (row->count < table->column_count)
-        row->items[row->count++] = (struct span){line.end, line.end};
-    return true;
-}
-
-void table_split_row(struct table *table, struct span line)
-{
-    if (table->header.count > 0) {
-        fields_split(&table->row, line, table->separator);
-        if (table->row.count == table->column_count || pad_row(table, line))
-            return;
+    const struct table_kind *kind = table->kind;
+    if (span_length(table->text.unread) / 2 < (size_t)kind->max_rows)
+        return true;
+    struct text first = table->text;
+    for (int count = 0; table_has_row(table); count++) {
+        if (count == kind->max_rows)
+            return fail_at(error, table_next_place(table), "more than %d %s, which is the limit",
+                           kind->max_rows, kind->row_name);
+        (void)take_row(table);
     }
-    fields_split_loosely(&table->row, line, table->separator);
+    table->text = first;
+    return true;
 }
 
 static bool read_cell(struct table *table, int column, double *value, struct starsift_error *error)
@@ -108,7 +114,12 @@ bool table_read_row(struct table *table, const int *columns, int count, double *
         return true;
     }
     struct span line = take_row(table);
-    table_split_row(table, line);
+    if (!table_check_length(table, line, error))
+        return false;
+    if (table->header.count > 0)
+        (void)fields_split_into(&table->row, line, table->separator, table->column_count);
+    else
+        fields_split_loosely(&table->row, line, table->separator);
     if (table->row.count != table->column_count)
         return fail_at(error, table->text.place,
                        "expected %d columns, as %s has, but found %d: %.*s", table->column_count,

@@ -26,24 +26,32 @@ static bool starts_with(const struct file_content *content, const char *prefix)
     return strncmp(content->bytes, prefix, strlen(prefix)) == 0;
 }
 
-// What people hand over by mistake, known by its first bytes; otherwise NULL.
+// What people hand over by mistake, known by its first bytes, and what to do; otherwise NULL.
 static const char *foreign_format(const struct file_content *content)
 {
     static const struct {
-        const char *signature, *name;
+        const char *signature, *advice;
     } formats[] = {
-        {"\x1f\x8b", "compressed with gzip"},
-        {"\3757zXZ", "compressed with xz"},
-        {"BZh9", "compressed with bzip2"},
-        {"PK\x03\x04", "a zip archive or a spreadsheet"},
-        {"SIMPLE  =", "a FITS file"},
-        {"\x1bLua", "compiled Lua"},
-        {"<?xml", "XML"},
-        {"<soft_link>", "BOINC's link to the file that it names"},
+        {"\x1f\x8b", "compressed with gzip; unpack it with gunzip"},
+        {"\3757zXZ", "compressed with xz; unpack it with unxz"},
+        {"BZh", "compressed with bzip2; unpack it with bunzip2"},
+        {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it with unzstd"},
+        {"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or save the sheet as CSV"},
+        {"\xd0\xcf\x11\xe0", "an Office document; save its table as CSV"},
+        {"SIMPLE  =", "a FITS file; save its table as CSV, with TOPCAT or astropy"},
+        {"<?xml", "XML; if it is a VOTable, save it as CSV, with TOPCAT or astropy"},
+        {"<VOTABLE", "a VOTable; save it as CSV, with TOPCAT or astropy"},
+        {"<html", "a web page; download the file itself, or its table as CSV"},
+        {"<!DOCTYPE", "a web page; download the file itself, or its table as CSV"},
+        {"\x89HDF", "an HDF5 file; save its table as CSV"},
+        {"PAR1\x15", "a Parquet file; save its table as CSV"},
+        {"\x93NUMPY", "a NumPy array; write it with numpy.savetxt"},
+        {"\x1bLua", "compiled Lua; give its source"},
+        {"<soft_link>", "BOINC's link to the file that it names; give that file"},
     };
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (starts_with(content, formats[i].signature))
-            return formats[i].name;
+            return formats[i].advice;
     return NULL;
 }
 
@@ -114,7 +122,7 @@ static bool make_plain(struct file_content *content, struct place place,
 {
     const char *format = foreign_format(content);
     if (format)
-        return fail_at(error, place, "is %s; plain text is needed", format);
+        return fail_at(error, place, "is %s", format);
     if (!decode(content, error))
         return false;
     if (strlen(content->bytes) != content->size)

@@ -45,6 +45,18 @@ static void every_ordinary_form_gives_the_same_stars(void **state)
         "# r [kpc]  b [deg]  l\n22.125 33.75 214.5\n7 -33.5 214.25\n",
         "# Columns: r, l, b\n22.125 214.5 33.75\n7 214.25 -33.5\n",
         "| l | b | r |\n|---|---|---|\n| 214.5 | 33.75 | 22.125 |\n| 214.25 | -33.5 | 7 |\n",
+        "214,5 33,75 22,125\n214,25 -33,5 7\n",
+        "name b l r\nA 33,75 214,5 22,125\nB -33,5 214,25 7\n",
+        "2MASS,b,l,r\nA,33.75,214.5,22.125\nB,-33.5,214.25,7\n",
+        "```csv\nl,b,r\n214.5,33.75,22.125\n214.25,-33.5,7\n```\n",
+        "=== === ===\nl b r\n=== === ===\n214.5 33.75 22.125\n214.25 -33.5 7\n=== === ===\n",
+        "# b l r\n# l and b in degrees\n# deg deg kpc\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# b l r\n# r in kpc\n# ra dec dropped\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# columns b l r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# b, l, r (note: degrees and kpc)\n"
+        "33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# Columns: b l r (degrees and kpc)\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# b l r time:utc\n33.75 214.5 22.125 12:00\n-33.5 214.25 7 13:00\n",
         "ra,dec,l,b,r\n1,2,214.5,33.75,22.125\n3,4,214.25,-33.5,7\n",
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++)
@@ -113,9 +125,23 @@ static void what_is_wrong_or_unclear_is_refused(void **state)
         {"l b g\n1 2 -9999\n", "stars:2: g is -9999"},
         {"l,b,r (pc)\n1,2,3\n", "stars:1: the header needs a column r (distance in kpc) or g"},
         {"# l b r (pc)\n1 2 3\n", "stars:1: the header needs a column r (distance in kpc) or g"},
+        {"l\tb\tr\ndeg\tdeg\tpc\n1\t2\t3\n", "stars:1: column r is in pc; it must be in kpc"},
+        {"ra;dec;r\ndeg;deg;mag\n1;2;3\n", "stars:1: column r is in mag; it must be in kpc"},
+        {"# l b r\n# rad rad kpc\n1 2 3\n", "stars:1: column l is in rad; it must be in deg"},
+        {"|l|b|r|\n|real|real|real|\n| | |pc|\n 1 2 3\n", "stars:1: column r is in pc"},
+        {"# datatype:\n# - {name: l}\n# - {name: b}\n# - {name: r, unit: pc, datatype: int8}\n"
+         "l b r\n1 2 3\n",
+         "stars:5: column r is in pc"},
+        {"# datatype:\n# - name: l\n#   unit: rad\nl b r\n1 2 3\n", "stars:4: column l is in rad"},
+        {"l,b,r\nn/a,n/a,n/a\n1,2,3\n", "stars:2: column 1 holds \"n/a\""},
+        {"\\N\t2\t3\n1\t2\t3\n", "stars:1: column 1 holds \"\\N\""},
+        {"l b r\n1.5 2 3 4\n", "stars:2: expected 3 columns, as the header has, but found 4"},
         {"l,dec,r\n1,2,3\n", "stars:1: the header needs columns l and b, or ra and dec"},
         {"l,b,r,R\n1,2,3,4\n", "stars:1: columns 3 (r) and 4 (R) mean the same"},
-        {"\x1f\x8b\x08", "stars: is compressed with gzip"},
+        {"\x1f\x8b\x08", "stars: is compressed with gzip; unpack it"},
+        {"SIMPLE  =   T", "stars: is a FITS file; save its table as CSV"},
+        {"PK\x03\x04", "stars: is a zip archive or a spreadsheet"},
+        {"<?xml version='1.0'?>\n<VOTABLE>", "if it is a VOTable, save it as CSV"},
         {"<soft_link>../../projects/a/b</soft_link>\n", "stars: is BOINC's link to the file"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -131,11 +157,24 @@ static void what_is_wrong_or_unclear_is_refused(void **state)
     assert_refused(with_stars(*state, wide), "stars:1: more than 1024 columns");
 }
 
-static void an_unknown_header_is_not_passed_over_silently(void **state)
+static void a_guess_at_the_columns_is_never_silent(void **state)
 {
+    static const char *const cases[][2] = {
+        {"x y z\n1 2 3\n", "stars:1: this line names no known columns"},
+        {"# Galactic b and l, then r\n1 2 3\n", "stars:1: this line is no header"},
+        {"# 1 b\n# 2 l\n# 3 r\n1 2 3\n", "so the columns are taken as l, b, r"},
+        {"Stripe 19: ra, dec and distance\n1 2 3\n", "stars:1: this line is no header"},
+        {"l b r\n0 1 2 3\n", "stars:1: the rows have one more cell"},
+    };
     struct loaded loaded;
-    load(&loaded, with_stars(*state, "x y z\n1 2 3\n"));
-    assert_contains(loaded.warnings, "stars:1: this line names no known columns");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        load(&loaded, with_stars(*state, cases[i][0]));
+        assert_contains(loaded.warnings, cases[i][1]);
+        assert_memory_equal(loaded.workunit.stars, &((struct star){1, 2, 3}), sizeof(struct star));
+        workunit_free(&loaded.workunit);
+    }
+    load(&loaded, with_stars(*state, "# l and b in degrees, l first; r comes from g\n1 2 3\n"));
+    assert_null(strstr(loaded.warnings, "header"));
     workunit_free(&loaded.workunit);
 }
 
@@ -244,7 +283,7 @@ int main(void)
         scratch_test(utf16_in_either_order_with_or_without_a_mark),
         scratch_test(sdss_tables_give_ra_dec_and_g),
         scratch_test(what_is_wrong_or_unclear_is_refused),
-        scratch_test(an_unknown_header_is_not_passed_over_silently),
+        scratch_test(a_guess_at_the_columns_is_never_silent),
         scratch_test(stars_that_do_not_suit_the_area_earn_a_warning),
         scratch_test(southern_stripes_and_their_cuts_wrap),
         scratch_test(the_flag_wins_then_the_file_then_the_default),

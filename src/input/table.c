@@ -1,0 +1,64 @@
+#include "input/table.h"
+
+#include <stdlib.h>
+
+struct table_key table_key(struct span name)
+{
+    struct table_key key = {{0}};
+    size_t length = 0;
+    for (; name.start != name.end && length + 1 < sizeof key.text; name.start++)
+        if (is_alphanumeric(*name.start))
+            key.text[length++] = lower_case(*name.start);
+    return key;
+}
+
+struct table *table_open(const char *path, const struct table_kind *kind,
+                         const struct warnings *warnings, struct starsift_error *error)
+{
+    struct table *table = allocate(1, sizeof *table, error);
+    if (!table)
+        return NULL;
+    table->kind = kind;
+    if (text_load(&table->text, path, MAX_TABLE_BYTES, error)) {
+        text_simplify(&table->text);
+        if (table_read_heading(table, warnings, error) && table_check_row_count(table, error))
+            return table;
+    }
+    table_close(table);
+    return NULL;
+}
+
+void table_close(struct table *table)
+{
+    text_free(&table->text);
+    free(table);
+}
+
+// A unit may be spelt out, as "degrees" is.
+static bool check_unit(const struct table *table, int column, struct starsift_error *error)
+{
+    struct table_key key = table_key(table->units[column]);
+    struct span unit = span_of(key.text);
+    if (span_is_empty(unit) || !table->kind->unit_of)
+        return true;
+    const char *expected = table->kind->unit_of(table->roles[column]);
+    return span_take(&unit, expected) ||
+           fail_at(error, table->header_place, "column %.*s is in %.*s; it must be in %s",
+                   QUOTED(table->header.items[column]), QUOTED(table->units[column]), expected);
+}
+
+bool table_find(const struct table *table, int role, int *column, struct starsift_error *error)
+{
+    const struct span *names = table->header.items;
+    *column = NO_COLUMN;
+    for (int i = 0; i < table->header.count; i++) {
+        if (table->roles[i] != role)
+            continue;
+        if (*column != NO_COLUMN)
+            return fail_at(error, table->header_place,
+                           "columns %d (%.*s) and %d (%.*s) mean the same; remove or rename one",
+                           *column + 1, QUOTED(names[*column]), i + 1, QUOTED(names[i]));
+        *column = i;
+    }
+    return *column == NO_COLUMN || check_unit(table, *column, error);
+}
