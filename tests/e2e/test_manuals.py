@@ -2,8 +2,9 @@
 import re
 import unittest
 
+from campaigns import ProjectFolder
 from installation import PROGRAMS, InstalledTest
-from support import ROOT
+from support import ROOT, stars_text, workunit_text
 
 OPTION = re.compile(r"(?<![\w-])--\w[\w.-]*\w")
 
@@ -24,6 +25,9 @@ class Pages(ManualTest):
             self.skipTest("this system's man shows no pages")
         return page
 
+    def section(self, program, title):
+        return re.search(rf"^{title}\n(.*?)^\S", self.page(program), re.M | re.S)[1]
+
     def test_they_say_all_that_the_help_says(self):
         for program in PROGRAMS:
             page = " ".join(self.page(program).split())
@@ -40,14 +44,24 @@ class Pages(ManualTest):
     def test_every_exit_status_is_listed(self):
         header = (ROOT / "src/starsift.h").read_text()
         statuses = re.search(r"enum starsift_status \{(.*?)\}", header, re.S)[1]
-        section = re.search(r"^EXIT STATUS\n(.*?)^\S", self.page("starsift"), re.M | re.S)[1]
+        section = self.section("starsift", "EXIT STATUS")
         self.assertEqual(re.findall(r"^ +(\d) ", section, re.M), re.findall(r"= (\d+),", statuses))
 
-    def test_the_example_runs(self):
-        lines = re.findall(r"^ +(starsift \w+ example\.lua .*)", self.page("starsift"), re.M)
+    def run_examples(self, program):
+        lines = re.findall(rf"^ +{program} .*", self.section(program, "EXAMPLES"), re.M)
+        return self.call("sh", "-ec", "\n".join(lines))
+
+    def test_the_examples_run(self):
         self.write("example.lua", (self.prefix / "share/starsift/examples/example.lua").read_text())
-        self.assertRegex(self.call("sh", "-ec", "\n".join(lines)), r"(?s)fitness +-2\.9.*BIC")
+        self.assertRegex(self.run_examples("starsift"), r"(?s)fitness +-2\.9.*BIC")
         self.assertIn("best.lua", self.files())
+
+        project = ProjectFolder(self.folder)
+        self.environment.pop("BOINC_PROJECT_DIR", None)
+        self.write("example.lua", workunit_text())  # small, as submit tries a search
+        self.write("stars.txt", stars_text())
+        self.run_examples("starsift-server")
+        self.assertEqual(project.status("stripe19")["out"], 5)
 
 
 class Completion(ManualTest):
