@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "fit/search_checkpoint.h"
 #include "run/checkpoint.h"
 #include "tests/fuzz/fuzz.h"
@@ -102,17 +101,6 @@ bool fuzz_run_checkpoint(struct span input)
     return offer_both(input, FINGERPRINT "-grid-double-0000000000000000", load_run);
 }
 
-static const struct workunit *fitted_workunit(void)
-{
-    static struct workunit workunit;
-    struct starsift_error error;
-    if (!workunit.sets)
-        require(workunit_load(&workunit,
-                              &(struct workunit_source){.parameter_path = plain_parameter_path()},
-                              &(struct warnings){0}, &error));
-    return &workunit;
-}
-
 struct resumed_fit {
     struct climb scouts[SCOUTS];
     struct search search;
@@ -121,7 +109,7 @@ struct resumed_fit {
 
 static void resume_fit(struct resumed_fit *fit, const struct warnings *warnings)
 {
-    const struct workunit *workunit = fitted_workunit();
+    const struct workunit *workunit = plain_workunit();
     *fit = (struct resumed_fit){.search = {.uses_start = true,
                                            .start = workunit->start,
                                            .scout_count = SCOUTS,

@@ -24,6 +24,8 @@ static const struct {
     {"fit_checkpoint", fuzz_fit_checkpoint},
     {"init_data", fuzz_init_data},
     {"command_line", fuzz_command_line},
+    {"server_command_line", fuzz_server_command_line},
+    {"sweep_request", fuzz_sweep_request},
 };
 
 fuzz_target *fuzz_begin(void)
@@ -113,4 +115,15 @@ const char *plain_parameter_path(void)
     if (!path)
         path = put_file("plain.lua", span_of(text));
     return path;
+}
+
+const struct workunit *plain_workunit(void)
+{
+    static struct workunit workunit;
+    struct starsift_error error;
+    if (!workunit.sets)
+        require(workunit_load(&workunit,
+                              &(struct workunit_source){.parameter_path = plain_parameter_path()},
+                              &(struct warnings){0}, &error));
+    return &workunit;
 }

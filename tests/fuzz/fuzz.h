@@ -11,7 +11,8 @@
 typedef bool fuzz_target(struct span input);
 
 fuzz_target fuzz_parameters, fuzz_stars, fuzz_sets, fuzz_search_file, fuzz_claim,
-    fuzz_run_checkpoint, fuzz_fit_checkpoint, fuzz_init_data, fuzz_command_line;
+    fuzz_run_checkpoint, fuzz_fit_checkpoint, fuzz_init_data, fuzz_command_line,
+    fuzz_server_command_line, fuzz_sweep_request;
 
 // Finds the target that $FUZZ_TARGET names, and moves to the scratch folder $FUZZ_FOLDER.
 fuzz_target *fuzz_begin(void);
@@ -38,5 +39,6 @@ struct warnings checked_warnings(int *count);
 
 // A sound workunit of one stream, with eight free parameters.
 const char *plain_parameter_path(void);
+const struct workunit *plain_workunit(void);
 
 #endif

@@ -16,6 +16,6 @@ fuzz:
 
 $(BUILD)/tests/fuzz/replay $(BUILD)/tests/fuzz/libfuzzer: $(BUILD)/tests/fuzz/%: \
 		$(BUILD)/tests/fuzz/main_%.o $(filter-out $(BUILD)/tests/fuzz/main_%,$(FUZZ_OBJECTS)) \
-		$(filter-out %/main.o,$(CLI_OBJECTS)) $(BUILD)/libstarsift.a
+		$(filter-out %/main.o $(BUILD)/cuda/%,$(CLI_OBJECTS) $(SERVER_OBJECTS)) $(BUILD)/libstarsift.a
 	echo "  link    $@"
-	$(LINK_PROGRAM) $(if $(filter libfuzzer,$*),-fsanitize=fuzzer)
+	$(LINK_PROGRAM) $(SQLITE_LIBRARY) -lm $(if $(filter libfuzzer,$*),-fsanitize=fuzzer)

@@ -30,10 +30,10 @@ def fuzz(target: str, build: Path, seconds: int) -> bool:
     output = log.read_text(errors="replace")
     done = re.search(r"^#(\d+)\s+DONE +cov: (\d+)", output, re.MULTILINE)
     if status == 0 and done:
-        print(f"  {target:18}{int(done[1]):12,} inputs {int(done[2]):6,} edges  clean", flush=True)
+        print(f"  {target:20}{int(done[1]):12,} inputs {int(done[2]):6,} edges  clean", flush=True)
         return True
     report = re.split(r"^#\d+\t.*\n", output, flags=re.MULTILINE)[-1]
-    print(f"  {target:18}failed:\n{report}\nThe whole log is {log}. Once the fault is mended, "
+    print(f"  {target:20}failed:\n{report}\nThe whole log is {log}. Once the fault is mended, "
           f"keep the input in tests/fuzz/findings/{target}.", flush=True)
     return False
 

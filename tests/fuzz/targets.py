@@ -18,6 +18,8 @@ TARGETS = {
     "fit_checkpoint": ["tests/samples/*.fit-checkpoint"],
     "init_data": [],
     "command_line": [],
+    "server_command_line": [],
+    "sweep_request": [],
 }
 
 
