@@ -145,7 +145,7 @@ bool heading_names_row(const struct heading *heading, struct span row)
 
 static void shift_spans(struct span *spans, int count, int shift)
 {
-    int from = shift < 0, to = shift > 0;
+    int from = (shift < 0), to = (shift > 0);
     memmove(spans + to, spans + from, (size_t)(count - from) * sizeof *spans);
     if (shift > 0)
         spans[0] = span_of("");
