@@ -79,10 +79,11 @@ static void print_table(const struct status *status, bool with_parameters)
     }
     printf("Best:    %s, from job %s\n", number_fixed(status->best.fitness, 12).text,
            job_name(status->campaign, status->best.task).text);
-    printf("Found:   by %" PRId64 " of %" PRId64 " fresh searches, and %" PRId64 " of %" PRId64
-           " follow-ups\n",
-           status->searches_at_best, tasks->searches, status->follow_ups_at_best,
-           tasks->follow_ups);
+    if (tasks->searches + tasks->follow_ups > 0)
+        printf("Found:   by %" PRId64 " of %" PRId64 " fresh searches, and %" PRId64 " of %" PRId64
+               " follow-ups\n",
+               status->searches_at_best, tasks->searches, status->follow_ups_at_best,
+               tasks->follow_ups);
     for (int i = 0; with_parameters && i < workunit->free_count; i++)
         printf("%s  %-22s %12s\n", i ? "" : "\n", parameter_name(workunit->free_index[i]).text,
                number_fixed(status->best.set[i], 6).text);

@@ -64,13 +64,16 @@ class Kills(CampaignTest):
         self.assertEqual(len(self.searches(5)), 1)
         self.assert_counts(out=2, unsent=4)
 
-    def test_a_killed_validator_is_undecided(self):
+    def test_a_killed_validator_is_run_again_and_one_that_keeps_dying_is_undecided(self):
         server = self.project.folder / "bin/starsift-server"
         server.unlink()
-        server.write_text('#!/bin/sh\n[ "$1" = --version ] || kill -9 $$\n')
+        server.write_text('#!/bin/sh\n[ "$1" = --version ] || [ -e spared ] || '
+                          '{ eval "$(cat mercy)"; kill -9 $$; }\n')
         server.chmod(0o755)
-        self.project.script("check", "a", status=UNDECIDED)
+        self.write("project/tmp_host/mercy", "")
         self.project.script("compare", "a", "b", status=UNDECIDED)
+        self.write("project/tmp_host/mercy", "touch spared")
+        self.project.script("check", "a")
 
     def test_nothing_is_lost_or_counted_twice(self):
         sets = [changed(ONE_STREAM, SIGMA, 1 + index / 8) for index in range(24)]

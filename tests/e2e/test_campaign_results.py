@@ -1,11 +1,12 @@
 """A campaign's validator and assimilator, called as BOINC's daemons call them."""
 import re
+import subprocess
 import unittest
 
 from campaigns import INVALID, UNDECIDED, CampaignTest
 from fitting import ONE_STREAM, SIGMA, changed
 from results import resealed, upstream_log, with_fitness
-from support import BAD_CALL, sets_text
+from support import BAD_CALL, OK, PATIENCE, sets_text
 
 
 def fitnesses_in(text):
@@ -108,7 +109,19 @@ class Searches(ResultsTest):
         self.assert_says(self.project.script("assimilate", 1, "missing"), "missing")
         self.assert_counts(out=2)
 
-    def test_without_its_record_a_result_waits(self):
+    def test_the_validator_waits_for_a_fault_to_be_mended(self):
+        database = self.project.folder / "starsift.sqlite"
+        moved = database.rename(self.folder / "moved")
+        with subprocess.Popen(["../bin/starsift_check", self.project.upload(self.job, self.good)],
+                              cwd=self.project.folder / "tmp_host", text=True,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as check:
+            complaint = check.stderr.readline()
+            moved.rename(database)
+            self.assertEqual(check.wait(PATIENCE), OK)
+        self.assertIn("starsift.sqlite is missing", complaint)
+
+    def test_without_its_record_a_result_is_undecided(self):
+        self.write("project/stop_daemons", "")  # as bin/stop does, which ends all waiting
         stranger = self.folder / self.write("sift_0123456789ab_1_0_r1_0", self.good)
         self.assert_says(self.project.script("check", stranger, status=UNDECIDED), "no such task")
         path = self.project.upload(self.job, self.good)

@@ -241,8 +241,8 @@ class Calls(ResultTest):
     def test_the_wrappers(self):
         folder = self.folder / "project bin"
         folder.mkdir()
-        check, compare = (shutil.copy(ROOT / "boinc/server" / name, folder)
-                          for name in ("starsift_check", "starsift_compare"))
+        check, compare, _ = (shutil.copy(ROOT / f"boinc/server/starsift_{name}", folder)
+                             for name in ("check", "compare", "verdict"))
         if not shutil.which(SERVER.name):
             self.server("good", program=check, status=UNDECIDED)
             self.server("good", "good", program=compare, status=UNDECIDED)
