@@ -128,7 +128,7 @@ bool server_create(const struct request *request, struct starsift_error *error)
     const char *name = request->operands[0];
     struct workunit workunit = {0};
     struct database database = {0};
-    struct campaign campaign;
+    struct campaign campaign = {0};
     bool created = check_name(name, error) && load_workunit(request, &workunit, error) &&
                    database_open(&database, request->project_folder, OPEN_OR_CREATE, error) &&
                    database_begin(&database, error) &&
