@@ -64,8 +64,6 @@ static const struct {
 
 #define FIELD(member) offsetof(struct request, member)
 
-static const char *const model_names[] = {"classic", "thick-disk", NULL};
-
 static const struct option model_options[] = {
     {"model", 0, OPTION_TEXT, FIELD(source.model_name), .choices = model_names,
      .help = "default: as the workunit says or implies"},

@@ -38,7 +38,7 @@ static struct command_line command_line(const struct task *task)
     if (order.kind == KIND_SEARCH)
         snprintf(line.text, sizeof line.text,
                  "fit -s stars.txt --sets sets.txt --start %s --starts %d --seed %" PRIu64,
-                 fact_text(&start_rule, order.random_start).text, order.start_count, order.seed);
+                 start_names[order.random_start], order.start_count, order.seed);
     return line;
 }
 

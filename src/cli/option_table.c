@@ -24,9 +24,6 @@ enum {
     EVERY_COMMAND = (1U << COMMAND_COUNT) - 1,
 };
 
-static const char *const model_names[] = {"classic", "thick-disk", NULL};
-static const char *const start_names[] = {"file", "random", NULL};
-
 static const struct option workunit_options[] = {
     {"astronomy-parameter-file", 'a', OPTION_TEXT, FIELD(source.parameter_path), "FILE",
      .help = "the workunit (default astronomy_parameters.txt)"},

@@ -11,6 +11,8 @@ enum {
     FINALIST_PATIENCE = 100,
 };
 
+const char *const start_names[] = {"file", "random", NULL};
+
 static const double scout_least_gain = 1e-6, finalist_least_gain = 1e-11;
 
 // A scout this far below the best is not worth a climb on all the stars.

@@ -10,6 +10,9 @@
 
 enum { MAX_FINALISTS = 8 };
 
+// Where a search starts, by whether that is at random; then NULL.
+extern const char *const start_names[];
+
 struct search {
     struct optimiser optimiser;
     struct space space;

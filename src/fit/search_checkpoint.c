@@ -31,7 +31,7 @@ static struct checkpoint_name name_of(const struct search *search, const struct 
     struct checkpoint_name name;
     (void)snprintf(name.text, sizeof name.text, "%s-fit%d-%s-%zu-%" PRIu64 "-%016" PRIx64,
                    workunit_fingerprint(&described).hex, SEARCH_VERSION,
-                   search->uses_start ? "file" : "random", search->scout_count, search->seed,
+                   start_names[!search->uses_start], search->scout_count, search->seed,
                    tolerance_bits);
     return name;
 }

@@ -219,7 +219,7 @@ static bool complete_start(const struct script *script, const char *prefix,
                            i < DEFAULT_BACKGROUND_COUNT ? script_place(script, "background")
                                                         : script_file(script),
                            "%s%s is missing; the %s model needs it", prefix, name.text,
-                           model_variant_name(model->variant));
+                           model_names[model->variant]);
     }
     for (int index = 0; index < BACKGROUND_PARAMETER_COUNT; index++)
         if (isnan(workunit->start.values[index]))

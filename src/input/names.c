@@ -9,6 +9,8 @@ const char *const background_keys[] = {
     "epsilon", "innerPower", "q", "r0", "outerPower", "a", "b", "c", NULL,
 };
 const char *const stream_keys[] = {"epsilon", "mu", "r", "theta", "phi", "sigma", NULL};
+const char *const model_names[] = {
+    [MODEL_CLASSIC] = "classic", [MODEL_THICK_DISK] = "thick-disk", NULL};
 
 struct parameter_name parameter_name(int index)
 {
@@ -25,7 +27,7 @@ struct parameter_name parameter_name(int index)
 
 bool model_variant_named(const char *name, enum model_variant *variant)
 {
-    *variant = span_is(span_of(name), model_variant_name(MODEL_CLASSIC)) ? MODEL_CLASSIC
-                                                                         : MODEL_THICK_DISK;
-    return span_is(span_of(name), model_variant_name(*variant));
+    *variant =
+        span_is(span_of(name), model_names[MODEL_CLASSIC]) ? MODEL_CLASSIC : MODEL_THICK_DISK;
+    return span_is(span_of(name), model_names[*variant]);
 }

@@ -11,6 +11,9 @@
 extern const char *const background_keys[BACKGROUND_PARAMETER_COUNT + 1];
 extern const char *const stream_keys[STREAM_PARAMETER_COUNT + 1];
 
+// By `enum model_variant`, then NULL.
+extern const char *const model_names[];
+
 // Where a stream's values start in `union parameters`; streams count from 0 here.
 static inline int stream_index(int stream)
 {

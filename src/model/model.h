@@ -84,9 +84,4 @@ static inline bool model_has_disk(const struct model *model)
     return model->variant == MODEL_THICK_DISK && !model->broken_power_law;
 }
 
-static inline const char *model_variant_name(enum model_variant variant)
-{
-    return variant == MODEL_CLASSIC ? "classic" : "thick-disk";
-}
-
 #endif

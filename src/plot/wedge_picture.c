@@ -1,5 +1,6 @@
 #include "plot/pictures.h"
 
+#include "input/names.h"
 #include "plot/colour.h"
 #include "plot/polar.h"
 #include "report/number.h"
@@ -195,7 +196,7 @@ static void begin_page(const struct figure *figure, double height, const char *t
                  workunit->star_count - figure->map->star_count);
     snprintf(caption, sizeof caption, "%zu stars%s in cells of %.16s kpc; %s model%s%s%s",
              figure->map->star_count, left_out, number_rounded(figure->map->cell_size, 2).text,
-             model_variant_name(model->variant), model->modfit ? ", modified fit" : "",
+             model_names[model->variant], model->modfit ? ", modified fit" : "",
              model->broken_power_law ? ", broken power law" : "",
              workunit->area_count > 1 ? "; cuts in grey" : "");
     svg_begin(figure->stream, (struct point){PAGE_WIDTH, height}, title ? title : stripe, caption);

@@ -1,5 +1,6 @@
 #include "report/describe.h"
 
+#include "input/names.h"
 #include "report/number.h"
 
 #if defined __linux__
@@ -21,7 +22,7 @@ const char application_description[] =
 
 void describe_model(FILE *stream, const struct model *model)
 {
-    fprintf(stream, "Model:   %s%s%s%s; %s %d, %d stream%s\n", model_variant_name(model->variant),
+    fprintf(stream, "Model:   %s%s%s%s; %s %d, %d stream%s\n", model_names[model->variant],
             model->modfit ? ", modified fit" : "",
             model->broken_power_law ? ", broken power law" : "",
             model->aux_term ? ", aux term" : "",
@@ -31,7 +32,7 @@ void describe_model(FILE *stream, const struct model *model)
 
 void describe_model_json(struct json *json, const struct model *model)
 {
-    json_string(json, "model", model_variant_name(model->variant));
+    json_string(json, "model", model_names[model->variant]);
     json_bool(json, "modfit", model->modfit);
     json_bool(json, "broken_power_law", model->broken_power_law);
     json_bool(json, "aux_term", model->aux_term);

@@ -1,6 +1,7 @@
 // Writes a workunit as a Lua parameter file. Numbers read back as the same doubles.
 #include <math.h>
 
+#include "input/names.h"
 #include "report/fit_report.h"
 #include "report/number.h"
 
@@ -110,9 +111,8 @@ void report_lua_workunit(FILE *stream, const struct workunit *workunit,
     fprintf(stream,
             "model = \"%s\"\nmodfit = %s\nbroken_power_law = %s\nsgr_coordinates = %s\n"
             "wedge = %d\nconvolve = %d\n",
-            model_variant_name(model->variant), truth(model->modfit),
-            truth(model->broken_power_law), truth(model->sgr_coordinates), model->wedge,
-            model->convolve);
+            model_names[model->variant], truth(model->modfit), truth(model->broken_power_law),
+            truth(model->sgr_coordinates), model->wedge, model->convolve);
     if (star_path) {
         fputs("stars = ", stream);
         write_string(stream, star_path);

@@ -6,20 +6,18 @@
 
 #include "fit/fit.h"
 #include "input/checks.h"
+#include "input/names.h"
 #include "report/number.h"
 
-static const char *const model_words[] = {
-    [MODEL_CLASSIC] = "classic", [MODEL_THICK_DISK] = "thick-disk", NULL};
 static const char *const switch_words[] = {"off", "on", NULL};
 static const char *const kind_words[] = {[KIND_BUNDLE] = "bundle", [KIND_SEARCH] = "search", NULL};
-static const char *const start_words[] = {"file", "random", NULL};
 
 const struct fact_rule kind_rule = {"kind", .words = kind_words};
-const struct fact_rule start_rule = {"start", .words = start_words};
+const struct fact_rule start_rule = {"start", .words = start_names};
 const struct fact_rule starts_rule = {"starts", .min = 1, .max = MAX_STARTS};
 
 const struct fact_rule fact_rules[FACT_COUNT] = {
-    [FACT_MODEL] = {"model", .words = model_words},
+    [FACT_MODEL] = {"model", .words = model_names},
     [FACT_MODFIT] = {"modfit", .words = switch_words},
     [FACT_BROKEN_POWER_LAW] = {"broken_power_law", .words = switch_words},
     [FACT_AUX_TERM] = {"aux_term", .words = switch_words},
