@@ -3,6 +3,7 @@
 
 #include "run/checked_backend.h"
 #include "run/evaluator.h"
+#include "run/run.h"
 #include "tests/support/compare.h"
 #include "tests/support/random_workunit.h"
 #include "tests/support/scratch.h"
@@ -18,9 +19,10 @@ struct fault {
 };
 
 struct faulty_gpu {
-    struct backend backend;
+    struct gpu gpu;
     struct backend *cpu;
     struct fault fault;
+    bool is_lost; // it gives no answer at all
 };
 
 static void spoil(struct fault *fault, double *sums, size_t count)
@@ -43,8 +45,9 @@ static bool start(struct backend *backend, const struct batch *batch, struct sta
 
 static bool finish(struct backend *backend, const struct batch *batch, struct starsift_error *error)
 {
-    (void)error;
     struct faulty_gpu *gpu = (struct faulty_gpu *)backend;
+    if (gpu->is_lost)
+        return fail(error, STARSIFT_GPU_FAILED, "the GPU is lost");
     if (!gpu->fault.in_stars)
         spoil(&gpu->fault, batch->sums, batch->job_count * (size_t)batch->width);
     return true;
@@ -88,10 +91,12 @@ static struct outcome evaluate_with(struct fault fault)
     struct settings settings = {.method = fault.method, .backend = BACKEND_CPU};
     struct plan *plan = plan_create(&workunit, &settings, &warnings, error);
     assert_non_null(plan);
-    struct faulty_gpu gpu = {{start, finish, sum_stars, NULL}, &plan->cpu->backend, fault};
+    struct faulty_gpu gpu = {.gpu.backend = {start, finish, sum_stars, NULL},
+                             .cpu = &plan->cpu->backend,
+                             .fault = fault};
     plan->settings.gpu_likelihood = true;
     plan->checked_gpu = plan->integral_backend = plan->star_backend =
-        checked_backend_create(&gpu.backend, gpu.cpu, PRECISION_DOUBLE, &warnings, error);
+        checked_backend_create(&gpu.gpu.backend, gpu.cpu, PRECISION_DOUBLE, &warnings, error);
     struct evaluator *evaluator = evaluator_create(plan, error);
     struct run_state state = {0};
     assert_true(plan->checked_gpu && evaluator &&
@@ -150,11 +155,88 @@ static void test_a_lasting_fault_stops_the_run(void **state)
     }
 }
 
+// With these two defined here, the linker leaves the library's own out.
+static struct faulty_gpu installed_gpu;
+
+bool gpu_is_present(void)
+{
+    return true;
+}
+
+static void free_cpu(struct backend *backend)
+{
+    struct backend *cpu = ((struct faulty_gpu *)backend)->cpu;
+    cpu->free(cpu);
+}
+
+struct gpu *gpu_create(int device, enum precision precision, double launch_limit,
+                       struct starsift_error *error)
+{
+    (void)device, (void)precision, (void)launch_limit;
+    struct cpu *cpu = cpu_create(SIMD_AUTO, 1, error);
+    assert_non_null(cpu);
+    installed_gpu = (struct faulty_gpu){.gpu.backend = {start, finish, sum_stars, free_cpu},
+                                        .cpu = &cpu->backend};
+    return &installed_gpu.gpu;
+}
+
+static bool always(void *context)
+{
+    (void)context;
+    return true;
+}
+
+static void begin_lying(void *context)
+{
+    (void)context;
+    installed_gpu.fault.times = ALWAYS;
+}
+
+static void get_lost(void *context)
+{
+    (void)context;
+    installed_gpu.is_lost = true;
+}
+
+// The share of the work that is left in a checkpoint, after the GPU failed just after the first.
+static double kept_after(void (*failure)(void *context), const char *folder)
+{
+    struct workunit_ranges ranges = small_workunits;
+    ranges.r_steps = (struct count_range){40, 40};
+    struct workunit workunit;
+    random_workunit(&workunit, 3, &ranges);
+    struct settings settings = {.method = METHOD_GRID,
+                                .backend = BACKEND_CUDA,
+                                .r_increment = 1,
+                                .checkpoint_directory = folder};
+    struct host host = {.checkpoint_due = always, .checkpoint_done = failure};
+    struct starsift_error error;
+    struct run *run = run_create(&workunit, &settings, &host, &error);
+    assert_non_null(run);
+    assert_false(run_evaluate(run, &error));
+    assert_int_equal(error.status, STARSIFT_GPU_FAILED);
+    run_free(run);
+
+    run = run_create(&workunit, &settings, &host, &error);
+    assert_non_null(run);
+    double kept = run_summary(run).resumed_fraction;
+    run_free(run);
+    workunit_free(&workunit);
+    return kept;
+}
+
+static void test_only_a_gpu_that_lies_costs_the_checkpoint(void **state)
+{
+    assert_true(kept_after(begin_lying, scratch_folder(*state)) == 0);
+    assert_true(kept_after(get_lost, scratch_folder(*state)) > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_passing_fault_costs_only_a_warning),
         cmocka_unit_test(test_a_lasting_fault_stops_the_run),
+        scratch_test(test_only_a_gpu_that_lies_costs_the_checkpoint),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -53,8 +53,7 @@ static void every_ordinary_form_gives_the_same_stars(void **state)
         "# b l r\n# l and b in degrees\n# deg deg kpc\n33.75 214.5 22.125\n-33.5 214.25 7\n",
         "# b l r\n# r in kpc\n# ra dec dropped\n33.75 214.5 22.125\n-33.5 214.25 7\n",
         "# columns b l r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
-        "# b, l, r (note: degrees and kpc)\n"
-        "33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# b, l, r (note: degrees and kpc)\n33.75 214.5 22.125\n-33.5 214.25 7\n",
         "# Columns: b l r (degrees and kpc)\n33.75 214.5 22.125\n-33.5 214.25 7\n",
         "# b l r time:utc\n33.75 214.5 22.125 12:00\n-33.5 214.25 7 13:00\n",
         "ra,dec,l,b,r\n1,2,214.5,33.75,22.125\n3,4,214.25,-33.5,7\n",
