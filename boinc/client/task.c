@@ -61,7 +61,7 @@ static bool evaluate(const struct api *api, const struct options *options, bool 
     return done;
 }
 
-// The client discards standard output, so the log gets a line for a curious volunteer.
+// The line in the log is for a curious volunteer.
 static bool search(const struct api *api, const struct options *options, bool throttled,
                    struct starsift_error *error)
 {
@@ -70,7 +70,7 @@ static bool search(const struct api *api, const struct options *options, bool th
         return false;
     struct client_host client;
     client_host_begin(&client, api, throttled);
-    bool done = fitting_search(&fitting, &client.host, error) && fitting_deliver(&fitting, error);
+    bool done = fitting_search(&fitting, &client.host, error) && fitting_hand_in(&fitting, error);
     if (done)
         fprintf(stderr, "starsift: the best of %zu start%s has the fitness %.12f\n",
                 fitting.result->tally.starts, plural(fitting.result->tally.starts),

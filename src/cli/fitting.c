@@ -1,8 +1,10 @@
 #include "cli/fitting.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "cli/console.h"
+#include "model/coordinates.h"
 #include "report/fit_report.h"
 #include "report/report.h"
 #include "result/result_file.h"
@@ -53,10 +55,10 @@ bool fitting_search(struct fitting *fitting, const struct host *host, struct sta
         fit_create(&fitting->workunit, &fitting->request, &fitting->options->settings, host, error);
     if (!fitting->fit)
         return false;
-    if (fit_resumed_fraction(fitting->fit) > 0) {
+    if (fit_fraction_done(fitting->fit) > 0) {
         char note[64];
-        snprintf(note, sizeof note, "resuming the fit, %.0f%% done",
-                 100 * fit_resumed_fraction(fitting->fit));
+        snprintf(note, sizeof note, "resuming from a checkpoint, %.1f%% done",
+                 100 * fit_fraction_done(fitting->fit));
         console_say(note);
     }
     fitting->result = fit_perform(fitting->fit, error);
@@ -84,6 +86,31 @@ static bool write_file(struct destination *destination,
     return destination_commit(destination, error);
 }
 
+// If one output fails, the others still have the fit.
+static bool write_files(struct fitting *fitting, struct starsift_error *error)
+{
+    const struct fit_result *result = fitting->result;
+    bool written = write_file(&fitting->parameters_file, write_parameters, result, error);
+    if (result->ending == FIT_COMPLETE)
+        written &= write_file(&fitting->result_file, result_file_write_search, result, error);
+    return written;
+}
+
+static void warn_of_thin_streams(const struct fit_result *result)
+{
+    const struct area *stripe = &result->workunit->areas[0];
+    double cell = RADIANS_PER_DEGREE * fmax((stripe->mu.max - stripe->mu.min) / stripe->mu.steps,
+                                            (stripe->nu.max - stripe->nu.min) / stripe->nu.steps);
+    for (int k = 0; k < result->workunit->model.stream_count; k++) {
+        const struct stream_parameters *stream = &result->parameters.streams[k];
+        if (fabs(stream->sigma) < cell * fabs(stream->r) / 2)
+            warn(&printed_warnings,
+                 "stream %d is too thin for the grid's cells, which may inflate the fitness; use "
+                 "more steps, or raise the min of its sigma",
+                 k + 1);
+    }
+}
+
 static bool explain_ending(const struct fit_result *result, struct starsift_error *error)
 {
     const char *outlook = result->resumable ? "the same command goes on from its checkpoint"
@@ -94,17 +121,25 @@ static bool explain_ending(const struct fit_result *result, struct starsift_erro
            fail(error, STARSIFT_STOPPED, "stopped with the best fit so far; %s", outlook);
 }
 
-// If one output fails, the others still have the fit.
 bool fitting_deliver(struct fitting *fitting, struct starsift_error *error)
 {
     const struct fit_result *result = fitting->result;
-    bool delivered = write_file(&fitting->parameters_file, write_parameters, result, error);
-    if (result->ending == FIT_COMPLETE)
-        delivered &= write_file(&fitting->result_file, result_file_write_search, result, error);
+    warn_of_thin_streams(result);
+    bool delivered = write_files(fitting, error);
     (fitting->options->json ? report_fit_json : report_fit_table)(stdout, result);
     delivered &= console_flush(error);
     fit_settle_checkpoint(fitting->fit, delivered);
     return delivered && explain_ending(result, error);
+}
+
+bool fitting_hand_in(struct fitting *fitting, struct starsift_error *error)
+{
+    if (fitting->result->ending != FIT_COMPLETE)
+        return fail(error, STARSIFT_STOPPED, "stopped at %.1f%%, with %s checkpoint",
+                    100 * fit_fraction_done(fitting->fit), fitting->result->resumable ? "a" : "no");
+    bool delivered = write_files(fitting, error);
+    fit_settle_checkpoint(fitting->fit, delivered);
+    return delivered;
 }
 
 void fitting_free(struct fitting *fitting)

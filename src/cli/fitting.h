@@ -25,6 +25,9 @@ bool fitting_search(struct fitting *fitting, const struct host *host, struct sta
 // fit that was stopped then fails with STARSIFT_STOPPED.
 bool fitting_deliver(struct fitting *fitting, struct starsift_error *error);
 
+// The same for a task, which nobody watches: only the files of a complete fit, and no advice.
+bool fitting_hand_in(struct fitting *fitting, struct starsift_error *error);
+
 void fitting_free(struct fitting *fitting);
 
 #endif

@@ -107,9 +107,9 @@ void fit_free(struct fit *fit)
     free(fit);
 }
 
-double fit_resumed_fraction(const struct fit *fit)
+double fit_fraction_done(const struct fit *fit)
 {
-    return fit->result.resumed_fraction;
+    return fraction_done(&fit->search);
 }
 
 static double seconds_spent(const struct fit *fit)
@@ -229,6 +229,13 @@ static bool refine_best(struct fit *fit, struct starsift_error *error)
     return worked;
 }
 
+static bool attend_to_run(void *context)
+{
+    struct fit *fit = context;
+    (void)attend(fit);
+    return fit->result.ending == FIT_STOPPED;
+}
+
 // Only the grid takes long enough to be worth stopping, and a fit that was stopped avoids it.
 static bool evaluate_in_full(struct fit *fit, struct starsift_error *error)
 {
@@ -241,11 +248,11 @@ static bool evaluate_in_full(struct fit *fit, struct starsift_error *error)
 
     struct settings settings = fit->settings;
     settings.checkpoint_directory = NULL;
-    struct host host = {.context = fit->host->context, .warnings = fit->host->warnings};
+    struct host host = {.context = fit, .warnings = fit->host->warnings};
     if (result->ending != FIT_COMPLETE)
         settings.method = METHOD_REDUCED;
     if (settings.method == METHOD_GRID)
-        host.should_stop = fit->host->should_stop;
+        host.should_stop = attend_to_run;
     struct run *run = run_create(&workunit, &settings, &host, error);
     bool evaluated = run && run_evaluate(run, error);
     if (evaluated) {
@@ -258,27 +265,8 @@ static bool evaluate_in_full(struct fit *fit, struct starsift_error *error)
 
 static bool evaluate_best(struct fit *fit, struct starsift_error *error)
 {
-    if (evaluate_in_full(fit, error))
-        return true;
-    if (error->status != STARSIFT_STOPPED)
-        return false;
-    fit->result.ending = FIT_STOPPED;
-    return evaluate_in_full(fit, error);
-}
-
-static void warn_of_thin_streams(const struct fit *fit)
-{
-    const struct area *stripe = &fit->workunit->areas[0];
-    double cell = RADIANS_PER_DEGREE * fmax((stripe->mu.max - stripe->mu.min) / stripe->mu.steps,
-                                            (stripe->nu.max - stripe->nu.min) / stripe->nu.steps);
-    for (int k = 0; k < fit->workunit->model.stream_count; k++) {
-        const struct stream_parameters *stream = &fit->result.parameters.streams[k];
-        if (fabs(stream->sigma) < cell * fabs(stream->r) / 2)
-            warn(&fit->host->warnings,
-                 "stream %d is too thin for the grid's cells, which may inflate the fitness; use "
-                 "more steps, or raise the min of its sigma",
-                 k + 1);
-    }
+    return evaluate_in_full(fit, error) ||
+           (error->status == STARSIFT_STOPPED && evaluate_in_full(fit, error));
 }
 
 static void summarise(struct fit *fit)
@@ -314,7 +302,6 @@ const struct fit_result *fit_perform(struct fit *fit, struct starsift_error *err
         return NULL;
     fit->result.resumable = fit->checkpoint.saved_count > 0;
     summarise(fit);
-    warn_of_thin_streams(fit);
     if (fit->host->progress && fit->result.ending == FIT_COMPLETE)
         fit->host->progress(fit->host->context, 1);
     return &fit->result;

@@ -58,8 +58,8 @@ void fit_free(struct fit *fit);
 // far. NULL on failure; otherwise the result belongs to the fit.
 const struct fit_result *fit_perform(struct fit *fit, struct starsift_error *error);
 
-// The share of the work that was found in a checkpoint.
-double fit_resumed_fraction(const struct fit *fit);
+// The share of the work that is finished; at first, what was found in a checkpoint.
+double fit_fraction_done(const struct fit *fit);
 
 // Removes the checkpoint if a complete result was delivered, and saves it otherwise.
 void fit_settle_checkpoint(struct fit *fit, bool delivered);
