@@ -6,3 +6,6 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 support = importlib.import_module("support")
 interruption = importlib.import_module("interruption")
+campaigns = importlib.import_module("campaigns")
+fitting = importlib.import_module("fitting")
+results = importlib.import_module("results")

@@ -45,6 +45,15 @@ def endless_job():
     return grid_job(4e7, set_count=30)
 
 
+def search_job(starts, steps=(16, 24, 4)):
+    job = small_job(1, steps=steps, convolve=10)
+    return Job(job.inputs, ("fit", *job.arguments, "--start", "random", "--starts", str(starts)))
+
+
+def search_fitness(result):
+    return float(re.search(r"^fitness (.*)$", result, re.M)[1])
+
+
 def run_standalone(job, *flags):
     """Returns the finished process and its result file."""
     with tempfile.TemporaryDirectory(prefix="starsift-test-") as folder:
@@ -81,6 +90,14 @@ def job_lasting(seconds, measure=cpu_seconds):
     return grid_job(rays * seconds / spent)
 
 
+def search_lasting(seconds):
+    """A search also has costs that do not grow with its starts, so two are timed."""
+    starts, spent = 8, cpu_seconds(search_job(8))
+    while (more := cpu_seconds(search_job(2 * starts)) - spent) < 0.25:
+        starts, spent = 2 * starts, spent + more
+    return search_job(math.ceil(starts * seconds / more))
+
+
 def wait_for(event, what):
     """Returns event()'s first true value."""
     deadline = time.monotonic() + support.PATIENCE
@@ -90,11 +107,16 @@ def wait_for(event, what):
     return value
 
 
+def position_in(checkpoint):
+    """That of a search is its number of finished climbs."""
+    climbs = re.search(rb"^climbs (\d+)$", checkpoint.read_bytes()[:300], re.M)
+    return (int(climbs[1]),) if climbs else interruption.position_in(checkpoint)
+
+
 def saved_position(slot):
     """Of the newest checkpoint; None if there is none, or it is being replaced this instant."""
     try:
-        return max(map(interruption.position_in, slot.glob("checkpoints/*.checkpoint")),
-                   default=None)
+        return max(map(position_in, slot.glob("checkpoints/*.checkpoint")), default=None)
     except FileNotFoundError:
         return None
 

@@ -16,6 +16,9 @@ PLATFORM = "x86_64-pc-linux-gnu"
 VERSION = elements(version_num=100, platform=PLATFORM)
 UPLOAD = "file_upload_handler"  # by this word the client tells an upload from a download
 KEY = SigningKey()
+LIMITS = {"rsc_fpops_est": 1e10, "rsc_fpops_bound": 1e15, "rsc_memory_bound": 2e8,
+          "rsc_disk_bound": 2e7}
+COMPUTE_ERROR, UPLOADED, ABORTED = 3, 5, 6  # a report's states
 
 
 def block(tag, *parts, **values):
@@ -25,6 +28,10 @@ def block(tag, *parts, **values):
 
 def field(name, text):
     return re.search(rf"<{name}>(.*?)</{name}>", text, re.S)[1]
+
+
+def flags_of(element):
+    return [f"<{child.tag}/>\n" for child in element if child.text is None]
 
 
 @dataclass
@@ -71,8 +78,7 @@ class Project(ThreadingHTTPServer):
         self.work = block("app", name="starsift")
         if resources is not None:
             self.work += self.app_version(resources)
-        self.work += "".join(self.workunit(name, job) + self.result(name)
-                             for name, job in jobs.items())
+        self.work += "".join(self.task(name, job) for name, job in jobs.items())
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def __exit__(self, *exception):
@@ -92,7 +98,7 @@ class Project(ThreadingHTTPServer):
         for file in version.iter("file"):
             name = file.findtext("physical_name")
             content = (folder / name).read_bytes()
-            flags = [f"<{child.tag}/>\n" for child in file if child.text is None]
+            flags = flags_of(file)
             infos.append(self.offer(name, content, block("file_signature", KEY.sign(content)),
                                     "<executable/>\n" if "<main_program/>\n" in flags else ""))
             references.append(block("file_ref", *flags, file_name=name,
@@ -101,24 +107,36 @@ class Project(ThreadingHTTPServer):
             "app_version", VERSION, resources, *references, app_name="starsift",
             api_version=version.findtext("api_version"))
 
-    def workunit(self, name, job):
+    def workunit(self, name, arguments, inputs, limits):
+        """`inputs` holds each file's physical name and content, by its logical name."""
         template = ElementTree.parse(DIST / "project/templates/starsift_in")
         infos, references = [], []
-        for open_name in (element.text for element in template.iter("open_name")):
-            infos.append(self.offer(f"{name}_{open_name}", job.inputs[open_name].encode()))
-            references.append(block("file_ref", file_name=f"{name}_{open_name}",
-                                    open_name=open_name))
-        return "".join(infos) + block(
-            "workunit", *references, name=name, app_name="starsift",
-            command_line=" ".join(job.arguments), rsc_fpops_est=1e10, rsc_fpops_bound=1e15,
-            rsc_memory_bound=2e8, rsc_disk_bound=2e7)
+        for info, open_name in zip(template.iter("file_info"), template.iter("open_name")):
+            file_name, content = inputs[open_name.text]
+            infos.append(self.offer(file_name, content, *flags_of(info)))
+            references.append(block("file_ref", file_name=file_name, open_name=open_name.text))
+        return "".join(infos) + block("workunit", *references, name=name, app_name="starsift",
+                                      command_line=" ".join(arguments), **limits)
 
-    def result(self, name):
+    def result(self, name, workunit, upload, seconds_allowed):
         template = (DIST / "project/templates/starsift_out").read_text()
-        filled = field("output_template", template).replace("<OUTFILE_0/>", name).replace(
+        filled = field("output_template", template).replace("<OUTFILE_0/>", upload).replace(
             "<UPLOAD_URL/>", self.url + UPLOAD)
         return filled.replace("<result>\n", "<result>\n" + VERSION + elements(
-            name=name, wu_name=name, report_deadline=int(time.time()) + 86400))
+            name=name, wu_name=workunit, report_deadline=int(time.time()) + seconds_allowed))
+
+    def task(self, name, job):
+        inputs = {logical: (f"{name}_{logical}", text.encode())
+                  for logical, text in job.inputs.items()}
+        return (self.workunit(name, job.arguments, inputs, LIMITS)
+                + self.result(name, name, name, seconds_allowed=86400))
+
+    def hand_out(self, request):
+        work, self.work = self.work, ""
+        return work
+
+    def store(self, name, text):
+        self.uploads[name] = text
 
     def schedule(self, request):
         answers = []
@@ -127,11 +145,10 @@ class Project(ThreadingHTTPServer):
             self.reports[name] = Report(int(field("exit_status", result)),
                                         int(field("state", result)), field("stderr_out", result))
             answers.append(block("result_ack", name=name))
-        work, self.work = self.work, ""
-        return block("scheduler_reply", work, *answers, project_name="stand-in")
+        return block("scheduler_reply", self.hand_out(request), *answers, project_name="stand-in")
 
     def take_upload(self, request):
         head, has_data, data = request.partition("<data>\n")
         if has_data:
-            self.uploads[field("name", head)] = data
+            self.store(field("name", head), data)
         return block("data_server_reply", status=0, file_size=0)

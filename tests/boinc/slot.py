@@ -5,11 +5,12 @@ import re
 import subprocess
 
 from e2e import support
-from jobs import RESULT_NAME, Outputs, process_state, wait_for
+from jobs import RESULT_NAME, Outputs, process_state, saved_position, wait_for
 
 # BOINC's SHARED_MEM: eight channels, each a "full" byte and then a message.
 CHANNEL_BYTES, CHANNEL_COUNT = 1024, 8
 CONTROL, STATUS = 0, 5 * CHANNEL_BYTES
+ABORTED_BY_CLIENT = 194
 
 
 def elements(**values):
@@ -84,6 +85,12 @@ class Slot:
                 return status["fraction_done"]
         raise AssertionError(f"the task ended too soon:\n{self.log()}")
 
+    def progress_to_the_end(self):
+        fractions = [status["fraction_done"] for status in iter(self.next_status, None)
+                     if "fraction_done" in status]
+        assert self.exit_status() == 0, self.log()
+        return fractions
+
     def exit_status(self):
         return self.process.wait(support.PATIENCE)
 
@@ -117,3 +124,14 @@ class SlotTest(support.StarsiftTest):
         slot.start(*flags)
         self.assertEqual(slot.finish_status(), status, slot.log())
         return slot
+
+    def assert_left_to_restart(self, slot, status=0):
+        self.assertEqual(slot.exit_status(), status, slot.log())
+        self.assertNotIn("boinc_finish", slot.log())
+        self.assertIsNotNone(saved_position(slot.path))
+
+    def assert_resumed_from(self, slot, fractions):
+        """Each restart went on from at least what the run before it had reported."""
+        resumed = re.findall(r"resuming from a checkpoint, (.*)%", slot.log())
+        for percent, reported in zip(resumed, fractions, strict=True):
+            self.assertGreaterEqual(float(percent), round(100 * reported, 1))

@@ -3,44 +3,24 @@
 The client's own polling takes most of the time, so each scenario has a client and they all run at
 once. `make test` prepares what they need.
 """
-import contextlib
 import re
 import shutil
 import subprocess
-import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
-from client import PROGRAMS, Client
+from client import attached_client, needs_client
 from e2e import support
-from jobs import (ALARMING, Job, Outputs, endless_job, job_lasting, library_folders,
-                  process_state, saved_position, small_job, standalone, wait_for,
-                  wait_for_checkpoint, wait_until_idle)
-from project import DIST, Project, block
+from jobs import (ALARMING, Job, Outputs, endless_job, job_lasting, process_state, saved_position,
+                  small_job, standalone, wait_for, wait_for_checkpoint)
+from project import ABORTED, COMPUTE_ERROR, DIST, UPLOADED, Project, block
 from slot import elements
 
-# As a report gives them.
-COMPUTE_ERROR, UPLOADED, ABORTED = 3, 5, 6
-ABORTED_BY_USER = 203
+ABORTED_BY_USER = 203  # as a report gives it
 
 INTERRUPTED_SECONDS = 15  # of CPU time; the interruptions are over in about half that
-
-
-@contextlib.contextmanager
-def attached_client(project, **settings):
-    with project, tempfile.TemporaryDirectory(prefix="starsift-test-") as folder:
-        client = Client(Path(folder), project, **settings)
-        try:
-            yield client
-        except Exception as error:
-            lines = [line for line in client.log().splitlines() if "[http" not in line]
-            raise AssertionError("the client's log ends:\n" + "\n".join(lines[-60:])) from error
-        finally:
-            client.stop()
-        contacted = set(re.findall(r"HTTP_OP::init_\w+\(\): (\w+://[^/]+/)", client.log()))
-        assert contacted == {project.url}, contacted
 
 
 def assert_success(client, name, expected):
@@ -59,21 +39,9 @@ def assert_failure(client, name, status, cause):
 
 
 def interrupted_bundle(job, expected):
-    with attached_client(Project({"bundle": job}, resources="")) as client:
+    with Project({"bundle": job}, resources="") as project, attached_client(project) as client:
         client.start()
-        pid, slot = client.running_task("bundle")
-        wait_for_checkpoint(slot)
-        assert library_folders(pid) == {slot.resolve()}, "the system's libraries were used"
-
-        client.control("bundle", "suspend")
-        wait_until_idle(pid)
-        paused_at = saved_position(slot)
-        client.control("bundle", "resume")
-        wait_for_checkpoint(slot, after=paused_at)
-        assert client.running_task("bundle")[0] == pid
-
-        client.stop()
-        client.start()
+        client.interrupt("bundle", "libboinc")
         log = assert_success(client, "bundle", expected)
         assert re.search(r"resumes from ([\d.]+%).*resuming from a checkpoint, \1", log, re.S), log
 
@@ -82,14 +50,15 @@ def bad_jobs():
     bad_stars = small_job()
     bad_stars.inputs["stars.txt"] = "2\n210 40 10\n210 <forty> 10\n"
     jobs = {"stars": bad_stars, "flags": Job(small_job().inputs, ("--methd", "grid"))}
-    with attached_client(Project(jobs, resources="")) as client:
+    with Project(jobs, resources="") as project, attached_client(project) as client:
         client.start()
         assert_failure(client, "stars", support.BAD_INPUT, r"stars\.txt:3: .*&lt;forty&gt;")
         assert_failure(client, "flags", support.BAD_CALL, "unknown option --methd")
 
 
 def killed_client_then_abort():
-    with attached_client(Project({"endless": endless_job()}, resources="")) as client:
+    jobs = {"endless": endless_job()}
+    with Project(jobs, resources="") as project, attached_client(project) as client:
         client.start()
         pid, slot = client.running_task("endless")
         wait_for_checkpoint(slot)
@@ -112,7 +81,7 @@ def anonymous_platform():
     job = small_job(900, steps=(2, 2, 2), convolve=4, extra='stars = "stars.txt"')
     project = Project({"large": job})
     project.work = project.work.replace("<result>\n", "<result>\n" + elements(plan_class="mt"))
-    with attached_client(project) as client:
+    with project, attached_client(project) as client:
         shutil.copytree(DIST / "volunteer", client.project_folder, dirs_exist_ok=True)
         client.start()
         log = assert_success(client, "large", lambda: standalone(job))
@@ -125,13 +94,13 @@ def missing_gpu():
     project = Project({"gpu": job}, resources=block("coproc", type="pretend", count=1),
                       preferences=elements(gpu_target_frequency=30))
     gpus = block("coproc", type="pretend", count=1, device_nums=63, peak_flops=1e12)
-    with attached_client(project, gpus=gpus) as client:
+    with project, attached_client(project, gpus=gpus) as client:
         client.start()
         assert_failure(client, "gpu", support.GPU_FAILED,
                        r"GPU 63, with 30 launches a second\nstarsift: .*(GPU|CUDA)")
 
 
-@unittest.skipUnless(PROGRAMS.exists() and DIST.exists(), "needs the client that `make test` gets")
+@needs_client
 class RealClient(unittest.TestCase):
     @classmethod
     def setUpClass(cls):

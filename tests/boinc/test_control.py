@@ -7,9 +7,7 @@ from pathlib import Path
 
 from jobs import (ALARMING, endless_job, job_lasting, saved_position, standalone, wait_for,
                   wait_for_checkpoint, wait_until_idle)
-from slot import SlotTest, elements
-
-ABORTED_BY_CLIENT = 194
+from slot import ABORTED_BY_CLIENT, SlotTest, elements
 
 
 class Control(SlotTest):
@@ -18,11 +16,6 @@ class Control(SlotTest):
         slot.start()
         slot.wait_for_progress()
         return slot
-
-    def assert_left_to_restart(self, slot, status=0):
-        self.assertEqual(slot.exit_status(), status, slot.log())
-        self.assertNotIn("boinc_finish", slot.log())
-        self.assertIsNotNone(saved_position(slot.path))
 
     def test_checkpoints_only_when_asked(self):
         self.assertIsNone(saved_position(self.running_task().path))
@@ -97,17 +90,10 @@ class Control(SlotTest):
         slot.send("quit")
         self.assert_left_to_restart(slot)
         slot.start()
-        while status := slot.next_status():
-            if "fraction_done" in status:
-                fractions.append(status["fraction_done"])
-        self.assertEqual(slot.exit_status(), 0)
+        fractions += slot.progress_to_the_end()
         self.assertEqual(fractions, sorted(fractions))
         self.assertEqual(fractions[-1], 1)
-
-        resumed = re.findall(r"resuming from a checkpoint, (.*)%", slot.log())
-        self.assertEqual(len(resumed), 2)
-        for percent, reported in zip(resumed, fractions):
-            self.assertGreaterEqual(float(percent), round(100 * reported, 1))
+        self.assert_resumed_from(slot, fractions[:2])
         self.assertEqual(slot.outputs(), standalone(slot.job))
         self.assertNotRegex(slot.log(), ALARMING)
 

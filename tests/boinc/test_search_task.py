@@ -1,0 +1,126 @@
+"""A search as a task, in a slot written by hand."""
+import os
+import shutil
+import signal
+import unittest
+
+from e2e import support
+from jobs import (ALARMING, RESULT_NAME, run_standalone, saved_position, search_job,
+                  search_lasting, standalone, wait_for, wait_for_checkpoint, wait_until_idle)
+from slot import ABORTED_BY_CLIENT, SlotTest
+
+ENDLESS = 10000  # starts
+
+
+class Control(SlotTest):
+    def running_search(self, **init_data):
+        slot = self.slot(search_job(ENDLESS), ncpus=3, **init_data)
+        slot.start()
+        slot.wait_for_progress()
+        return slot
+
+    def assert_stopped(self, slot, status=0):
+        self.assert_left_to_restart(slot, status)
+        self.assertEqual(sorted(slot.project.iterdir()), sorted(map(slot.real, slot.job.inputs)))
+        self.assertNotRegex(slot.log(), ALARMING)
+
+    def test_checkpoints_when_asked(self):
+        slot = self.running_search(checkpoint_period=1)
+        wait_for_checkpoint(slot.path, after=wait_for_checkpoint(slot.path))
+        wait_for(lambda: slot.next_status()["checkpoint_cpu_time"] > 0, "the client to be told")
+
+    def test_suspend_saves_and_stops_every_thread(self):
+        slot = self.running_search()
+        self.assertIsNone(saved_position(slot.path))
+        slot.send("suspend")
+        wait_until_idle(slot.process.pid)
+        paused_at = saved_position(slot.path)
+        self.assertIsNotNone(paused_at)
+
+        slot.send("resume")
+        slot.wait_for_progress(beyond=slot.wait_for_progress(beyond=slot.wait_for_progress()))
+        slot.send("quit")
+        self.assert_stopped(slot)
+        self.assertGreater(saved_position(slot.path), paused_at)
+
+    def test_suspend_while_the_best_fit_is_confirmed_on_the_grid(self):
+        slot = self.slot(search_job(2, steps=(2000, 20000, 2000)))
+        slot.start("--method", "grid")
+        slot.wait_for_progress(beyond=0.97)
+        slot.next_status()  # by now, the errors are measured too
+        slot.send("suspend")
+        wait_until_idle(slot.process.pid)
+        slot.send("quit")
+        self.assert_stopped(slot)
+
+    def test_abort(self):
+        slot = self.running_search()
+        slot.send("abort")
+        self.assert_stopped(slot, ABORTED_BY_CLIENT)
+
+    def test_system_shutdown(self):
+        slot = self.running_search()
+        slot.process.send_signal(signal.SIGTERM)
+        self.assert_stopped(slot)
+
+    def test_progress_rises_and_nothing_is_lost(self):
+        slot = self.slot(search_lasting(5))
+        slot.start()
+        fractions = [slot.wait_for_progress()]
+        slot.send("suspend")
+        wait_until_idle(slot.process.pid)
+
+        slot.start()  # after a kill
+        fractions.append(slot.wait_for_progress())
+        slot.send("suspend")
+        wait_until_idle(slot.process.pid)
+        slot.send("quit")
+        self.assert_stopped(slot)
+
+        slot.write_init_data(ncpus=2)
+        slot.start()
+        fractions += slot.progress_to_the_end()
+        self.assertEqual(fractions, sorted(fractions))
+        self.assertEqual(fractions[-1], 1)
+        self.assert_resumed_from(slot, fractions[:2])
+        self.assertEqual(slot.outputs(), standalone(slot.job))
+        self.assertNotRegex(slot.log(), ALARMING)
+        self.assertIsNone(saved_position(slot.path))
+
+
+class Log(SlotTest):
+    def test_advice_on_the_workunit_is_not_for_volunteers(self):
+        job = search_job(2)
+        job.inputs["astronomy_parameters.txt"] += ("min = { streams = { { r = 20 }, {} } }\n"
+                                                   "max = { streams = { { sigma = 0.5 }, {} } }")
+        self.assertIn("too thin for the grid", run_standalone(job)[0].stderr)
+        log = self.run_task(job).log()
+        self.assertNotRegex(log, ALARMING)
+        self.assertRegex(log, r"the best of 2 starts has the fitness -\d")
+
+    def test_bad_input(self):
+        for name, text, cause in (("stars.txt", "2\n210 40 10\n210 forty 10\n", "stars.txt:3: "),
+                                  ("sets.txt", "0.997 0.6\n", "sets.txt:1: ")):
+            job = search_job(2)
+            job.inputs[name] = text
+            slot = self.run_task(job, status=support.BAD_INPUT)
+            self.assertIn(cause, slot.log())
+            self.assertFalse(slot.real(RESULT_NAME).exists())
+
+    def test_time_limit(self):
+        slot = self.run_task(search_job(2), "--time-limit", 1, status=support.BAD_CALL)
+        self.assertIn("give --starts, not --time-limit", slot.log())
+
+    def test_optimiser_that_does_not_load(self):
+        slot = self.slot(search_job(2))
+        program = shutil.copy(support.STARSIFT, slot.project)
+        for library in support.BUILD.glob("libboinc*"):
+            shutil.copy(library, slot.path)
+        (slot.path / "libnlopt.so.0").write_text("not a library")
+        slot.start(executable=program, env={**os.environ, "LD_LIBRARY_PATH": "."})
+        self.assertEqual(slot.finish_status(), support.BAD_INPUT)
+        self.assertRegex(slot.log(), r"a fit needs NLopt.* does not load: .*libnlopt\.so\.0")
+
+
+if __name__ == "__main__":
+    unittest.main()
