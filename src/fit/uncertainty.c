@@ -26,6 +26,8 @@ static enum standing standing_of(const struct space *space, const union paramete
     int stream = stream_of_index(index);
     if (!space_has_effect(space, index))
         return STANDING_NO_EFFECT;
+    if (!space_can_move(space, index))
+        return STANDING_FIXED;
     if (!space->wraps[index] && best->values[index] <= space->bounds[index].low)
         return STANDING_LOWER_BOUND;
     if (!space->wraps[index] && best->values[index] >= space->bounds[index].high)

@@ -10,6 +10,7 @@ enum standing {
     STANDING_INSIDE,
     STANDING_LOWER_BOUND,
     STANDING_UPPER_BOUND,
+    STANDING_FIXED,     // its min is its max
     STANDING_NO_EFFECT, // the model ignores it, or its stream has no stars
     STANDING_JUMPS,     // the fitness has no curvature along it
 };

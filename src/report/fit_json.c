@@ -5,8 +5,8 @@ static void add_parameters(struct json *json, const struct fit_result *fit)
 {
     static const char *const standings[] = {
         [STANDING_INSIDE] = "inside",           [STANDING_LOWER_BOUND] = "lower_bound",
-        [STANDING_UPPER_BOUND] = "upper_bound", [STANDING_NO_EFFECT] = "no_effect",
-        [STANDING_JUMPS] = "not_smooth",
+        [STANDING_UPPER_BOUND] = "upper_bound", [STANDING_FIXED] = "fixed",
+        [STANDING_NO_EFFECT] = "no_effect",     [STANDING_JUMPS] = "not_smooth",
     };
     const struct workunit *workunit = fit->workunit;
     double set[MAX_PARAMETERS];

@@ -23,6 +23,7 @@ static void print_parameters(FILE *stream, const struct fit_result *fit)
         [STANDING_INSIDE] = "",
         [STANDING_LOWER_BOUND] = "  on its lower bound",
         [STANDING_UPPER_BOUND] = "  on its upper bound",
+        [STANDING_FIXED] = "  fixed by its bounds",
         [STANDING_NO_EFFECT] = "  has no effect",
         [STANDING_JUMPS] = "  the fitness jumps along it",
     };
@@ -55,7 +56,7 @@ static void print_components(FILE *stream, const struct fit_result *fit)
 static bool has_parameter_without_error(const struct fit_result *fit)
 {
     for (int i = 0; i < fit->workunit->free_count; i++)
-        if (isnan(fit->uncertainty.errors[i]))
+        if (isnan(fit->uncertainty.errors[i]) && fit->uncertainty.standings[i] != STANDING_FIXED)
             return true;
     return false;
 }
@@ -67,8 +68,8 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
         fprintf(stream, "\nThis is the best so far: %s.\n",
                 fit->ending == FIT_STOPPED ? "the fit was stopped" : "the time limit was reached");
     else if (fit->tally.starts == 1)
-        fputs("\nThis is the optimum nearest to the start. --start random looks for others.\n",
-              stream);
+        fprintf(stream, "\nThis is the optimum nearest to the start. %s for others.\n",
+                fit->request.random_start ? "More --starts look" : "--start random looks");
     else if (fit->tally.starts_at_best == 1)
         fputs("\nOnly one start found this optimum, so more --starts may find a better one.\n",
               stream);

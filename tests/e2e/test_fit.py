@@ -61,6 +61,12 @@ class Recovery(FitTest):
         self.assertEqual(fit_numbers(self.fit(other_values, *flags, "--threads", 5)), fit)
         self.assertNotEqual(fit_numbers(self.fit("truth", *flags, "--seed", 1)), fit)
 
+    def test_one_start_is_told_how_to_look_further(self):
+        self.simulate(lua_text(), count=300)
+        for start, advice in (("file", "--start random looks"), ("random", "More --starts look")):
+            done = self.starsift("fit", "truth", "stars.txt", "--start", start, "--starts", 1)
+            self.assertIn(advice, done.stdout)
+
     def test_many_stars_are_scouted_on_a_sample_and_finished_on_all(self):
         self.simulate(lua_text(), count=26000)
         fit = self.fit("truth", "--start", "random", "--starts", 3)
@@ -89,6 +95,13 @@ class Bounds(FitTest):
         done = self.starsift("fit", tight, "stars.txt")
         self.assertRegex(done.stdout, r"streams\[1\].sigma +1.5 +- +on its upper bound")
         self.assertIn("streams[1].sigma lies outside its bounds", done.stderr)
+
+    def test_a_parameter_whose_min_is_its_max_is_called_fixed(self):
+        self.simulate(lua_text(extra="min = { streams = { { sigma = 2 } } }; max = min"))
+        self.assertEqual(self.fit("truth")["parameter_status"], ["inside"] * 7 + ["fixed"])
+        table = self.starsift("fit", "truth", "stars.txt").stdout
+        self.assertRegex(table, r"streams\[1\].sigma +2 +- +fixed by its bounds")
+        self.assertNotIn("may be too small", table)
 
     def test_the_axis_wraps_unless_the_bounds_leave_orientations_out(self):
         truth = changed(ONE_STREAM, PHI, 3.6)
