@@ -25,6 +25,18 @@ static bool is_mostly_numbers(const struct fields *fields)
     return lead > 0;
 }
 
+// pandas heads columns that have no names "0,1,2". Two such values could well be a set.
+static bool numbers_the_columns(const struct fields *fields)
+{
+    for (int i = 0; i < fields->count; i++) {
+        double value;
+        if (!span_has_only(fields->items[i], DIGITS) ||
+            !span_number(fields->items[i], '.', &value) || value != i)
+            return false;
+    }
+    return fields->count > 2;
+}
+
 // A bare count wins over one in a comment.
 static bool take_count(struct heading *heading, struct span line, bool is_comment)
 {
@@ -59,7 +71,8 @@ static bool take_title(struct heading *heading, struct span line)
     if (heading_names_row(heading, line))
         return false;
     fields_split_loosely(&table->row, line, fields_separator(line));
-    if (is_mostly_numbers(&table->row))
+    bool is_first = heading->title_place.line == 0 && table->count_place.line == 0;
+    if (is_mostly_numbers(&table->row) && !(is_first && numbers_the_columns(&table->row)))
         return false;
     heading->title_place = table->text.place;
     heading->title_field_count = table->row.count;
@@ -76,6 +89,21 @@ static bool take_line(struct heading *heading, struct span line)
     return table_line_is_empty(line) || heading_take_header(heading, line) ||
            take_count(heading, line, false) || heading_take_units(heading, line, false) ||
            take_title(heading, line);
+}
+
+static bool check_columns(const struct table *table, struct starsift_error *error)
+{
+    struct span cell = table->row.items[0];
+    double value;
+    if (table->header.count == 0 && table->column_count == 1 && !span_number(cell, '.', &value) &&
+        !span_number(cell, ',', &value))
+        return fail_at(error, table_next_place(table),
+                       "\"%.*s\" is not a finite number, and no blank, comma, semicolon or | parts "
+                       "it into columns",
+                       QUOTED(cell));
+    return table->column_count <= MAX_COLUMNS ||
+           fail_at(error, table_next_place(table), "more than %d columns, which is the limit",
+                   MAX_COLUMNS);
 }
 
 bool table_read_heading(struct table *table, const struct warnings *warnings,
@@ -96,7 +124,5 @@ bool table_read_heading(struct table *table, const struct warnings *warnings,
             break;
         }
     }
-    return table->column_count <= MAX_COLUMNS ||
-           fail_at(error, table_next_place(table), "more than %d columns, which is the limit",
-                   MAX_COLUMNS);
+    return check_columns(table, error);
 }

@@ -112,6 +112,7 @@ static void what_is_wrong_or_unclear_is_refused(void **state)
         {"1.5 2 3\n1.5 2 3 4\n", "stars:2: expected 3 columns"},
         {"1.5 2 3\n1.5 2-3\n", "stars:2: expected 3 columns"},
         {"1 1.5 2 3\n", "stars:1: expected 3 columns (l, b, r) or a header"},
+        {"1.5:2:3\n", "stars:1: \"1.5:2:3\" is not a finite number, and no blank, comma"},
         {"1.5,,3\n", "stars:1: column 2 is empty"},
         {"l,b,r\n1.5,2,\n", "stars:2: column 3 is empty"},
         {"NaN NaN 3\n1 2 3\n", "stars:1: column 1 holds \"NaN\", not a finite number"},
@@ -139,6 +140,8 @@ static void what_is_wrong_or_unclear_is_refused(void **state)
         {"l,b,r,R\n1,2,3,4\n", "stars:1: columns 3 (r) and 4 (R) mean the same"},
         {"\x1f\x8b\x08", "stars: is compressed with gzip; unpack it"},
         {"SIMPLE  =   T", "stars: is a FITS file; save its table as CSV"},
+        {"{\"l\":{\"0\":1.5}}", "stars: is JSON"},
+        {"{\\rtf1\\ansi 1 2 3}", "stars: is rich text"},
         {"PK\x03\x04", "stars: is a zip archive or a spreadsheet"},
         {"<?xml version='1.0'?>\n<VOTABLE>", "if it is a VOTable, save it as CSV"},
         {"<soft_link>../../projects/a/b</soft_link>\n", "stars: is BOINC's link to the file"},
@@ -160,6 +163,7 @@ static void a_guess_at_the_columns_is_never_silent(void **state)
 {
     static const char *const cases[][2] = {
         {"x y z\n1 2 3\n", "stars:1: this line names no known columns"},
+        {"0,1,2\n1,2,3\n", "stars:1: this line names no known columns"},
         {"# Galactic b and l, then r\n1 2 3\n", "stars:1: this line is no header"},
         {"# 1 b\n# 2 l\n# 3 r\n1 2 3\n", "so the columns are taken as l, b, r"},
         {"Stripe 19: ra, dec and distance\n1 2 3\n", "stars:1: this line is no header"},
