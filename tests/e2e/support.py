@@ -137,6 +137,11 @@ class StarsiftTest(unittest.TestCase):
             self.assertIn(phrase, done.stderr)
         self.assertFalse(done.stdout)
 
+    def skip_without_gpu(self, done):
+        """Skips the test if that run found no GPU, unless STARSIFT_REQUIRE_GPU=1."""
+        if done.returncode == GPU_FAILED and os.environ.get("STARSIFT_REQUIRE_GPU") != "1":
+            self.skipTest(done.stderr.splitlines()[-1])  # warnings may come before the cause
+
     def wait_until(self, process, event):
         """Returns as soon as event() is true, which must happen while the process runs."""
         deadline = time.monotonic() + PATIENCE

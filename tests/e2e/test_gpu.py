@@ -1,10 +1,9 @@
 """Restarts on a GPU. Skipped without one, unless STARSIFT_REQUIRE_GPU=1."""
-import os
 import signal
 import unittest
 
 from interruption import SAVE_OFTEN, InterruptionTest
-from support import GPU_FAILED, OK, RESULT_KEYS, parse_json, result_numbers
+from support import OK, RESULT_KEYS, parse_json, result_numbers
 
 PRECISIONS = ("double", "single")
 
@@ -23,8 +22,7 @@ class Gpu(InterruptionTest):
         super().setUp()
         self.write_inputs()
         done = self.starsift("run", "--json", "--method", "grid", *self.FLAGS, status=None)
-        if done.returncode == GPU_FAILED and os.environ.get("STARSIFT_REQUIRE_GPU") != "1":
-            self.skipTest(done.stderr.strip())
+        self.skip_without_gpu(done)
         self.assertEqual(done.returncode, OK, done.stderr)
         (self.report,) = parse_json(done.stdout)
 

@@ -1,15 +1,14 @@
 """The result file, and starsift-server's check and compare."""
 import itertools
 import json
-import os
 import re
 import shutil
 import unittest
 
 from results import (KEPT_BYTES, SERVER, ResultTest, as_reported, resealed, upstream_log,
                      with_fitness)
-from support import (BAD_CALL, BAD_INPUT, CANNOT_WRITE, GPU_FAILED, OK, REFUSED, ROOT, VALUES,
-                     parameter_sets, sets_text, stars_text)
+from support import (BAD_CALL, BAD_INPUT, CANNOT_WRITE, OK, REFUSED, ROOT, VALUES, parameter_sets,
+                     sets_text, stars_text)
 from test_upstream import SAMPLES, lattice_stars
 
 UNDECIDED = 3  # to script_validator
@@ -85,8 +84,7 @@ class Comparison(ResultTest):
         for precision in ("double", "single"):
             done = self.starsift(*call, "--result", precision, "--backend", "cuda", "--precision",
                                  precision, status=None)
-            if done.returncode == GPU_FAILED and os.environ.get("STARSIFT_REQUIRE_GPU") != "1":
-                self.skipTest(done.stderr.strip())
+            self.skip_without_gpu(done)
             self.assertIn(f"backend cuda\nprecision {precision}\n", self.read(precision))
         self.assert_all_match("cpu", "theirs", "double", "single")
 
