@@ -76,7 +76,8 @@ CODE_FLAGS := -ffp-contract=off -fno-math-errno -fPIC -fno-semantic-interpositio
 FLAGS_src/cpu/kernels_avx2.c := -mavx2 -mfma
 FLAGS_src/cpu/kernels_avx512.c := -mavx512f -mavx512dq -mfma
 X86_SOURCES := src/cpu/kernels_avx2.c src/cpu/kernels_avx512.c
-FOREIGN_SOURCES := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),,$(X86_SOURCES))
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
+FOREIGN_SOURCES := $(if $(filter x86_64-%,$(MACHINE)),,$(X86_SOURCES))
 
 # A file named for the checksum of some settings: what depends on it is rebuilt when they change.
 stamp = $(BUILD)/stamps/$1.$(firstword $(shell echo '$(subst ','\'',$2)' | cksum))

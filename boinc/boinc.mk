@@ -13,7 +13,8 @@ CUDA_LICENSE ?= $(firstword $(wildcard $(addprefix $(TOOLKIT)/,EULA.txt \
 	/usr/share/doc/cuda-cudart-*/copyright /usr/share/doc/nvidia-cuda-dev/copyright))
 
 dist: $(BUILD)/starsift $(BUILD)/starsift-server $(BOINC_LIBRARIES)
-	boinc/make_dist $(BUILD) $(VERSION) $(if $(NVCC),$(NVCC_VERSION) '$(CUDA_LICENSE)')
+	boinc/make_dist $(BUILD) $(VERSION) $(MACHINE) \
+		$(if $(NVCC),$(NVCC_VERSION) '$(CUDA_LICENSE)')
 	install/make_archive $(BUILD)/dist $(VERSION)
 
 # Installing the client's package would start a system service, so the tests only unpack it.
