@@ -91,7 +91,8 @@ static bool is_set(lua_State *lua, const char *global)
 static void warn_of_slips(const struct reader *reader)
 {
     static const char *const optional[] = {
-        "convolve", "model", "modfit", "broken_power_law", "sgr_coordinates", "stars", NULL,
+        "convolve",        "model",    "modfit", "broken_power_law",
+        "sgr_coordinates", "aux_term", "stars",  NULL,
     };
     static const char *const optional_tables[] = {"optimize", NULL};
     lua_State *lua = reader->script.lua;
@@ -359,7 +360,10 @@ static bool read_script(lua_State *lua, void *context)
     return read_switches(script, &workunit->model) && read_start(reader) &&
            read_bounds(script, "min", workunit->model.stream_count, &workunit->min) &&
            read_bounds(script, "max", workunit->model.stream_count, &workunit->max) &&
-           read_flags(script, workunit) && read_areas(script, workunit) && read_star_path(reader);
+           read_flags(script, workunit) &&
+           (!is_set(lua, "aux_term") ||
+            read_switch(script, "aux_term", &workunit->model.aux_term)) &&
+           read_areas(script, workunit) && read_star_path(reader);
 }
 
 bool lua_parameters_read(struct workunit *workunit, const struct text *text,

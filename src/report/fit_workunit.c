@@ -39,7 +39,6 @@ static void write_record(FILE *stream, const char *const *keys, const double *va
 static void write_section(FILE *stream, const char *name, const struct model *model,
                           union parameters parameters)
 {
-    // In a Lua file, these switch the aux term on.
     if (!model->aux_term)
         parameters.background.aux_a = parameters.background.aux_b = parameters.background.aux_c =
             NAN;
@@ -104,6 +103,18 @@ static void write_areas(FILE *stream, const struct workunit *workunit)
     fputs("}\n", stream);
 }
 
+// A text file may have aux values, even free ones, with the term switched off.
+static bool mentions_aux(const struct workunit *workunit, const union parameters *values)
+{
+    bool mentions = workunit->model.aux_term;
+    for (int index = BACKGROUND_INDEX(aux_a); index <= BACKGROUND_INDEX(aux_c); index++) {
+        mentions |= values->values[index] != 0;
+        for (int i = 0; i < workunit->free_count; i++)
+            mentions |= workunit->free_index[i] == index;
+    }
+    return mentions;
+}
+
 void report_lua_workunit(FILE *stream, const struct workunit *workunit,
                          const union parameters *values, const char *star_path)
 {
@@ -113,14 +124,18 @@ void report_lua_workunit(FILE *stream, const struct workunit *workunit,
             "wedge = %d\nconvolve = %d\n",
             model_names[model->variant], truth(model->modfit), truth(model->broken_power_law),
             truth(model->sgr_coordinates), model->wedge, model->convolve);
+    struct model shown = *model;
+    shown.aux_term = mentions_aux(workunit, values);
+    if (shown.aux_term)
+        fprintf(stream, "aux_term = %s\n", truth(model->aux_term));
     if (star_path) {
         fputs("stars = ", stream);
         write_string(stream, star_path);
         fputc('\n', stream);
     }
-    write_section(stream, "start", model, *values);
-    write_bounds(stream, "min", model, &workunit->min);
-    write_bounds(stream, "max", model, &workunit->max);
+    write_section(stream, "start", &shown, *values);
+    write_bounds(stream, "min", &shown, &workunit->min);
+    write_bounds(stream, "max", &shown, &workunit->max);
     if (!has_default_flags(workunit))
         write_flags(stream, workunit);
     write_areas(stream, workunit);

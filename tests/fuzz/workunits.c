@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "input/checks.h"
+#include "input/fingerprint.h"
 #include "input/names.h"
 #include "report/fit_report.h"
 #include "report/report.h"
@@ -79,51 +80,18 @@ static bool same_or_absent(double one, double other)
     return one == other || (isnan(one) && isnan(other));
 }
 
-static bool same_axis(const struct axis *one, const struct axis *other)
-{
-    return one->min == other->min && one->max == other->max && one->steps == other->steps;
-}
-
-static bool is_aux(int index)
-{
-    return index >= BACKGROUND_INDEX(aux_a) && index <= BACKGROUND_INDEX(aux_c);
-}
-
-// Values that count for nothing may be dropped, and so may an aux term that is fixed at zero.
-static void require_same_parameters(const struct workunit *copy, const struct workunit *original)
-{
-    bool has_aux_term = original->model.aux_term;
-    require(copy->free_count == original->free_count);
-    for (int i = 0; i < copy->free_count; i++) {
-        require(copy->free_index[i] == original->free_index[i]);
-        require(!(has_aux_term && is_aux(copy->free_index[i])) || copy->model.aux_term);
-    }
-    for (int i = 0; i < stream_index(copy->model.stream_count); i++) {
-        if (is_aux(i) && !has_aux_term)
-            continue;
-        require(copy->start.values[i] == original->start.values[i]);
-        require(same_or_absent(copy->min.values[i], original->min.values[i]));
-        require(same_or_absent(copy->max.values[i], original->max.values[i]));
-    }
-}
-
+// The fingerprint covers all but the bounds.
 static void require_same(const struct workunit *copy, const struct workunit *original)
 {
-    const struct model *model = &copy->model, *wanted = &original->model;
-    require(model->variant == wanted->variant);
-    require(model->modfit == wanted->modfit && model->broken_power_law == wanted->broken_power_law);
-    require(model->wedge == wanted->wedge && model->sgr_coordinates == wanted->sgr_coordinates);
-    require(model->convolve == wanted->convolve && model->stream_count == wanted->stream_count);
-    require_same_parameters(copy, original);
-    require(copy->area_count == original->area_count);
-    for (int i = 0; i < copy->area_count; i++) {
-        const struct area *one = &copy->areas[i], *other = &original->areas[i];
-        require(same_axis(&one->magnitude, &other->magnitude) && same_axis(&one->mu, &other->mu) &&
-                same_axis(&one->nu, &other->nu));
+    require(strcmp(workunit_fingerprint(copy).hex, workunit_fingerprint(original).hex) == 0);
+    for (int i = 0; i < original->free_count; i++) {
+        int index = original->free_index[i];
+        require(same_or_absent(copy->min.values[index], original->min.values[index]));
+        require(same_or_absent(copy->max.values[index], original->max.values[index]));
     }
 }
 
-// What `fit --write-params` makes of a workunit must read back as the same one.
+// What `fit --write-params` and a campaign make of a workunit must read back as the same one.
 static void require_round_trip(const struct workunit *workunit)
 {
     char *text = NULL;
@@ -164,7 +132,8 @@ bool fuzz_parameters(struct span input)
     if (!load_input(&workunit, source))
         return false;
     describe(&workunit);
-    require_round_trip(&workunit);
+    if (!source.values) // or they would be its sets, which are not written
+        require_round_trip(&workunit);
     workunit_free(&workunit);
     return true;
 }
