@@ -27,7 +27,8 @@ class Replica:
 def install_project(path):
     """With the programs and templates that `make dist` made."""
     folder = campaigns.ProjectFolder(path)
-    (path / "bin/starsift-server").unlink()
+    for from_sources in list(path.glob("*/starsift*")):
+        from_sources.unlink()
     shutil.copytree(DIST / "project", path, dirs_exist_ok=True)
     return folder
 

@@ -64,7 +64,7 @@ class Control(SlotTest):
         self.assert_stopped(slot)
 
     def test_progress_rises_and_nothing_is_lost(self):
-        slot = self.slot(search_lasting(5))
+        slot = self.slot(search_lasting(6))
         slot.start()
         fractions = [slot.wait_for_progress()]
         slot.send("suspend")
