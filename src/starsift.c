@@ -99,7 +99,7 @@ enum starsift_status starsift_bounds(const struct starsift *starsift, double *lo
         lower[i] = space.bounds[index].low;
         upper[i] = space.bounds[index].high;
         // A fit lets an angle go round past a bound such as 3.14, but an optimiser will not.
-        start[i] = fmin(fmax(admitted.values[index], lower[i]), upper[i]);
+        start[i] = interval_clamp(space.bounds[index], admitted.values[index]);
     }
     return STARSIFT_OK;
 }

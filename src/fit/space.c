@@ -38,7 +38,7 @@ static double nearest_turn(double value, double period, struct interval interval
 {
     if (value >= interval.low && value <= interval.high)
         return value;
-    return value - period * round((value - (interval.low + interval.high) / 2) / period);
+    return value - period * round((value - interval_middle(interval)) / period);
 }
 
 static struct interval widened(struct interval bounds, enum role role, double value)
@@ -162,7 +162,7 @@ int space_admit(const struct space *space, union parameters *parameters)
         if (role_of_index(index) == ROLE_SIGMA && excess(-*value, bounds) < excess(*value, bounds))
             *value = -*value;
         if (!space->wraps[index] && excess(*value, bounds) > 0) {
-            *value = fmin(fmax(*value, bounds.low), bounds.high);
+            *value = interval_clamp(bounds, *value);
             clipped = index;
         }
     }

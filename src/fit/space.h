@@ -2,6 +2,7 @@
 #ifndef STARSIFT_FIT_SPACE_H
 #define STARSIFT_FIT_SPACE_H
 
+#include "base/interval.h"
 #include "input/names.h"
 #include "input/workunit.h"
 
@@ -40,10 +41,6 @@ static inline int index_of(int stream, enum role role)
 {
     return stream_index(stream) + (int)role - ROLE_EPSILON;
 }
-
-struct interval {
-    double low, high;
-};
 
 // Arrays are indexed as `union parameters` is, and only free parameters have entries.
 struct space {

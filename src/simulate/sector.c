@@ -84,16 +84,6 @@ bool footprint_init(struct footprint *footprint, const struct area *areas, int a
     return true;
 }
 
-double interval_middle(struct interval interval)
-{
-    return (interval.low + interval.high) / 2;
-}
-
-double interval_clamp(struct interval interval, double value)
-{
-    return fmin(fmax(value, interval.low), interval.high);
-}
-
 static double sector_width(const struct sector *sector, enum side side)
 {
     double width = sector->sides[side].high - sector->sides[side].low;

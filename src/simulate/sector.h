@@ -3,11 +3,8 @@
 #define STARSIFT_SIMULATE_SECTOR_H
 
 #include "base/error.h"
+#include "base/interval.h"
 #include "model/coordinates.h"
-
-struct interval {
-    double low, high;
-};
 
 enum side { SIDE_DISTANCE, SIDE_MU, SIDE_NU, SIDE_COUNT }; // kpc from the Sun, degrees, degrees
 
@@ -24,9 +21,6 @@ struct footprint {
 // `areas` holds the stripe, then its cuts, whose mu counts modulo 360.
 bool footprint_init(struct footprint *footprint, const struct area *areas, int area_count,
                     struct starsift_error *error);
-
-double interval_middle(struct interval interval);
-double interval_clamp(struct interval interval, double value);
 
 struct sector sector_of_area(const struct area *area);
 double sector_volume(const struct sector *sector); // kpc^3
