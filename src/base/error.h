@@ -7,6 +7,7 @@
 
 #include "starsift.h"
 
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define PRINTF_LIKE(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
 
 void error_set(struct starsift_error *error, enum starsift_status status, const char *format, ...)

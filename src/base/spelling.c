@@ -27,7 +27,7 @@ static bool is_same_word(const char *a, const char *b)
     return !a[length] && !b[length];
 }
 
-bool is_slip_for(const char *word, const char *name)
+static bool is_slip_for(const char *word, const char *name)
 {
     if (strlen(name) < SHORTEST_TELLING_WORD)
         return is_same_word(word, name);

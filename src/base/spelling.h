@@ -4,10 +4,8 @@
 
 #include <stdbool.h>
 
-// Letter case aside, at most one letter added, dropped, changed or swapped with its neighbour.
-bool is_slip_for(const char *word, const char *name);
-
-// The same, or the first three or more letters of the name.
+// A slip is, letter case aside, at most one letter added, dropped, changed or swapped with its
+// neighbour. The first three or more letters of the name are short for it.
 bool is_slip_or_short_for(const char *word, const char *name);
 
 // The name in a NULL-ended list that `word` is a slip for, or NULL.

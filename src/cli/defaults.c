@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/overwrite.h"
 #include "input/span.h"
+#include "result/claim.h"
 
 // MilkyWay@home's names.
 static const char default_parameter_path[] = "astronomy_parameters.txt";
@@ -30,6 +31,7 @@ struct options default_options(enum command command)
         .source.skips_stars = command == COMMAND_SIMULATE,
         .settings.checkpoint_directory = "checkpoints",
         .checkpoint_interval = 60,
+        .fitness_tolerance = DEFAULT_FITNESS_TOLERANCE,
         .stream_count = -1,
         .announced_values = -1,
     };

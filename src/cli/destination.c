@@ -8,7 +8,7 @@ static bool is_named_twice(const char *path, const struct options *options)
 {
     const char *outputs[] = {options->output_path, options->answer_path, options->fitness_path,
                              options->result_path, options->table_path,  options->picture_path};
-    for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++)
+    for (size_t i = 0; i < COUNT_OF(outputs); i++)
         if (outputs[i] && outputs[i] != path && same_output(outputs[i], path))
             return true;
     return false;

@@ -10,7 +10,6 @@
 #include "cli/defaults.h"
 #include "cli/option_table.h"
 #include "cli/syntax/parser.h"
-#include "result/claim.h"
 
 static bool is_number(const char *word, double *value)
 {
@@ -119,7 +118,6 @@ bool options_parse(struct options *options, int argc, char **argv, struct starsi
 {
     int named = argc > 1 ? command_named(&starsift_syntax, argv[1]) : -1;
     *options = default_options(named < 0 ? COMMAND_DROP_IN : (enum command)named);
-    options->fitness_tolerance = DEFAULT_FITNESS_TOLERANCE;
     struct parser parser = {.syntax = &starsift_syntax,
                             .command = (int)options->command,
                             .next = argv + (named < 0 ? 1 : 2),

@@ -42,7 +42,7 @@ bool check_spares_inputs(const char *output, const struct workunit_source *sourc
 {
     const char *inputs[] = {source->parameter_path, source->star_path, source->sets_path,
                             source->search_path};
-    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
         if (inputs[i] && same_existing(S_IFREG, output, inputs[i]))
             return fail(error, STARSIFT_BAD_CALL, "%s: is an input, and would be overwritten",
                         output);

@@ -21,7 +21,7 @@ bool optimiser_load(struct optimiser *optimiser, struct starsift_error *error)
         {"nlopt_force_stop", &optimiser->force_stop},
         {"nlopt_optimize", &optimiser->optimize},
     };
-    return library_load("libnlopt.so.0", symbols, sizeof symbols / sizeof *symbols) ||
+    return library_load("libnlopt.so.0", symbols, COUNT_OF(symbols)) ||
            fail(error, STARSIFT_BAD_INPUT,
                 "a fit needs NLopt, installed or beside the program, but it does not load: %s",
                 library_failure());

@@ -221,10 +221,3 @@ bool workunit_set_stream_count(struct workunit *workunit, int count, struct star
     free(workunit->sets);
     return sets_from_start(workunit, error);
 }
-
-void workunit_extract_set(const struct workunit *workunit, const union parameters *parameters,
-                          double *set)
-{
-    for (int i = 0; i < workunit->free_count; i++)
-        set[i] = parameters->values[workunit->free_index[i]];
-}

@@ -71,8 +71,4 @@ bool space_jumps_along(const struct space *space, int index);
 // The workunit's first set becomes its values, and its only set.
 bool workunit_set_stream_count(struct workunit *workunit, int count, struct starsift_error *error);
 
-// The inverse of workunit_parameters.
-void workunit_extract_set(const struct workunit *workunit, const union parameters *parameters,
-                          double *set);
-
 #endif

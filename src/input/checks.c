@@ -63,11 +63,7 @@ bool check_epsilon(const struct workunit *workunit, const char *name, struct pla
 bool check_grid_size(const struct workunit *workunit, struct place place,
                      struct starsift_error *error)
 {
-    double cells = 0;
-    for (int i = 0; i < workunit->area_count; i++) {
-        const struct area *area = &workunit->areas[i];
-        cells += (double)area->magnitude.steps * area->mu.steps * area->nu.steps;
-    }
+    double cells = (double)workunit_cell_count(workunit);
     return cells <= max_cells ||
            fail_at(error, place, "the grids have %.3g cells; the limit is %.0e", cells, max_cells);
 }

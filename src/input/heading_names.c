@@ -5,7 +5,7 @@
 
 static int role_of(const struct table *table, struct span name)
 {
-    struct table_key key = table_key(name);
+    struct bare_name key = bare_name(name);
     return table->kind->role_of(span_of(key.text));
 }
 

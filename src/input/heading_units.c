@@ -12,7 +12,7 @@ static int count_words(const struct fields *cells, const char *const *words)
 {
     int count = 0;
     for (int i = 0; i < cells->count; i++) {
-        struct table_key key = table_key(cells->items[i]);
+        struct bare_name key = bare_name(cells->items[i]);
         for (const char *const *word = words; *word; word++)
             count += span_is(span_of(key.text), *word);
     }

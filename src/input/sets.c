@@ -22,8 +22,7 @@ static bool copy_sets(struct workunit *workunit, const double *values, size_t se
 bool sets_from_start(struct workunit *workunit, struct starsift_error *error)
 {
     double set[MAX_PARAMETERS];
-    for (int i = 0; i < workunit->free_count; i++)
-        set[i] = workunit->start.values[workunit->free_index[i]];
+    workunit_extract_set(workunit, &workunit->start, set);
     return copy_sets(workunit, set, 1, error);
 }
 

@@ -51,6 +51,16 @@ bool span_is(struct span span, const char *word)
     return span_take(&span, word) && span_is_empty(span);
 }
 
+struct bare_name bare_name(struct span name)
+{
+    struct bare_name key = {{0}};
+    size_t length = 0;
+    for (; name.start != name.end && length + 1 < sizeof key.text; name.start++)
+        if (is_alphanumeric(*name.start))
+            key.text[length++] = lower_case(*name.start);
+    return key;
+}
+
 bool span_number(struct span span, char point, double *value)
 {
     return !span_is_empty(span) && number_scan(span.start, point, value) == span.end;

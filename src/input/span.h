@@ -5,7 +5,6 @@
 #include "base/error.h"
 
 #define DIGITS "0123456789"
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 struct span {
     const char *start, *end;
@@ -55,6 +54,13 @@ bool span_has_only(struct span span, const char *characters);
 // These ignore letter case. span_take also steps over the prefix that it finds.
 bool span_take(struct span *span, const char *prefix);
 bool span_is(struct span span, const char *word);
+
+// A name in lower case, with only its letters and digits: "RA (deg)" becomes "radeg".
+struct bare_name {
+    char text[32];
+};
+
+struct bare_name bare_name(struct span name);
 
 // Whether the whole span is one finite number. The text must end in a NUL somewhere after it.
 bool span_number(struct span span, char point, double *value);

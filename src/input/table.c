@@ -2,16 +2,6 @@
 
 #include <stdlib.h>
 
-struct table_key table_key(struct span name)
-{
-    struct table_key key = {{0}};
-    size_t length = 0;
-    for (; name.start != name.end && length + 1 < sizeof key.text; name.start++)
-        if (is_alphanumeric(*name.start))
-            key.text[length++] = lower_case(*name.start);
-    return key;
-}
-
 struct table *table_open(const char *path, const struct table_kind *kind,
                          const struct warnings *warnings, struct starsift_error *error)
 {
@@ -37,7 +27,7 @@ void table_close(struct table *table)
 // A unit may be spelt out, as "degrees" is.
 static bool check_unit(const struct table *table, int column, struct starsift_error *error)
 {
-    struct table_key key = table_key(table->units[column]);
+    struct bare_name key = bare_name(table->units[column]);
     struct span unit = span_of(key.text);
     if (span_is_empty(unit) || !table->kind->unit_of)
         return true;

@@ -10,7 +10,7 @@ enum { MAX_TABLE_BYTES = 1 << 30, MAX_ROW_BYTES = 1 << 20, NO_COLUMN = -1 };
 // What a reader knows about its kind of table.
 struct table_kind {
     // What a column's name means to the reader, as a number of its own choosing below
-    // MAX_COLUMNS, or NO_COLUMN. The name comes as table_key gives it.
+    // MAX_COLUMNS, or NO_COLUMN. The name comes as bare_name gives it.
     int (*role_of)(struct span key);
     const char *(*unit_of)(int role); // NULL if any will do
 
@@ -57,13 +57,6 @@ static inline struct place table_next_place(const struct table *table)
 // Reads that row's numbers in the given columns. The other columns may hold anything.
 bool table_read_row(struct table *table, const int *columns, int count, double *values,
                     struct starsift_error *error);
-
-// A name in lower case, with only its letters and digits: "RA (deg)" becomes "radeg".
-struct table_key {
-    char text[32];
-};
-
-struct table_key table_key(struct span name);
 
 // The reader's parts share these.
 bool table_read_heading(struct table *table, const struct warnings *warnings,

@@ -157,3 +157,20 @@ union parameters workunit_parameters(const struct workunit *workunit, const doub
         parameters.values[workunit->free_index[i]] = set[i];
     return parameters;
 }
+
+void workunit_extract_set(const struct workunit *workunit, const union parameters *parameters,
+                          double *set)
+{
+    for (int i = 0; i < workunit->free_count; i++)
+        set[i] = parameters->values[workunit->free_index[i]];
+}
+
+int64_t workunit_cell_count(const struct workunit *workunit)
+{
+    int64_t count = 0;
+    for (int i = 0; i < workunit->area_count; i++) {
+        const struct area *area = &workunit->areas[i];
+        count += (int64_t)area->magnitude.steps * area->mu.steps * area->nu.steps;
+    }
+    return count;
+}

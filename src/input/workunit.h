@@ -76,6 +76,13 @@ void workunit_free(struct workunit *workunit);
 // The file's values, overridden by one set of `free_count` values.
 union parameters workunit_parameters(const struct workunit *workunit, const double *set);
 
+// The inverse of that.
+void workunit_extract_set(const struct workunit *workunit, const union parameters *parameters,
+                          double *set);
+
+// Of all its areas.
+int64_t workunit_cell_count(const struct workunit *workunit);
+
 static inline const double *workunit_set(const struct workunit *workunit, size_t index)
 {
     return workunit->sets + index * (size_t)workunit->free_count;

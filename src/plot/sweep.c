@@ -13,17 +13,6 @@
 static const int default_counts[MAX_SWEEP_AXES] = {101, 25};
 static const double largest_limit = 1e100; // so that no step or label can overflow
 
-// A name's letters and digits alone, so that brackets, dots and the like do not matter.
-static struct parameter_name bare_name(struct span name)
-{
-    struct parameter_name bare = {""};
-    size_t length = 0;
-    for (const char *c = name.start; c < name.end && length + 1 < sizeof bare.text; c++)
-        if (is_alphanumeric(*c))
-            bare.text[length++] = *c;
-    return bare;
-}
-
 // Besides streams[2].sigma, a stream's may read stream2.sigma, s2.sigma, 2.sigma or sigma2.
 static bool names_parameter(struct span name, int index)
 {
@@ -44,7 +33,7 @@ static bool names_parameter(struct span name, int index)
 static bool find_parameter(const struct model *model, struct span name, int *index,
                            struct starsift_error *error)
 {
-    struct parameter_name bare = bare_name(name);
+    struct bare_name bare = bare_name(name);
     for (*index = 0; *index < MAX_PARAMETERS; ++*index)
         if (names_parameter(span_of(bare.text), *index))
             return *index < stream_index(model->stream_count) ||

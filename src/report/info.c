@@ -10,16 +10,6 @@
 
 enum { DIGITS = 10 }; // in the tables; the JSON is exact
 
-static int64_t cell_count(const struct workunit *workunit)
-{
-    int64_t count = 0;
-    for (int i = 0; i < workunit->area_count; i++) {
-        const struct area *area = &workunit->areas[i];
-        count += (int64_t)area->magnitude.steps * area->mu.steps * area->nu.steps;
-    }
-    return count;
-}
-
 // Counted from 1; 0 for a parameter that sets leave alone.
 static int place_in_set(const struct workunit *workunit, int index)
 {
@@ -88,7 +78,7 @@ static void print_parameters(FILE *stream, const struct workunit *workunit)
 
 void report_workunit(FILE *stream, const struct workunit *workunit)
 {
-    int64_t cells = cell_count(workunit);
+    int64_t cells = workunit_cell_count(workunit);
     describe_model(stream, &workunit->model);
     if (workunit->star_count)
         fprintf(stream, "Stars:   %zu\n", workunit->star_count);
@@ -153,7 +143,7 @@ void report_workunit_json(FILE *stream, const struct workunit *workunit)
     json_integer(&json, "stream_count", workunit->model.stream_count);
     json_integer(&json, "star_count", (int64_t)workunit->star_count);
     json_integer(&json, "set_count", (int64_t)workunit->set_count);
-    json_integer(&json, "cell_count", cell_count(workunit));
+    json_integer(&json, "cell_count", workunit_cell_count(workunit));
     json_string(&json, "fingerprint",
                 workunit->star_count ? workunit_fingerprint(workunit).hex : NULL);
     add_areas(&json, workunit);

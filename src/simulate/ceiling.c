@@ -53,7 +53,7 @@ static double halo_ceiling(const struct background *background, struct interval 
                       : -background->alpha * background->r0 / (3 + background->delta);
     const double candidates[] = {radii.low, radii.high, turn, nextafter(turn, 0)};
     double ceiling = 0;
-    for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++)
+    for (size_t i = 0; i < COUNT_OF(candidates); i++)
         ceiling = fmax(ceiling, halo_profile(background, interval_clamp(radii, candidates[i])));
     return ceiling;
 }

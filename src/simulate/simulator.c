@@ -1,6 +1,5 @@
 #include "simulate/simulator.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "simulate/sampler.h"

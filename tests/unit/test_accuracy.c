@@ -1,7 +1,5 @@
 // Holds the grid method, on every backend, against the long-double reference.
 #include <float.h>
-#include <math.h>
-#include <string.h>
 
 #include "tests/support/compare.h"
 #include "tests/support/evaluate.h"

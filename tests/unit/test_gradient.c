@@ -1,6 +1,5 @@
 // Holds the exact gradient against finite differences of the fitness, on every backend.
 #include <math.h>
-#include <stdio.h>
 
 #include "run/objective.h"
 #include "tests/support/compare.h"

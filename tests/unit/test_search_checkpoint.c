@@ -1,4 +1,3 @@
-#include <string.h>
 
 #include "base/file.h"
 #include "fit/search_checkpoint.h"
