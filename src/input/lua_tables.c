@@ -58,6 +58,13 @@ struct place script_place(const struct script *script, const char *key)
     return count == 1 ? found : script_file(script);
 }
 
+bool script_sets(const struct script *script, const char *global)
+{
+    bool set = lua_getglobal(script->lua, global) != LUA_TNIL;
+    lua_pop(script->lua, 1);
+    return set;
+}
+
 bool script_expect(const struct script *script, const char *name, int type, const char *expected)
 {
     int found = lua_type(script->lua, -1);

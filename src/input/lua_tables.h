@@ -1,5 +1,5 @@
 // Reading checked values out of what a Lua script left behind. For use inside sandbox_run.
-// Each function works on the value at the top of Lua's stack, and leaves it there.
+// A failure ends the Lua state, so only the paths that succeed tidy its stack.
 #ifndef STARSIFT_INPUT_LUA_TABLES_H
 #define STARSIFT_INPUT_LUA_TABLES_H
 
@@ -19,7 +19,11 @@ struct place script_place(const struct script *script, const char *key);
 // The file alone.
 struct place script_file(const struct script *script);
 
-// In these, `name` is the value's full name, such as "start.streams[2]".
+// Whether the script left that global with a value.
+bool script_sets(const struct script *script, const char *global);
+
+// The rest work on the value at the top of Lua's stack, and leave it there. `name` is its full
+// name, such as "start.streams[2]".
 bool script_expect(const struct script *script, const char *name, int type, const char *expected);
 bool script_number(const struct script *script, const char *name, double *value);
 bool script_list_length(const struct script *script, const char *name, int max, int *length);
