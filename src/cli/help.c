@@ -7,7 +7,8 @@
 
 static void print_overview(void)
 {
-    puts("starsift scores a model of the Milky Way's halo against one stripe of stars.\n\nUsage:");
+    puts("starsift scores or fits a model of the Milky Way's halo on one stripe of "
+         "stars.\n\nUsage:");
     for (int command = COMMAND_RUN; command < COMMAND_COUNT; command++)
         print_usage(&starsift_syntax, command);
     print_usage(&starsift_syntax, COMMAND_DROP_IN);
