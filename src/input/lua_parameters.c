@@ -18,14 +18,14 @@ struct reader {
     bool took_values;
 };
 
+static const char *const optional[] = {
+    "convolve", "model", "modfit", "broken_power_law", "sgr_coordinates", "aux_term", "stars", NULL,
+};
+static const char *const optional_tables[] = {"min", "max", "optimize", NULL};
+
 // Scripts may have globals of their own, so a misspelt optional one earns only a warning.
 static void warn_of_slips(const struct reader *reader)
 {
-    static const char *const optional[] = {
-        "convolve",        "model",    "modfit", "broken_power_law",
-        "sgr_coordinates", "aux_term", "stars",  NULL,
-    };
-    static const char *const optional_tables[] = {"optimize", NULL};
     lua_State *lua = reader->script.lua;
     lua_pushglobaltable(lua);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
@@ -36,6 +36,21 @@ static void warn_of_slips(const struct reader *reader)
                  reader->script.text->place.path, name, meant);
     }
     lua_pop(lua, 1);
+}
+
+// To Lua an unknown name is nil, so `modfit = True` is no error, and sets nothing.
+static void warn_of_lost_values(const struct reader *reader)
+{
+    for (const char *const *name = optional; *name; name++) {
+        if (script_sets(&reader->script, *name))
+            continue;
+        struct place place = script_place(&reader->script, *name);
+        if (place.line > 0)
+            warn(reader->request->warnings,
+                 "%s:%zu: %s ends up with no value, so its default holds; write true and false in "
+                 "lower case, text in quotes, and no local",
+                 place.path, place.line, *name);
+    }
 }
 
 static bool read_whole(const struct script *script, const char *global, int min, int max,
@@ -143,6 +158,7 @@ static bool read_script(lua_State *lua, void *context)
     if (!script_run(script, reader->request, &reader->took_values))
         return false;
     warn_of_slips(reader);
+    warn_of_lost_values(reader);
     return read_switches(script, &workunit->model) &&
            script_read_sections(script, reader->request, reader->took_values, workunit) &&
            (!script_sets(script, "aux_term") ||

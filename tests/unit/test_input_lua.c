@@ -139,10 +139,23 @@ static void a_free_aux_value_counts_although_it_starts_at_zero(void **state)
 static void a_misspelt_global_is_pointed_out(void **state)
 {
     struct loaded loaded;
-    load(&loaded, with(*state, "convolv = 30; steps = 4; optimise = {}"));
+    load(&loaded, with(*state, "convolv = 30; steps = 4; optimise = {}; Min = {}"));
     assert_contains(loaded.warnings, "p: convolv has no effect; was convolve meant?");
     assert_contains(loaded.warnings, "p: optimise has no effect; was optimize meant?");
+    assert_contains(loaded.warnings, "p: Min has no effect; was min meant?");
     assert_null(strstr(loaded.warnings, "steps"));
+    workunit_free(&loaded.workunit);
+}
+
+static void a_setting_that_lua_drops_is_pointed_out(void **state)
+{
+    struct loaded loaded;
+    load(&loaded,
+         with(*state, "modfit = True; local convolve = 30; aux_term = false -- stars = x"));
+    assert_contains(loaded.warnings, "modfit ends up with no value");
+    assert_contains(loaded.warnings, "convolve ends up with no value");
+    assert_null(strstr(loaded.warnings, "aux_term"));
+    assert_null(strstr(loaded.warnings, "stars ends up"));
     workunit_free(&loaded.workunit);
 }
 
@@ -250,6 +263,7 @@ int main(void)
         scratch_test(a_script_that_reads_its_values_decides_what_they_mean),
         scratch_test(a_free_aux_value_counts_although_it_starts_at_zero),
         scratch_test(a_misspelt_global_is_pointed_out),
+        scratch_test(a_setting_that_lua_drops_is_pointed_out),
         scratch_test(faults_are_named),
         scratch_test(scripts_have_what_they_need_and_repeat_themselves),
         scratch_test(what_reaches_out_or_cannot_be_bounded_is_absent),
