@@ -101,8 +101,7 @@ void search_choose_finalists(struct search *search)
     for (int i = 0; i < ranking.count && count < MAX_FINALISTS; i++)
         if (ranking.best[i]->fitness >= ranking.best[0]->fitness - finalist_margin)
             add_finalist(search, &count, ranking.best[i], &ranking.best[i]->parameters);
-    // Places that are left go to the best scout again, with one stream off the wall that stopped
-    // it.
+    // Spare places go to the best scout again, with one stream off the wall that stopped it.
     for (int k = 0; ranking.count > 0 && k < search->space.workunit->model.stream_count; k++) {
         union parameters start = ranking.best[0]->parameters;
         if (count < MAX_FINALISTS && seed_recentred(&search->space, k, &start))

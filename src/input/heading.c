@@ -71,8 +71,8 @@ static bool take_title(struct heading *heading, struct span line)
     if (heading_names_row(heading, line))
         return false;
     fields_split_loosely(&table->row, line, fields_separator(line));
-    bool is_first = heading->title_place.line == 0 && table->count_place.line == 0;
-    if (is_mostly_numbers(&table->row) && !(is_first && numbers_the_columns(&table->row)))
+    bool is_counted = table->count_place.line > 0; // then the count shows whether it is a row
+    if (is_mostly_numbers(&table->row) && (is_counted || !numbers_the_columns(&table->row)))
         return false;
     heading->title_place = table->text.place;
     heading->title_field_count = table->row.count;

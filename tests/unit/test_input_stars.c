@@ -164,6 +164,7 @@ static void a_guess_at_the_columns_is_never_silent(void **state)
     static const char *const cases[][2] = {
         {"x y z\n1 2 3\n", "stars:1: this line names no known columns"},
         {"0,1,2\n1,2,3\n", "stars:1: this line names no known columns"},
+        {"Stripe 19\n0;1;2\n1;2;3\n", "stars:2: this line names no known columns"},
         {"# Galactic b and l, then r\n1 2 3\n", "stars:1: this line is no header"},
         {"# 1 b\n# 2 l\n# 3 r\n1 2 3\n", "so the columns are taken as l, b, r"},
         {"Stripe 19: ra, dec and distance\n1 2 3\n", "stars:1: this line is no header"},
