@@ -9,7 +9,7 @@ bool campaign_from(struct database *database, int64_t id, struct campaign *campa
 {
     struct query query =
         QUERY(database,
-              "SELECT id, name, token, star_path, workunit, stars, budget, stopped, task_seconds,"
+              "SELECT id, name, star_path, workunit, stars, budget, stopped, task_seconds,"
               " core_flops, scout_seconds, finalist_seconds"
               " FROM campaign WHERE id >= ? ORDER BY id LIMIT 1",
               integer(id));
@@ -18,17 +18,16 @@ bool campaign_from(struct database *database, int64_t id, struct campaign *campa
         sqlite3_stmt *row = query.row;
         campaign->id = sqlite3_column_int64(row, 0);
         snprintf(campaign->name, sizeof campaign->name, "%s", query_text(&query, 1).start);
-        snprintf(campaign->token, sizeof campaign->token, "%s", query_text(&query, 2).start);
         snprintf(campaign->star_path, sizeof campaign->star_path, "%s",
-                 query_text(&query, 3).start);
-        campaign->workunit_file = sqlite3_column_int64(row, 4);
-        campaign->star_file = sqlite3_column_int64(row, 5);
-        campaign->budget = sqlite3_column_int64(row, 6);
-        campaign->stopped = sqlite3_column_int(row, 7);
-        campaign->task_seconds = sqlite3_column_double(row, 8);
-        campaign->core_flops = sqlite3_column_double(row, 9);
+                 query_text(&query, 2).start);
+        campaign->workunit_file = sqlite3_column_int64(row, 3);
+        campaign->star_file = sqlite3_column_int64(row, 4);
+        campaign->budget = sqlite3_column_int64(row, 5);
+        campaign->stopped = sqlite3_column_int(row, 6);
+        campaign->task_seconds = sqlite3_column_double(row, 7);
+        campaign->core_flops = sqlite3_column_double(row, 8);
         campaign->search_cost =
-            (struct search_cost){sqlite3_column_double(row, 10), sqlite3_column_double(row, 11)};
+            (struct search_cost){sqlite3_column_double(row, 9), sqlite3_column_double(row, 10)};
     }
     return query_end(&query, error);
 }

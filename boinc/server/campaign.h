@@ -5,7 +5,7 @@
 #include "boinc/server/database.h"
 #include "boinc/server/request.h"
 
-enum { MAX_CAMPAIGN_NAME_BYTES = 100, TOKEN_DIGITS = 12 };
+enum { MAX_CAMPAIGN_NAME_BYTES = 100 };
 
 // On one core of the server.
 struct search_cost {
@@ -17,7 +17,6 @@ struct campaign {
     struct database *database;
     int64_t id; // from 1
     char name[MAX_CAMPAIGN_NAME_BYTES + 1];
-    char token[TOKEN_DIGITS + 1];
     char star_path[PATH_MAX]; // empty if it is not known
     int64_t workunit_file, star_file;
     int64_t budget;

@@ -10,8 +10,17 @@
 #include "boinc/server/commands.h"
 #include "boinc/server/judge.h"
 #include "cli/console.h"
+#include "result/claim.h"
 
 static const char keeping_folder[] = "starsift_results";
+
+// Whether the failure was the upload's own, and has been told.
+static bool only_warn_of_refusal(const struct starsift_error *error)
+{
+    if (error->status == STARSIFT_REFUSED)
+        warn(&printed_warnings, "%s", error->message);
+    return error->status == STARSIFT_REFUSED;
+}
 
 static bool write_copy(const struct project *project, const char *name,
                        const struct file_content *content, struct starsift_error *error)
@@ -35,9 +44,8 @@ static bool keep_upload(const struct request *request, struct upload upload,
         return blame_server(error);
     struct file_content content;
     if (!file_read(upload.path, MAX_RESULT_BYTES, &content, error)) {
-        if (upload_is_at_fault(upload.path, error))
-            warn(&printed_warnings, "%s", error->message);
-        return error->status == STARSIFT_REFUSED;
+        (void)blame_upload_or_server(upload.path, error);
+        return only_warn_of_refusal(error);
     }
     bool kept = write_copy(&project, upload.name, &content, error);
     free(content.bytes);
@@ -60,11 +68,8 @@ static bool count_result(const struct campaign *campaign, const struct task *tas
                          struct upload upload, struct starsift_error *error)
 {
     struct database *database = campaign->database;
-    if (!judge(campaign, task, upload, REVIEW_IF_NEW, error)) {
-        if (error->status != STARSIFT_REFUSED)
-            return false;
-        warn(&printed_warnings, "%s", error->message);
-    }
+    if (!judge(campaign, task, upload, error) && !only_warn_of_refusal(error))
+        return false;
     return database_begin(database, error) &&
            database_end(database,
                         EXECUTE(database, error,
@@ -80,13 +85,11 @@ bool server_assimilate(const struct request *request, struct starsift_error *err
 {
     bool failed = request->error_mask >= 0;
     struct upload upload = upload_at(request->operands[failed ? 0 : 1]);
-    struct database database = {0};
+    struct database database;
     struct campaign campaign;
-    struct task task = {0};
-    bool done = !upload.reference.id ||
-                (database_open(&database, request->project_folder, OPEN_EXISTING, error) &&
-                 task_find(&database, upload.reference, &task, &campaign, error)) ||
-                blame_server(error);
+    struct task task;
+    bool done =
+        upload_find_task(upload, request->project_folder, &database, &campaign, &task, error);
     if (done && task.id)
         done = failed ? give_up(&database, &task, request->error_mask, error)
                       : count_result(&campaign, &task, upload, error);

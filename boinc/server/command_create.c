@@ -1,9 +1,7 @@
 // create: begins a campaign.
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "boinc/server/campaign.h"
 #include "boinc/server/commands.h"
@@ -76,16 +74,6 @@ static bool store(struct database *database, const struct workunit *workunit,
     return stored;
 }
 
-// At random, so that a new database never repeats the name of a job that BOINC remembers.
-static bool draw_token(char token[TOKEN_DIGITS + 1], struct starsift_error *error)
-{
-    uint64_t bits = 0;
-    if (getentropy(&bits, sizeof bits) != 0)
-        return fail(error, SERVER_FAULT, "the system gives no random number: %s", strerror(errno));
-    snprintf(token, TOKEN_DIGITS + 1, "%0*" PRIx64, TOKEN_DIGITS, bits >> (64 - 4 * TOKEN_DIGITS));
-    return true;
-}
-
 static bool insert(struct database *database, const struct request *request,
                    const struct workunit *workunit, struct starsift_error *error)
 {
@@ -96,15 +84,14 @@ static bool insert(struct database *database, const struct request *request,
         return false;
     if (namesake)
         return fail(error, STARSIFT_BAD_INPUT, "a campaign is named '%s' already", name);
-    char token[TOKEN_DIGITS + 1], star_path[PATH_MAX];
-    return draw_token(token, error) &&
-           store(database, workunit, write_workunit, &workunit_file, error) &&
+    char star_path[PATH_MAX];
+    return store(database, workunit, write_workunit, &workunit_file, error) &&
            store(database, workunit, write_stars, &star_file, error) &&
            EXECUTE(database, error,
                    "INSERT INTO campaign"
-                   " (name, token, workunit, stars, star_path, budget, task_seconds, core_flops)"
-                   " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                   text(name), text(token), integer(workunit_file), integer(star_file),
+                   " (name, workunit, stars, star_path, budget, task_seconds, core_flops)"
+                   " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                   text(name), integer(workunit_file), integer(star_file),
                    text(realpath(workunit->star_path, star_path)),
                    integer(request->budget ? request->budget : DEFAULT_BUDGET),
                    real(60 * request->task_minutes), real(1e9 * request->core_gflops));

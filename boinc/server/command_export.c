@@ -20,6 +20,7 @@ static bool write_best(FILE *stream, const struct campaign *campaign,
         return false;
     if (!best.task)
         return fail(error, STARSIFT_REFUSED, "%s has no valid fit yet", campaign->name);
+    finding_review(&best, workunit);
     union parameters parameters = workunit_parameters(workunit, best.set);
     report_lua_workunit(stream, workunit, &parameters,
                         *campaign->star_path ? campaign->star_path : NULL);

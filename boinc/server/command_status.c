@@ -16,6 +16,7 @@ struct status {
     int64_t invalid_count; // results; each costs its task one more try
     char last_refusal[sizeof(struct starsift_error)];
     struct finding best;
+    struct task best_task;
     int64_t searches_at_best, follow_ups_at_best;
 };
 
@@ -34,7 +35,7 @@ static bool count_refusals(struct status *status, struct starsift_error *error)
     return query_end(&query, error);
 }
 
-static bool count_finders(struct status *status, struct starsift_error *error)
+static bool find_finders(struct status *status, struct starsift_error *error)
 {
     struct query query = QUERY(status->campaign->database,
                                "SELECT sum(kind = 'search'), sum(kind = 'follow-up') FROM task"
@@ -45,7 +46,8 @@ static bool count_finders(struct status *status, struct starsift_error *error)
         status->searches_at_best = sqlite3_column_int64(query.row, 0);
         status->follow_ups_at_best = sqlite3_column_int64(query.row, 1);
     }
-    return query_end(&query, error);
+    return query_end(&query, error) &&
+           task_numbered(status->campaign->database, status->best.task, &status->best_task, error);
 }
 
 static const char *state_of(const struct status *status)
@@ -53,10 +55,9 @@ static const char *state_of(const struct status *status)
     const struct task_counts *tasks = &status->tasks;
     if (status->campaign->stopped)
         return "stopped";
-    return tasks->valid + tasks->failed >= status->campaign->budget &&
-                   tasks->unsent + tasks->out == 0
-               ? "finished"
-               : "running";
+    if (tasks->unsent + tasks->out > 0)
+        return "running";
+    return tasks->all >= status->campaign->budget ? "finished" : "idle";
 }
 
 static void print_table(const struct status *status, bool with_parameters)
@@ -78,7 +79,7 @@ static void print_table(const struct status *status, bool with_parameters)
         return;
     }
     printf("Best:    %s, from job %s\n", number_fixed(status->best.fitness, 12).text,
-           job_name(status->campaign, status->best.task).text);
+           job_name(&status->best_task).text);
     if (tasks->searches + tasks->follow_ups > 0)
         printf("Found:   by %" PRId64 " of %" PRId64 " fresh searches, and %" PRId64 " of %" PRId64
                " follow-ups\n",
@@ -94,7 +95,7 @@ static void add_best_json(struct json *json, const struct status *status)
     const struct workunit *workunit = &status->workunit;
     const struct finding *best = &status->best;
     json_number(json, "search_likelihood", best->task ? best->fitness : NAN);
-    json_string(json, "best_job", best->task ? job_name(status->campaign, best->task).text : NULL);
+    json_string(json, "best_job", best->task ? job_name(&status->best_task).text : NULL);
     if (best->task)
         json_numbers(json, "parameters", best->set, workunit->free_count);
     else
@@ -142,12 +143,14 @@ static bool show(struct campaign *campaign, const struct request *request,
             campaign->database,
             count_tasks(campaign, &status.tasks, error) && count_refusals(&status, error) &&
                 best_finding(campaign, INFINITY, status.workunit.free_count, &status.best, error) &&
-                (!status.best.task || count_finders(&status, error)),
+                (!status.best.task || find_finders(&status, error)),
             error);
     if (known && request->json)
         print_json(&status);
     else if (known)
         print_table(&status, request->operand_count > 0);
+    if (known && status.best.task && request->operand_count > 0)
+        finding_review(&status.best, &status.workunit);
     workunit_free(&status.workunit);
     return known;
 }

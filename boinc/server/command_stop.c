@@ -13,8 +13,18 @@ static bool set_stopped(const struct campaign *campaign, bool stopped, struct st
                    integer(stopped), integer(campaign->id));
 }
 
-// BOINC then reports each to the assimilator as failed. An unsent task may have become a job just
-// before its submit was killed, so those are tried too.
+// BOINC then reports it to the assimilator as failed.
+static bool cancel_job(const struct project *project, const struct task *task,
+                       struct starsift_error *error)
+{
+    struct job_name name = job_name(task);
+    struct program_output output;
+    return project_run(project, (const char *[]){"cancel_jobs", "--name", name.text, NULL}, &output,
+                       error) ||
+           strstr(output.text, "No workunit named");
+}
+
+// An unsent task may have become a job just before its submit was killed, so those are tried too.
 static bool cancel_jobs(const struct campaign *campaign, struct starsift_error *error)
 {
     const struct project *project = &campaign->database->project;
@@ -25,11 +35,10 @@ static bool cancel_jobs(const struct campaign *campaign, struct starsift_error *
         integer(campaign->id));
     bool cancelled = true;
     while (cancelled && query_next(&tasks)) {
-        struct job_name name = job_name(campaign, sqlite3_column_int64(tasks.row, 0));
-        struct program_output output;
-        cancelled = project_run(project, (const char *[]){"cancel_jobs", "--name", name.text, NULL},
-                                &output, error) ||
-                    strstr(output.text, "No workunit named");
+        struct task task;
+        cancelled =
+            task_numbered(campaign->database, sqlite3_column_int64(tasks.row, 0), &task, error) &&
+            cancel_job(project, &task, error);
     }
     return query_end(&tasks, error) && cancelled;
 }

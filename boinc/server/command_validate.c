@@ -5,36 +5,19 @@
 
 #include "boinc/server/commands.h"
 #include "boinc/server/judge.h"
+#include "cli/console.h"
 #include "report/describe.h"
+#include "result/claim.h"
 
-// A campaign's job has a quorum of one. Without its record, a result must wait rather than pass
-// for being well formed.
-static bool judge_uploads(const struct request *request, enum review review,
-                          struct starsift_error *error)
+static bool read_upload(struct claim *claim, const char *path, struct starsift_error *error)
 {
-    struct upload first = upload_at(request->operands[0]);
-    struct database database;
-    struct campaign campaign;
-    struct task task;
-    bool valid =
-        (database_open(&database, request->project_folder, OPEN_EXISTING, error) &&
-         task_find(&database, first.reference, &task, &campaign, error) &&
-         (task.id || fail(error, SERVER_FAULT, "%s: the database has no such task", first.path))) ||
-        blame_server(error);
-    for (int i = 0; valid && i < request->operand_count; i++)
-        valid = judge(&campaign, &task, upload_at(request->operands[i]), review, error);
-    if (valid)
-        printf("Valid for task %" PRId64 ".\n", task.id);
-    database_close(&database);
-    return valid;
+    return claim_read(claim, path, error) || blame_upload_or_server(path, error);
 }
 
-bool server_check(const struct request *request, struct starsift_error *error)
+static bool check_form(const struct request *request, struct starsift_error *error)
 {
-    if (upload_at(request->operands[0]).reference.id)
-        return judge_uploads(request, REVIEW_AFRESH, error);
     struct claim claim;
-    if (!upload_read(request->operands[0], MAX_RESULT_BYTES, &claim, error))
+    if (!read_upload(&claim, request->operands[0], error))
         return false;
     printf("Well formed: a %s of %zu set%s.\n", claim.is_log ? "log" : "result file",
            claim.set_count, plural(claim.set_count));
@@ -42,23 +25,12 @@ bool server_check(const struct request *request, struct starsift_error *error)
     return true;
 }
 
-static bool are_of_one_task(const char *first_path, const char *second_path)
+static bool compare_figures(const struct request *request, struct starsift_error *error)
 {
-    struct task_reference first = upload_at(first_path).reference;
-    struct task_reference second = upload_at(second_path).reference;
-    return first.id && first.id == second.id && strcmp(first.token, second.token) == 0;
-}
-
-// Two honest searches on different processors may end at different optima, so in a campaign it is
-// enough that each is true.
-bool server_compare(const struct request *request, struct starsift_error *error)
-{
-    if (are_of_one_task(request->operands[0], request->operands[1]))
-        return judge_uploads(request, REVIEW_IF_NEW, error);
     struct claim first = {0}, second = {0};
     double difference = 0;
-    bool match = upload_read(request->operands[0], MAX_RESULT_BYTES, &first, error) &&
-                 upload_read(request->operands[1], MAX_RESULT_BYTES, &second, error) &&
+    bool match = read_upload(&first, request->operands[0], error) &&
+                 read_upload(&second, request->operands[1], error) &&
                  claims_match(&first, &second, request->tolerance, &difference, error);
     if (match)
         printf("They match: %zu set%s, largest difference %.2g, allowed %g.\n", first.set_count,
@@ -66,4 +38,45 @@ bool server_compare(const struct request *request, struct starsift_error *error)
     claim_free(&first);
     claim_free(&second);
     return match;
+}
+
+// Judges each file, if they are for a task that the database knows. One that it has lost, as to an
+// older backup, can count in no campaign, so it is taken as any other job is.
+static bool validate(const struct request *request,
+                     bool (*otherwise)(const struct request *request, struct starsift_error *error),
+                     struct starsift_error *error)
+{
+    struct upload first = upload_at(request->operands[0]);
+    struct database database;
+    struct campaign campaign;
+    struct task task;
+    bool valid =
+        upload_find_task(first, request->project_folder, &database, &campaign, &task, error);
+    for (int i = 0; valid && task.id && i < request->operand_count; i++)
+        valid = judge(&campaign, &task, upload_at(request->operands[i]), error);
+    database_close(&database);
+    if (!valid)
+        return false;
+    if (task.id)
+        printf("Valid for task %" PRId64 ".\n", task.id);
+    else if (first.reference.id)
+        warn(&printed_warnings, "%s: the database has no such task, so nothing is recomputed",
+             first.path);
+    return task.id || otherwise(request, error);
+}
+
+bool server_check(const struct request *request, struct starsift_error *error)
+{
+    return validate(request, check_form, error);
+}
+
+// Two honest searches on different processors may end at different optima, so for one task it is
+// enough that each is true.
+bool server_compare(const struct request *request, struct starsift_error *error)
+{
+    struct task_reference first = upload_at(request->operands[0]).reference;
+    struct task_reference second = upload_at(request->operands[1]).reference;
+    bool are_of_one_task = first.id == second.id && strcmp(first.token, second.token) == 0;
+    return are_of_one_task ? validate(request, compare_figures, error)
+                           : compare_figures(request, error);
 }

@@ -52,9 +52,9 @@ static struct task nth_search(struct task search, int64_t n, const struct parent
     return search;
 }
 
-static bool add_searches(const struct campaign *campaign, const struct workunit *workunit,
-                         struct task search, int64_t first, int64_t count,
-                         struct starsift_error *error)
+static bool add_searches(const struct campaign *campaign, const char *application,
+                         const struct workunit *workunit, struct task search, int64_t first,
+                         int64_t count, struct starsift_error *error)
 {
     struct parents parents;
     bool added = find_parents(campaign, workunit->free_count, &parents, error) &&
@@ -62,7 +62,7 @@ static bool add_searches(const struct campaign *campaign, const struct workunit 
                                       &search.set_file, error);
     for (int64_t n = first; added && n < first + count; n++) {
         struct task task = nth_search(search, n, &parents);
-        added = task_add(campaign->database, &task, NULL, 0, error);
+        added = task_add(campaign->database, &task, application, NULL, 0, error);
     }
     return added;
 }
@@ -83,7 +83,7 @@ static bool settle_search_cost(struct campaign *campaign, const struct workunit 
 
 static void announce(int64_t count, const char *tasks, int size, const char *unit, double seconds)
 {
-    printf("Planned %" PRId64 " %s of %d %s%s, about %.3g minutes each on one core.\n", count,
+    printf("Planned %" PRId64 " %s of %d %s%s, about %.1f minutes each on one core.\n", count,
            tasks, size, unit, plural((size_t)size), seconds / 60);
 }
 
@@ -94,9 +94,9 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
     if (!count_tasks(campaign, &counts, error))
         return false;
     int64_t queue_length = request->queue_length ? request->queue_length : DEFAULT_QUEUE_LENGTH;
-    int64_t count =
-        request->search_count ? request->search_count : queue_length - counts.unsent - counts.out;
-    if (count > campaign->budget - counts.all) {
+    int64_t count = request->search_count >= 0 ? request->search_count
+                                               : queue_length - counts.unsent - counts.out;
+    if (count > 0 && count > campaign->budget - counts.all) {
         count = campaign->budget - counts.all;
         printf("The budget of %" PRId64 " is %s; --budget raises it.\n", campaign->budget,
                count > 0 ? "reached with these" : "spent");
@@ -114,7 +114,9 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
     search.flops = seconds * campaign->core_flops;
     struct database *database = campaign->database;
     if (!database_begin(database, error) ||
-        !database_end(database, add_searches(campaign, workunit, search, counts.all, count, error),
+        !database_end(database,
+                      add_searches(campaign, request->application, workunit, search, counts.all,
+                                   count, error),
                       error))
         return false;
     announce(count, count == 1 ? "search" : "searches", search.size, "start", seconds);
@@ -134,11 +136,11 @@ static bool check_budget(const struct campaign *campaign, int64_t more,
 }
 
 #define FAILED_BUNDLES                                                                             \
-    "SELECT campaign, kind, sets, size, flops, origin, first_set FROM task"                        \
-    " WHERE campaign = ? AND origin = ? GROUP BY first_set HAVING min(state = 'failed')"
+    "SELECT campaign, ?3, kind, sets, size, flops, origin, first_set FROM task"                    \
+    " WHERE campaign = ?1 AND origin = ?2 GROUP BY first_set HAVING min(state = 'failed')"
 
-static bool repeat_failed_bundles(const struct campaign *campaign, const char *origin,
-                                  struct starsift_error *error)
+static bool repeat_failed_bundles(const struct campaign *campaign, const char *application,
+                                  const char *origin, struct starsift_error *error)
 {
     int64_t count = 0;
     if (!query_run(QUERY(campaign->database, "SELECT count(*) FROM (" FAILED_BUNDLES ")",
@@ -146,9 +148,9 @@ static bool repeat_failed_bundles(const struct campaign *campaign, const char *o
                    &count, error) ||
         !check_budget(campaign, count, error) ||
         !EXECUTE(campaign->database, error,
-                 "INSERT INTO task (campaign, kind, sets, size, flops, origin, "
+                 "INSERT INTO task (campaign, application, kind, sets, size, flops, origin, "
                  "first_set) " FAILED_BUNDLES,
-                 integer(campaign->id), text(origin)))
+                 integer(campaign->id), text(origin), text(application)))
         return false;
     printf("These sets were submitted before. Planned again the %" PRId64
            " bundle%s that failed.\n",
@@ -156,20 +158,21 @@ static bool repeat_failed_bundles(const struct campaign *campaign, const char *o
     return true;
 }
 
-static bool add_in_order(struct database *database, const struct task *bundles, size_t count,
-                         const char *origin, struct starsift_error *error)
+static bool add_in_order(struct database *database, const char *application,
+                         const struct task *bundles, size_t count, const char *origin,
+                         struct starsift_error *error)
 {
     for (size_t i = 0, first_set = 1; i < count; first_set += (size_t)bundles[i++].size)
-        if (!task_add(database, &bundles[i], origin, first_set, error))
+        if (!task_add(database, &bundles[i], application, origin, first_set, error))
             return false;
     return true;
 }
 
 // Writing out many sets is slow, so each file is stored on its own, and the daemons can write
 // between them. The tasks then appear together.
-static bool add_bundles(const struct campaign *campaign, const struct workunit *workunit,
-                        const char *origin, size_t count, double set_seconds,
-                        struct starsift_error *error)
+static bool add_bundles(const struct campaign *campaign, const char *application,
+                        const struct workunit *workunit, const char *origin, size_t count,
+                        double set_seconds, struct starsift_error *error)
 {
     struct database *database = campaign->database;
     struct task *bundles = allocate(count, sizeof *bundles, error);
@@ -185,7 +188,8 @@ static bool add_bundles(const struct campaign *campaign, const struct workunit *
                                      workunit->free_count, &bundles[i].set_file, error);
     }
     added = added && database_begin(database, error) &&
-            database_end(database, add_in_order(database, bundles, count, origin, error), error);
+            database_end(database,
+                         add_in_order(database, application, bundles, count, origin, error), error);
     free(bundles);
     return added;
 }
@@ -201,7 +205,7 @@ bool plan_bundles(const struct campaign *campaign, const struct request *request
                    &is_known, error))
         return false;
     if (is_known)
-        return repeat_failed_bundles(campaign, origin.hex, error);
+        return repeat_failed_bundles(campaign, request->application, origin.hex, error);
 
     double set_seconds = 0;
     if (!time_sets(workunit, &set_seconds, error))
@@ -211,7 +215,8 @@ bool plan_bundles(const struct campaign *campaign, const struct request *request
     size_t largest = (size_t)fmax(1, fmin(wanted, (double)result_file_max_sets(workunit)));
     size_t count = (workunit->set_count + largest - 1) / largest;
     if (!check_budget(campaign, (int64_t)count, error) ||
-        !add_bundles(campaign, workunit, origin.hex, count, set_seconds, error))
+        !add_bundles(campaign, request->application, workunit, origin.hex, count, set_seconds,
+                     error))
         return false;
     int size = (int)((workunit->set_count + count - 1) / count);
     announce((int64_t)count, count == 1 ? "bundle" : "bundles", size, "set", size * set_seconds);

@@ -11,9 +11,11 @@
 
 #include "base/file.h"
 
+static const char folder_variable[] = "BOINC_PROJECT_DIR";
+
 static const char *usual_folder(void)
 {
-    const char *named = getenv("BOINC_PROJECT_DIR");
+    const char *named = getenv(folder_variable);
     if (named)
         return named;
     if (file_exists("config.xml"))
@@ -28,8 +30,11 @@ bool project_find(struct project *project, const char *folder, struct starsift_e
     if (!folder)
         return fail(error, STARSIFT_BAD_CALL,
                     "this is no BOINC project's folder, as it has no config.xml; give --project");
-    return realpath(folder, project->folder) ||
-           fail(error, STARSIFT_BAD_CALL, "%s: is no project: %s", folder, strerror(errno));
+    if (!realpath(folder, project->folder))
+        return fail(error, STARSIFT_BAD_CALL, "%s: is no project: %s", folder, strerror(errno));
+    // To BOINC's programs, this means more than the folder that they are run in.
+    return setenv(folder_variable, project->folder, true) == 0 ||
+           fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for the environment");
 }
 
 struct project_path project_path(const struct project *project, const char *name)

@@ -92,8 +92,8 @@ static const struct option budget_options[] = {
 static const struct option work_options[] = {
     {"queue", 0, OPTION_INTEGER, FIELD(queue_length), "N", .min = 1, .max = 1e6,
      .help = "add searches until N tasks are out (the default, with 100)"},
-    {"searches", 0, OPTION_INTEGER, FIELD(search_count), "N", .min = 1, .max = 1e6,
-     .help = "add N searches"},
+    {"searches", 0, OPTION_INTEGER, FIELD(search_count), "N", .max = 1e6,
+     .help = "add N searches; 0 only sends what is planned already"},
     {"sets", 0, OPTION_TEXT, FIELD(sets_path), "FILE", .help = "add these sets, in bundles"},
     {"starts", 0, OPTION_INTEGER, FIELD(start_count), "N", .min = 1, .max = MAX_STARTS,
      .help = "in each search (default: as many as fill a task)"},
@@ -183,7 +183,7 @@ bool request_parse(struct request *request, int argc, char **argv, struct starsi
                                 .stream_count = -1,
                                 .task_minutes = 10,
                                 .core_gflops = 5,
-                                .application = "starsift",
+                                .search_count = -1,
                                 .tolerance = DEFAULT_FITNESS_TOLERANCE,
                                 .error_mask = -1};
     if (argc < 2)
@@ -203,6 +203,9 @@ bool request_parse(struct request *request, int argc, char **argv, struct starsi
                               error);
     for (; request->operand_count < parser.operand_count; request->operand_count++)
         request->operands[request->operand_count] = parser.operands[request->operand_count];
+    request->names_application = request->application != NULL;
+    if (!request->application)
+        request->application = "starsift";
     return parsed && check_operands(request, &parser);
 }
 

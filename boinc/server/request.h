@@ -33,8 +33,10 @@ struct request {
     double task_minutes, core_gflops;
 
     // For submit.
-    int budget, search_count, queue_length, start_count, bundle_size;
+    int budget, queue_length, start_count, bundle_size;
+    int search_count; // negative unless given
     const char *sets_path, *application;
+    bool names_application; // otherwise that is the default
 
     bool json, cancel;
     const char *output_path;

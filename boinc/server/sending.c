@@ -21,7 +21,6 @@ static const double base_disk_bytes = 50e6; // the program's libraries, and a se
 
 struct shipment {
     const struct campaign *campaign;
-    const char *application;
     const struct workunit *workunit;
     struct staged_file parameters, stars; // which all its jobs share
 };
@@ -62,7 +61,7 @@ static bool create_job(const struct shipment *shipment, const struct task *task,
     // clang-format off
     const char *words[] = {
         "create_work",
-        "--appname", shipment->application,
+        "--appname", task->application,
         "--wu_name", name,
         "--wu_template", "templates/starsift_in",
         "--result_template", "templates/starsift_out",
@@ -93,11 +92,12 @@ static bool create_job(const struct shipment *shipment, const struct task *task,
 static bool send_task(const struct shipment *shipment, int64_t id, struct starsift_error *error)
 {
     struct database *database = shipment->campaign->database;
-    struct job_name name = job_name(shipment->campaign, id);
     struct task task;
+    if (!task_numbered(database, id, &task, error))
+        return false;
+    struct job_name name = job_name(&task);
     struct staged_file sets;
-    return task_numbered(database, id, &task, error) &&
-           stored_file_stage(database, task.set_file, name.text, "_sets.txt", &sets, error) &&
+    return stored_file_stage(database, task.set_file, name.text, "_sets.txt", &sets, error) &&
            create_job(shipment, &task, name.text, &sets, error) &&
            EXECUTE(database, error,
                    "UPDATE task SET state = 'out' WHERE id = ? AND state = 'unsent'", integer(id));
@@ -113,24 +113,30 @@ static bool stage_shared_files(struct shipment *shipment, struct starsift_error 
                              &shipment->stars, error);
 }
 
-bool send_tasks(const struct campaign *campaign, const char *application,
-                const struct workunit *workunit, int64_t *sent_count, struct starsift_error *error)
+// The first after `id`, or else 0. The + has SQLite walk on from there, and not sort them all.
+static bool next_unsent(const struct campaign *campaign, int64_t *id, struct starsift_error *error)
 {
-    struct shipment shipment = {
-        .campaign = campaign, .application = application, .workunit = workunit};
-    for (*sent_count = 0;; ++*sent_count) {
-        int64_t id = 0;
-        if (!query_run(QUERY(campaign->database,
-                             "SELECT id FROM task WHERE campaign = ?1 AND state = 'unsent'"
-                             " AND NOT (SELECT stopped FROM campaign WHERE id = ?1) LIMIT 1",
-                             integer(campaign->id)),
-                       &id, error))
-            return false;
-        if (!id)
-            return true;
-        if ((*sent_count == 0 && !stage_shared_files(&shipment, error)) ||
-            !send_task(&shipment, id, error))
-            return fail(error, error->status, "%s; the next submit sends the tasks that are left",
-                        error->message);
-    }
+    struct query query =
+        QUERY(campaign->database,
+              "SELECT id FROM task WHERE id > ?2 AND +campaign = ?1 AND state = 'unsent'"
+              " AND NOT (SELECT stopped FROM campaign WHERE id = ?1) ORDER BY id LIMIT 1",
+              integer(campaign->id), integer(*id));
+    *id = 0;
+    return query_run(query, id, error);
+}
+
+bool send_tasks(const struct campaign *campaign, const struct workunit *workunit,
+                int64_t *sent_count, struct starsift_error *error)
+{
+    struct shipment shipment = {.campaign = campaign, .workunit = workunit};
+    int64_t id = 0;
+    bool going = query_run(QUERY(campaign->database,
+                                 "SELECT min(id) FROM task WHERE campaign = ? AND state = 'unsent'",
+                                 integer(campaign->id)),
+                           &id, error) &&
+                 (!id || stage_shared_files(&shipment, error));
+    for (*sent_count = 0; going && id; ++*sent_count)
+        going = send_task(&shipment, id, error) && next_unsent(campaign, &id, error);
+    return going || fail(error, error->status,
+                         "%s; submit --searches 0 sends the tasks that are left", error->message);
 }

@@ -6,7 +6,7 @@
 
 // The caller has the project's lock, and the workunit has its stars. It ends early if the campaign
 // is stopped. If it fails or is killed, the next call goes on, and no task becomes two jobs.
-bool send_tasks(const struct campaign *campaign, const char *application,
-                const struct workunit *workunit, int64_t *sent_count, struct starsift_error *error);
+bool send_tasks(const struct campaign *campaign, const struct workunit *workunit,
+                int64_t *sent_count, struct starsift_error *error);
 
 #endif

@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#include "run/results.h"
+#include "cli/console.h"
+#include "fit/fit.h"
 
 // Each query here reads the index task_standing alone, or one row.
 bool count_tasks(const struct campaign *campaign, struct task_counts *counts,
@@ -65,4 +66,10 @@ bool best_finding(const struct campaign *campaign, double ceiling, int width,
     return query_end(&query, error) &&
            (whole || fail(error, SERVER_FAULT, "the database has lost the result of task %" PRId64,
                           finding->task));
+}
+
+void finding_review(const struct finding *finding, const struct workunit *workunit)
+{
+    union parameters parameters = workunit_parameters(workunit, finding->set);
+    warn_of_thin_streams(workunit, &parameters, &printed_warnings);
 }

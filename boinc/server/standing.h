@@ -23,4 +23,7 @@ struct finding {
 bool best_finding(const struct campaign *campaign, double ceiling, int width,
                   struct finding *finding, struct starsift_error *error);
 
+// Prints a warning if it may owe its fitness to the grid.
+void finding_review(const struct finding *finding, const struct workunit *workunit);
+
 #endif

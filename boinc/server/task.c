@@ -13,8 +13,10 @@ static const char job_prefix[] = "sift_";
 bool task_numbered(struct database *database, int64_t id, struct task *task,
                    struct starsift_error *error)
 {
-    struct query query = QUERY(
-        database, "SELECT campaign, kind, sets, size, flops FROM task WHERE id = ?", integer(id));
+    struct query query =
+        QUERY(database,
+              "SELECT campaign, kind, sets, size, flops, token, application FROM task WHERE id = ?",
+              integer(id));
     *task = (struct task){0};
     if (query_next(&query)) {
         *task = (struct task){.id = id,
@@ -22,6 +24,8 @@ bool task_numbered(struct database *database, int64_t id, struct task *task,
                               .set_file = sqlite3_column_int64(query.row, 2),
                               .size = sqlite3_column_int(query.row, 3),
                               .flops = sqlite3_column_double(query.row, 4)};
+        snprintf(task->token, sizeof task->token, "%s", query_text(&query, 5).start);
+        snprintf(task->application, sizeof task->application, "%s", query_text(&query, 6).start);
         for (enum task_kind kind = 0; kind < COUNT_OF(kind_names); kind++)
             if (span_is(query_text(&query, 1), kind_names[kind]))
                 task->kind = kind;
@@ -29,15 +33,16 @@ bool task_numbered(struct database *database, int64_t id, struct task *task,
     return query_end(&query, error);
 }
 
-bool task_add(struct database *database, const struct task *task, const char *origin,
-              size_t first_set, struct starsift_error *error)
+bool task_add(struct database *database, const struct task *task, const char *application,
+              const char *origin, size_t first_set, struct starsift_error *error)
 {
-    return EXECUTE(database, error,
-                   "INSERT INTO task (campaign, kind, sets, size, flops, origin, first_set)"
-                   " VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0))",
-                   integer(task->campaign), text(kind_names[task->kind]), integer(task->set_file),
-                   integer(task->size), real(task->flops), text(origin),
-                   integer((int64_t)first_set));
+    return EXECUTE(
+        database, error,
+        "INSERT INTO task (campaign, application, kind, sets, size, flops, origin, first_set)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
+        integer(task->campaign), text(application), text(kind_names[task->kind]),
+        integer(task->set_file), integer(task->size), real(task->flops), text(origin),
+        integer((int64_t)first_set));
 }
 
 // No two searches of a project share a seed, so none can pass for another.
@@ -51,10 +56,10 @@ struct order task_order(const struct task *task)
                           .start_count = task->size};
 }
 
-struct job_name job_name(const struct campaign *campaign, int64_t task)
+struct job_name job_name(const struct task *task)
 {
     struct job_name name;
-    snprintf(name.text, sizeof name.text, "%s%s_%" PRId64, job_prefix, campaign->token, task);
+    snprintf(name.text, sizeof name.text, "%s%s_%" PRId64, job_prefix, task->token, task->id);
     return name;
 }
 
@@ -73,15 +78,4 @@ struct task_reference task_reference(const char *name)
         reference.id = strtoll(number, NULL, 10);
     }
     return reference;
-}
-
-bool task_find(struct database *database, struct task_reference reference, struct task *task,
-               struct campaign *campaign, struct starsift_error *error)
-{
-    if (!task_numbered(database, reference.id, task, error) ||
-        !campaign_from(database, task->campaign, campaign, error))
-        return false;
-    if (strcmp(campaign->token, reference.token) != 0)
-        *task = (struct task){0};
-    return true;
 }

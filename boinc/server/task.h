@@ -5,6 +5,8 @@
 #include "boinc/server/campaign.h"
 #include "result/work.h"
 
+enum { TOKEN_DIGITS = 12, MAX_APPLICATION_BYTES = 100 };
+
 enum task_kind {
     TASK_BUNDLE,
     TASK_SEARCH,    // from random starts alone
@@ -15,6 +17,8 @@ enum task_kind {
 struct task {
     int64_t id; // from 1
     int64_t campaign;
+    char token[TOKEN_DIGITS + 1];
+    char application[MAX_APPLICATION_BYTES + 1];
     enum task_kind kind;
     int64_t set_file;
     int size; // sets or starts
@@ -25,18 +29,20 @@ struct task {
 bool task_numbered(struct database *database, int64_t id, struct task *task,
                    struct starsift_error *error);
 
-// Records a task that BOINC does not have yet. A search has no `origin` and `first_set`.
-bool task_add(struct database *database, const struct task *task, const char *origin,
-              size_t first_set, struct starsift_error *error);
+// Records a task that BOINC does not have yet, and gives it its id and token. A search has no
+// `origin` and `first_set`.
+bool task_add(struct database *database, const struct task *task, const char *application,
+              const char *origin, size_t first_set, struct starsift_error *error);
 
 struct order task_order(const struct task *task);
 
 // "sift_TOKEN_ID". It holds no text of the operator's, as BOINC puts names in SQL and commands.
+// The token is random, so that a database from a backup repeats no name that BOINC remembers.
 struct job_name {
     char text[48];
 };
 
-struct job_name job_name(const struct campaign *campaign, int64_t task);
+struct job_name job_name(const struct task *task);
 
 // The task that a name stands for: a job's, or that of one of its uploads, which BOINC makes by
 // adding to it. A host has no say in either.
@@ -46,9 +52,5 @@ struct task_reference {
 };
 
 struct task_reference task_reference(const char *name);
-
-// If the database has no such task, the task's id is 0.
-bool task_find(struct database *database, struct task_reference reference, struct task *task,
-               struct campaign *campaign, struct starsift_error *error);
 
 #endif

@@ -1,10 +1,8 @@
 #include "cli/fitting.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "cli/console.h"
-#include "model/coordinates.h"
 #include "report/fit_report.h"
 #include "report/report.h"
 #include "result/result_file.h"
@@ -96,21 +94,6 @@ static bool write_files(struct fitting *fitting, struct starsift_error *error)
     return written;
 }
 
-static void warn_of_thin_streams(const struct fit_result *result)
-{
-    const struct area *stripe = &result->workunit->areas[0];
-    double cell = RADIANS_PER_DEGREE * fmax((stripe->mu.max - stripe->mu.min) / stripe->mu.steps,
-                                            (stripe->nu.max - stripe->nu.min) / stripe->nu.steps);
-    for (int k = 0; k < result->workunit->model.stream_count; k++) {
-        const struct stream_parameters *stream = &result->parameters.streams[k];
-        if (fabs(stream->sigma) < cell * fabs(stream->r) / 2)
-            warn(&printed_warnings,
-                 "stream %d is too thin for the grid's cells, which may inflate the fitness; use "
-                 "more steps, or raise the min of its sigma",
-                 k + 1);
-    }
-}
-
 static bool explain_ending(const struct fit_result *result, struct starsift_error *error)
 {
     const char *outlook = result->resumable ? "the same command goes on from its checkpoint"
@@ -124,7 +107,7 @@ static bool explain_ending(const struct fit_result *result, struct starsift_erro
 bool fitting_deliver(struct fitting *fitting, struct starsift_error *error)
 {
     const struct fit_result *result = fitting->result;
-    warn_of_thin_streams(result);
+    warn_of_thin_streams(result->workunit, &result->parameters, &printed_warnings);
     bool delivered = write_files(fitting, error);
     (fitting->options->json ? report_fit_json : report_fit_table)(stdout, result);
     delivered &= console_flush(error);

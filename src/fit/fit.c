@@ -192,6 +192,10 @@ static bool settle_on_best(struct fit *fit, struct starsift_error *error)
                     fit->search.scout_count ? "none of the starts has a finite fitness"
                                             : "the workunit's own values have no finite fitness to "
                                               "climb from; try --start random");
+    if (result->ending == FIT_COMPLETE && !search_has_optimum(&fit->search))
+        return fail(error, STARSIFT_BAD_INPUT,
+                    "the best starts have no finite fitness on the workunit's own grid; give it "
+                    "more steps, or the search more starts");
     result->parameters = best ? best->parameters : search_first_start(&fit->search);
     uncertainty_init(&result->uncertainty, &fit->search.space, &result->parameters);
     return true;

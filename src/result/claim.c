@@ -16,23 +16,29 @@ static bool read_text(struct claim *claim, struct text *text, struct starsift_er
                          : result_file_read(claim, text, error);
 }
 
-bool claim_read(struct claim *claim, const char *path, struct starsift_error *error)
+static bool read_file(struct claim *claim, size_t max_size, struct starsift_error *error)
 {
-    return claim_read_at_most(claim, path, MAX_RESULT_BYTES, error);
-}
-
-bool claim_read_at_most(struct claim *claim, const char *path, size_t max_size,
-                        struct starsift_error *error)
-{
-    *claim = (struct claim){.path = path};
     struct text text;
-    if (!text_load(&text, path, max_size, error))
+    if (!text_load(&text, claim->path, max_size, error))
         return false;
     bool read = read_text(claim, &text, error);
     text_free(&text);
     if (!read)
         claim_free(claim);
     return read;
+}
+
+bool claim_read(struct claim *claim, const char *path, struct starsift_error *error)
+{
+    *claim = (struct claim){.path = path};
+    return read_file(claim, MAX_RESULT_BYTES, error);
+}
+
+bool claim_read_for_audit(struct claim *claim, const char *path, size_t max_size,
+                          struct starsift_error *error)
+{
+    *claim = (struct claim){.path = path, .is_for_audit = true};
+    return read_file(claim, max_size, error);
 }
 
 void claim_free(struct claim *claim)

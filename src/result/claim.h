@@ -12,6 +12,7 @@ enum { MAX_RESULT_BYTES = 100000000 }; // as max_nbytes in boinc/templates/stars
 
 struct claim {
     const char *path; // the caller's
+    bool is_for_audit;
     size_t set_count;
     double *fitnesses; // one for each set; each is possible
 
@@ -25,9 +26,10 @@ struct claim {
 // is STARSIFT_BAD_INPUT unless memory ran out.
 bool claim_read(struct claim *claim, const char *path, struct starsift_error *error);
 
-// The same, for a caller who knows that an honest result is shorter than MAX_RESULT_BYTES.
-bool claim_read_at_most(struct claim *claim, const char *path, size_t max_size,
-                        struct starsift_error *error);
+// The same, for a caller who knows the job and will recompute it. The file has at most `max_size`
+// bytes, and a fitness in a result file need only be finite: a thin stream can truly score above 0.
+bool claim_read_for_audit(struct claim *claim, const char *path, size_t max_size,
+                          struct starsift_error *error);
 
 void claim_free(struct claim *claim);
 

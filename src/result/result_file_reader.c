@@ -168,6 +168,15 @@ static bool skip_means(const struct reader *reader)
     return take_numbers(reader, "tolerance", 1, &tolerance);
 }
 
+static bool take_fitness(const struct reader *reader, struct claim *claim, size_t set)
+{
+    if (claim->is_for_audit)
+        return take_numbers(reader, "fitness", 1, &claim->fitnesses[set]);
+    struct span word;
+    return take_line(reader, "fitness", &word) &&
+           read_fitness(word, set, reader->text->place, &claim->fitnesses[set], reader->error);
+}
+
 static bool take_set(const struct reader *reader, struct claim *claim, size_t set)
 {
     const int *facts = claim->work.facts;
@@ -178,13 +187,10 @@ static bool take_set(const struct reader *reader, struct claim *claim, size_t se
         return refuse(reader, "expected set %zu, not set %d", set + 1, number);
     double *parameters =
         claim->found ? claim->found : claim->work.sets + set * (size_t)facts[FACT_VALUES];
-    struct span fitness;
     return take_numbers(reader, "parameters", facts[FACT_VALUES], parameters) &&
            take_numbers(reader, "integrals", components, NULL) &&
            take_numbers(reader, "likelihoods", components, NULL) &&
-           take_numbers(reader, "estimated_error", 1, NULL) &&
-           take_line(reader, "fitness", &fitness) &&
-           read_fitness(fitness, set, reader->text->place, &claim->fitnesses[set], reader->error);
+           take_numbers(reader, "estimated_error", 1, NULL) && take_fitness(reader, claim, set);
 }
 
 static bool take_sets(const struct reader *reader, struct claim *claim)

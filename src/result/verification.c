@@ -19,8 +19,8 @@ struct workunit workunit_with_claimed_sets(const struct workunit *workunit,
     return copy;
 }
 
-static bool check_work(const struct claim *claim, const struct workunit *workunit,
-                       struct starsift_error *error)
+bool claim_is_for(const struct claim *claim, const struct workunit *workunit,
+                  struct starsift_error *error)
 {
     if (claim->is_log)
         return claim->set_count == workunit->set_count ||
@@ -33,35 +33,18 @@ static bool check_work(const struct claim *claim, const struct workunit *workuni
                 error->message);
 }
 
-static size_t highest_claim(const struct claim *claim)
-{
-    size_t highest = 0;
-    for (size_t set = 1; set < claim->set_count; set++)
-        if (claim->fitnesses[set] > claim->fitnesses[highest])
-            highest = set;
-    return highest;
-}
-
-// Apart from `certain`, which may be SIZE_MAX, every choice of sets is equally likely: Knuth's
-// selection sampling (Algorithm S).
-static void draw_sample(size_t *sample, size_t count, size_t set_count, size_t certain,
-                        uint64_t seed)
+// Knuth's selection sampling (Algorithm S).
+void draw_sample(size_t *sample, size_t count, size_t set_count, uint64_t seed)
 {
     struct random random = {seed};
-    size_t wanted = count - (certain < set_count), left = set_count - (certain < set_count);
-    for (size_t set = 0; set < set_count; set++) {
-        if (set == certain) {
-            *sample++ = set;
-        } else if (random_bits(&random) % left-- < wanted) {
-            *sample++ = set;
-            wanted--;
-        }
-    }
+    for (size_t set = 0, drawn = 0; drawn < count; set++)
+        if (random_bits(&random) % (set_count - set) < count - drawn)
+            sample[drawn++] = set;
 }
 
 // Outside its bounds, a stream can slip between the grid's cells and truly score anything.
-static bool admit_found(const struct claim *claim, const struct workunit *workunit, double *set,
-                        struct starsift_error *error)
+bool admit_found_set(const struct claim *claim, const struct workunit *workunit, double *set,
+                     struct starsift_error *error)
 {
     union parameters start = workunit_parameters(workunit, workunit_set(workunit, 0));
     union parameters found = workunit_parameters(workunit, claim->found), admitted = found;
@@ -76,18 +59,6 @@ static bool admit_found(const struct claim *claim, const struct workunit *workun
     return claim->fitnesses[0] != FAILED_FITNESS ||
            fail(error, STARSIFT_REFUSED, "%s: a search that ends has a finite fitness",
                 claim->path);
-}
-
-static void note_best(const struct workunit *sample, const struct results *truth,
-                      struct verification *verification)
-{
-    size_t best = 0;
-    for (size_t i = 1; i < truth->count; i++)
-        if (results_at(truth, i).fitness > results_at(truth, best).fitness)
-            best = i;
-    verification->best_fitness = results_at(truth, best).fitness;
-    memcpy(verification->best_set, workunit_set(sample, best),
-           (size_t)sample->free_count * sizeof(double));
 }
 
 static bool check_fitnesses(const struct claim *claim, const struct results *truth,
@@ -122,8 +93,6 @@ static bool recompute(const struct claim *claim, const struct workunit *sample,
     struct run *run = run_create(sample, &settings, host, error);
     bool holds = run && run_evaluate(run, error) &&
                  check_fitnesses(claim, run_results(run), verification, error);
-    if (holds)
-        note_best(sample, run_results(run), verification);
     run_free(run);
     return holds;
 }
@@ -132,7 +101,7 @@ bool claim_verify(const struct claim *claim, const struct workunit *workunit,
                   const struct host *host, struct verification *verification,
                   struct starsift_error *error)
 {
-    if (!check_work(claim, workunit, error))
+    if (!claim_is_for(claim, workunit, error))
         return false;
     struct workunit sample = *workunit;
     if (verification->sample_size > 0 && verification->sample_size < workunit->set_count)
@@ -143,11 +112,10 @@ bool claim_verify(const struct claim *claim, const struct workunit *workunit,
     if (!sample.sets)
         return false;
 
-    size_t certain = verification->includes_best ? highest_claim(claim) : SIZE_MAX;
-    draw_sample(sets, sample.set_count, workunit->set_count, certain, verification->seed);
+    draw_sample(sets, sample.set_count, workunit->set_count, verification->seed);
     for (size_t i = 0; i < sample.set_count; i++)
         memcpy(sample.sets + i * width, workunit_set(workunit, sets[i]), width * sizeof(double));
-    bool holds = (!claim->found || admit_found(claim, workunit, sample.sets, error)) &&
+    bool holds = (!claim->found || admit_found_set(claim, workunit, sample.sets, error)) &&
                  recompute(claim, &sample, host, verification, error);
     free(sample.sets);
     return holds;

@@ -10,16 +10,12 @@ struct verification {
     double tolerance;   // of each fitness, absolute
     size_t sample_size; // how many sets to recompute; 0: all
     uint64_t seed;      // picks the sample; whoever can guess it can cheat on the rest
-    bool includes_best; // in the sample: the set with the highest fitness claimed
     struct settings settings;
 
     // What was done, also if the claim is then refused.
     size_t checked_count;
     size_t *checked_sets; // ascending, from 0; the caller frees them
     double largest_difference;
-
-    // The best of what was recomputed, if the claim holds. A search's is brought within bounds.
-    double best_fitness, best_set[MAX_PARAMETERS];
 };
 
 // The workunit with the sets that a result file lists in place of its own, if they are of its
@@ -31,5 +27,16 @@ struct workunit workunit_with_claimed_sets(const struct workunit *workunit,
 bool claim_verify(const struct claim *claim, const struct workunit *workunit,
                   const struct host *host, struct verification *verification,
                   struct starsift_error *error);
+
+// Its steps, for a caller that recomputes in another way. The first two fail as it does.
+bool claim_is_for(const struct claim *claim, const struct workunit *workunit,
+                  struct starsift_error *error);
+
+// A search's best fit, which must lie within the workunit's bounds.
+bool admit_found_set(const struct claim *claim, const struct workunit *workunit, double *set,
+                     struct starsift_error *error);
+
+// In ascending order. Every choice of `count` sets is equally likely.
+void draw_sample(size_t *sample, size_t count, size_t set_count, uint64_t seed);
 
 #endif

@@ -27,9 +27,10 @@ BUNDLE_SETS = 10_000
 FILLING = f"""
 BEGIN;
 WITH RECURSIVE number(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM number WHERE n < {RECORDED_TASKS})
-INSERT INTO task (campaign, kind, state, sets, size, flops, result, fitness)
-    SELECT campaign, iif(n % 3, 'search', 'follow-up'), state, sets, size, flops, result || n,
-        fitness - n % 2 * 1e-9 * n FROM task, number WHERE id = 1;
+INSERT INTO task (campaign, application, kind, state, sets, size, flops, result, fitness)
+    SELECT campaign, application, iif(n % 3, 'search', 'follow-up'), state, sets, size, flops,
+        result || n, fitness - n % 2 * 1e-9 * n
+    FROM task, number WHERE id = 1;
 INSERT INTO result (name, task, campaign, fitness, parameters)
     SELECT result, id, campaign, fitness, (SELECT parameters FROM result WHERE rowid = 1)
     FROM task WHERE id > 1;

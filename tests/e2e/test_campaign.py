@@ -56,6 +56,13 @@ class Creating(CampaignTest):
                       ["env", "BOINC_PROJECT_DIR=project", server, "status"]):
             self.assertIn("one", self.project.run(words, self.folder, 0).stdout)
 
+    def test_boincs_programs_get_the_same_project(self):
+        self.project.run(["env", "BOINC_PROJECT_DIR=elsewhere", "project/bin/starsift-server",
+                          "submit", "one", "--project", "project", "--sets",
+                          self.write("sets", sets_text(SETS))], self.folder, 0)
+        (job,) = self.project.jobs()
+        self.assertTrue(all(path.exists() for path in job.inputs.values()))
+
     def test_wrong_calls(self):
         for arguments, phrase in ((("submit",), "missing"), (("stauts",), "'status'"),
                                   (("submit", "one", "--searches", 1, "--queue", 1), "only one"),
@@ -112,6 +119,8 @@ class Submitting(CampaignTest):
         sets = self.folder / self.write("sets", sets_text(SETS))
         self.assert_says(self.server("submit", "one", "--sets", sets, "--bundle-size", 1,
                                      "--budget", 9, status=INVALID), "--budget 10")
+        status = self.project.status("one")
+        self.assertEqual((status["budget"], status["state"]), (1000, "idle"))
         lost, *others = self.submit("--sets", sets, "--bundle-size", 4)
         self.assertEqual(self.submit("--sets", sets), [])
         self.project.script("assimilate", "--error", 2, lost.name, 1, 0)

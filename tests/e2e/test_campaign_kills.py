@@ -52,11 +52,20 @@ class Kills(CampaignTest):
     def test_tasks_wait_while_boinc_is_down(self):
         self.searches(1)
         self.hook("before", "echo 'cannot connect' >&2; exit 1")
-        self.assert_says(self.server("submit", "one", "--queue", 3, status=UNDECIDED),
-                         "create_work failed: cannot connect", "next submit")
+        self.assert_says(self.server("submit", "one", "--queue", 3, "--app", "own",
+                                     status=UNDECIDED),
+                         "create_work failed: cannot connect", "--searches 0")
         self.assert_counts(out=1, unsent=2)
         self.hook("before", "")
-        self.assertEqual(len(self.submit("--queue", 3)), 2)
+        self.assertEqual([job.options["appname"] for job in self.submit("--queue", 4)],
+                         ["own", "own", "starsift"])
+
+    def test_tasks_for_a_misspelt_application_can_be_redirected(self):
+        self.searches(1)
+        self.hook("before", "rm before; exit 1")
+        self.server("submit", "one", "--searches", 1, "--app", "onw", status=UNDECIDED)
+        (job,) = self.submit("--searches", 0, "--app", "own")
+        self.assertEqual(job.options["appname"], "own")
 
     def test_a_stop_ends_a_submit(self):
         self.searches(1)

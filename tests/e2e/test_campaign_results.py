@@ -4,9 +4,9 @@ import subprocess
 import unittest
 
 from campaigns import INVALID, UNDECIDED, CampaignTest
-from fitting import ONE_STREAM, SIGMA, changed
+from fitting import GRID, ONE_STREAM, SIGMA, changed
 from results import resealed, upstream_log, with_fitness
-from support import BAD_CALL, OK, PATIENCE, sets_text
+from support import BAD_CALL, OK, PATIENCE, sets_text, workunit_text
 
 
 def fitnesses_in(text):
@@ -64,6 +64,7 @@ class Searches(ResultsTest):
         self.project.script("check", path)
         self.assert_counts(out=2)
         path.write_text(with_fitness(self.good, 0, -1))
+        self.project.script("check", path)
         self.project.script("assimilate", 1, path)
         expected = self.project.status("one")
         self.assertEqual((expected["valid"], expected["search_likelihood"]), (1, self.best))
@@ -109,6 +110,20 @@ class Searches(ResultsTest):
         self.assert_says(self.project.script("assimilate", 1, "missing"), "missing")
         self.assert_counts(out=2)
 
+    def test_after_a_backup_is_restored_no_job_is_mistaken_for_another(self):
+        database = self.project.folder / "starsift.sqlite"
+        backup = database.read_bytes()
+        (forgotten,) = self.searches(1)
+        database.write_bytes(backup)
+        (new,) = self.submit("--searches", 1, "--starts", 3)
+        self.assertEqual(new.number, forgotten.number)
+        path = self.project.upload(forgotten, self.project.compute(forgotten))
+        self.assert_says(self.project.script("check", path), "no such task")
+        self.project.script("assimilate", 1, path)
+        self.assertEqual(self.read(f"project/starsift_results/{path.name}"), path.read_text())
+        self.project.deliver(new, self.project.compute(new))
+        self.assert_counts(out=2, valid=1)
+
     def test_the_validator_waits_for_a_fault_to_be_mended(self):
         database = self.project.folder / "starsift.sqlite"
         moved = database.rename(self.folder / "moved")
@@ -120,10 +135,8 @@ class Searches(ResultsTest):
             self.assertEqual(check.wait(PATIENCE), OK)
         self.assertIn("starsift.sqlite is missing", complaint)
 
-    def test_without_its_record_a_result_is_undecided(self):
+    def test_without_the_database_a_result_is_undecided(self):
         self.write("project/stop_daemons", "")  # as bin/stop does, which ends all waiting
-        stranger = self.folder / self.write("sift_0123456789ab_1_0_r1_0", self.good)
-        self.assert_says(self.project.script("check", stranger, status=UNDECIDED), "no such task")
         path = self.project.upload(self.job, self.good)
         database = self.project.folder / "starsift.sqlite"
         kept = database.read_bytes()
@@ -154,7 +167,7 @@ class Bundles(ResultsTest):
             self.assert_invalid(self.job, forged, f"set {index + 1} is given as")
 
     def test_a_host_that_computes_only_the_best_sets_is_caught(self):
-        kept = sorted(self.fitnesses)[-40]  # so it passes less than once in 1e19 tries
+        kept = sorted(self.fitnesses)[-40]  # so it passes less than once in 1e20 tries
         lazy = re.sub(r"^fitness (.*)$", flags=re.M, string=self.good,
                       repl=lambda line: line[0] if float(line[1]) >= kept else "fitness -9")
         self.assert_invalid(self.job, resealed(lazy), "is given as -9")
@@ -164,6 +177,46 @@ class Bundles(ResultsTest):
         status = self.project.status("one")
         self.assertEqual((status["search_likelihood"], status["searches"]), (self.best, 0))
         self.assertEqual(status["parameters"][SIGMA], 1 + self.fitnesses.index(self.best) / 100)
+
+
+class Artefacts(ResultsTest):
+    """Sets whose fitness says more of the grid than of the stars."""
+    IN_THE_CUT = (0.997, 0.6, -2, 182.51, 44.2, 1.41, 2.24, 0.253)  # its integral is mere rounding
+    BETWEEN_CELLS = (0.997, 0.6, -1.2, 170.1, 68, 1.07, 1.24, 0.075)  # and under sigma's bound
+
+    def setUp(self):
+        super().setUp()
+        self.write("cut", workunit_text(ONE_STREAM, GRID, convolve=10, cut=True))
+        self.create("cut", workunit="cut")
+
+    def bundle(self, name, *sets):
+        (job,) = self.submit("--sets", self.folder / self.write("sets", sets_text(sets)), name=name)
+        return job, self.project.compute(job)
+
+    def test_a_search_cannot_end_in_a_cut(self):
+        (job,) = self.searches(1, "cut")
+        line = sets_text([self.IN_THE_CUT])
+        fitness = self.fitness("cut", "--sets", self.write("sets", line))
+        forged = re.sub(r"^parameters .*\n", "parameters " + line, self.project.compute(job),
+                        flags=re.M)
+        self.assert_invalid(job, with_fitness(forged, 0, -2.5 if fitness == -999 else fitness),
+                            "no search ends there")
+
+    def test_rounding_neither_spoils_a_bundle_nor_becomes_its_best(self):
+        job, result = self.bundle("cut", self.IN_THE_CUT, ONE_STREAM)
+        self.project.deliver(job, with_fitness(result, 0, -1))
+        self.assertEqual(self.project.status("cut")["parameters"], list(ONE_STREAM))
+
+    def test_nor_does_a_true_fitness_above_zero(self):
+        job, result = self.bundle("one", self.BETWEEN_CELLS, ONE_STREAM)
+        self.assertGreater(fitnesses_in(result)[0], 0)
+        self.project.deliver(job, result)
+        self.assertEqual(self.project.status("one")["parameters"], list(ONE_STREAM))
+
+    def test_a_thin_best_fit_comes_with_a_warning(self):
+        self.project.deliver(*self.bundle("one", changed(ONE_STREAM, SIGMA, 0.3)))
+        for command in ("status", "export"):
+            self.assert_says(self.server(command, "one"), "stream 1 is too thin")
 
 
 if __name__ == "__main__":

@@ -2,9 +2,9 @@
 import re
 import unittest
 
-from fitting import ONE_STREAM, SIGMA, FitTest, changed, lua_text
+from fitting import GRID, ONE_STREAM, SIGMA, FitTest, changed, lua_text
 from results import ResultTest, resealed, with_fitness
-from support import BAD_CALL, REFUSED, ROOT, sets_text, stars_text
+from support import BAD_CALL, BAD_INPUT, REFUSED, ROOT, sets_text, stars_text, workunit_text
 
 SEARCH = ("--start", "random", "--starts", 3, "--seed", 2**64 - 1)
 
@@ -61,6 +61,13 @@ class SearchResult(FitTest):
                                 ("set_count 1", "set_count 2", "a search has one set")):
             self.write("other", resealed(self.good.replace(old, new)))
             self.assert_server_fails(("compare", "good", "other"), cause)
+
+    def test_a_search_that_finds_nothing_on_the_workunits_own_grid_fails(self):
+        self.simulate(lua_text(), count=300)
+        self.write("cut", workunit_text(ONE_STREAM, GRID, convolve=10, cut=True))
+        self.assert_fails(("fit", "cut", "--start", "random", "--starts", 2, "--seed", 22, "--simd",
+                           "portable", "--result", "none"), BAD_INPUT, "the workunit's own grid")
+        self.assertNotIn("none", self.files())
 
     def test_a_search_that_may_be_cut_short_has_no_result_file(self):
         self.assert_fails(("fit", "truth", "--result", "cut", "--time-limit", 9), BAD_CALL,

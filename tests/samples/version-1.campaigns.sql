@@ -5,7 +5,6 @@ BEGIN TRANSACTION;
 CREATE TABLE campaign (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
-    token TEXT NOT NULL UNIQUE, -- stands for the campaign in the names of jobs
     workunit INTEGER NOT NULL REFERENCES file, -- Lua, with the model's flags
     stars INTEGER NOT NULL REFERENCES file,
     star_path TEXT, -- where they came from
@@ -16,7 +15,7 @@ CREATE TABLE campaign (
     scout_seconds REAL, -- these two are timed before the first search
     finalist_seconds REAL
 );
-INSERT INTO "campaign" VALUES(1,'sample','22ddaa523e5b',1,2,'/data/stars.txt',9,0,600.0,5000000000.0,0.0708049496210252,2.62460454769775086703e-03);
+INSERT INTO "campaign" VALUES(1,'sample',1,2,'/data/stars.txt',9,0,600.0,5000000000.0,0.0822513156053199,4.32921273616115875881e-03);
 CREATE TABLE file (
     id INTEGER PRIMARY KEY,
     digest TEXT NOT NULL UNIQUE, -- XXH128 of the content
@@ -124,16 +123,16 @@ CREATE TABLE result (
     task INTEGER NOT NULL REFERENCES task,
     campaign INTEGER NOT NULL REFERENCES campaign,
     refusal TEXT, -- NULL if it is valid; the rest is NULL if it is not
-    fitness REAL, -- of its best set, as the server computed it
+    fitness REAL, -- of its best set, as the server computed it, or -999
     parameters TEXT, -- that set
     fitnesses TEXT -- a bundle's, as its host gave them, one a line
 );
-INSERT INTO "result" VALUES('sift_22ddaa523e5b_1_0_r1876774979_0',1,1,'/project/upload/sift_22ddaa523e5b_1_0_r1876774979_0: the fitness of set 1 is given as -1, but is -2.670585491505285; 1 of 1 recomputed is off by more than 1e-07',NULL,NULL,NULL);
-INSERT INTO "result" VALUES('sift_22ddaa523e5b_1_0_r2087499185_0',1,1,NULL,-2.67058549150528490301e+00,'0.9696523167145612 0.6757333278546522 -0.9958240506596288 153.14654954346008 17.940344304192855 1.1316691504014806 0.6822304210449109 0.8643752287915076
+INSERT INTO "result" VALUES('sift_7a2ee1818337_1_0_r447471851_0',1,1,'/project/upload/sift_7a2ee1818337_1_0_r447471851_0: the fitness of set 1 is given as -1, but is -2.670585491505285',NULL,NULL,NULL);
+INSERT INTO "result" VALUES('sift_7a2ee1818337_1_0_r502530814_0',1,1,NULL,-2.67058549150528490301e+00,'0.9696523167145612 0.6757333278546522 -0.9958240506596288 153.14654954346008 17.940344304192855 1.1316691504014806 0.6822304210449109 0.8643752287915076
 ',NULL);
-INSERT INTO "result" VALUES('sift_22ddaa523e5b_2_0_r322642677_0',2,1,NULL,-2.67058549150528490301e+00,'0.9696523167145612 0.6757333278546522 -0.9958240506596288 153.14654954346008 17.940344304192855 1.1316691504014806 0.6822304210449109 0.8643752287915076
+INSERT INTO "result" VALUES('sift_a2ca5d8ca32a_2_0_r122859764_0',2,1,NULL,-2.67058549150528490301e+00,'0.9696523167145612 0.6757333278546522 -0.9958240506596288 153.14654954346008 17.940344304192855 1.1316691504014806 0.6822304210449109 0.8643752287915076
 ',NULL);
-INSERT INTO "result" VALUES('sift_22ddaa523e5b_5_0_r534661960_0',5,1,NULL,-2.7100039341842716567e+00,'0.997 0.6 -1.2 160 20 0.8 1 1.5
+INSERT INTO "result" VALUES('sift_c1c1d959e2b0_5_0_r89788126_0',5,1,NULL,-2.7100039341842716567e+00,'0.997 0.6 -1.2 160 20 0.8 1 1.5
 ','-2.7100039341842717
 -2.7110724697279687
 -2.714565645310381
@@ -141,6 +140,8 @@ INSERT INTO "result" VALUES('sift_22ddaa523e5b_5_0_r534661960_0',5,1,NULL,-2.710
 CREATE TABLE task (
     id INTEGER PRIMARY KEY, -- also a search's seed
     campaign INTEGER NOT NULL REFERENCES campaign,
+    token TEXT NOT NULL DEFAULT (lower(hex(randomblob(6)))), -- in its job's name
+    application TEXT NOT NULL,
     kind TEXT NOT NULL CHECK (kind IN ('bundle', 'search', 'follow-up')),
     state TEXT NOT NULL DEFAULT 'unsent'
         CHECK (state IN ('unsent', 'out', 'valid', 'failed')),
@@ -153,12 +154,12 @@ CREATE TABLE task (
     result TEXT, -- the name of the one that counts
     fitness REAL -- that result's
 );
-INSERT INTO "task" VALUES(1,1,'search','valid',3,2,7.34295541687229514141e+08,NULL,NULL,NULL,'sift_22ddaa523e5b_1_0_r2087499185_0',-2.67058549150528490301e+00);
-INSERT INTO "task" VALUES(2,1,'follow-up','valid',4,2,7.34295541687229514141e+08,NULL,NULL,NULL,'sift_22ddaa523e5b_2_0_r322642677_0',-2.67058549150528490301e+00);
-INSERT INTO "task" VALUES(3,1,'search','failed',3,2,7.34295541687229514141e+08,NULL,NULL,2,NULL,NULL);
-INSERT INTO "task" VALUES(4,1,'follow-up','out',4,2,7.34295541687229514141e+08,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "task" VALUES(5,1,'bundle','valid',5,3,476250.0,'383208b66a4568b015868af5d2d5c3cd',1,NULL,'sift_22ddaa523e5b_5_0_r534661960_0',-2.7100039341842716567e+00);
-INSERT INTO "task" VALUES(6,1,'follow-up','unsent',4,2,7.34295541687229514141e+08,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "task" VALUES(1,1,'7a2ee1818337','starsift','search','valid',3,2,8.65805283414810538267e+08,NULL,NULL,NULL,'sift_7a2ee1818337_1_0_r502530814_0',-2.67058549150528490301e+00);
+INSERT INTO "task" VALUES(2,1,'a2ca5d8ca32a','starsift','follow-up','valid',4,2,8.65805283414810538267e+08,NULL,NULL,NULL,'sift_a2ca5d8ca32a_2_0_r122859764_0',-2.67058549150528490301e+00);
+INSERT INTO "task" VALUES(3,1,'7fef18e94586','starsift','search','failed',3,2,8.65805283414810538267e+08,NULL,NULL,2,NULL,NULL);
+INSERT INTO "task" VALUES(4,1,'6de34904166b','starsift','follow-up','out',4,2,8.65805283414810538267e+08,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "task" VALUES(5,1,'c1c1d959e2b0','starsift','bundle','valid',5,3,5.64374999999999883574e+05,'383208b66a4568b015868af5d2d5c3cd',1,NULL,'sift_c1c1d959e2b0_5_0_r89788126_0',-2.7100039341842716567e+00);
+INSERT INTO "task" VALUES(6,1,'c1555b682322','starsift','follow-up','unsent',4,2,8.65805283414810538267e+08,NULL,NULL,NULL,NULL,NULL);
 CREATE INDEX task_standing ON task (campaign, state, fitness, kind);
 CREATE INDEX task_origin ON task (campaign, origin, first_set) WHERE origin IS NOT NULL;
 CREATE INDEX result_refused ON result (campaign) WHERE refusal IS NOT NULL;
