@@ -21,7 +21,7 @@ static bool load(struct api *api, struct starsift_error *error)
     // The second needs the first, and would not look for it beside itself.
     // The usual search includes the slot, which the client puts on LD_LIBRARY_PATH.
     if (library_load("libboinc.so.7", NULL, 0) &&
-        library_load("libboinc_api.so.7", symbols, sizeof symbols / sizeof *symbols))
+        library_load("libboinc_api.so.7", symbols, COUNT_OF(symbols)))
         return true;
     return fail(error, STARSIFT_BAD_INPUT,
                 "init_data.xml makes this a BOINC task, but BOINC's library does not load: %s",

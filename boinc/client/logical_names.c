@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "input/span.h"
-
 static const char default_result_name[] = "starsift_result"; // as in templates/starsift_out
 
 static bool resolve(const struct api *api, const char **name, char physical[FILENAME_MAX],

@@ -1,7 +1,6 @@
 #include "fit/crew.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>

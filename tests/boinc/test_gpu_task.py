@@ -1,7 +1,6 @@
 """Tasks on a real GPU. Skipped without one, unless STARSIFT_REQUIRE_GPU=1."""
 import contextlib
 import ctypes
-import os
 import unittest
 
 from e2e import support
@@ -35,8 +34,7 @@ class GpuTask(SlotTest):
         super().setUp()
         self.write_inputs()
         done = self.starsift("run", "--json", "--backend", "cuda", status=None)
-        if done.returncode == support.GPU_FAILED and os.environ.get("STARSIFT_REQUIRE_GPU") != "1":
-            self.skipTest(done.stderr.strip())
+        self.skip_without_gpu(done)
         self.assertEqual(done.returncode, support.OK, done.stderr)
         self.gpu_name = support.parse_json(done.stdout)[0]["device_name"]
 

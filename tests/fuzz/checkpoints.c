@@ -1,7 +1,6 @@
 // The checkpoints of a run and of a fit.
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "fit/search_checkpoint.h"
