@@ -41,23 +41,32 @@ static struct command_line command_line(const struct task *task)
     return line;
 }
 
-// A bundle's results are kept in memory, in three checkpoints and twice as a result file.
+static double result_bytes(const struct shipment *shipment, const struct task *task)
+{
+    return (double)result_file_max_bytes(shipment->workunit, (size_t)task->size);
+}
+
+static double memory_bytes(const struct shipment *shipment, const struct task *task)
+{
+    return base_memory_bytes + memory_bytes_per_star * (double)shipment->workunit->star_count +
+           2 * result_bytes(shipment, task);
+}
+
+// A bundle's sets, three checkpoints and two copies of its result file are each under that size.
+static double disk_bytes(const struct shipment *shipment, const struct task *task)
+{
+    return base_disk_bytes + (double)shipment->stars.size + 6 * result_bytes(shipment, task);
+}
+
 static bool create_job(const struct shipment *shipment, const struct task *task, const char *name,
                        const struct staged_file *sets, struct starsift_error *error)
 {
-    const struct workunit *workunit = shipment->workunit;
-    double result_bytes = (double)result_file_max_bytes(workunit, (size_t)task->size);
-    double star_bytes = (double)shipment->stars.size;
     struct command_line line = command_line(task);
     struct number_text flops = number_rounded(task->flops, 4),
                        flops_bound = number_rounded(flops_bound_factor * task->flops, 4),
                        credit = number_rounded(credit_per_flop * task->flops, 4),
-                       memory =
-                           number_fixed(base_memory_bytes +
-                                            memory_bytes_per_star * (double)workunit->star_count +
-                                            2 * result_bytes,
-                                        0),
-                       disk = number_fixed(base_disk_bytes + star_bytes + 6 * result_bytes, 0);
+                       memory = number_fixed(memory_bytes(shipment, task), 0),
+                       disk = number_fixed(disk_bytes(shipment, task), 0);
     // clang-format off
     const char *words[] = {
         "create_work",

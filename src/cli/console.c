@@ -81,6 +81,14 @@ void console_say(const char *message)
     remark("", message);
 }
 
+void console_note_resumption(double fraction)
+{
+    char note[64];
+    snprintf(note, sizeof note, "resuming from a checkpoint, %.1f%% done", 100 * fraction);
+    if (fraction > 0)
+        console_say(note);
+}
+
 static void print_warning(void *context, const char *message)
 {
     (void)context;

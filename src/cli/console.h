@@ -14,6 +14,9 @@ bool console_flush(struct starsift_error *error);
 void console_say(const char *message);
 extern const struct warnings printed_warnings;
 
+// Says what share of the work a checkpoint held, if any.
+void console_note_resumption(double fraction);
+
 // Another name for those lines to start with.
 void console_name_program(const char *name);
 

@@ -119,16 +119,6 @@ static bool deliver(void *context, struct run *run, struct starsift_error *error
     return delivered;
 }
 
-static void note_resumption(const struct run *run)
-{
-    double fraction = run_summary(run).resumed_fraction;
-    if (fraction == 0)
-        return;
-    char note[64];
-    snprintf(note, sizeof note, "resuming from a checkpoint, %.1f%% done", 100 * fraction);
-    console_say(note);
-}
-
 bool evaluate_and_deliver(const struct workunit *workunit, const struct settings *settings,
                           const struct host *host, struct delivery delivery,
                           struct starsift_error *error)
@@ -136,7 +126,7 @@ bool evaluate_and_deliver(const struct workunit *workunit, const struct settings
     struct run *run = run_create(workunit, settings, host, error);
     if (!run)
         return false;
-    note_resumption(run);
+    console_note_resumption(run_summary(run).resumed_fraction);
     bool delivered = false;
     if (run_evaluate(run, error)) {
         delivered = delivery.deliver(delivery.context, run, error);

@@ -53,12 +53,7 @@ bool fitting_search(struct fitting *fitting, const struct host *host, struct sta
         fit_create(&fitting->workunit, &fitting->request, &fitting->options->settings, host, error);
     if (!fitting->fit)
         return false;
-    if (fit_fraction_done(fitting->fit) > 0) {
-        char note[64];
-        snprintf(note, sizeof note, "resuming from a checkpoint, %.1f%% done",
-                 100 * fit_fraction_done(fitting->fit));
-        console_say(note);
-    }
+    console_note_resumption(fit_fraction_done(fitting->fit));
     fitting->result = fit_perform(fitting->fit, error);
     return fitting->result != NULL;
 }
