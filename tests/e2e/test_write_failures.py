@@ -13,8 +13,8 @@ SWEEP = "sweep --vary q=0.5:0.6:3"
 
 # Each is followed by the name of a file.
 FILE_OPTIONS = ("-o", "--result", "run -o", "run --result", "simulate --count 500 -o",
-                f"{FIT} --write-params", "separate -o", f"{SWEEP} -o", f"{SWEEP} --svg", "plot -o",
-                "plot -o /dev/null --csv")
+                f"{FIT} --write-params", f"{FIT} --result", "separate -o", f"{SWEEP} -o",
+                f"{SWEEP} --svg", "plot -o", "plot -o /dev/null --csv")
 FILE_OUTPUTS = (*((f"{call} file", "file") for call in FILE_OPTIONS),
                 ("-t", "results.txt"), ("--search-parameters search", "out"))
 
