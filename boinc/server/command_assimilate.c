@@ -1,5 +1,4 @@
-// assimilate: what BOINC's script_assimilator calls once a job is over, and again if it was cut
-// off.
+// assimilate: what script_assimilator calls once a job is over, and again if it was cut off.
 //
 // After a success BOINC deletes the upload, and after a failure its daemon quits with the job still
 // pending. So only the server's own faults are failures.
@@ -27,12 +26,8 @@ static bool write_copy(const struct project *project, const char *name,
 {
     char relative[sizeof keeping_folder + NAME_MAX + 1];
     snprintf(relative, sizeof relative, "%s/%s", keeping_folder, name);
-    struct output output;
-    if (!directory_make(project_path(project, keeping_folder).text, error) ||
-        !output_open(&output, project_path(project, relative).text, error))
-        return false;
-    (void)fwrite(content->bytes, 1, content->size, output.stream);
-    return output_commit(&output, error);
+    return directory_make(project_path(project, keeping_folder).text, error) &&
+           file_write(project_path(project, relative).text, content->bytes, content->size, error);
 }
 
 // For a job that the operator made with create_work, or that the database does not know.

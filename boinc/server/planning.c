@@ -16,6 +16,15 @@ enum { DEFAULT_QUEUE_LENGTH = 100, MAX_PARENTS = 8 };
 // Of fitness. Searches that end at one optimum agree far better.
 static const double distinct_optima = 1e-6;
 
+// What all of a submission's tasks share.
+static struct task new_task(const struct campaign *campaign, const struct request *request,
+                            enum task_kind kind)
+{
+    struct task task = {.campaign = campaign->id, .kind = kind};
+    snprintf(task.application, sizeof task.application, "%s", request->application);
+    return task;
+}
+
 // The best distinct fits so far, best first, each as a stored file of one set.
 struct parents {
     int count;
@@ -52,9 +61,9 @@ static struct task nth_search(struct task search, int64_t n, const struct parent
     return search;
 }
 
-static bool add_searches(const struct campaign *campaign, const char *application,
-                         const struct workunit *workunit, struct task search, int64_t first,
-                         int64_t count, struct starsift_error *error)
+static bool add_searches(const struct campaign *campaign, const struct workunit *workunit,
+                         struct task search, int64_t first, int64_t count,
+                         struct starsift_error *error)
 {
     struct parents parents;
     bool added = find_parents(campaign, workunit->free_count, &parents, error) &&
@@ -62,7 +71,7 @@ static bool add_searches(const struct campaign *campaign, const char *applicatio
                                       &search.set_file, error);
     for (int64_t n = first; added && n < first + count; n++) {
         struct task task = nth_search(search, n, &parents);
-        added = task_add(campaign->database, &task, application, NULL, 0, error);
+        added = task_add(campaign->database, &task, NULL, 0, error);
     }
     return added;
 }
@@ -107,16 +116,14 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
         return false;
 
     struct search_cost cost = campaign->search_cost;
-    struct task search = {.campaign = campaign->id, .kind = TASK_SEARCH};
+    struct task search = new_task(campaign, request, TASK_SEARCH);
     search.size =
         request->start_count ? request->start_count : starts_within(cost, campaign->task_seconds);
     double seconds = search_seconds(cost, search.size);
     search.flops = seconds * campaign->core_flops;
     struct database *database = campaign->database;
     if (!database_begin(database, error) ||
-        !database_end(database,
-                      add_searches(campaign, request->application, workunit, search, counts.all,
-                                   count, error),
+        !database_end(database, add_searches(campaign, workunit, search, counts.all, count, error),
                       error))
         return false;
     announce(count, count == 1 ? "search" : "searches", search.size, "start", seconds);
@@ -158,19 +165,18 @@ static bool repeat_failed_bundles(const struct campaign *campaign, const char *a
     return true;
 }
 
-static bool add_in_order(struct database *database, const char *application,
-                         const struct task *bundles, size_t count, const char *origin,
-                         struct starsift_error *error)
+static bool add_in_order(struct database *database, const struct task *bundles, size_t count,
+                         const char *origin, struct starsift_error *error)
 {
     for (size_t i = 0, first_set = 1; i < count; first_set += (size_t)bundles[i++].size)
-        if (!task_add(database, &bundles[i], application, origin, first_set, error))
+        if (!task_add(database, &bundles[i], origin, first_set, error))
             return false;
     return true;
 }
 
 // Writing out many sets is slow, so each file is stored on its own, and the daemons can write
 // between them. The tasks then appear together.
-static bool add_bundles(const struct campaign *campaign, const char *application,
+static bool add_bundles(const struct campaign *campaign, const struct request *request,
                         const struct workunit *workunit, const char *origin, size_t count,
                         double set_seconds, struct starsift_error *error)
 {
@@ -180,16 +186,14 @@ static bool add_bundles(const struct campaign *campaign, const char *application
     for (size_t i = 0; added && i < count; i++) {
         size_t first = i * workunit->set_count / count;
         size_t size = (i + 1) * workunit->set_count / count - first;
-        bundles[i] = (struct task){.campaign = campaign->id,
-                                   .kind = TASK_BUNDLE,
-                                   .size = (int)size,
-                                   .flops = (double)size * set_seconds * campaign->core_flops};
+        bundles[i] = new_task(campaign, request, TASK_BUNDLE);
+        bundles[i].size = (int)size;
+        bundles[i].flops = (double)size * set_seconds * campaign->core_flops;
         added = stored_file_add_rows(database, workunit_set(workunit, first), size,
                                      workunit->free_count, &bundles[i].set_file, error);
     }
     added = added && database_begin(database, error) &&
-            database_end(database,
-                         add_in_order(database, application, bundles, count, origin, error), error);
+            database_end(database, add_in_order(database, bundles, count, origin, error), error);
     free(bundles);
     return added;
 }
@@ -215,8 +219,7 @@ bool plan_bundles(const struct campaign *campaign, const struct request *request
     size_t largest = (size_t)fmax(1, fmin(wanted, (double)result_file_max_sets(workunit)));
     size_t count = (workunit->set_count + largest - 1) / largest;
     if (!check_budget(campaign, (int64_t)count, error) ||
-        !add_bundles(campaign, request->application, workunit, origin.hex, count, set_seconds,
-                     error))
+        !add_bundles(campaign, request, workunit, origin.hex, count, set_seconds, error))
         return false;
     int size = (int)((workunit->set_count + count - 1) / count);
     announce((int64_t)count, count == 1 ? "bundle" : "bundles", size, "set", size * set_seconds);

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 #include "cli/console.h"
-#include "fit/fit.h"
+#include "fit/space.h"
+#include "run/results.h"
 
 // Each query here reads the index task_standing alone, or one row.
 bool count_tasks(const struct campaign *campaign, struct task_counts *counts,

@@ -101,13 +101,8 @@ static bool write_download(const struct project *project, const char *name, stru
     if (*path.text != '/' || strcmp(slash + 1, name) != 0)
         return fail(error, SERVER_FAULT, "bin/dir_hier_path gave no full path for %s, but '%s'",
                     name, path.text);
-    if (file_exists(path.text))
-        return true;
-    struct output output;
-    if (!output_open(&output, path.text, error))
-        return false;
-    (void)fwrite(content.start, 1, span_length(content), output.stream);
-    return output_commit(&output, error);
+    return file_exists(path.text) ||
+           file_write(path.text, content.start, span_length(content), error);
 }
 
 bool stored_file_stage(struct database *database, int64_t id, const char *stem, const char *ending,

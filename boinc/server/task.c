@@ -33,14 +33,14 @@ bool task_numbered(struct database *database, int64_t id, struct task *task,
     return query_end(&query, error);
 }
 
-bool task_add(struct database *database, const struct task *task, const char *application,
-              const char *origin, size_t first_set, struct starsift_error *error)
+bool task_add(struct database *database, const struct task *task, const char *origin,
+              size_t first_set, struct starsift_error *error)
 {
     return EXECUTE(
         database, error,
         "INSERT INTO task (campaign, application, kind, sets, size, flops, origin, first_set)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
-        integer(task->campaign), text(application), text(kind_names[task->kind]),
+        integer(task->campaign), text(task->application), text(kind_names[task->kind]),
         integer(task->set_file), integer(task->size), real(task->flops), text(origin),
         integer((int64_t)first_set));
 }
@@ -72,7 +72,7 @@ struct task_reference task_reference(const char *name)
     if (strspn(token, "0123456789abcdef") != TOKEN_DIGITS || token[TOKEN_DIGITS] != '_')
         return reference;
     const char *number = token + TOKEN_DIGITS + 1;
-    const char *rest = number + strspn(number, "0123456789");
+    const char *rest = number + strspn(number, DIGITS);
     if (rest > number && (!*rest || *rest == '_')) {
         memcpy(reference.token, token, TOKEN_DIGITS);
         reference.id = strtoll(number, NULL, 10);

@@ -31,8 +31,8 @@ bool task_numbered(struct database *database, int64_t id, struct task *task,
 
 // Records a task that BOINC does not have yet, and gives it its id and token. A search has no
 // `origin` and `first_set`.
-bool task_add(struct database *database, const struct task *task, const char *application,
-              const char *origin, size_t first_set, struct starsift_error *error);
+bool task_add(struct database *database, const struct task *task, const char *origin,
+              size_t first_set, struct starsift_error *error);
 
 struct order task_order(const struct task *task);
 

@@ -335,3 +335,12 @@ void output_abandon(struct output *output)
     free(output->temporary_path);
     *output = (struct output){0};
 }
+
+bool file_write(const char *path, const char *bytes, size_t size, struct starsift_error *error)
+{
+    struct output output;
+    if (!output_open(&output, path, error))
+        return false;
+    (void)fwrite(bytes, 1, size, output.stream);
+    return output_commit(&output, error);
+}

@@ -47,6 +47,9 @@ bool output_open(struct output *output, const char *path, struct starsift_error 
 // Flushes, syncs and renames into place. Either way the output is closed and no temporary is left.
 bool output_commit(struct output *output, struct starsift_error *error);
 
+// Opens, writes and commits, for content that is at hand.
+bool file_write(const char *path, const char *bytes, size_t size, struct starsift_error *error);
+
 // Leaves what was at the path. Harmless on an output that is zeroed, closed or failed to open.
 void output_abandon(struct output *output);
 
