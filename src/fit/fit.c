@@ -219,8 +219,8 @@ static bool refine_best(struct fit *fit, struct starsift_error *error)
 {
     struct search *search = &fit->search;
     search_choose_finalists(search);
-    struct settings settings =
-        refining_settings(&fit->settings, search->finalist_count * fit->workunit->star_count);
+    struct settings settings = refining_settings(
+        &fit->settings, search->finalist_count * fit->workunit->star_count, &fit->host->warnings);
     struct crew *crew =
         crew_create(fit->workunit, &settings, search->finalist_count ? search->finalist_count : 1,
                     &fit->host->warnings, error);

@@ -119,8 +119,8 @@ void search_checkpoint_open(struct search_checkpoint *checkpoint, struct search 
     checkpoint->place =
         (struct checkpoint_place){settings->checkpoint_directory, name_of(search, settings)};
     size_t most_stars = MAX_FINALISTS * search->space.workunit->star_count;
-    checkpoint->may_save = !settings->no_gpu_checkpoints ||
-                           refining_settings(settings, most_stars).backend == BACKEND_CPU;
+    checkpoint->may_save =
+        !settings->no_gpu_checkpoints || !refining_wants_gpu(settings, most_stars);
     if (settings->ignore_checkpoint ||
         !checkpoint_files_load(&checkpoint->place, read_climbs, search, warnings))
         return;

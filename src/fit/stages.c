@@ -51,13 +51,33 @@ struct settings scouting_settings(const struct settings *settings)
     return scouting;
 }
 
-struct settings refining_settings(const struct settings *settings, size_t stars_to_climb)
+bool refining_wants_gpu(const struct settings *settings, size_t stars_to_climb)
+{
+    if (settings->backend != BACKEND_AUTO)
+        return settings->backend == BACKEND_CUDA;
+    return (settings->gpu_likelihood || stars_to_climb >= GPU_STARS) && gpu_is_present();
+}
+
+// A card may be full, or too old. It is tried once for all the workers, so that they compute alike.
+static bool gpu_starts(int device, const struct warnings *warnings)
+{
+    struct starsift_error error;
+    struct gpu *gpu = gpu_create(device, PRECISION_DOUBLE, 1 / DEFAULT_LAUNCH_FREQUENCY, &error);
+    if (!gpu) {
+        warn(warnings, "%s; using the CPU", error.message);
+        return false;
+    }
+    gpu->backend.free(&gpu->backend);
+    return true;
+}
+
+struct settings refining_settings(const struct settings *settings, size_t stars_to_climb,
+                                  const struct warnings *warnings)
 {
     struct settings refining = *settings;
-    if (settings->backend == BACKEND_AUTO) {
-        bool wants_gpu = settings->gpu_likelihood || stars_to_climb >= GPU_STARS;
-        refining.backend = wants_gpu && gpu_is_present() ? BACKEND_CUDA : BACKEND_CPU;
-    }
-    refining.gpu_likelihood = refining.backend == BACKEND_CUDA;
+    refining.gpu_likelihood =
+        refining_wants_gpu(settings, stars_to_climb) &&
+        (settings->backend == BACKEND_CUDA || gpu_starts(settings->device, warnings));
+    refining.backend = refining.gpu_likelihood ? BACKEND_CUDA : BACKEND_CPU;
     return refining;
 }

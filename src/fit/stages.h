@@ -12,6 +12,10 @@ bool scouting_workunit(struct workunit *sample, const struct workunit *workunit,
 
 // From the user's settings. Neither depends on the number of threads, so nor does a result.
 struct settings scouting_settings(const struct settings *settings);
-struct settings refining_settings(const struct settings *settings, size_t stars_to_climb);
+struct settings refining_settings(const struct settings *settings, size_t stars_to_climb,
+                                  const struct warnings *warnings);
+
+// Whether refining would try a GPU. Under `auto`, one that does not start costs only a warning.
+bool refining_wants_gpu(const struct settings *settings, size_t stars_to_climb);
 
 #endif

@@ -1,6 +1,7 @@
 // Injects faults: the CPU backend plays the GPU, and spoils some of its answers.
 #include <math.h>
 
+#include "fit/stages.h"
 #include "run/checked_backend.h"
 #include "run/evaluator.h"
 #include "run/run.h"
@@ -157,6 +158,7 @@ static void test_a_lasting_fault_stops_the_run(void **state)
 
 // With these two defined here, the linker leaves the library's own out.
 static struct faulty_gpu installed_gpu;
+static bool gpu_is_full;
 
 bool gpu_is_present(void)
 {
@@ -173,6 +175,10 @@ struct gpu *gpu_create(int device, enum precision precision, double launch_limit
                        struct starsift_error *error)
 {
     (void)device, (void)precision, (void)launch_limit;
+    if (gpu_is_full) {
+        error_set(error, STARSIFT_GPU_BUSY, "the GPU is full");
+        return NULL;
+    }
     struct cpu *cpu = cpu_create(SIMD_AUTO, 1, error);
     assert_non_null(cpu);
     installed_gpu = (struct faulty_gpu){.gpu.backend = {start, finish, sum_stars, free_cpu},
@@ -231,12 +237,37 @@ static void test_only_a_gpu_that_lies_costs_the_checkpoint(void **state)
     assert_true(kept_after(get_lost, scratch_folder(*state)) > 0);
 }
 
+static void count_fallback(void *context, const char *message)
+{
+    assert_string_equal(message, "the GPU is full; using the CPU");
+    ++*(int *)context;
+}
+
+static void test_a_fit_needs_a_gpu_only_if_told_to_use_one(void **state)
+{
+    (void)state;
+    const size_t stars = 1000000;
+    const struct settings automatic = {0}, insisting = {.backend = BACKEND_CUDA};
+    int fallbacks = 0;
+    struct warnings warnings = {count_fallback, &fallbacks};
+    assert_int_equal(refining_settings(&automatic, stars, &warnings).backend, BACKEND_CUDA);
+
+    gpu_is_full = true;
+    struct settings fallen_back = refining_settings(&automatic, stars, &warnings);
+    struct settings insisted = refining_settings(&insisting, stars, &warnings);
+    gpu_is_full = false;
+    assert_true(fallen_back.backend == BACKEND_CPU && !fallen_back.gpu_likelihood);
+    assert_int_equal(insisted.backend, BACKEND_CUDA);
+    assert_int_equal(fallbacks, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_passing_fault_costs_only_a_warning),
         cmocka_unit_test(test_a_lasting_fault_stops_the_run),
         scratch_test(test_only_a_gpu_that_lies_costs_the_checkpoint),
+        cmocka_unit_test(test_a_fit_needs_a_gpu_only_if_told_to_use_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
