@@ -3,13 +3,17 @@
 
 #include <math.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/system.h"
 #include "cli/console.h"
 #include "cli/standalone.h"
 
 // A client that holds CPU use down to a tenth pauses for 9 s at a time.
 static const double longest_throttle_seconds = 10;
+
+static const char delivery_mark[] = "starsift_delivered";
 
 static bool should_leave(const struct client_host *client)
 {
@@ -63,6 +67,24 @@ static bool should_stop(void *context)
     return should_leave(client);
 }
 
+// boinc_finish takes two seconds, and a client that quits meanwhile starts the task again. The mark
+// spares that start the work, and the log a second copy of the tags. Failing to leave it costs no
+// more than that. Only a real client clears a slot between tasks, so only there is it left.
+static void mark_delivered(void *context)
+{
+    const struct client_host *client = context;
+    struct output mark;
+    struct starsift_error ignored;
+    if (!client->api->is_standalone() && fsync(fileno(stderr)) == 0 &&
+        output_open(&mark, delivery_mark, &ignored))
+        output_commit(&mark, &ignored);
+}
+
+bool results_were_delivered(void)
+{
+    return file_exists(delivery_mark);
+}
+
 void client_host_begin(struct client_host *client, const struct api *api, bool throttled)
 {
     *client = (struct client_host){
@@ -71,7 +93,8 @@ void client_host_begin(struct client_host *client, const struct api *api, bool t
                  .progress = report_progress,
                  .should_stop = should_stop,
                  .checkpoint_due = checkpoint_due,
-                 .checkpoint_done = checkpoint_done},
+                 .checkpoint_done = checkpoint_done,
+                 .delivered = mark_delivered},
         .api = api,
         .throttled = throttled,
     };

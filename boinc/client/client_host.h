@@ -15,4 +15,7 @@ struct client_host {
 
 void client_host_begin(struct client_host *client, const struct api *api, bool throttled);
 
+// By an earlier start of this task, which was then ended before the client heard of it.
+bool results_were_delivered(void);
+
 #endif

@@ -1,7 +1,6 @@
 #include "boinc/client/task.h"
 
 #include <boinc/error_numbers.h>
-#include <unistd.h>
 
 #include "boinc/client/client_host.h"
 #include "boinc/client/grant.h"
@@ -12,8 +11,6 @@
 #include "report/describe.h"
 
 enum { GPU_RETRY_SECONDS = 300 }; // the client allows 100 tries without a checkpoint: 8 hours
-
-static const char delivery_mark[] = "starsift_delivered";
 
 bool task_is_offered(void)
 {
@@ -93,18 +90,6 @@ static bool work(const struct api *api, struct options options, struct starsift_
                                                                 error);
 }
 
-// boinc_finish takes two seconds, and a client that quits meanwhile starts the task again. The mark
-// spares that start the work, and the log a second copy of the tags. Failing to leave it costs no
-// more than that. Only a real client clears a slot between tasks, so only there is it left.
-static void mark_delivered(const struct api *api)
-{
-    struct output mark;
-    struct starsift_error ignored;
-    if (!api->is_standalone() && fsync(fileno(stderr)) == 0 &&
-        output_open(&mark, delivery_mark, &ignored))
-        output_commit(&mark, &ignored);
-}
-
 static int finish(const struct api *api, enum starsift_status status)
 {
     api_measure_cpu_time();
@@ -129,9 +114,8 @@ int task_perform(const struct options *options)
     struct starsift_error error;
     if (!start(&api))
         return STARSIFT_BAD_INPUT;
-    if (!file_exists(delivery_mark) && !work(&api, *options, &error))
+    if (!results_were_delivered() && !work(&api, *options, &error))
         return end_early(&api, &error);
-    mark_delivered(&api);
     return finish(&api, STARSIFT_OK);
 }
 

@@ -313,8 +313,11 @@ const struct fit_result *fit_perform(struct fit *fit, struct starsift_error *err
 
 void fit_settle_checkpoint(struct fit *fit, bool delivered)
 {
-    if (delivered && fit->result.ending == FIT_COMPLETE)
-        search_checkpoint_remove(&fit->checkpoint);
-    else
+    if (!delivered || fit->result.ending != FIT_COMPLETE) {
         search_checkpoint_save(&fit->checkpoint);
+        return;
+    }
+    if (fit->host->delivered)
+        fit->host->delivered(fit->host->context);
+    search_checkpoint_remove(&fit->checkpoint);
 }

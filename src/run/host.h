@@ -21,6 +21,9 @@ struct host {
     // Every true answer is followed by checkpoint_done, whether or not the write succeeded.
     bool (*checkpoint_due)(void *context);
     void (*checkpoint_done)(void *context);
+
+    // Once, when the results have arrived whole and the checkpoint is about to be removed.
+    void (*delivered)(void *context);
 };
 
 #endif

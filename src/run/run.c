@@ -189,8 +189,13 @@ double *run_memberships(struct run *run, size_t set_index, struct starsift_error
 
 void run_settle_checkpoint(struct run *run, bool delivered)
 {
-    if (!delivered)
+    const struct host *host = run->host;
+    if (!delivered) {
         save(run);
-    else if (run->key.directory)
-        checkpoint_remove(&run->key, &run->host->warnings);
+        return;
+    }
+    if (host->delivered)
+        host->delivered(host->context);
+    if (run->key.directory)
+        checkpoint_remove(&run->key, &host->warnings);
 }

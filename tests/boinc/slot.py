@@ -1,11 +1,14 @@
 """A slot written by hand, with as much of a client as a test needs."""
+import contextlib
+import ctypes
 import mmap
 import os
 import re
 import subprocess
 
 from e2e import support
-from jobs import RESULT_NAME, Outputs, process_state, saved_position, wait_for
+from jobs import (ALARMING, RESULT_NAME, Outputs, process_state, saved_position, standalone,
+                  wait_for, wait_until_idle)
 
 # BOINC's SHARED_MEM: eight channels, each a "full" byte and then a message.
 CHANNEL_BYTES, CHANNEL_COUNT = 1024, 8
@@ -15,6 +18,16 @@ ABORTED_BY_CLIENT = 194
 
 def elements(**values):
     return "".join(f"<{name}>{value}</{name}>\n" for name, value in values.items())
+
+
+@contextlib.contextmanager
+def names_changed_in(*folders):
+    """Yields a function that lists, in order, what has been renamed into them or deleted."""
+    libc, moved_to, deleted = ctypes.CDLL(None), 0x80, 0x200  # from sys/inotify.h
+    with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as events:
+        for folder in folders:
+            assert libc.inotify_add_watch(events.fileno(), bytes(folder), moved_to | deleted) > 0
+        yield lambda: re.findall(r"[\w.-]{8,}", events.readall().decode("latin-1"), re.ASCII)
 
 
 class Slot:
@@ -130,8 +143,28 @@ class SlotTest(support.StarsiftTest):
         self.assertNotIn("boinc_finish", slot.log())
         self.assertIsNotNone(saved_position(slot.path))
 
-    def assert_resumed_from(self, slot, fractions):
-        """Each restart went on from at least what the run before it had reported."""
+    def assert_nothing_is_lost(self, slot, *flags, **last_init_data):
+        """Through a kill and a quit. `flags` make a standalone run compute as the task does."""
+        slot.start()
+        fractions = [slot.wait_for_progress()]
+        slot.send("suspend")
+        wait_until_idle(slot.process.pid)
+        slot.start()  # after a kill
+        fractions.append(slot.wait_for_progress())
+        slot.send("quit")
+        self.assert_left_to_restart(slot)
+
+        if last_init_data:
+            slot.write_init_data(**last_init_data)
+        with names_changed_in(slot.path, slot.path / "checkpoints") as changes:
+            slot.start()
+            fractions += slot.progress_to_the_end()
+            self.assertRegex(" ".join(changes()), r"starsift_delivered .*\.checkpoint")
+        self.assertIsNone(saved_position(slot.path))
+        self.assertEqual(fractions, sorted(fractions))
+        self.assertEqual(fractions[-1], 1)
         resumed = re.findall(r"resuming from a checkpoint, (.*)%", slot.log())
-        for percent, reported in zip(resumed, fractions, strict=True):
+        for percent, reported in zip(resumed, fractions[:2], strict=True):
             self.assertGreaterEqual(float(percent), round(100 * reported, 1))
+        self.assertEqual(slot.outputs(), standalone(slot.job, *flags))
+        self.assertNotRegex(slot.log(), ALARMING)

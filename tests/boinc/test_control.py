@@ -5,8 +5,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from jobs import (ALARMING, endless_job, job_lasting, saved_position, standalone, wait_for,
-                  wait_for_checkpoint, wait_until_idle)
+from jobs import (endless_job, job_lasting, saved_position, wait_for, wait_for_checkpoint,
+                  wait_until_idle)
 from slot import ABORTED_BY_CLIENT, SlotTest, elements
 
 
@@ -80,22 +80,7 @@ class Control(SlotTest):
             self.assertTrue(int(blocked[1], 16) >> (signal.SIGALRM - 1) & 1)
 
     def test_progress_rises_and_nothing_is_lost(self):
-        slot = self.slot(job_lasting(4))
-        slot.start()
-        fractions = [slot.wait_for_progress()]
-        slot.send("suspend")
-        wait_until_idle(slot.process.pid)
-        slot.start()  # after a kill
-        fractions.append(slot.wait_for_progress())
-        slot.send("quit")
-        self.assert_left_to_restart(slot)
-        slot.start()
-        fractions += slot.progress_to_the_end()
-        self.assertEqual(fractions, sorted(fractions))
-        self.assertEqual(fractions[-1], 1)
-        self.assert_resumed_from(slot, fractions[:2])
-        self.assertEqual(slot.outputs(), standalone(slot.job))
-        self.assertNotRegex(slot.log(), ALARMING)
+        self.assert_nothing_is_lost(self.slot(job_lasting(4)))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import unittest
 
 from e2e import support
 from jobs import (ALARMING, RESULT_NAME, run_standalone, saved_position, search_job,
-                  search_lasting, standalone, wait_for, wait_for_checkpoint, wait_until_idle)
+                  search_lasting, wait_for, wait_for_checkpoint, wait_until_idle)
 from slot import ABORTED_BY_CLIENT, SlotTest
 
 ENDLESS = 10000  # starts
@@ -64,28 +64,7 @@ class Control(SlotTest):
         self.assert_stopped(slot)
 
     def test_progress_rises_and_nothing_is_lost(self):
-        slot = self.slot(search_lasting(6))
-        slot.start()
-        fractions = [slot.wait_for_progress()]
-        slot.send("suspend")
-        wait_until_idle(slot.process.pid)
-
-        slot.start()  # after a kill
-        fractions.append(slot.wait_for_progress())
-        slot.send("suspend")
-        wait_until_idle(slot.process.pid)
-        slot.send("quit")
-        self.assert_stopped(slot)
-
-        slot.write_init_data(ncpus=2)
-        slot.start()
-        fractions += slot.progress_to_the_end()
-        self.assertEqual(fractions, sorted(fractions))
-        self.assertEqual(fractions[-1], 1)
-        self.assert_resumed_from(slot, fractions[:2])
-        self.assertEqual(slot.outputs(), standalone(slot.job))
-        self.assertNotRegex(slot.log(), ALARMING)
-        self.assertIsNone(saved_position(slot.path))
+        self.assert_nothing_is_lost(self.slot(search_lasting(6)), ncpus=2)
 
 
 class Log(SlotTest):
