@@ -221,6 +221,7 @@ static bool refine_best(struct fit *fit, struct starsift_error *error)
     search_choose_finalists(search);
     struct settings settings = refining_settings(
         &fit->settings, search->finalist_count * fit->workunit->star_count, &fit->host->warnings);
+    fit->result.backend = settings.backend;
     struct crew *crew =
         crew_create(fit->workunit, &settings, search->finalist_count ? search->finalist_count : 1,
                     &fit->host->warnings, error);

@@ -35,6 +35,7 @@ struct fit_result {
     struct set_result evaluation; // of those, exactly as a run gives it
     struct run_summary summary;   // of that run
     struct uncertainty uncertainty;
+    enum backend_choice backend; // of the climbs on all the stars, and of the errors
 
     double stars[MAX_COMPONENTS]; // expected in each component
     double log_likelihood;        // natural, over all stars

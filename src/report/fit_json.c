@@ -71,5 +71,6 @@ void report_fit_json(FILE *stream, const struct fit_result *fit)
     add_search(&json, fit);
     describe_model_json(&json, model);
     json_string(&json, "method", method_names[fit->summary.method]);
+    json_string(&json, "backend", backend_names[fit->backend]);
     json_end_object(&json);
 }

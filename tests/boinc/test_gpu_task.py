@@ -1,32 +1,13 @@
 """Tasks on a real GPU. Skipped without one, unless STARSIFT_REQUIRE_GPU=1."""
-import contextlib
-import ctypes
 import unittest
 
-from e2e import support
+from e2e import full_gpu, support
 from jobs import (ALARMING, RESULT_NAME, endless_job, gpu_seconds, job_lasting, library_folders,
-                  saved_position, small_job, standalone, wait_for_checkpoint, wait_until_idle)
+                  saved_position, search_job, search_lasting, small_job, standalone,
+                  wait_for_checkpoint, wait_until_idle)
 from slot import SlotTest, elements
 
 GPU_0 = {"gpu_type": "NVIDIA", "gpu_device_num": 0, "ncpus": 0.2}
-MEGABYTE = 1 << 20
-
-
-@contextlib.contextmanager
-def gpu_memory_taken():
-    """Holds all of GPU 0's free memory, as a game or another task might."""
-    cuda, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
-    assert cuda.cuInit(0) == 0
-    assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
-    try:
-        assert cuda.cuCtxSetCurrent(context) == 0
-        size, address = 1 << 40, ctypes.c_uint64()
-        while size >= MEGABYTE:
-            if cuda.cuMemAlloc_v2(ctypes.byref(address), ctypes.c_size_t(size)) != 0:
-                size //= 2
-        yield
-    finally:
-        cuda.cuDevicePrimaryCtxRelease_v2(0)  # frees what the context holds
 
 
 class GpuTask(SlotTest):
@@ -85,17 +66,28 @@ class GpuTask(SlotTest):
         self.assertEqual(slot.exit_status(), 0)
         self.assertIsNone(saved_position(slot.path))
 
+    def test_a_search_loses_nothing(self):
+        self.assert_nothing_is_lost(self.slot(search_lasting(6), **GPU_0), "--backend", "cuda")
+
+    def test_a_search_holds_on_a_cpu(self):
+        slot = self.run_task(search_job(4), **GPU_0)
+        self.assertIn("backend cuda", slot.outputs().result)
+        self.starsift("verify", slot.real("astronomy_parameters.txt"), slot.real("stars.txt"),
+                      slot.real(RESULT_NAME), "--backend", "cpu")
+
     def test_full_gpu_means_a_later_try(self):
-        slot = self.slot(small_job(), **GPU_0)
-        with gpu_memory_taken():
-            slot.start()
-            self.assertEqual(slot.exit_status(), 0, slot.log())
-        self.assertNotIn("boinc_finish", slot.log())
-        self.assertRegex((slot.path / "boinc_temporary_exit").read_text(),
-                         r"\A300\nGPU 0: .*(memory|busy).*\n\Z")
-        self.assertFalse(slot.real(RESULT_NAME).exists())
-        slot.start()
-        self.assertEqual(slot.finish_status(), 0, slot.log())
+        for job in (small_job(), search_job(2)):
+            with self.subTest(arguments=job.arguments):
+                slot = self.slot(job, **GPU_0)
+                with full_gpu.gpu_memory_taken():
+                    slot.start()
+                    self.assertEqual(slot.exit_status(), 0, slot.log())
+                self.assertNotIn("boinc_finish", slot.log())
+                self.assertRegex((slot.path / "boinc_temporary_exit").read_text(),
+                                 r"\A300\nGPU 0: .*(memory|busy).*\n\Z")
+                self.assertFalse(slot.real(RESULT_NAME).exists())
+                slot.start()
+                self.assertEqual(slot.finish_status(), 0, slot.log())
 
 
 if __name__ == "__main__":

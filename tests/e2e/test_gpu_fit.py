@@ -1,0 +1,47 @@
+"""Fits on a GPU. Skipped without one, unless STARSIFT_REQUIRE_GPU=1."""
+import unittest
+
+from fitting import TRUTH, FitTest, fit_numbers, lua_text
+from full_gpu import gpu_memory_taken
+from support import GPU_BUSY, OK, parse_json
+
+SEARCH = ("--start", "random", "--starts", 8)
+
+
+class GpuFit(FitTest):
+    def setUp(self):
+        super().setUp()
+        self.simulate(lua_text(TRUTH), count=5000)
+        done = self.starsift("run", "truth", "stars.txt", "--backend", "cuda", status=None)
+        self.skip_without_gpu(done)
+        self.assertEqual(done.returncode, OK, done.stderr)
+
+    def test_it_finds_what_a_cpu_finds(self):
+        cpu, gpu = (self.fit("truth", "--backend", backend) for backend in ("cpu", "cuda"))
+        self.assertEqual((cpu["backend"], gpu["backend"]), ("cpu", "cuda"))
+        self.assertAlmostEqual(gpu["search_likelihood"], cpu["search_likelihood"], delta=1e-9)
+        for place, error in enumerate(cpu["errors"]):
+            with self.subTest(cpu["parameter_names"][place]):
+                self.assertAlmostEqual(gpu["parameters"][place], cpu["parameters"][place],
+                                       delta=error / 100)
+                self.assertAlmostEqual(gpu["errors"][place], error, delta=error / 100)
+
+    def test_same_bits_with_any_threads(self):
+        one, many = (self.fit("truth", *SEARCH, "--backend", "cuda", "--threads", threads)
+                     for threads in (1, 8))
+        self.assertEqual(fit_numbers(one), fit_numbers(many))
+
+    def test_a_full_gpu_stops_only_a_fit_that_insists_on_it(self):
+        arguments = ("fit", "truth", "stars.txt", "--json", "--gpu-likelihood")
+        self.assertEqual(self.fit("truth", "--gpu-likelihood")["backend"], "cuda")
+        with gpu_memory_taken():
+            done = self.starsift(*arguments)
+            self.starsift(*arguments, "--backend", "cuda", status=GPU_BUSY)
+        self.assertIn("using the CPU", done.stderr)
+        (fit,) = parse_json(done.stdout)
+        self.assertEqual(fit["backend"], "cpu")
+        self.assertEqual(fit_numbers(fit), fit_numbers(self.fit("truth", "--backend", "cpu")))
+
+
+if __name__ == "__main__":
+    unittest.main()
