@@ -43,6 +43,7 @@ bool entry_read(struct entry *entry, struct span line, const char *key, struct p
     double stated;
     (void)take_key(&line, key, &stated);
     struct span rest = span_trimmed((struct span){line.start, span_find(line, '#')});
+    entry->has_comma_between_digits = false;
     for (entry->count = 0; !span_is_empty(rest); entry->count++) {
         struct span value = take_value(&rest);
         if (entry->count == MAX_PARAMETERS)
@@ -52,9 +53,18 @@ bool entry_read(struct entry *entry, struct span line, const char *key, struct p
         if (!span_number(value, '.', &entry->values[entry->count]))
             return fail_at(error, place, "value %d of %s is \"%.*s\", not a finite number",
                            entry->count + 1, key, QUOTED(value));
+        entry->has_comma_between_digits |=
+            *value.end == ',' && is_digit(value.end[1]) && !span_has(value, '.');
     }
     if (stated >= 0 && stated != entry->count)
-        return fail_at(error, place, "%s[%.15g] has %d values on its line", key, stated,
-                       entry->count);
+        return fail_at(error, place, "%s[%.15g] has %d values on its line%s", key, stated,
+                       entry->count, entry_count_advice(entry, stated));
     return true;
+}
+
+const char *entry_count_advice(const struct entry *entry, double expected)
+{
+    return entry->count > expected && entry->has_comma_between_digits
+               ? " (a decimal comma counts as a separator; write decimal points)"
+               : "";
 }

@@ -67,8 +67,9 @@ static bool read_entry(struct reader *reader, const char *key, int count)
     if (!entry_read(&reader->entry, line, key, text->place, reader->error))
         return false;
     if (count != ANY_COUNT && reader->entry.count != count)
-        return fail_at(reader->error, text->place, "%s needs %d value%s, but has %d", key, count,
-                       count == 1 ? "" : "s", reader->entry.count);
+        return fail_at(reader->error, text->place, "%s needs %d value%s, but has %d%s", key, count,
+                       count == 1 ? "" : "s", reader->entry.count,
+                       entry_count_advice(&reader->entry, count));
     return true;
 }
 
@@ -168,9 +169,9 @@ static bool read_background_shape(struct reader *reader, int *count)
         return false;
     *count = reader->entry.count;
     if (*count != PLAIN_BACKGROUND_COUNT && *count != AUX_BACKGROUND_COUNT)
-        return fail_at(reader->error, reader->text->place, "%s needs %d or %d values, but has %d",
+        return fail_at(reader->error, reader->text->place, "%s needs %d or %d values, but has %d%s",
                        background_shape.values, PLAIN_BACKGROUND_COUNT, AUX_BACKGROUND_COUNT,
-                       *count);
+                       *count, entry_count_advice(&reader->entry, PLAIN_BACKGROUND_COUNT));
     int first = BACKGROUND_INDEX(alpha);
     memcpy(&reader->workunit->start.values[first], reader->entry.values,
            (size_t)*count * sizeof(double));

@@ -2,9 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "input/checks.h"
+#include "input/entry.h"
 #include "input/names.h"
 #include "input/parameter_file.h"
 #include "input/sets.h"
@@ -32,13 +34,20 @@ static bool make_request(struct parameter_request *request, const struct workuni
     return true;
 }
 
-// No Lua file can do without braces, and the text format has them only in comments.
+// No Lua file can do without braces, and the text format has them only in comments and its title.
+// Lua can hold the text format's `number_parameters:` line only within [[ ]] or [=[ ]=].
 static bool is_lua(struct text text)
 {
-    for (struct span line; text_next_line(&text, &line);)
-        if (span_find(line, '{') < span_find(line, '#'))
-            return true;
-    return false;
+    bool has_brace = false, may_be_quoted = false;
+    for (struct span line; text_next_line(&text, &line);) {
+        struct span code = span_trimmed((struct span){line.start, span_find(line, '#')});
+        if (!may_be_quoted && entry_has_key(code, "number_parameters") && !span_has(code, '='))
+            return false;
+        has_brace |= span_has(code, '{');
+        may_be_quoted |= memmem(line.start, span_length(line), "[[", 2) ||
+                         memmem(line.start, span_length(line), "[=", 2);
+    }
+    return has_brace;
 }
 
 static bool load_parameters(struct workunit *workunit, const char *path,
