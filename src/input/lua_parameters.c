@@ -1,10 +1,11 @@
 // The Lua parameter file: a script that sets globals.
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/spelling.h"
 #include "input/checks.h"
 #include "input/lua_arguments.h"
+#include "input/lua_review.h"
 #include "input/lua_sections.h"
 #include "input/parameter_file.h"
 #include "input/sandbox.h"
@@ -17,41 +18,6 @@ struct reader {
     const struct parameter_request *request;
     bool took_values;
 };
-
-static const char *const optional[] = {
-    "convolve", "model", "modfit", "broken_power_law", "sgr_coordinates", "aux_term", "stars", NULL,
-};
-static const char *const optional_tables[] = {"min", "max", "optimize", NULL};
-
-// Scripts may have globals of their own, so a misspelt optional one earns only a warning.
-static void warn_of_slips(const struct reader *reader)
-{
-    lua_State *lua = reader->script.lua;
-    lua_pushglobaltable(lua);
-    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
-        const char *name = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
-        const char *meant = likely_meant(name, lua_istable(lua, -1) ? optional_tables : optional);
-        if (meant && !lua_isfunction(lua, -1) && !script_sets(&reader->script, meant))
-            warn(reader->request->warnings, "%s: %s has no effect; was %s meant?",
-                 reader->script.text->place.path, name, meant);
-    }
-    lua_pop(lua, 1);
-}
-
-// To Lua an unknown name is nil, so `modfit = True` is no error, and sets nothing.
-static void warn_of_lost_values(const struct reader *reader)
-{
-    for (const char *const *name = optional; *name; name++) {
-        if (script_sets(&reader->script, *name))
-            continue;
-        struct place place = script_place(&reader->script, *name);
-        if (place.line > 0)
-            warn(reader->request->warnings,
-                 "%s:%zu: %s ends up with no value, so its default holds; write true and false in "
-                 "lower case, text in quotes, and no local",
-                 place.path, place.line, *name);
-    }
-}
 
 static bool read_whole(const struct script *script, const char *global, int min, int max,
                        int *whole)
@@ -90,6 +56,20 @@ static bool read_switches(const struct script *script, struct model *model)
            read_switch(script, "sgr_coordinates", &model->sgr_coordinates);
 }
 
+// `axis` is a name such as "area[1].mu".
+static bool read_axis(const struct script *script, const char *area_name, const char *axis,
+                      const double values[3], enum area_axis kind, struct area *area)
+{
+    struct script_name steps = script_name("%s_steps", axis);
+    struct place range = script_place(script, script_name("%s_min", axis).text);
+    if (range.line != script_place(script, script_name("%s_max", axis).text).line)
+        range = script_place(script, area_name); // either end may be at fault
+    int count;
+    return check_whole(values[2], steps.text, 1, MAX_STEPS, script_place(script, steps.text),
+                       &count, script->error) &&
+           check_axis(values, kind, axis, range, area, script->error);
+}
+
 static bool read_area(const struct script *script, const char *name, struct area *area)
 {
     static const char *const axes[AREA_AXIS_COUNT] = {"r", "mu", "nu"};
@@ -102,11 +82,11 @@ static bool read_area(const struct script *script, const char *name, struct area
         return false;
     for (int i = 0; keys[i]; i++)
         if (isnan(values[i]))
-            return fail_at(script->error, script_file(script), "%s.%s is missing", name, keys[i]);
+            return fail_at(script->error, script_place(script, name), "%s.%s is missing", name,
+                           keys[i]);
     for (enum area_axis kind = 0; kind < AREA_AXIS_COUNT; kind++) {
         struct script_name axis = script_name("%s.%s", name, axes[kind]);
-        if (!check_axis(&values[(size_t)3 * kind], kind, axis.text, script_file(script), area,
-                        script->error))
+        if (!read_axis(script, name, axis.text, &values[(size_t)3 * kind], kind, area))
             return false;
     }
     return true;
@@ -157,8 +137,7 @@ static bool read_script(lua_State *lua, void *context)
     script->lua = lua;
     if (!script_run(script, reader->request, &reader->took_values))
         return false;
-    warn_of_slips(reader);
-    warn_of_lost_values(reader);
+    script_review(script, reader->request->warnings);
     return read_switches(script, &workunit->model) &&
            script_read_sections(script, reader->request, reader->took_values, workunit) &&
            (!script_sets(script, "aux_term") ||
@@ -170,8 +149,12 @@ bool lua_parameters_read(struct workunit *workunit, const struct text *text,
                          const struct parameter_request *request, bool *took_values,
                          struct starsift_error *error)
 {
-    struct reader reader = {{NULL, text, error}, workunit, request, false};
+    struct token *tokens = tokens_read(text->unread, error);
+    if (!tokens)
+        return false;
+    struct reader reader = {{NULL, text, tokens, error}, workunit, request, false};
     bool read = sandbox_run(text->place.path, read_script, &reader, error);
+    free(tokens);
     *took_values = reader.took_values;
     return read;
 }

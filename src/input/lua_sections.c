@@ -1,6 +1,7 @@
 #include "input/lua_sections.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "input/checks.h"
 #include "input/names.h"
@@ -75,10 +76,10 @@ static bool complete_start(const struct script *script, const char *prefix,
 
     for (int i = 0; i < workunit->free_count; i++) {
         struct parameter_name name = parameter_name(workunit->free_index[i]);
+        struct script_name table =
+            script_name("%s%.*s", prefix, (int)strcspn(name.text, "."), name.text);
         if (isnan(workunit->start.values[workunit->free_index[i]]))
-            return fail_at(script->error,
-                           i < DEFAULT_BACKGROUND_COUNT ? script_place(script, "background")
-                                                        : script_file(script),
+            return fail_at(script->error, script_place(script, table.text),
                            "%s%s is missing; the %s model needs it", prefix, name.text,
                            model_names[model->variant]);
     }
@@ -87,8 +88,8 @@ static bool complete_start(const struct script *script, const char *prefix,
             workunit->start.values[index] = defaults.values[index];
     const struct background_parameters *background = &workunit->start.background;
     model->aux_term = background->aux_a != 0 || background->aux_b != 0 || background->aux_c != 0;
-    return check_epsilon(workunit, "background.epsilon", script_place(script, "background"),
-                         script->error);
+    struct script_name epsilon = script_name("%sbackground.epsilon", prefix);
+    return check_epsilon(workunit, epsilon.text, script_place(script, epsilon.text), script->error);
 }
 
 static bool read_start(const struct script *script, const struct parameter_request *request,
@@ -117,7 +118,7 @@ static bool read_bounds(const struct script *script, const char *global, int str
     if (!read_section(script, global, true, bounds, &count))
         return false;
     return count == 0 || count == stream_count ||
-           fail_at(script->error, script_place(script, global),
+           fail_at(script->error, script_place(script, script_name("%s.streams", global).text),
                    "%s.streams has %d entries, but there are %d streams", global, count,
                    stream_count);
 }
@@ -137,7 +138,7 @@ static bool read_flags(const struct script *script, struct workunit *workunit)
         struct script_name name = script_name("optimize.%s", parameter_name(index).text);
         int is_free = 0;
         if (!isnan(flags.values[index]) &&
-            !check_whole(flags.values[index], name.text, 0, 1, script_place(script, "optimize"),
+            !check_whole(flags.values[index], name.text, 0, 1, script_place(script, name.text),
                          &is_free, script->error))
             return false;
         if (!is_free)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/spelling.h"
+#include "input/lua_lines.h"
 #include "input/names.h"
 
 struct script_name script_name(const char *format, ...)
@@ -18,44 +19,14 @@ struct script_name script_name(const char *format, ...)
     return name;
 }
 
-static bool is_word_character(char c)
-{
-    return is_alphanumeric(c) || c == '_';
-}
-
-static int count_assignments(struct span line, const char *key)
-{
-    int count = 0;
-    while (!span_is_empty(line) && !span_take(&line, "--")) {
-        struct span word = {line.start, line.start};
-        while (word.end < line.end && is_word_character(*word.end))
-            word.end++;
-        line = span_trimmed((struct span){word.end + span_is_empty(word), line.end});
-        struct span after = line;
-        count += span_length(word) == strlen(key) && memcmp(word.start, key, strlen(key)) == 0 &&
-                 span_take(&after, "=") && !span_take(&after, "=");
-    }
-    return count;
-}
-
 struct place script_file(const struct script *script)
 {
     return (struct place){script->text->place.path, 0};
 }
 
-struct place script_place(const struct script *script, const char *key)
+struct place script_place(const struct script *script, const char *name)
 {
-    const char *dot = strrchr(key, '.');
-    struct text text = *script->text;
-    struct place found = script_file(script);
-    int count = 0;
-    for (struct span line; *key && text_next_line(&text, &line);) {
-        int here = count_assignments(line, dot ? dot + 1 : key);
-        if (here > 0)
-            found = text.place;
-        count += here;
-    }
-    return count == 1 ? found : script_file(script);
+    return (struct place){script->text->place.path, line_of_value(script->tokens, name)};
 }
 
 bool script_sets(const struct script *script, const char *global)
@@ -65,14 +36,28 @@ bool script_sets(const struct script *script, const char *global)
     return set;
 }
 
+static bool refuse_missing(const struct script *script, const char *name, const char *expected)
+{
+    for (const struct token *token = script->tokens + 1; token_exists(token); token++) {
+        struct script_name word = script_name("%.*s", QUOTED(token->text));
+        if (token_in(token + 1, "=") && !token_is_key(token) && script_sets(script, word.text) &&
+            likely_meant(word.text, (const char *const[]){name, NULL}))
+            return fail_at(script->error, (struct place){script_file(script).path, token->line},
+                           "%s is missing; is %s a misspelling of it?", name, word.text);
+    }
+    const char *dot = strrchr(name, '.');
+    struct script_name table = script_name("%.*s", dot ? (int)(dot - name) : 0, name);
+    return fail_at(script->error, script_place(script, table.text), "%s is missing; it must be %s",
+                   name, expected);
+}
+
 bool script_expect(const struct script *script, const char *name, int type, const char *expected)
 {
     int found = lua_type(script->lua, -1);
     if (found == type)
         return true;
     if (found == LUA_TNIL)
-        return fail_at(script->error, script_file(script), "%s is missing; it must be %s", name,
-                       expected);
+        return refuse_missing(script, name, expected);
     return fail_at(script->error, script_place(script, name), "%s is a %s; it must be %s", name,
                    lua_typename(script->lua, found), expected);
 }
@@ -120,7 +105,7 @@ static bool refuse_key(const struct script *script, const char *name, const char
     for (size_t i = 0, length = 0; !meant && keys[i]; i++, length = strlen(expected))
         (void)snprintf(expected + length, sizeof expected - length, "%s%s",
                        i == 0 ? "one of " : ", ", keys[i]);
-    return fail_at(script->error, script_place(script, key),
+    return fail_at(script->error, script_place(script, script_name("%s.%s", name, key).text),
                    "%s has an unknown key %.60s; expected %s", name, key, meant ? meant : expected);
 }
 
@@ -130,10 +115,12 @@ bool script_check_keys(const struct script *script, const char *name, const char
     if (!script_expect(script, name, LUA_TTABLE, "a table"))
         return false;
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
-        if (lua_type(lua, -2) != LUA_TSTRING)
-            return fail_at(script->error, script_place(script, name),
+        if (lua_type(lua, -2) != LUA_TSTRING) {
+            struct place place = script_place(script, script_name("%s[1]", name).text);
+            return fail_at(script->error, place.line > 0 ? place : script_place(script, name),
                            "%s has a value without a name; write key = value, with decimal points",
                            name);
+        }
         const char *key = lua_tostring(lua, -2);
         const char *const *known = keys;
         while (*known && strcmp(*known, key) != 0)

@@ -5,16 +5,18 @@
 
 #include <lua.h>
 
+#include "input/lua_tokens.h"
 #include "input/text.h"
 
 struct script {
     lua_State *lua;
     const struct text *text;
+    const struct token *tokens;
     struct starsift_error *error;
 };
 
-// The line that assigns to `key`, if just one does. Lua keeps no record of it, so this searches.
-struct place script_place(const struct script *script, const char *key);
+// Where the value with this full name was given; the file alone if that is in doubt.
+struct place script_place(const struct script *script, const char *name);
 
 // The file alone.
 struct place script_file(const struct script *script);

@@ -140,9 +140,9 @@ static void a_misspelt_global_is_pointed_out(void **state)
 {
     struct loaded loaded;
     load(&loaded, with(*state, "convolv = 30; steps = 4; optimise = {}; Min = {}"));
-    assert_contains(loaded.warnings, "p: convolv has no effect; was convolve meant?");
-    assert_contains(loaded.warnings, "p: optimise has no effect; was optimize meant?");
-    assert_contains(loaded.warnings, "p: Min has no effect; was min meant?");
+    assert_contains(loaded.warnings, "p:6: convolv has no effect; was convolve meant?");
+    assert_contains(loaded.warnings, "p:6: optimise has no effect; was optimize meant?");
+    assert_contains(loaded.warnings, "p:6: Min has no effect; was min meant?");
     assert_null(strstr(loaded.warnings, "steps"));
     workunit_free(&loaded.workunit);
 }
@@ -159,12 +159,115 @@ static void a_setting_that_lua_drops_is_pointed_out(void **state)
     workunit_free(&loaded.workunit);
 }
 
+static void what_lua_passes_over_is_pointed_out(void **state)
+{
+    static const char *const cases[][2] = {
+        {"min = {background = {q = 0.3,\nq = 0.4}}", "p:7: q is given twice in one table"},
+        {"optimize = true", "p:6: optimize is a boolean, so it has no effect"},
+        {"min = {}\nmin = 3", "p: min is a number, so it has no effect"},
+        {"strat = {}", "p:6: strat has no effect; was start meant?"},
+        {"background = {q = 1, r0 = 9, innerPower = alpha}", "p:6: alpha is never given a value"},
+        {"streams = {streams[1], second}", "p:6: second is never given a value"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct loaded loaded;
+        load(&loaded, with(*state, cases[i][0]));
+        assert_contains(loaded.warnings, cases[i][1]);
+        workunit_free(&loaded.workunit);
+    }
+}
+
+static void deliberate_lua_earns_no_warning(void **state)
+{
+    static const char *const scripts[] = {
+        "x = {q = 1, inner = {q = 2}, f = function() q = 3; q = 4 end}",
+        "x = {q = 1, 'q = 2, \\' q = 3', [=[ ]], q = 4 ]=], --[[\nq = 5]] -- q = 6\n}",
+        "min = 16; area[1].r_min = min; max = math.max",
+        "local a = 1; function f(b) return {a, b, c or 1, nil, true, math} end",
+        "_G['made' .. 1] = 2; x = {made1}",
+        "--[[\nnumber_parameters: 4\n]]",
+        "number_parameters = 4",
+    };
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        struct loaded loaded;
+        load(&loaded, with(*state, scripts[i]));
+        assert_string_equal(loaded.warnings, "");
+        workunit_free(&loaded.workunit);
+    }
+}
+
+static const char repeats_its_keys[] =
+    "#!/usr/bin/env lua's\n"
+    "wedge = 19 --[==[ a comment, with a { and ]]\n"
+    "]==] local low = {mu = 135,\n"
+    "                  r = 2}\n"
+    "start = {background = {epsilon = 0.99,\n" // line 5
+    "                       q = 0.56}, streams = {\n"
+    "  {epsilon = -1, mu = 180, r = 20, theta = 1, phi = 2, sigma = 3};\n"
+    "  {epsilon = math.max(-2, -3), mu = 190,\n"
+    "   r = 30, theta = 1, phi = 2, sigma = 4}}}\n"
+    "min = {background = {q = 0.3}, streams = {low, low}}\n" // line 10
+    "area = {{r_min = 16, r_max = 22.5, r_steps = 7, mu_min = 135, mu_max = 230, mu_steps = 9,\n"
+    "         nu_min = -1.25, nu_max = 1.25, nu_steps = 4},\n"
+    "        {r_min = 16, r_max = 23, mu_min = 140,\n"
+    "         r_steps = 5, mu_max = 150, mu_steps = 2,\n"
+    "         nu_min = -1, nu_max = 1, nu_steps = 2}}\n" // line 15
+    "-- more";
+
+static void a_key_is_found_among_its_namesakes(void **state)
+{
+    static const struct bad_edit edits[] = {
+        {"r = 30", "r = 0/0", "p:9: start.streams[2].r is not a finite number"},
+        {"r = 20", "r = 0/0", "p:7: start.streams[1].r is not a finite number"},
+        {"r = 2}", "r = 0/0}", "p:4: min.streams[1].r is not a finite number"},
+        {"mu = 190,", "mu = 190, q = 1,", "p:8: start.streams[2] has an unknown key q"},
+        {"0.56", "0.56,\nq = 'flat'", "p:7: start.background.q is a string"},
+        {"0.56", "0,56", "p:6: start.background has a value without a name"},
+        {"0.99", "1.5", "p:5: start.background.epsilon is 1.5"},
+        {", sigma = 4", "", "p:8: start.streams[2].sigma is missing"},
+        {"r_steps = 5", "r_steps = 70000", "p:14: area[2].r_steps is 70000"},
+        {"r_steps = 5,", "", "p:13: area[2].r_steps is missing"},
+        {"nu_max = 1,", "nu_max = -2,", "p:15: area[2].nu runs from -1 to -2"},
+        {"mu_max = 150", "mu_max = 15", "p:13: area[2].mu runs from 140 to 15"},
+        {"-- more", "low.sigam = 1", "p:16: min.streams[1] has an unknown key sigam"},
+    };
+    assert_edits_refused(*state, repeats_its_keys, edits, COUNT_OF(edits));
+}
+
+static void a_line_in_doubt_is_left_out(void **state)
+{
+    static const struct bad_edit edits[] = {
+        {"-- more", "start.streams[2].r = 0/0", "p: start.streams[2].r is not"},
+        {"-- more", "low.r, x = 0/0, 1", "p: min.streams[1].r is not"},
+        {"-- more", "function low.r() end", "p: min.streams[1].r is a function"},
+        {"-- more", "low['r'] = 0/0", "p: min.streams[1].r is not"},
+        {"-- more", "min.streams[1] = {r = 0/0}", "p: min.streams[1].r is not"},
+        {"-- more", "table.insert(min.streams, 1, {r = 0/0})", "p: min.streams[1].r is not"},
+        {"-- more", "_G['wed' .. 'ge'] = -1", "p: wedge is -1"},
+        {"-- more", "if true then wedge = -1 end", "p: wedge is -1"},
+        {"{low, low}", "{low, low} and {{r = 0/0}}", "p: min.streams[1].r is not"},
+        {"q = 0.3", "q = 0.3,\n['q'] = 0/0", "p: min.background.q is not"},
+        {"-- more", "defaultArgMapping{0/0, 1}; start = nil", "p: background.q is not"},
+        {"min = {background = {q = 0.3}, streams = {low, low}}",
+         "for _, low in ipairs{{r = 0/0}} do min = {streams = {low}} end",
+         "p: min.streams[1].r is not"},
+    };
+    assert_edits_refused(*state, repeats_its_keys, edits, COUNT_OF(edits));
+}
+
+static void a_script_too_long_to_search_is_still_run(void **state)
+{
+    static char script[65536] = LUA_WORKUNIT "convolve = 0";
+    memset(script + strlen(script), ';', sizeof script / 2);
+    assert_refused(parameters(*state, script), "p: convolve is 0");
+}
+
 static void faults_are_named(void **state)
 {
     static const struct bad_edit edits[] = {
         {"sigma", "sigam", "p:5: streams[1] has an unknown key sigam; expected sigma"},
         {"sigma", "width", "unknown key width; expected one of epsilon, mu, r, theta, phi, sigma"},
-        {", sigma = 3", "", "p: streams[1].sigma is missing"},
+        {", sigma = 3", "", "p:5: streams[1].sigma is missing"},
         {"sigma = 3", "sigma = 0/0", "p:5: streams[1].sigma is not a finite number"},
         {"sigma = 3", "sigma = 'wide'", "p:5: streams[1].sigma is a string; it must be a number"},
         {"sigma = 3", "sigma = 3-", "p:5: unexpected symbol near '}'"},
@@ -177,9 +280,11 @@ static void faults_are_named(void **state)
         {"0.99", "1.01", "p:4: background.epsilon is 1.01"},
         {"wedge = 19", "", "p: wedge is missing"},
         {"wedge = 19", "wedge = 19.5", "p:1: wedge is 19.5; it must be a whole number"},
-        {"streams =", "stream =", "p: streams is missing"},
-        {"r_steps = 7, ", "", "p: area[1].r_steps is missing"},
-        {"mu_max = 230", "mu_max = 135", "p: area[1].mu runs from 135 to 135"},
+        {"wedge =", "Wedge =", "p:1: wedge is missing; is Wedge a misspelling of it?"},
+        {"area =", "areas =", "p:2: area is missing; is areas a misspelling of it?"},
+        {"streams =", "stream =", "p:5: streams is missing; is stream a misspelling of it?"},
+        {"r_steps = 7, ", "", "p:2: area[1].r_steps is missing"},
+        {"mu_max = 230", "mu_max = 135", "p:2: area[1].mu runs from 135 to 135"},
     };
     assert_edits_refused(*state, LUA_WORKUNIT, edits, COUNT_OF(edits));
 
@@ -264,6 +369,11 @@ int main(void)
         scratch_test(a_free_aux_value_counts_although_it_starts_at_zero),
         scratch_test(a_misspelt_global_is_pointed_out),
         scratch_test(a_setting_that_lua_drops_is_pointed_out),
+        scratch_test(what_lua_passes_over_is_pointed_out),
+        scratch_test(deliberate_lua_earns_no_warning),
+        scratch_test(a_key_is_found_among_its_namesakes),
+        scratch_test(a_line_in_doubt_is_left_out),
+        scratch_test(a_script_too_long_to_search_is_still_run),
         scratch_test(faults_are_named),
         scratch_test(scripts_have_what_they_need_and_repeat_themselves),
         scratch_test(what_reaches_out_or_cannot_be_bounded_is_absent),

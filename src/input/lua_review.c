@@ -1,0 +1,121 @@
+#include "input/lua_review.h"
+
+#include "base/spelling.h"
+
+static const char *const optional[] = {
+    "convolve", "model", "modfit", "broken_power_law", "sgr_coordinates", "aux_term", "stars", NULL,
+};
+static const char *const optional_tables[] = {"start", "min", "max", "optimize", NULL};
+
+// What follows the file's name in a warning about a global: ":12", or nothing.
+static struct script_name line_label(const struct script *script, const char *global)
+{
+    size_t line = script_place(script, global).line;
+    return line > 0 ? script_name(":%zu", line) : (struct script_name){""};
+}
+
+// Scripts may have globals of their own, so a misspelt optional one earns only a warning.
+static void warn_of_slips(const struct script *script, const struct warnings *warnings)
+{
+    lua_State *lua = script->lua;
+    lua_pushglobaltable(lua);
+    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
+        const char *name = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
+        const char *meant = likely_meant(name, lua_istable(lua, -1) ? optional_tables : optional);
+        if (meant && !lua_isfunction(lua, -1) && !script_sets(script, meant))
+            warn(warnings, "%s%s: %s has no effect; was %s meant?", script_file(script).path,
+                 line_label(script, name).text, name, meant);
+    }
+    lua_pop(lua, 1);
+}
+
+// To Lua an unknown name is nil, so `modfit = True` is no error, and sets nothing.
+static void warn_of_lost_values(const struct script *script, const struct warnings *warnings)
+{
+    for (const char *const *name = optional; *name; name++) {
+        if (script_sets(script, *name))
+            continue;
+        struct place place = script_place(script, *name);
+        if (place.line > 0)
+            warn(warnings,
+                 "%s:%zu: %s ends up with no value, so its default holds; write true and false in "
+                 "lower case, text in quotes, and no local",
+                 place.path, place.line, *name);
+    }
+}
+
+static bool is_ever_read(const struct script *script, const char *variable)
+{
+    for (const struct token *token = script->tokens + 1; token_exists(token); token++)
+        if (token_in(token, variable) && !token_in(token - 1, ".") && !token_in(token + 1, "="))
+            return true;
+    return false;
+}
+
+// A `min = 3` that the script goes on to use is its own affair.
+static void warn_of_non_tables(const struct script *script, const struct warnings *warnings)
+{
+    lua_State *lua = script->lua;
+    for (const char *const *name = optional_tables; *name; name++) {
+        int type = lua_getglobal(lua, *name);
+        if (type != LUA_TNIL && type != LUA_TTABLE && type != LUA_TFUNCTION &&
+            !is_ever_read(script, *name))
+            warn(warnings,
+                 "%s%s: %s is a %s, so it has no effect; it must be a table that holds "
+                 "background or streams",
+                 script_file(script).path, line_label(script, *name).text, *name,
+                 lua_typename(lua, type));
+        lua_pop(lua, 1);
+    }
+}
+
+static bool is_given_again(const struct token *key, size_t *line)
+{
+    for (const struct token *token = key + 1; token_exists(token); token++) {
+        *line = token->line;
+        if (token->parent == key->parent && token_spells(token, key->text) && token_is_key(token))
+            return true;
+    }
+    return false;
+}
+
+// Whether it is all of a table's entry, as `alpha` is in `{alpha}` and `{innerPower = alpha}`.
+static bool is_lone_variable(const struct token *token)
+{
+    return token_is_word(token) && !token_in(token, "nil true false") &&
+           token_in(token->parent, "{") && token_in(token - 1, "{ , ; =") &&
+           token_in(token + 1, ", ; }");
+}
+
+// Only outside a table's braces can a variable be declared or assigned. One warning will do.
+static bool is_first_use_of_unset(const struct script *script, const struct token *use)
+{
+    for (const struct token *token = script->tokens + 1; token_exists(token); token++)
+        if (token_spells(token, use->text) &&
+            (!token_in(token->parent, "{") || (token < use && is_lone_variable(token))))
+            return false;
+    struct script_name name = script_name("%.*s", QUOTED(use->text));
+    return span_is(use->text, name.text) && !script_sets(script, name.text);
+}
+
+static void warn_of_lost_entries(const struct script *script, const struct warnings *warnings)
+{
+    const char *path = script_file(script).path;
+    for (const struct token *token = script->tokens + 1; token_exists(token); token++) {
+        size_t line;
+        if (token_is_key(token) && is_given_again(token, &line))
+            warn(warnings, "%s:%zu: %.*s is given twice in one table; the last value holds", path,
+                 line, QUOTED(token->text));
+        if (is_lone_variable(token) && is_first_use_of_unset(script, token))
+            warn(warnings, "%s:%zu: %.*s is never given a value, so its entry is left out", path,
+                 token->line, QUOTED(token->text));
+    }
+}
+
+void script_review(const struct script *script, const struct warnings *warnings)
+{
+    warn_of_slips(script, warnings);
+    warn_of_lost_values(script, warnings);
+    warn_of_non_tables(script, warnings);
+    warn_of_lost_entries(script, warnings);
+}
