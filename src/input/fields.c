@@ -50,12 +50,12 @@ char fields_separator(struct span line)
 
 static bool separates(char c, char separator)
 {
-    return separator == ' ' ? is_blank(c) : c == separator;
+    return separator == ' ' ? is_blank(c) : c == (separator == ONE_SPACE ? ' ' : separator);
 }
 
 static void skip_padding(struct span *rest, char separator)
 {
-    while (!span_is_empty(*rest) &&
+    while (separator != ONE_SPACE && !span_is_empty(*rest) &&
            (*rest->start == ' ' || (*rest->start == '\t' && separator != '\t')))
         rest->start++;
 }
@@ -89,10 +89,13 @@ const char *fields_row_end(struct span text, char separator)
 
 void fields_split(struct fields *fields, struct span line, char separator)
 {
-    fields->count = 0;
+    fields->count = fields->cell_count = 0;
     for (int index = 0; fields->count <= MAX_COLUMNS; index += index < MAX_COLUMNS) {
         skip_padding(&line, separator);
+        if (separator == ' ' && span_is_empty(line) && index > 0)
+            return;
         fields->items[index] = take_field(&line, separator);
+        fields->cell_count = index + 1;
         if (!span_is_empty(fields->items[index]))
             fields->count = index + 1;
         if (span_is_empty(line))
@@ -109,33 +112,42 @@ void fields_split_loosely(struct fields *fields, struct span line, char separato
     fields_split(fields, line, (char)(separator == '\t' ? ' ' : separator));
 }
 
-// Whether the line has separators for empty cells after its last field.
-static bool pad(struct fields *fields, struct span line, char separator, int count)
-{
-    int cells = 1;
-    for (const char *at = line.start; at < line.end; at++)
-        cells += *at == separator;
-    if (separator == ' ' || fields->count > count || cells < count)
-        return false;
-    while (fields->count < count)
-        fields->items[fields->count++] = (struct span){line.end, line.end};
-    return true;
-}
-
 bool fields_split_into(struct fields *fields, struct span line, char separator, int count)
 {
     fields_split(fields, line, separator);
-    if (fields->count != count && !pad(fields, line, separator, count))
+    if (fields->count <= count && count <= fields->cell_count)
+        fields->count = count;
+    else
         fields_split_loosely(fields, line, separator);
     return fields->count == count;
 }
 
-bool fields_have_number(const struct fields *fields)
+bool field_is_number(struct span field)
 {
     double value;
+    return span_number(field, '.', &value) || span_number(field, ',', &value);
+}
+
+bool fields_have_number(const struct fields *fields)
+{
     for (int i = 0; i < fields->count; i++)
-        if (span_number(fields->items[i], '.', &value) ||
-            span_number(fields->items[i], ',', &value))
+        if (field_is_number(fields->items[i]))
             return true;
     return false;
+}
+
+bool field_is_among(struct span field, const char *const *words)
+{
+    struct bare_name key = bare_name(field);
+    while (*words && !span_is(span_of(key.text), *words))
+        words++;
+    return *words != NULL;
+}
+
+int fields_count_words(const struct fields *fields, const char *const *words)
+{
+    int count = 0;
+    for (int i = 0; i < fields->count; i++)
+        count += field_is_among(fields->items[i], words);
+    return count;
 }

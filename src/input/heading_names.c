@@ -3,11 +3,13 @@
 
 #include "input/heading.h"
 
-static int role_of(const struct table *table, struct span name)
-{
-    struct bare_name key = bare_name(name);
-    return table->kind->role_of(span_of(key.text));
-}
+// Words that make a sentence of a line, or of a label: "selected in g and r", "sorted by: b, l".
+static const char *const linking_words[] = {"and", "by",  "for", "from",  "in",   "of",
+                                            "on",  "the", "to",  "using", "with", NULL};
+
+// Those of a label that introduces a header.
+static const char *const column_words[] = {"column", "columns", "cols",  "fields",
+                                           "format", "header",  "order", NULL};
 
 static bool is_bracketed(struct span field)
 {
@@ -16,7 +18,7 @@ static bool is_bracketed(struct span field)
 }
 
 // Where blanks part the names, "g (mag)" is still one.
-static void split_names(struct fields *names, struct span line, char separator)
+void heading_split_names(struct fields *names, struct span line, char separator)
 {
     fields_split(names, line, separator);
     if (separator != ' ')
@@ -32,22 +34,44 @@ static void split_names(struct fields *names, struct span line, char separator)
 }
 
 // A header has two names that the reader knows, or just the one, and no numbers.
-static bool read_candidate(struct table *table, struct span line, struct candidate *candidate)
+static bool read_names(struct table *table, struct span line, char separator,
+                       struct candidate *candidate)
 {
     struct fields *names = &table->row;
-    char separator = fields_separator(line);
-    split_names(names, line, separator);
+    heading_split_names(names, line, separator);
     for (int i = 1; separator == '\t' && i < names->count; i++)
         if (span_is_empty(names->items[i])) // so the tabs only line things up
-            split_names(names, line, separator = ' ');
+            heading_split_names(names, line, separator = ' ');
 
     int known = 0;
     for (int i = 0; i < names->count; i++)
-        known += role_of(table, names->items[i]) != NO_COLUMN;
-    if (known < (names->count == 1 ? 1 : 2) || fields_have_number(names))
+        known += table->kind->role_of(names->items[i]) != NO_COLUMN;
+    bool is_sentence = separator == ' ' && known == 2 && fields_count_words(names, linking_words);
+    if (known < (names->count == 1 ? 1 : 2) || is_sentence || fields_have_number(names))
         return false;
-    *candidate = (struct candidate){line, table->text.place, separator, names->count, known};
+    *candidate = (struct candidate){line, table->text.place, separator, names->count, known, false};
     return true;
+}
+
+// A bar may also be part of a name, as in "l,b,r,|z|". The reading that knows more names wins.
+static bool read_candidate(struct table *table, struct span line, struct candidate *candidate)
+{
+    char separator = fields_separator(line);
+    bool is_header = read_names(table, line, separator, candidate);
+    struct span before_bar = {line.start, span_find(line, '|')};
+    struct candidate other;
+    if (separator != '|' || span_is_empty(before_bar) ||
+        !read_names(table, line, fields_separator(before_bar), &other) ||
+        (is_header && other.known <= candidate->known))
+        return is_header;
+    *candidate = other;
+    return true;
+}
+
+bool heading_is_header(struct table *table, struct span line)
+{
+    struct candidate ignored;
+    return read_candidate(table, line, &ignored);
 }
 
 bool heading_take_header(struct heading *heading, struct span line)
@@ -76,17 +100,29 @@ void heading_note_prose(struct heading *heading, struct span prose)
         while (word.end < prose.end && !strchr(" \t,;:|(", *word.end))
             word.end++;
         prose.start = word.end + (word.end < prose.end);
-        note_mention(&heading->mentions, role_of(heading->table, word), heading->table);
+        note_mention(&heading->mentions, heading->table->kind->role_of(word), heading->table);
     }
 }
 
-static void consider(struct heading *heading, struct span names)
+static void consider(struct heading *heading, struct span names, bool is_doubtful)
 {
     struct candidate candidate, *comments = heading->comments;
-    if (!read_candidate(heading->table, span_trimmed(names), &candidate))
+    if (!read_candidate(heading->table, span_trimmed(names), &candidate) ||
+        (is_doubtful && candidate.known == 2 && candidate.count > 2))
         return;
+    candidate.is_doubtful = is_doubtful;
     memmove(comments + 1, comments, (MAX_CANDIDATES - 1) * sizeof *comments);
     comments[0] = candidate;
+}
+
+static void consider_under_label(struct heading *heading, struct span label, struct span names)
+{
+    struct fields *words = &heading->table->row;
+    fields_split(words, label, ' ');
+    bool is_of_columns = fields_count_words(words, column_words) > 0;
+    if (is_of_columns || words->count == 0 ||
+        !field_is_among(words->items[words->count - 1], linking_words))
+        consider(heading, names, !is_of_columns);
 }
 
 // Without a closing remark, such as "(in degrees and kpc)". One word in brackets is a unit.
@@ -103,103 +139,43 @@ void heading_note_comment(struct heading *heading, struct span comment)
 {
     heading_note_prose(heading, comment);
     struct span names = without_remark(comment);
-    consider(heading, names);
-    if (span_has(names, ':'))
-        names.start = span_find(names, ':') + 1;
-    else if (!span_take(&names, "columns are ") && !span_take(&names, "columns "))
-        return;
-    consider(heading, names);
+    struct span label = {names.start, span_find(names, ':')};
+    if (!span_has_text(names, ": ") || heading_is_header(heading->table, label))
+        consider(heading, names, false);
+    if (label.end < names.end)
+        consider_under_label(heading, label, (struct span){label.end + 1, names.end});
+    else if (span_take(&names, "columns are ") || span_take(&names, "columns "))
+        consider(heading, names, false);
 }
 
 // Whether the row has `count` cells. Its separator, which need not be the header's, is left set.
-static bool split_under(struct table *table, const struct candidate *header, struct span row,
-                        int count)
+bool heading_split_under(struct table *table, const struct candidate *header, struct span row,
+                         int count)
 {
     char own = header->separator, likeliest = fields_separator(row);
     if (own == ' ' && likeliest == ',' && commas_may_be_decimal(row) &&
         fields_split_into(&table->row, row, own, count))
         likeliest = own;
     table->separator = (char)(own != ' ' && span_has(row, own) ? own : likeliest);
-    return fields_split_into(&table->row, row, table->separator, count);
+    return table_split_into(table, row, count);
 }
 
-// Of the comments with a name for each cell of the row, the last with the most known names.
-static const struct candidate *header_of(const struct heading *heading, struct span row)
+static int merit_of(const struct candidate *comment)
+{
+    return comment->known + (comment->known && !comment->is_doubtful ? MAX_COLUMNS : 0);
+}
+
+// Of the comments with a name for each cell of the row, the last with the most merit.
+const struct candidate *heading_header_of(const struct heading *heading, struct span row)
 {
     if (heading->header.count > 0)
         return &heading->header;
     const struct candidate *best = NULL;
     for (int i = 0; i < MAX_CANDIDATES; i++) {
         const struct candidate *comment = &heading->comments[i];
-        if (comment->known > (best ? best->known : 0) &&
-            split_under(heading->table, comment, row, comment->count))
+        if (merit_of(comment) > (best ? merit_of(best) : 0) &&
+            heading_split_under(heading->table, comment, row, comment->count))
             best = comment;
     }
     return best;
-}
-
-bool heading_names_row(const struct heading *heading, struct span row)
-{
-    return header_of(heading, row) != NULL;
-}
-
-static void shift_spans(struct span *spans, int count, int shift)
-{
-    int from = (shift < 0), to = (shift > 0);
-    memmove(spans + to, spans + from, (size_t)(count - from) * sizeof *spans);
-    if (shift > 0)
-        spans[0] = span_of("");
-}
-
-// Drops the header's first column (-1), or puts a nameless one before it (1).
-static void shift_header(struct table *table, int shift)
-{
-    shift_spans(table->header.items, table->header.count, shift);
-    shift_spans(table->units, table->header.count, shift);
-    table->header.count += shift;
-}
-
-static void settle_header(const struct heading *heading, const struct candidate *header,
-                          struct span row, const struct warnings *warnings)
-{
-    struct table *table = heading->table;
-    split_names(&table->header, header->names, header->separator);
-    table->header_place = header->place;
-    heading_settle_units(heading, header);
-    if (*header->names.start == '|' && !span_has(row, '|')) // IPAC has bars in its header alone
-        shift_header(table, -1);
-
-    int count = table->header.count;
-    if (!split_under(table, header, row, count) && count < MAX_COLUMNS &&
-        split_under(table, header, row, count + 1) && span_has_only(table->row.items[0], DIGITS)) {
-        shift_header(table, 1); // as pandas and R mean it
-        warn(warnings, "%s:%zu: the rows have one more cell, so their first is taken for an index",
-             header->place.path, header->place.line);
-    }
-    table->column_count = table->header.count;
-    for (int i = 0; i < table->header.count; i++)
-        table->roles[i] = role_of(table, table->header.items[i]);
-}
-
-void heading_settle(const struct heading *heading, struct span first_row,
-                    const struct warnings *warnings)
-{
-    struct table *table = heading->table;
-    const struct candidate *header = header_of(heading, first_row);
-    if (header) {
-        settle_header(heading, header, first_row, warnings);
-        return;
-    }
-    table->separator = fields_separator(first_row);
-    fields_split_loosely(&table->row, first_row, table->separator);
-    table->column_count = table->row.count;
-    struct place doubt = heading->mentions.doubt_place;
-    if (doubt.line > 0)
-        warn(warnings,
-             "%s:%zu: this line is no header, which has one name for each column, so the columns "
-             "are taken as %s",
-             doubt.path, doubt.line, table->kind->unnamed_order);
-    else if (heading->title_field_count == table->column_count)
-        warn(warnings, "%s:%zu: this line names no known columns, so it is taken for a title",
-             heading->title_place.path, heading->title_place.line);
 }

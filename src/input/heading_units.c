@@ -8,24 +8,13 @@ static const char *const unit_words[] = {
 static const char *const ipac_types[] = {"double", "float", "real", NULL};
 static const char *const rdb_types[] = {"n", "s", NULL};
 
-static int count_words(const struct fields *cells, const char *const *words)
-{
-    int count = 0;
-    for (int i = 0; i < cells->count; i++) {
-        struct bare_name key = bare_name(cells->items[i]);
-        for (const char *const *word = words; *word; word++)
-            count += span_is(span_of(key.text), *word);
-    }
-    return count;
-}
-
 bool heading_take_units(struct heading *heading, struct span line, bool is_comment)
 {
     struct fields *cells = &heading->table->row;
     fields_split(cells, line, fields_separator(line));
     if (cells->count == 0 || fields_have_number(cells))
         return false;
-    int unit_count = count_words(cells, unit_words);
+    int unit_count = fields_count_words(cells, unit_words);
     if (is_comment ? unit_count == cells->count : unit_count > 0 && heading->header.count > 0) {
         heading->units_line = line;
         return true;
@@ -33,8 +22,8 @@ bool heading_take_units(struct heading *heading, struct span line, bool is_comme
     if (is_comment || heading->header.count == 0)
         return false;
     if (*line.start != '|')
-        return count_words(cells, rdb_types) == cells->count;
-    heading->is_ipac |= count_words(cells, ipac_types) > 0;
+        return fields_count_words(cells, rdb_types) == cells->count;
+    heading->is_ipac |= fields_count_words(cells, ipac_types) > 0;
     return heading->is_ipac; // whose last such row tells what stands for a missing value
 }
 
@@ -62,12 +51,12 @@ bool heading_take_ecsv(struct heading *heading, struct span comment)
     return true;
 }
 
-void heading_settle_units(const struct heading *heading, const struct candidate *header)
+void heading_settle_units(const struct heading *heading, char separator)
 {
     struct table *table = heading->table;
     if (!heading->units_line.start ||
-        !fields_split_into(&table->row, heading->units_line, header->separator, header->count))
+        !fields_split_into(&table->row, heading->units_line, separator, table->header.count))
         return;
-    for (int i = 0; i < header->count; i++)
+    for (int i = 0; i < table->header.count; i++)
         table->units[i] = table->row.items[i];
 }

@@ -66,8 +66,10 @@ static int position_of(struct span key, const char *const *keys)
 }
 
 // A column's role is its parameter's index.
-static int parameter_role(struct span key)
+static int parameter_role(struct span name)
 {
+    struct bare_name bare = bare_name(name);
+    struct span key = span_of(bare.text);
     if (span_take(&key, "background"))
         return position_of(key, background_keys);
     if (!span_take(&key, "streams"))
@@ -95,6 +97,10 @@ static bool find_columns(const struct workunit *workunit, const struct table *ta
     if (table->header.count == 0) {
         for (int i = 0; i < workunit->free_count; i++)
             columns[i] = i;
+        if (table->column_count == 1 && workunit->free_count > 1)
+            return fail_at(error, table_next_place(table),
+                           "this line has one value; put all %d of a set on one line",
+                           workunit->free_count);
         return check_set_size(workunit, table->column_count, table_next_place(table), error);
     }
     for (int index = 0, found = 0; index < MAX_PARAMETERS; index++) {

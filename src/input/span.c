@@ -29,6 +29,11 @@ bool span_has(struct span span, char c)
     return span_find(span, c) != span.end;
 }
 
+bool span_has_text(struct span span, const char *text)
+{
+    return memmem(span.start, span_length(span), text, strlen(text)) != NULL;
+}
+
 bool span_has_only(struct span span, const char *characters)
 {
     while (span.start < span.end && strchr(characters, *span.start))
@@ -51,12 +56,19 @@ bool span_is(struct span span, const char *word)
     return span_take(&span, word) && span_is_empty(span);
 }
 
+// By their first bytes in UTF-8, with the signs for micro and increment that stand in for two.
+static bool starts_with_greek(struct span text)
+{
+    return span_take(&text, "\xce") || span_take(&text, "\xcf") || span_take(&text, "\xc2\xb5") ||
+           span_take(&text, "\xe2\x88\x86");
+}
+
 struct bare_name bare_name(struct span name)
 {
     struct bare_name key = {{0}};
     size_t length = 0;
     for (; name.start != name.end && length + 1 < sizeof key.text; name.start++)
-        if (is_alphanumeric(*name.start))
+        if (is_alphanumeric(*name.start) || starts_with_greek(name))
             key.text[length++] = lower_case(*name.start);
     return key;
 }

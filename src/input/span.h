@@ -49,13 +49,15 @@ struct span span_trimmed(struct span span);
 // The first `c`, or the span's end.
 const char *span_find(struct span span, char c);
 bool span_has(struct span span, char c);
+bool span_has_text(struct span span, const char *text);
 bool span_has_only(struct span span, const char *characters);
 
 // These ignore letter case. span_take also steps over the prefix that it finds.
 bool span_take(struct span *span, const char *prefix);
 bool span_is(struct span span, const char *word);
 
-// A name in lower case, with only its letters and digits: "RA (deg)" becomes "radeg".
+// A name in lower case, with only its letters and digits: "RA (deg)" becomes "radeg". Greek letters
+// stay, as σ_g is not g.
 struct bare_name {
     char text[32];
 };

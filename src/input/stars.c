@@ -18,8 +18,10 @@ enum role {
     ROLE_G,
     ROLE_DEREDDENED_G,
     ROLE_COUNT,
+    QUALIFIED = ROLE_COUNT, // added to an angle's role after a dot, as in astropy's coord.ra
 };
-static const enum role longitudes[] = {ROLE_L, ROLE_RA, ROLE_ICRS_RA};
+static const int longitudes[] = {ROLE_L, ROLE_RA, ROLE_ICRS_RA, QUALIFIED + ROLE_L,
+                                 QUALIFIED + ROLE_RA};
 static const enum role distances[] = {ROLE_DEREDDENED_G, ROLE_G, ROLE_R};
 
 static const struct {
@@ -38,11 +40,12 @@ static const struct {
 
 static const double max_distance = 1e6; // kpc; far beyond any magnitude that an area may have
 
-static int star_role(struct span key)
+static int plain_role(struct span name)
 {
+    struct bare_name key = bare_name(name);
     for (int role = 0; role < ROLE_COUNT; role++) {
         for (size_t n = 0; n < COUNT_OF(roles->names) && roles[role].names[n]; n++) {
-            struct span unit = key;
+            struct span unit = span_of(key.text);
             if (!span_take(&unit, roles[role].names[n]))
                 continue;
             if (span_is_empty(unit))
@@ -55,9 +58,18 @@ static int star_role(struct span key)
     return NO_COLUMN;
 }
 
+static int star_role(struct span name)
+{
+    int role = plain_role(name);
+    if (role != NO_COLUMN || !span_has(name, '.'))
+        return role;
+    role = plain_role((struct span){span_find(name, '.'), name.end});
+    return role == NO_COLUMN || role == ROLE_R || role > ROLE_DEC ? NO_COLUMN : QUALIFIED + role;
+}
+
 static const char *star_unit(int role)
 {
-    return roles[role].units[0];
+    return roles[role % QUALIFIED].units[0];
 }
 
 static const struct table_kind star_table = {
@@ -80,11 +92,11 @@ static bool find_angles(const struct table *table, struct layout *layout,
 {
     int *columns = layout->columns;
     for (size_t i = 0; i < COUNT_OF(longitudes); i++) {
-        int role = (int)longitudes[i];
+        int role = longitudes[i];
         if (!table_find(table, role, &columns[0], error) ||
             !table_find(table, role + 1, &columns[1], error))
             return false;
-        layout->equatorial = role != ROLE_L;
+        layout->equatorial = role % QUALIFIED != ROLE_L;
         if (columns[0] != NO_COLUMN && columns[1] != NO_COLUMN)
             return true;
     }

@@ -9,9 +9,10 @@ struct table *table_open(const char *path, const struct table_kind *kind,
     if (!table)
         return NULL;
     table->kind = kind;
+    table->warnings = warnings;
     if (text_load(&table->text, path, MAX_TABLE_BYTES, error)) {
         text_simplify(&table->text);
-        if (table_read_heading(table, warnings, error) && table_check_row_count(table, error))
+        if (table_read_heading(table, error) && table_check_row_count(table, error))
             return table;
     }
     table_close(table);
@@ -37,12 +38,13 @@ static bool check_unit(const struct table *table, int column, struct starsift_er
                    QUOTED(table->header.items[column]), QUOTED(table->units[column]), expected);
 }
 
-bool table_find(const struct table *table, int role, int *column, struct starsift_error *error)
+static bool find_among(const struct table *table, int role, bool marked, int *column,
+                       struct starsift_error *error)
 {
     const struct span *names = table->header.items;
     *column = NO_COLUMN;
     for (int i = 0; i < table->header.count; i++) {
-        if (table->roles[i] != role)
+        if (table->roles[i] != role || is_alphanumeric(*names[i].start) == marked)
             continue;
         if (*column != NO_COLUMN)
             return fail_at(error, table->header_place,
@@ -51,4 +53,10 @@ bool table_find(const struct table *table, int role, int *column, struct starsif
         *column = i;
     }
     return *column == NO_COLUMN || check_unit(table, *column, error);
+}
+
+bool table_find(const struct table *table, int role, int *column, struct starsift_error *error)
+{
+    return find_among(table, role, false, column, error) &&
+           (*column != NO_COLUMN || find_among(table, role, true, column, error));
 }

@@ -2,7 +2,7 @@
 #ifndef STARSIFT_INPUT_TABLE_H
 #define STARSIFT_INPUT_TABLE_H
 
-#include "input/fields.h"
+#include "input/alignment.h"
 #include "input/text.h"
 
 enum { MAX_TABLE_BYTES = 1 << 30, MAX_ROW_BYTES = 1 << 20, NO_COLUMN = -1 };
@@ -10,8 +10,8 @@ enum { MAX_TABLE_BYTES = 1 << 30, MAX_ROW_BYTES = 1 << 20, NO_COLUMN = -1 };
 // What a reader knows about its kind of table.
 struct table_kind {
     // What a column's name means to the reader, as a number of its own choosing below
-    // MAX_COLUMNS, or NO_COLUMN. The name comes as bare_name gives it.
-    int (*role_of)(struct span key);
+    // MAX_COLUMNS, or NO_COLUMN.
+    int (*role_of)(struct span name);
     const char *(*unit_of)(int role); // NULL if any will do
 
     // Without a header, columns have roles below this, in rising order.
@@ -25,6 +25,7 @@ struct table_kind {
 
 struct table {
     const struct table_kind *kind;
+    const struct warnings *warnings;
     struct text text;                       // its place is that of the row last read
     struct place header_place, count_place; // line 0 where there is no such line
     double stated_count;
@@ -32,18 +33,29 @@ struct table {
     int roles[MAX_COLUMNS + 1];         // of the header's fields
     struct span units[MAX_COLUMNS + 1]; // likewise, where they stand apart from the names
     int column_count;
+
+    // How a row is cut into cells.
     char separator;
+    bool is_single_spaced; // the header is, so two spaces in a row may hold an empty cell
+    bool skips_first_cell; // without a header: an index, or the nothing before a bar
+    bool is_aligned;       // cells stand under their names
+    bool words_mislead;    // and counting words would find others
+    struct alignment alignment;
+
     char point; // the decimal mark; 0 until a number has shown it
+    bool has_warned_of_row;
     struct fields row;
     double plain_row[MAX_COLUMNS];
 };
 
-// Reads all that stands above the rows. Returns NULL, with the error filled, on failure.
+// Reads all that stands above the rows. Returns NULL, with the error filled, on failure. The
+// warnings must outlive the table.
 struct table *table_open(const char *path, const struct table_kind *kind,
                          const struct warnings *warnings, struct starsift_error *error);
 void table_close(struct table *table);
 
 // Finds the column that has a role, or NO_COLUMN. Fails if two have it, or its unit is wrong.
+// A name that starts with a mark, as VizieR's _r and |b| do, gives way to one that does not.
 bool table_find(const struct table *table, int role, int *column, struct starsift_error *error);
 
 // Moves to the next row; false at the end of the file.
@@ -59,8 +71,9 @@ bool table_read_row(struct table *table, const int *columns, int count, double *
                     struct starsift_error *error);
 
 // The reader's parts share these.
-bool table_read_heading(struct table *table, const struct warnings *warnings,
-                        struct starsift_error *error);
+bool table_read_heading(struct table *table, struct starsift_error *error);
+bool table_split_into(struct table *table, struct span line, int count);
+bool table_split_row(struct table *table, struct span line);
 bool table_check_row_count(struct table *table, struct starsift_error *error);
 bool table_check_length(const struct table *table, struct span row, struct starsift_error *error);
 bool table_line_is_empty(struct span line);

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "input/number.h"
 #include "input/table.h"
 
@@ -14,16 +16,72 @@ bool table_check_length(const struct table *table, struct span row, struct stars
                    MAX_ROW_BYTES);
 }
 
+bool table_split_into(struct table *table, struct span line, int count)
+{
+    struct fields *cells = &table->row;
+    if (fields_split_into(cells, line, table->separator, count))
+        return true;
+    if (!table->is_single_spaced || table->separator != ' ')
+        return false;
+    fields_split(cells, line, ONE_SPACE);
+    if (cells->cell_count != count)
+        return fields_split_into(cells, line, ' ', count); // for its count of words
+    cells->count = count;
+    return true;
+}
+
+// By its separators. Returns whether it has as many cells as the table has columns.
+bool table_split_row(struct table *table, struct span line)
+{
+    struct fields *cells = &table->row;
+    if (table->header.count > 0)
+        return table_split_into(table, line, table->column_count);
+    fields_split_loosely(cells, line, table->separator);
+    if (table->skips_first_cell && cells->count > 0) {
+        cells->count--;
+        memmove(cells->items, cells->items + 1, (size_t)cells->count * sizeof *cells->items);
+    }
+    return cells->count == table->column_count;
+}
+
+// Why a line that is passed over may have been meant as a row, or NULL.
+static const char *doubt_about(struct table *table, struct span line)
+{
+    if (!line_is_comment(line)) {
+        bool is_rule = span_has_text(line, "---") || span_has_text(line, "===");
+        bool has_cells =
+            table->separator == ' ' ? span_has(line, '"') : span_has(line, table->separator);
+        return has_cells && !is_rule ? "has only empty cells" : NULL;
+    }
+    if (table->header.count == 0 || table->roles[0] != NO_COLUMN || !table_split_row(table, line))
+        return NULL;
+    for (int i = 0; i < table->column_count; i++)
+        if (table->roles[i] != NO_COLUMN && !field_is_number(table->row.items[i]))
+            return NULL;
+    return "starts with #";
+}
+
+// Spreadsheets end in empty rows, so only those before another row earn the warning.
 bool table_has_row(struct table *table)
 {
     if (is_digit(*table->text.unread.start))
         return true;
+    const char *doubt = NULL;
+    struct place place = {0};
     struct span line;
     for (struct text before = table->text; text_next_line(&table->text, &line);
          before = table->text) {
         if (!table_line_is_empty(line) && !line_is_comment(line)) {
             table->text = before;
+            if (doubt)
+                warn(table->warnings, "%s:%zu: this row %s, so it is passed over, as is any other",
+                     place.path, place.line, doubt);
+            table->has_warned_of_row |= doubt != NULL;
             return true;
+        }
+        if (!doubt && !table->has_warned_of_row) {
+            doubt = doubt_about(table, line);
+            place = table->text.place;
         }
     }
     return false;
@@ -40,7 +98,8 @@ static const char *skip_spaces(const char *at)
 // else, this returns false and has consumed nothing.
 static bool read_plain_row(struct table *table)
 {
-    if (!table->point || table->point == table->separator)
+    if (!table->point || table->point == table->separator || table->words_mislead ||
+        table->skips_first_cell)
         return false;
     const char *at = table->text.unread.start;
     for (int column = 0; column < table->column_count; column++) {
@@ -105,6 +164,30 @@ static bool read_cell(struct table *table, int column, double *value, struct sta
     return true;
 }
 
+static bool cut_by_alignment(struct table *table, struct span line, const int *columns, int count)
+{
+    alignment_cut(&table->alignment, line, &table->row);
+    for (int i = 0; i < count; i++)
+        if (!alignment_cell_is_whole(table->row.items[columns[i]]))
+            return false;
+    return true;
+}
+
+static bool cut_row(struct table *table, struct span line, const int *columns, int count,
+                    struct starsift_error *error)
+{
+    if (table->is_aligned && cut_by_alignment(table, line, columns, count))
+        return true;
+    if (table->words_mislead)
+        return fail_at(error, table->text.place,
+                       "a value is missing, or not under its name as in the first row: %.*s",
+                       QUOTED(line));
+    return table_split_row(table, line) ||
+           fail_at(error, table->text.place, "expected %d columns, as %s has, but found %d: %.*s",
+                   table->column_count, table->header.count ? "the header" : "the first row",
+                   table->row.count, QUOTED(line));
+}
+
 bool table_read_row(struct table *table, const int *columns, int count, double *values,
                     struct starsift_error *error)
 {
@@ -114,17 +197,8 @@ bool table_read_row(struct table *table, const int *columns, int count, double *
         return true;
     }
     struct span line = take_row(table);
-    if (!table_check_length(table, line, error))
+    if (!table_check_length(table, line, error) || !cut_row(table, line, columns, count, error))
         return false;
-    if (table->header.count > 0)
-        (void)fields_split_into(&table->row, line, table->separator, table->column_count);
-    else
-        fields_split_loosely(&table->row, line, table->separator);
-    if (table->row.count != table->column_count)
-        return fail_at(error, table->text.place,
-                       "expected %d columns, as %s has, but found %d: %.*s", table->column_count,
-                       table->header.count ? "the header" : "the first row", table->row.count,
-                       QUOTED(line));
     for (int i = 0; i < count; i++)
         if (!read_cell(table, columns[i], &values[i], error))
             return false;

@@ -68,6 +68,10 @@ static void sets_files_come_in_many_forms(void **state)
         "# two sets\r\n0.9, 0.5  # first\r\n\r\n1, -2.5",
         "0,9;0,5\n1;-2,5\n",
         "background.q,fitness,Background.Epsilon\n0.5,-3.1,0.9\n-2.5,,1\n",
+        " background.epsilon background.q fitness\n0 0.9 0.5 \n1 1 -2.5 \n",
+        "   background.epsilon  background.q  log L\n"
+        "0                 0.9           0.5   -3.1\n"
+        "1                 1.0          -2.5   -3.2\n",
     };
     const double values[] = {0.9, 0.5, 1, -2.5};
     for (size_t i = 0; i < COUNT_OF(forms); i++)
@@ -79,6 +83,7 @@ static void bad_sets_files_are_refused(void **state)
     static const char *const cases[][2] = {
         {"# none\n", "sets: holds no sets"},
         {"\n0.9 0.5 1\n", "sets:2: this set has 3 values, but the parameter file has 2 free"},
+        {"0.9\n0.5\n", "sets:1: this line has one value; put all 2 of a set on one line"},
         {"0.9 0.5\n0.9\n", "sets:2: expected 2 columns"},
         {"0.9 nan\n0.9 0.5\n", "sets:1: column 2 holds \"nan\""},
         {"0.9 oops\n0.9 0.5\n", "sets:1: column 2 holds \"oops\""},

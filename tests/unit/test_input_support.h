@@ -80,6 +80,13 @@ static inline struct workunit_source parameters(struct scratch *scratch, const c
     return (struct workunit_source){.parameter_path = scratch_write(scratch, "p", text)};
 }
 
+static inline struct workunit_source with_stars(struct scratch *scratch, const char *text)
+{
+    struct workunit_source source = parameters(scratch, LUA_WORKUNIT);
+    source.star_path = scratch_write(scratch, "stars", text);
+    return source;
+}
+
 struct edited {
     char text[4096];
 };

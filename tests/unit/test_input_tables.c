@@ -1,0 +1,262 @@
+// Star tables as people save them: what is read, what is refused, and what earns a warning.
+#include <math.h>
+
+#include "tests/unit/test_input_support.h"
+
+static const struct star two_stars[] = {{214.5, 33.75, 22.125}, {214.25, -33.5, 7}};
+
+static void assert_gives_two_stars(struct workunit_source source, const char *form)
+{
+    struct loaded loaded;
+    load(&loaded, source);
+    if (loaded.workunit.star_count != 2)
+        fail_msg("%zu stars in: %s", loaded.workunit.star_count, form);
+    assert_memory_equal(loaded.workunit.stars, two_stars, sizeof two_stars);
+    workunit_free(&loaded.workunit);
+}
+
+static void assert_all_give_two_stars(struct scratch *scratch, const char *const *forms,
+                                      size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_gives_two_stars(with_stars(scratch, forms[i]), forms[i]);
+}
+
+static void every_ordinary_form_gives_the_same_stars(void **state)
+{
+    static const char *const forms[] = {
+        "2\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        "#2\r\n  214.5\t33.75\t\t22.125 \r\n\t214.25 -33.5  7",
+        u8"\ufeff214.5 33.75 22.125\r214.25 \u221233.5\u00a07\r\x1a",
+        "Stripe 19\nSaved 2024-01-31 12:00\n\n2\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        "# l and b in degrees\n2.145e2 +33.75 22.125 # bright, blue\n\n# more\n214.25 -33.5 7.\n",
+        "214.5,33.75,22.125\n214.25, -33.5, 7,\n,,\n",
+        "2;;\n214,5;33,75;22,125\n214,25;-33,5;7\n",
+        "214,5\t33,75\t22,125\n214,25\t-33,5\t7\n",
+        "\"l\",\"b\",\"r\"\n\"214,5\",\"33,75\",\"22,125\"\n\"214,25\",\"-33,5\",\"7\"\n",
+        "sep=;\nMy stars;;\nR (kpc);B;L [deg]\n22.125;33.75;214.5\n7;-33.5;214.25\n",
+        ",name,GLON,GLAT,dist\n0,\"a, \"\"b\"\"\nc\",214.5,33.75,22.125\n1,5\",214.25,-33.5,7\n",
+        "l,b,r,note\n214.5,33.75,22.125,x;y\n214.25,-33.5,7,\n",
+        "l\tname\tb\tflag\tr\n214.5\tstar one\t33.75\t\t22.125\n214.25\t\t-33.5\tx\t7\n",
+        "l\t\tb\t\tr\n214.5\t33.75\t22.125\n214.25\t-33.5\t7\n",
+        "# id b l r\nA 33.75 214.5 22.125\n'B 2' -33.5 214.25 7\n",
+        "l (deg) b (deg) r (kpc)\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        "# r [kpc]  b [deg]  l\n22.125 33.75 214.5\n7 -33.5 214.25\n",
+        "# Columns: r, l, b\n22.125 214.5 33.75\n7 214.25 -33.5\n",
+        "| l | b | r |\n|---|---|---|\n| 214.5 | 33.75 | 22.125 |\n| 214.25 | -33.5 | 7 |\n",
+        "214,5 33,75 22,125\n214,25 -33,5 7\n",
+        "name b l r\nA 33,75 214,5 22,125\nB -33,5 214,25 7\n",
+        "2MASS,b,l,r\nA,33.75,214.5,22.125\nB,-33.5,214.25,7\n",
+        "```csv\nl,b,r\n214.5,33.75,22.125\n214.25,-33.5,7\n```\n",
+        "=== === ===\nl b r\n=== === ===\n214.5 33.75 22.125\n214.25 -33.5 7\n=== === ===\n",
+        "# b l r\n# l and b in degrees\n# deg deg kpc\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# b l r\n# r in kpc\n# ra dec dropped\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# columns b l r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# b, l, r (note: degrees and kpc)\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# Columns: b l r (degrees and kpc)\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# b l r time:utc\n33.75 214.5 22.125 12:00\n-33.5 214.25 7 13:00\n",
+        "ra,dec,l,b,r\n1,2,214.5,33.75,22.125\n3,4,214.25,-33.5,7\n",
+    };
+    assert_all_give_two_stars(*state, forms, COUNT_OF(forms));
+}
+
+static void empty_cells_and_spaces_in_other_columns_shift_nothing(void **state)
+{
+    static const char *const forms[] = {
+        "b l r z\n33.75 214.5 22.125 \"\"\n-33.5 214.25 7 1\n",
+        "# b l r z\n33.75 214.5 22.125 \"\"\n-33.5 214.25 7 \"\"\n",
+        "b x l r z\n33.75  214.5 22.125 \n-33.5 1 214.25 7 \n",
+        " b x l r\n0 33.75  214.5 22.125\n1 -33.5  214.25 7\n",
+        "b,l,r,z\n0,33.75,214.5,22.125,\n1,-33.5,214.25,7,\n",
+        "kind,b,l,r,z\n0,star,33.75,214.5,22.125,\n1,star,-33.5,214.25,7,1\n",
+        "id,b,l,r,z\n1,33.75,214.5,22.125,5,\n2,-33.5,214.25,7,5,\n",
+        "\"b\" \"l\" \"r\"\n\"s1\" 33.75 214.5 22.125\n\"s2\" -33.5 214.25 7\n",
+        "b\tl\t\tr\tnote\n33.75\t214.5\t\t22.125\t\n-33.5\t214.25\t\t7\tx y\n",
+        ",0,1,2\n0,214.5,33.75,22.125\n1,214.25,-33.5,7\n",
+        "| 214.5 | 33.75 | 22.125 |\n| 214.25 | -33.5 | 7 |\n",
+
+        "       b       l       r  log g\n"
+        "0  33.75  214.50  22.125    4.5\n"
+        "1 -33.50  214.25   7.000    NaN\n",
+
+        " id      b      l      r       when\n"
+        "  0  33.75 214.50 22.125 1 May 2005\n"
+        "  1 -33.50 214.25  7.000           \n",
+
+        u8"          b       l       r\n"
+        u8"star                       \n"
+        u8"\u03b1 A   33.75  214.50  22.125\n"
+        u8"B    -33.50  214.25   7.000\n",
+
+        "| name    | b      | l      | r      |\n"
+        "| char    | double | double | double |\n"
+        "  SDSS J1   33.75    214.5    22.125  \n"
+        "            -33.5    214.25   7       \n",
+
+        "      b      l      r\n"
+        "  33.75 214.50 22.125\n"
+        "-33.5 214.25 7\n",
+    };
+    assert_all_give_two_stars(*state, forms, COUNT_OF(forms));
+}
+
+static void prose_and_like_names_are_not_taken_for_our_columns(void **state)
+{
+    static const char *const forms[] = {
+        "# converted from: ra, dec, g\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        "# cuts: g, r, i\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        "# b l r\n# my sort: l b r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "Stars selected in g and r\n# b l r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "19 March 2018,,\n,,\nb,l,r\n33.75,214.5,22.125\n-33.5,214.25,7\n",
+        "2MASS matches\n2\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        u8"l (\u00b0),b,r,\u03c3_g,\u0394l\n214.5,33.75,22.125,1,1\n214.25,-33.5,7,1,1\n",
+        "_r,l,b,|b|,dist\n1,214.5,33.75,33.75,22.125\n1,214.25,-33.5,33.5,7\n",
+        "coord.b coord.l r err.g\n33.75 214.5 22.125 1\n-33.5 214.25 7 1\n",
+        "pm.l pm.b l b r\n1 1 214.5 33.75 22.125\n1 1 214.25 -33.5 7\n",
+    };
+    assert_all_give_two_stars(*state, forms, COUNT_OF(forms));
+}
+
+static void utf16_in_either_order_with_or_without_a_mark(void **state)
+{
+    // The comment holds a star, U+1F31F, as a surrogate pair.
+    static const uint16_t text[] =
+        u"\ufeff# \U0001f31f\r\n214.5\t33.75\t22.125\r\n214.25\t\u221233.5\t7\r\n";
+    struct workunit_source source = with_stars(*state, "");
+    for (size_t form = 0; form < 4; form++) {
+        unsigned char bytes[sizeof text];
+        size_t big_endian = form % 2, skipped = form / 2 * 2;
+        for (size_t i = 0; i < COUNT_OF(text); i++) {
+            bytes[2 * i + big_endian] = (unsigned char)text[i];
+            bytes[2 * i + 1 - big_endian] = (unsigned char)(text[i] >> 8);
+        }
+        scratch_write_bytes(*state, "stars", bytes + skipped, sizeof text - 2 - skipped);
+        assert_gives_two_stars(source, "UTF-16");
+    }
+}
+
+static void sdss_tables_give_ra_dec_and_g(void **state)
+{
+    // The Galactic centre, at the magnitude of a star 10 kpc away.
+    struct loaded loaded;
+    load(&loaded, with_stars(*state, "objid,ra,dec,g,r\n1237,266.404996,-28.936172,19.2,18.9\n"));
+    const struct star *star = loaded.workunit.stars;
+    assert_true(fabs(remainder(star->l, 360)) < 1e-4 && fabs(star->b) < 1e-4);
+    assert_true(fabs(star->r - 10) < 1e-12);
+    assert_contains(loaded.warnings, "column g, taken as a dereddened g magnitude");
+    workunit_free(&loaded.workunit);
+
+    load(&loaded, with_stars(*state, "# l b g (mag)\n10 20 14.2\n"));
+    assert_same_number(loaded.workunit.stars->r, 1);
+    workunit_free(&loaded.workunit);
+
+    load(&loaded, with_stars(*state, "l b g dered_g\n10 20 19.5 14.2\n"));
+    assert_same_number(loaded.workunit.stars->r, 1);
+    workunit_free(&loaded.workunit);
+}
+
+static void what_is_wrong_or_unclear_is_refused(void **state)
+{
+    static const char *const cases[][2] = {
+        {"", "stars: holds no stars"},
+        {"l,b,r\n", "stars: holds no stars"},
+        {"3\n1 2 3\n1 2 3\n", "stars:1: the count is 3, but the file holds 2 stars"},
+        {"\n#1\n1 2 3\n1 2 3\n", "stars:2: the count is 1, but the file holds 2 stars"},
+        {"20000001\n1 2 3\n", "stars:1: the count of stars is 20000001"},
+        {"1.5 2 3\n1.5 2 3\n1.5 2\n", "stars:3: expected 3 columns"},
+        {"1.5 2 3\n1.5 2 3 4\n", "stars:2: expected 3 columns"},
+        {"1.5 2 3\n1.5 2-3\n", "stars:2: expected 3 columns"},
+        {"1 1.5 2 3\n", "stars:1: expected 3 columns (l, b, r) or a header"},
+        {"1.5:2:3\n", "stars:1: \"1.5:2:3\" is not a finite number, and no blank, comma"},
+        {"1.5,,3\n", "stars:1: column 2 is empty"},
+        {"l,b,r\n1.5,2,\n", "stars:2: column 3 is empty"},
+        {"NaN NaN 3\n1 2 3\n", "stars:1: column 1 holds \"NaN\", not a finite number"},
+        {"1.5 2 3\n1.5 2 3kpc\n", "stars:2: column 3 holds \"3kpc\""},
+        {"1.5,2,3\n#N/A,2,3\n", "stars:2: column 1 holds \"#N/A\""},
+        {"1,5;2;3\n1,5;2;1.234\n", "stars:2: column 3 holds \"1.234\", but the decimal mark"},
+        {"1.5 2 3\n1.5 2 0\n", "stars:2: r is 0; it must be above 0"},
+        {"1 91 3\n", "stars:1: b is 91"},
+        {"ra dec r\n1000 1 3\n", "stars:2: ra is 1000"},
+        {"l b g\n1 2 -9999\n", "stars:2: g is -9999"},
+        {"l,b,r (pc)\n1,2,3\n", "stars:1: the header needs a column r (distance in kpc) or g"},
+        {"# l b r (pc)\n1 2 3\n", "stars:1: the header needs a column r (distance in kpc) or g"},
+        {"l\tb\tr\ndeg\tdeg\tpc\n1\t2\t3\n", "stars:1: column r is in pc; it must be in kpc"},
+        {"ra;dec;r\ndeg;deg;mag\n1;2;3\n", "stars:1: column r is in mag; it must be in kpc"},
+        {"# l b r\n# rad rad kpc\n1 2 3\n", "stars:1: column l is in rad; it must be in deg"},
+        {"|l|b|r|\n|real|real|real|\n| | |pc|\n 1 2 3\n", "stars:1: column r is in pc"},
+        {"# datatype:\n# - {name: l}\n# - {name: b}\n# - {name: r, unit: pc, datatype: int8}\n"
+         "l b r\n1 2 3\n",
+         "stars:5: column r is in pc"},
+        {"# datatype:\n# - name: l\n#   unit: rad\nl b r\n1 2 3\n", "stars:4: column l is in rad"},
+        {"l,b,r\nn/a,n/a,n/a\n1,2,3\n", "stars:2: column 1 holds \"n/a\""},
+        {"\\N\t2\t3\n1\t2\t3\n", "stars:1: column 1 holds \"\\N\""},
+        {"l b r\n1.5 2 3 4\n", "stars:2: expected 3 columns, as the header has, but found 4"},
+        {"name  l  b  r\nA 1   1  2  3\nB 2   1     3\n", "stars:3: a value is missing"},
+        {"1.5 2 x\n1 2 3\n", "stars:1: column 3 holds \"x\""},
+        {"1 2 3\nl b r\n1 2 3\n", "stars:2: column 1 holds \"l\""},
+        {"l,dec,r\n1,2,3\n", "stars:1: the header needs columns l and b, or ra and dec"},
+        {"l,b,r,R\n1,2,3,4\n", "stars:1: columns 3 (r) and 4 (R) mean the same"},
+        {"\x1f\x8b\x08", "stars: is compressed with gzip; unpack it"},
+        {"SIMPLE  =   T", "stars: is a FITS file; save its table as CSV"},
+        {"{\"l\":{\"0\":1.5}}", "stars: is JSON"},
+        {"{\\rtf1\\ansi 1 2 3}", "stars: is rich text"},
+        {"PK\x03\x04", "stars: is a zip archive or a spreadsheet"},
+        {"<?xml version='1.0'?>\n<VOTABLE>", "if it is a VOTable, save it as CSV"},
+        {"<soft_link>../../projects/a/b</soft_link>\n", "stars: is BOINC's link to the file"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(with_stars(*state, cases[i][0]), cases[i][1]);
+
+    struct workunit_source source = with_stars(*state, "");
+    scratch_write_bytes(*state, "stars", "1 2 3\n\0\0\0", 9);
+    assert_refused(source, "stars: holds zero bytes");
+
+    char wide[2 * 1025 + 1] = "";
+    for (size_t i = 0; i + 1 < sizeof wide; i++)
+        wide[i] = i % 2 ? ' ' : '1';
+    assert_refused(with_stars(*state, wide), "stars:1: more than 1024 columns");
+}
+
+static void a_guess_is_never_silent(void **state)
+{
+    static const char *const cases[][2] = {
+        {"x y z\n1 2 3\n", "stars:1: this line names no known columns"},
+        {"0,1,2\n1,2,3\n", "stars:1: this line names no known columns"},
+        {"Stripe 19\n0;1;2\n1;2;3\n", "stars:2: this line names no known columns"},
+        {"# Galactic b and l, then r\n1 2 3\n", "stars:1: this line is no header"},
+        {"# 1 b\n# 2 l\n# 3 r\n1 2 3\n", "so the columns are taken as l, b, r"},
+        {"Stripe 19: ra, dec and distance\n1 2 3\n", "stars:1: this line is no header"},
+        {"l b r\n0 1 2 3\n", "stars:1: the rows have one more cell"},
+        {"# Stripe 19: r b l\n3 2 1\n", "stars:1: this comment is taken to name the columns"},
+        {"l,b,r\n,,\n1,2,3\n", "stars:2: this row has only empty cells, so it is passed over"},
+        {"l,b,r\n1,2,3\n--,--,--\n1,2,3\n", "stars:3: this row has only empty cells"},
+        {"name,l,b,r\n#1,4,5,6\nx,1,2,3\n", "stars:2: this row starts with #"},
+    };
+    struct loaded loaded;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        load(&loaded, with_stars(*state, cases[i][0]));
+        assert_contains(loaded.warnings, cases[i][1]);
+        assert_memory_equal(loaded.workunit.stars, &((struct star){1, 2, 3}), sizeof(struct star));
+        workunit_free(&loaded.workunit);
+    }
+    load(&loaded, with_stars(*state, "# l and b in degrees, l first; r comes from g\n1 2 3\n"));
+    assert_null(strstr(loaded.warnings, "header"));
+    workunit_free(&loaded.workunit);
+    load(&loaded, with_stars(*state, "l,b,r\n---,---,---\n#4,5,6\n\n1,2,3\n,,\n"));
+    assert_null(strstr(loaded.warnings, "passed over"));
+    workunit_free(&loaded.workunit);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(every_ordinary_form_gives_the_same_stars),
+        scratch_test(empty_cells_and_spaces_in_other_columns_shift_nothing),
+        scratch_test(prose_and_like_names_are_not_taken_for_our_columns),
+        scratch_test(utf16_in_either_order_with_or_without_a_mark),
+        scratch_test(sdss_tables_give_ra_dec_and_g),
+        scratch_test(what_is_wrong_or_unclear_is_refused),
+        scratch_test(a_guess_is_never_silent),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
