@@ -70,6 +70,8 @@ static const struct option model_options[] = {
     {"modfit", 'f', OPTION_SWITCH, FIELD(source.modfit), .help = "use the modified fit"},
     {"newbg", 'y', OPTION_SWITCH, FIELD(source.broken_power_law),
      .help = "make the background a broken power law"},
+    {"inside-only", 0, OPTION_SWITCH, FIELD(source.inside_only),
+     .help = "leave out stars that lie outside the area or in a cut"},
     {"streams", 0, OPTION_INTEGER, FIELD(stream_count), "N", .max = MAX_STREAMS,
      .help = "fit N streams (default: as many as the workunit has)"},
     {0},

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/console.h"
-#include "fit/space.h"
+#include "fit/review.h"
 #include "run/results.h"
 
 // Each query here reads the index task_standing alone, or one row.

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/defaults.h"
 #include "cli/standalone.h"
+#include "fit/space.h"
 #include "report/describe.h"
 #include "result/verification.h"
 
@@ -52,7 +53,11 @@ static bool load_workunit(struct inquiry *inquiry, struct starsift_error *error)
     struct workunit_source source = inquiry->options->source;
     source.default_star_path = default_options(COMMAND_RUN).source.default_star_path;
     source.needs_stars = true;
-    return workunit_load(&inquiry->workunit, &source, &printed_warnings, error);
+    struct workunit *workunit = &inquiry->workunit;
+    int streams = inquiry->options->stream_count;
+    return workunit_load(workunit, &source, &printed_warnings, error) &&
+           (streams < 0 || streams == workunit->model.stream_count ||
+            workunit_set_stream_count(workunit, streams, error));
 }
 
 // A result that can be read but is malformed does not hold. One that cannot be read is not judged.
@@ -150,10 +155,9 @@ bool command_verify(const struct options *options, struct starsift_error *error)
                               .verification = {.tolerance = options->fitness_tolerance,
                                                .sample_size = (size_t)options->sample_size,
                                                .settings = options->settings}};
-    if (!check_call(options, error) || !choose_seed(options, &inquiry.verification.seed, error) ||
-        !load_workunit(&inquiry, error))
+    if (!check_call(options, error) || !choose_seed(options, &inquiry.verification.seed, error))
         return false;
-    bool holds = judge(&inquiry, error);
+    bool holds = load_workunit(&inquiry, error) && judge(&inquiry, error);
     free(inquiry.verification.checked_sets);
     claim_free(&inquiry.claim);
     workunit_free(&inquiry.workunit);

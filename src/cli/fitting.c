@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/console.h"
+#include "fit/review.h"
 #include "report/fit_report.h"
 #include "report/report.h"
 #include "result/result_file.h"
@@ -103,6 +104,12 @@ bool fitting_deliver(struct fitting *fitting, struct starsift_error *error)
 {
     const struct fit_result *result = fitting->result;
     warn_of_thin_streams(result->workunit, &result->parameters, &printed_warnings);
+    if (result->uncertainty.hessian != HESSIAN_SKIPPED) // short of an optimum, end at once
+        warn_of_streams_on_strays(result->workunit, &result->parameters,
+                                  &fitting->options->settings, &printed_warnings);
+    if (result->uncertainty.is_at_edge)
+        warn(&printed_warnings, "the fit ended beside values that have no finite fitness, so it "
+                                "may be short of an optimum; try other starts");
     bool delivered = write_files(fitting, error);
     (fitting->options->json ? report_fit_json : report_fit_table)(stdout, result);
     delivered &= console_flush(error);

@@ -44,6 +44,8 @@ static const struct option workunit_options[] = {
 static const struct option star_options[] = {
     {"star-points-file", 's', OPTION_TEXT, FIELD(source.star_path), "FILE",
      .help = "default: the file that the workunit names, or else stars.txt for an evaluation"},
+    {"inside-only", 0, OPTION_SWITCH, FIELD(source.inside_only),
+     .help = "leave out stars that lie outside the area or in a cut"},
     {0},
 };
 
@@ -130,6 +132,8 @@ static const struct option simulate_options[] = {
 static const struct option verify_options[] = {
     {"no-sets", 0, OPTION_SWITCH, FIELD(no_sets),
      .help = "the job had no sets; without this or any sets, a result file's own are taken"},
+    {"streams", 0, OPTION_INTEGER, FIELD(stream_count), "N", .max = MAX_STREAMS,
+     .help = "as given to the fit that is verified"},
     {"fitness-tolerance", 0, OPTION_REAL, FIELD(fitness_tolerance), "X",
      .max = MAX_FITNESS_TOLERANCE, .help = "how far a fitness may be off (default 1e-7)"},
     {"sample", 0, OPTION_INTEGER, FIELD(sample_size), "N", .min = 1, .max = MAX_SETS,

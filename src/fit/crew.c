@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "base/system.h"
@@ -46,17 +47,12 @@ static void keep_warning(void *context, const char *message)
     error_set(&worker->warning, STARSIFT_OK, "%s", message);
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 struct crew *crew_create(const struct workunit *workunit, const struct settings *settings,
                          size_t most_workers, const struct warnings *warnings,
                          struct starsift_error *error)
 {
     size_t threads = (size_t)(settings->threads ? settings->threads : system_core_count());
-    size_t count = least(least(threads, most_workers), 1 + MAX_TABLED_STARS / workunit->star_count);
+    size_t count = MIN(MIN(threads, most_workers), 1 + MAX_TABLED_STARS / workunit->star_count);
     struct crew *crew = allocate(1, sizeof *crew + count * sizeof(struct worker), error);
     if (!crew)
         return NULL;

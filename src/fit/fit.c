@@ -43,8 +43,8 @@ static bool prepare_search(struct fit *fit, const struct fit_request *request,
     int clipped = space_admit(&search->space, &search->start);
     if (clipped >= 0 && search->uses_start)
         warn(&fit->host->warnings,
-             "%s lies outside its bounds, so the fit starts it at %.15g, and any other such value "
-             "on its bound",
+             "%s lies outside its bounds, so it starts at %.15g; every value that does is moved "
+             "onto its bound",
              parameter_name(clipped).text, search->start.values[clipped]);
 
     search->scout_count = request->start_count;
@@ -268,10 +268,32 @@ static bool evaluate_in_full(struct fit *fit, struct starsift_error *error)
     return evaluated;
 }
 
+// A scout has climbed on a sample only. On all the stars, the file's values may still be better.
+static bool keep_start_if_better(struct fit *fit, struct starsift_error *error)
+{
+    const struct search *search = &fit->search;
+    struct fit_result *result = &fit->result;
+    union parameters scouted = result->parameters;
+    struct set_result scouted_evaluation = result->evaluation;
+    result->parameters =
+        climb_has_result(search->finalists) ? search->finalists->parameters : search->start;
+    if (!evaluate_in_full(fit, error))
+        return false;
+    if (scouted_evaluation.fitness > result->evaluation.fitness) {
+        result->parameters = scouted;
+        result->evaluation = scouted_evaluation;
+    }
+    uncertainty_init(&result->uncertainty, &search->space, &result->parameters);
+    return true;
+}
+
 static bool evaluate_best(struct fit *fit, struct starsift_error *error)
 {
-    return evaluate_in_full(fit, error) ||
-           (error->status == STARSIFT_STOPPED && evaluate_in_full(fit, error));
+    const struct search *search = &fit->search;
+    bool may_trail_start = search->uses_start && search->scout_count && !search_has_optimum(search);
+    return (evaluate_in_full(fit, error) ||
+            (error->status == STARSIFT_STOPPED && evaluate_in_full(fit, error))) &&
+           (!may_trail_start || keep_start_if_better(fit, error));
 }
 
 static void summarise(struct fit *fit)

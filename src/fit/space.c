@@ -78,9 +78,13 @@ static struct interval bounds_of(const struct space *space, int index,
 
     if (role == ROLE_MU && bounds.high < bounds.low)
         bounds.high += full_turn;
-    if (role == ROLE_BACKGROUND_EPSILON && workunit->model.variant == MODEL_THICK_DISK)
-        return (struct interval){fmax(bounds.low, 0), fmin(bounds.high, 1)};
     return bounds;
+}
+
+static bool is_share(const struct workunit *workunit, int index)
+{
+    return role_of_index(index) == ROLE_BACKGROUND_EPSILON &&
+           workunit->model.variant == MODEL_THICK_DISK;
 }
 
 // An axis has no sense of direction, so half of the sphere holds every orientation.
@@ -111,10 +115,14 @@ bool space_init(struct space *space, const struct workunit *workunit, const unio
     for (int i = 0; i < workunit->free_count; i++) {
         int index = workunit->free_index[i];
         struct interval bounds = bounds_of(space, index, start);
+        struct interval given = bounds;
+        if (is_share(workunit, index))
+            bounds = (struct interval){fmax(bounds.low, 0), fmin(bounds.high, 1)};
         if (!(bounds.low <= bounds.high))
             return fail(error, STARSIFT_BAD_INPUT,
-                        "%s has no room: its min is %.15g, its max %.15g",
-                        parameter_name(index).text, bounds.low, bounds.high);
+                        "%s has no room%s: its min is %.15g, its max %.15g",
+                        parameter_name(index).text,
+                        is_share(workunit, index) ? " between 0 and 1" : "", given.low, given.high);
         space->bounds[index] = bounds;
         space->is_free[index] = true;
     }
@@ -195,22 +203,6 @@ bool space_jumps_along(const struct space *space, int index)
 {
     enum role role = role_of_index(index);
     return (role == ROLE_Q || role == ROLE_R0) && !workunit_is_smooth(space->workunit);
-}
-
-void warn_of_thin_streams(const struct workunit *workunit, const union parameters *parameters,
-                          const struct warnings *warnings)
-{
-    const struct area *stripe = &workunit->areas[0];
-    double cell = RADIANS_PER_DEGREE * fmax((stripe->mu.max - stripe->mu.min) / stripe->mu.steps,
-                                            (stripe->nu.max - stripe->nu.min) / stripe->nu.steps);
-    for (int k = 0; k < workunit->model.stream_count; k++) {
-        const struct stream_parameters *stream = &parameters->streams[k];
-        if (fabs(stream->sigma) < cell * fabs(stream->r) / 2)
-            warn(warnings,
-                 "stream %d is too thin for the grid's cells, which may inflate the fitness; use "
-                 "more steps, or raise the min of its sigma",
-                 k + 1);
-    }
 }
 
 static void add_stream(struct workunit *workunit)

@@ -67,10 +67,6 @@ bool space_can_move(const struct space *space, int index);
 // Whether the fitness jumps as this parameter moves.
 bool space_jumps_along(const struct space *space, int index);
 
-// Such a stream slips between the grid's cells, and its likelihood grows without limit.
-void warn_of_thin_streams(const struct workunit *workunit, const union parameters *parameters,
-                          const struct warnings *warnings);
-
 // Drops the last streams, or adds some that are wholly free, without bounds and all but weightless.
 // The workunit's first set becomes its values, and its only set.
 bool workunit_set_stream_count(struct workunit *workunit, int count, struct starsift_error *error);

@@ -135,7 +135,12 @@ void uncertainty_conclude(struct uncertainty *uncertainty)
             inside.at[inside.count++] = i;
     uncertainty->evaluations = 2 * (size_t)inside.count;
 
-    int failed_row = factorise(&inside);
+    int failed_row = 0;
+    while (failed_row < inside.count && !isnan(*element(&inside, failed_row, failed_row)))
+        failed_row++;
+    uncertainty->is_at_edge = failed_row < inside.count;
+    if (!uncertainty->is_at_edge)
+        failed_row = factorise(&inside);
     uncertainty->hessian = failed_row < 0 ? HESSIAN_DEFINITE : HESSIAN_INDEFINITE;
     if (failed_row >= 0) {
         uncertainty->weakest = inside.at[failed_row];

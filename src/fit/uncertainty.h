@@ -29,6 +29,7 @@ struct uncertainty {
 
     enum hessian hessian;
     int weakest; // if it is indefinite: a parameter in a direction that is flat or curves upwards
+    bool is_at_edge; // or rather, a step in that parameter has no finite fitness
     size_t evaluations;
 
     // Of the log-likelihood, negated. A row is measured with a step in that parameter.

@@ -142,7 +142,8 @@ static bool read_script(lua_State *lua, void *context)
            script_read_sections(script, reader->request, reader->took_values, workunit) &&
            (!script_sets(script, "aux_term") ||
             read_switch(script, "aux_term", &workunit->model.aux_term)) &&
-           read_areas(script, workunit) && read_star_path(reader);
+           read_areas(script, workunit) &&
+           read_switch(script, "inside_only", &workunit->inside_only) && read_star_path(reader);
 }
 
 bool lua_parameters_read(struct workunit *workunit, const struct text *text,

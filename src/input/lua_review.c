@@ -3,7 +3,8 @@
 #include "base/spelling.h"
 
 static const char *const optional[] = {
-    "convolve", "model", "modfit", "broken_power_law", "sgr_coordinates", "aux_term", "stars", NULL,
+    "convolve",    "model", "modfit", "broken_power_law", "sgr_coordinates", "aux_term",
+    "inside_only", "stars", NULL,
 };
 static const char *const optional_tables[] = {"start", "min", "max", "optimize", NULL};
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "input/stars.h"
-#include "model/coordinates.h"
+#include "input/strays.h"
 
 enum {
     SAMPLE_SIZE = 512,
@@ -35,53 +35,18 @@ static void sample_stars(struct sample *sample, const struct workunit *workunit)
     }
 }
 
-static bool axis_holds(const struct axis *axis, double value)
-{
-    return value >= axis->min && value <= axis->max;
-}
-
-static bool axis_holds_longitude(const struct axis *axis, double mu)
-{
-    return axis_holds(axis, mu - 360 * floor((mu - axis->min) / 360));
-}
-
-static bool area_holds(const struct area *area, struct stripe_angles angles, double magnitude)
-{
-    return axis_holds(&area->magnitude, magnitude) && axis_holds(&area->nu, angles.nu) &&
-           axis_holds_longitude(&area->mu, angles.mu);
-}
-
-// Each stray star is counted under the first reason that applies to it.
-enum stray { STRAY_NU, STRAY_MU, STRAY_MAGNITUDE, STRAY_CUT, STRAY_NOT };
-
-static enum stray stray_reason(const struct workunit *workunit, struct stripe_angles angles,
-                               double magnitude)
-{
-    const struct area *stripe = &workunit->areas[0];
-    if (!axis_holds(&stripe->nu, angles.nu))
-        return STRAY_NU;
-    if (!axis_holds_longitude(&stripe->mu, angles.mu))
-        return STRAY_MU;
-    if (!axis_holds(&stripe->magnitude, magnitude))
-        return STRAY_MAGNITUDE;
-    for (int cut = 1; cut < workunit->area_count; cut++)
-        if (area_holds(&workunit->areas[cut], angles, magnitude))
-            return STRAY_CUT;
-    return STRAY_NOT;
-}
-
 // The SDSS stripe that holds nearly all of the sample, or 0. Stripes w and w + 72 are the two
 // halves of one great circle; the northern half runs from mu = 95 to 275.
 static int likely_wedge(const struct sample *sample)
 {
-    static const struct axis northern_half = {95, 275, 1};
     for (int wedge = 1; wedge <= LAST_SDSS_WEDGE; wedge++) {
         struct stripe_frame frame = stripe_frame(&(struct model){.wedge = wedge});
         int inside = 0;
         for (int i = 0; i < sample->count; i++) {
             struct stripe_angles angles = stripe_angles(&frame, sample->directions[i]);
+            bool is_northern = angles.mu >= 95 && angles.mu <= 275;
             inside += fabs(angles.nu) <= stripe_half_width &&
-                      axis_holds(&northern_half, angles.mu) == (wedge <= LAST_NORTHERN_WEDGE);
+                      is_northern == (wedge <= LAST_NORTHERN_WEDGE);
         }
         if (inside >= (1 - tolerated_share) * sample->count)
             return wedge;

@@ -11,6 +11,7 @@
 #include "input/parameter_file.h"
 #include "input/sets.h"
 #include "input/stars.h"
+#include "input/strays.h"
 
 static bool make_request(struct parameter_request *request, const struct workunit_source *source,
                          const struct warnings *warnings, struct starsift_error *error)
@@ -84,6 +85,7 @@ static bool load_parameters_and_sets(struct workunit *workunit,
         return false;
     workunit->model.modfit |= source->modfit;
     workunit->model.broken_power_law |= source->broken_power_law;
+    workunit->inside_only |= source->inside_only;
 
     if (source->sets_path)
         return sets_from_file(workunit, source->sets_path, warnings, error);
@@ -133,7 +135,10 @@ static bool load_stars(struct workunit *workunit, const struct workunit_source *
     if (!stars_read(workunit, path, warnings, error))
         return false;
     stars_review(workunit, path, warnings);
-    return true;
+    if (workunit->inside_only)
+        workunit->star_count = strays_choose(workunit, false, workunit->stars);
+    return workunit->star_count > 0 ||
+           fail_at(error, (struct place){path, 0}, "no star lies inside the workunit's area");
 }
 
 bool workunit_load(struct workunit *workunit, const struct workunit_source *source,

@@ -34,7 +34,7 @@ struct workunit_source {
 
     // Flags, which win over the file.
     const char *model_name;
-    bool modfit, broken_power_law;
+    bool modfit, broken_power_law, inside_only;
 
     // At most one source of parameter sets.
     const char *sets_path;
@@ -63,7 +63,8 @@ struct workunit {
 
     size_t star_count;
     struct star *stars;
-    char *star_path; // the star file, or NULL if none is named; it may not have been read
+    char *star_path;  // the star file, or NULL if none is named; it may not have been read
+    bool inside_only; // its strays are left out
 
     struct search_labels search; // NULLs without a search file
 };

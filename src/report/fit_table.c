@@ -67,6 +67,8 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
     if (fit->ending != FIT_COMPLETE)
         fprintf(stream, "\nThis is the best so far: %s.\n",
                 fit->ending == FIT_STOPPED ? "the fit was stopped" : "the time limit was reached");
+    else if (uncertainty->is_at_edge)
+        fputs("\nThe climb ended at the edge of the values that have a finite fitness.\n", stream);
     else if (fit->tally.starts == 1)
         fprintf(stream, "\nThis is the optimum nearest to the start. %s for others.\n",
                 fit->request.random_start ? "More --starts look" : "--start random looks");
@@ -76,6 +78,10 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
 
     if (uncertainty->hessian == HESSIAN_SKIPPED)
         fputs("There are no errors, as the fit ended before it had measured any.\n", stream);
+    else if (uncertainty->is_at_edge)
+        fprintf(stream,
+                "There are no errors, as a small step in %s leaves the fitness undefined.\n",
+                parameter_name(fit->workunit->free_index[uncertainty->weakest]).text);
     else if (uncertainty->hessian == HESSIAN_INDEFINITE)
         fprintf(
             stream,

@@ -133,6 +133,8 @@ void report_lua_workunit(FILE *stream, const struct workunit *workunit,
         write_string(stream, star_path);
         fputc('\n', stream);
     }
+    if (workunit->inside_only)
+        fputs("inside_only = true\n", stream);
     write_section(stream, "start", &shown, *values);
     write_bounds(stream, "min", &shown, &workunit->min);
     write_bounds(stream, "max", &shown, &workunit->max);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/pacer.h"
 #include "base/system.h"
@@ -108,11 +109,6 @@ struct evaluator_times evaluator_times(const struct evaluator *evaluator)
     return evaluator->times;
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 // The member whose stars are summed next; the group's count once all are done.
 static size_t current_member(const struct evaluator *evaluator)
 {
@@ -128,9 +124,9 @@ static bool begin_group(struct evaluator *evaluator, const double *sets, size_t 
     if (group->count > 0)
         pacer_observe(&evaluator->group_sets, (double)group->count, group->seconds);
     group->reducing = plan->reduced && !grid_is_started(&state->position);
-    size_t room = least(MAX_GROUP_SETS, MAX_REDUCED_INTEGRALS / width);
+    size_t room = MIN(MAX_GROUP_SETS, MAX_REDUCED_INTEGRALS / width);
     group->count = group->reducing ? pacer_count(&evaluator->group_sets, 1, room) : 1;
-    group->count = least(group->count, set_count - first);
+    group->count = MIN(group->count, set_count - first);
     group->units_done = group->blocks_ahead = 0;
     group->seconds = 0;
 
@@ -219,7 +215,7 @@ static struct star_batch next_stars(struct evaluator *evaluator, size_t first, s
         .width = evaluator->plan->width,
         .depth = 1,
         .first_unit = first,
-        .unit_count = pacer_count(&evaluator->star_units, 1, least(end - first, MAX_STEP_UNITS)),
+        .unit_count = pacer_count(&evaluator->star_units, 1, MIN(end - first, MAX_STEP_UNITS)),
         .sums = evaluator->star_sums,
     };
 }

@@ -153,14 +153,6 @@ class Bounds(FitTest):
                          r"Hessian is not definite[^.]*streams\[\d\]")
 
 
-class Grid(FitTest):
-    def test_a_stream_that_the_grid_cannot_resolve_earns_a_warning(self):
-        self.simulate(lua_text())
-        thin = self.write("thin", lua_text(extra="max = { streams = { { sigma = 0.5 } } }"))
-        self.assertIn("stream 1 is too thin", self.starsift("fit", thin, "stars.txt").stderr)
-        self.assertEqual(self.starsift("fit", "truth", "stars.txt").stderr, "")
-
-
 class WrittenWorkunit(FitTest):
     def assert_describes_the_same(self, *flags):
         fit = self.fit("truth", *flags, "--write-params", "best.lua")
@@ -196,6 +188,8 @@ class Refusals(FitTest):
         crossed = "min = { background = { q = 0.9 } }; max = { background = { q = 0.5 } }"
         frozen = classic_text("0, 0, 0, 0", "0, 0, 0, 0, 0").replace("e_weight: 1", "e_weight: 0")
         for text, phrase in ((lua_text(extra=crossed), "background.q has no room"),
+                             (lua_text(extra="min = { background = { epsilon = 1.5 } }"),
+                              "no room between 0 and 1: its min is 1.5"),
                              (frozen, "no free parameter"),
                              (lua_text(changed(ONE_STREAM, SIGMA, 0)), "try --start random")):
             self.assert_fails(("fit", self.write("bad", text), "stars.txt"), BAD_INPUT, phrase)

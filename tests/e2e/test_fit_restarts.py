@@ -48,6 +48,12 @@ class Restarts(FitTest):
         self.assertEqual(self.fitness("best.lua"), fit["search_likelihood"])
         self.assertIn("the same command goes on", done.stderr)
 
+    def test_the_best_so_far_is_never_worse_than_the_start(self):
+        polished = self.fit("truth", "--write-params", "best.lua")["search_likelihood"]
+        self.write("truth", self.read("best.lua"))
+        (fit,) = parse_json(self.interrupt(signal.SIGINT, STOPPED, "--starts", 100000).stdout)
+        self.assertGreaterEqual(fit["search_likelihood"], polished)
+
     def test_a_damaged_checkpoint_is_set_aside(self):
         self.interrupt(signal.SIGINT, STOPPED, *ENDLESS)
         for path in self.checkpoints():

@@ -35,6 +35,11 @@ class SearchResult(FitTest):
         self.starsift("verify", "truth", "good")
         self.server("compare", "good", "good")
 
+    def test_another_number_of_streams_is_given_to_verify_too(self):
+        self.fit("truth", "--streams", 0, "--starts", 2, "--result", "bare")
+        self.assert_refused(self.read("bare"), "stream_count is 0, not 1")
+        self.starsift("verify", "truth", "bare", "--streams", 0)
+
     def test_the_frozen_sample_still_holds(self):
         self.write("stars.txt", stars_text())
         self.starsift("verify", "truth", ROOT / "tests/samples/version-1-search.result")
@@ -65,8 +70,9 @@ class SearchResult(FitTest):
     def test_a_search_that_finds_nothing_on_the_workunits_own_grid_fails(self):
         self.simulate(lua_text(), count=300)
         self.write("cut", workunit_text(ONE_STREAM, GRID, convolve=10, cut=True))
-        self.assert_fails(("fit", "cut", "--start", "random", "--starts", 2, "--seed", 22, "--simd",
-                           "portable", "--result", "none"), BAD_INPUT, "the workunit's own grid")
+        done = self.starsift("fit", "cut", "--start", "random", "--starts", 2, "--seed", 22,
+                             "--simd", "portable", "--result", "none", status=BAD_INPUT)
+        self.assertRegex(done.stderr, r"(?s)or in a cut.*the workunit's own grid")
         self.assertNotIn("none", self.files())
 
     def test_a_search_that_may_be_cut_short_has_no_result_file(self):
