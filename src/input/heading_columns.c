@@ -1,5 +1,7 @@
 // How the cells of a table's rows fall under its header, as the first row shows.
+#include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "input/heading.h"
 
@@ -33,36 +35,26 @@ static void take_names(struct table *table, const struct candidate *header)
     assign_roles(table);
 }
 
+static int known_count(const struct table *table)
+{
+    int known = 0;
+    for (int i = 0; i < table->header.count; i++)
+        known += table->roles[i] != NO_COLUMN;
+    return known;
+}
+
 // Whether two or more names are known, and each has a cell right under it.
 static bool lines_up(struct table *table, const struct candidate *header, struct span row)
 {
     alignment_measure(&table->alignment, &table->header, header->names);
     alignment_cut(&table->alignment, row, &table->row);
-    int known = 0;
-    for (int i = 0; i < table->header.count; i++) {
-        if (table->roles[i] == NO_COLUMN)
-            continue;
-        if (!alignment_cell_is_whole(table->row.items[i]))
+    for (int i = 0; i < table->header.count; i++)
+        if (table->roles[i] != NO_COLUMN && !alignment_cell_is_whole(table->row.items[i]))
             return false;
-        known++;
-    }
-    return known >= 2;
+    return known_count(table) >= 2;
 }
 
-// Names with one space between them would line up with cells only by chance.
-static bool take_aligned_names(struct table *table, const struct candidate *header, struct span row)
-{
-    if (header->separator != ' ' || !span_has_text(header->names, "  ") ||
-        span_has(header->names, '\t'))
-        return false;
-    alignment_join_names(&table->header, header->names, row);
-    assign_roles(table);
-    if (lines_up(table, header, row))
-        return true;
-    take_names(table, header);
-    return false;
-}
-
+// Whether counting the row's words finds the same cells.
 static bool words_are_in_line(struct table *table, const struct candidate *header, struct span row)
 {
     struct fields aligned;
@@ -73,6 +65,26 @@ static bool words_are_in_line(struct table *table, const struct candidate *heade
         if (table->roles[i] != NO_COLUMN && aligned.items[i].start != table->row.items[i].start)
             return false;
     return true;
+}
+
+// Joins names such as "log g", and says whether the row then lines up. It could do so by chance if
+// the names are not padded, or if joining leaves too few that are known.
+static bool take_aligned_names(struct table *table, const struct candidate *header, struct span row)
+{
+    const int enough_known = 3;
+    if (header->separator != ' ' || !span_has_text(header->names, "  ") ||
+        span_has(header->names, '\t'))
+        return false;
+    int known_apart = known_count(table);
+    bool holds_apart = lines_up(table, header, row) && words_are_in_line(table, header, row);
+    alignment_join_names(&table->header, header->names, row);
+    assign_roles(table);
+    int known = known_count(table);
+    bool holds = known >= MIN(known_apart, enough_known) && lines_up(table, header, row);
+    if (holds && (!holds_apart || known != known_apart))
+        return true;
+    take_names(table, header);
+    return holds_apart;
 }
 
 // Whether the row has the header's cells after so many others, with numbers under the known names.
@@ -103,24 +115,65 @@ static void try_blank_columns(struct table *table, struct candidate *header, str
     take_names(table, header);
 }
 
-// pandas and R may leave their index out of the header. Where a cell is empty, the row can suit the
-// header with or without one, so more must speak for it.
+// What the first few rows say of an index, where the very first may have one or not.
+struct index_signs {
+    bool is_needed;   // some row has too many cells without it
+    bool counts_rows; // the first cells are whole numbers that vary, or start from 0
+};
+
+static struct index_signs index_signs(struct table *table, const struct candidate *header,
+                                      struct span row)
+{
+    const int most_rows = 8;
+    int count = table->header.count;
+    bool is_needed = false, are_whole = true;
+    double first = NAN, value = NAN;
+    struct text ahead = table->text;
+    for (int i = 0; i < most_rows && (i == 0 || text_next_line(&ahead, &row)); i++) {
+        if (table_line_is_empty(row) || line_is_comment(row))
+            continue;
+        bool suits_without = heading_split_under(table, header, row, count);
+        is_needed |= !suits_without && heading_split_under(table, header, row, count + 1);
+        are_whole &= span_has_only(table->row.items[0], DIGITS) &&
+                     span_number(table->row.items[0], '.', i == 0 ? &first : &value);
+    }
+    return (struct index_signs){is_needed, are_whole && (first == 0 || fabs(value - first) > 0)};
+}
+
+// pandas and R may leave their index out of the header. Where a cell is empty, or a row just ends
+// in a separator, it can suit the header with or without one.
 static bool has_index(struct table *table, const struct candidate *header, struct span row)
 {
     int count = table->header.count;
-    const struct span *cells = table->row.items;
     if (count >= MAX_COLUMNS || !heading_split_under(table, header, row, count + 1))
         return false;
     bool is_quoted = *row.start == '"' && *header->names.start == '"';
-    bool is_numbered = span_has_only(cells[0], DIGITS);
+    bool is_numbered = span_has_only(table->row.items[0], DIGITS);
     if (!heading_split_under(table, header, row, count))
         return is_numbered || is_quoted;
     if (!is_numbered || table->header.cell_count > count || !gives_numbers(table, header, row, 1))
         return false;
-    bool is_likely = table->separator == ' '
-                         ? *header->names.start == ' ' && *row.start != ' '
-                         : table->roles[0] != NO_COLUMN && !span_has_only(cells[1], DIGITS);
-    return is_likely || !gives_numbers(table, header, row, 0);
+    if (!gives_numbers(table, header, row, 0))
+        return true;
+    bool is_rounded = table->roles[0] != NO_COLUMN && span_has_only(table->row.items[1], DIGITS);
+    bool may_be_pandas = !is_rounded && (table->separator != ' ' || *header->names.start == ' ');
+    struct index_signs signs = index_signs(table, header, row);
+    if (signs.is_needed || (may_be_pandas && signs.counts_rows && table->roles[0] != NO_COLUMN))
+        return true;
+    if (may_be_pandas && signs.counts_rows)
+        warn(table->warnings,
+             "%s:%zu: the rows' first cells are taken for %.*s, though they could be an index that "
+             "has no name; if so, give it one",
+             header->place.path, header->place.line, QUOTED(table->header.items[0]));
+    return false;
+}
+
+static bool has_usual_order(const struct table *table)
+{
+    for (int i = 0; i < table->header.count; i++)
+        if (table->roles[i] != i)
+            return false;
+    return true;
 }
 
 static void settle_header(const struct heading *heading, struct candidate header, struct span row)
@@ -149,7 +202,8 @@ static void settle_header(const struct heading *heading, struct candidate header
         warn(table->warnings,
              "%s:%zu: the rows have one more cell, so their first is taken for an index",
              header.place.path, header.place.line);
-    if (header.is_doubtful)
+    if (header.is_doubtful && table->column_count == table->kind->unnamed_role_count &&
+        !has_usual_order(table))
         warn(table->warnings, "%s:%zu: this comment is taken to name the columns",
              header.place.path, header.place.line);
 }

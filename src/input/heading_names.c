@@ -3,13 +3,22 @@
 
 #include "input/heading.h"
 
-// Words that make a sentence of a line, or of a label: "selected in g and r", "sorted by: b, l".
+// Words that make a sentence of a line, as in "selected in g and r".
 static const char *const linking_words[] = {"and", "by",  "for", "from",  "in",   "of",
                                             "on",  "the", "to",  "using", "with", NULL};
 
-// Those of a label that introduces a header.
+// Those that end a label which tells of something else, as in "sorted by: b, l".
+static const char *const aside_words[] = {"by", "from", "on", "using", NULL};
+
+// And those of a label that introduces a header.
 static const char *const column_words[] = {"column", "columns", "cols",  "fields",
                                            "format", "header",  "order", NULL};
+
+static int sure_role_of(const struct table *table, struct span name)
+{
+    int role = table->kind->role_of(name);
+    return role < table->kind->sure_role_count ? role : NO_COLUMN;
+}
 
 static bool is_bracketed(struct span field)
 {
@@ -100,7 +109,7 @@ void heading_note_prose(struct heading *heading, struct span prose)
         while (word.end < prose.end && !strchr(" \t,;:|(", *word.end))
             word.end++;
         prose.start = word.end + (word.end < prose.end);
-        note_mention(&heading->mentions, heading->table->kind->role_of(word), heading->table);
+        note_mention(&heading->mentions, sure_role_of(heading->table, word), heading->table);
     }
 }
 
@@ -109,6 +118,11 @@ static void consider(struct heading *heading, struct span names, bool is_doubtfu
     struct candidate candidate, *comments = heading->comments;
     if (!read_candidate(heading->table, span_trimmed(names), &candidate) ||
         (is_doubtful && candidate.known == 2 && candidate.count > 2))
+        return;
+    bool has_sure_name = false;
+    for (int i = 0; i < heading->table->row.count; i++)
+        has_sure_name |= sure_role_of(heading->table, heading->table->row.items[i]) != NO_COLUMN;
+    if (!has_sure_name)
         return;
     candidate.is_doubtful = is_doubtful;
     memmove(comments + 1, comments, (MAX_CANDIDATES - 1) * sizeof *comments);
@@ -121,7 +135,7 @@ static void consider_under_label(struct heading *heading, struct span label, str
     fields_split(words, label, ' ');
     bool is_of_columns = fields_count_words(words, column_words) > 0;
     if (is_of_columns || words->count == 0 ||
-        !field_is_among(words->items[words->count - 1], linking_words))
+        !field_is_among(words->items[words->count - 1], aside_words))
         consider(heading, names, !is_of_columns);
 }
 

@@ -15,6 +15,14 @@ static struct script_name line_label(const struct script *script, const char *gl
     return line > 0 ? script_name(":%zu", line) : (struct script_name){""};
 }
 
+static bool is_ever_read(const struct script *script, const char *variable)
+{
+    for (const struct token *token = script->tokens + 1; token_exists(token); token++)
+        if (token_in(token, variable) && !token_in(token - 1, ".") && !token_in(token + 1, "="))
+            return true;
+    return false;
+}
+
 // Scripts may have globals of their own, so a misspelt optional one earns only a warning.
 static void warn_of_slips(const struct script *script, const struct warnings *warnings)
 {
@@ -23,7 +31,8 @@ static void warn_of_slips(const struct script *script, const struct warnings *wa
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         const char *name = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
         const char *meant = likely_meant(name, lua_istable(lua, -1) ? optional_tables : optional);
-        if (meant && !lua_isfunction(lua, -1) && !script_sets(script, meant))
+        bool is_own_table = meant && lua_istable(lua, -1) && is_ever_read(script, name);
+        if (meant && !is_own_table && !lua_isfunction(lua, -1) && !script_sets(script, meant))
             warn(warnings, "%s%s: %s has no effect; was %s meant?", script_file(script).path,
                  line_label(script, name).text, name, meant);
     }
@@ -43,14 +52,6 @@ static void warn_of_lost_values(const struct script *script, const struct warnin
                  "lower case, text in quotes, and no local",
                  place.path, place.line, *name);
     }
-}
-
-static bool is_ever_read(const struct script *script, const char *variable)
-{
-    for (const struct token *token = script->tokens + 1; token_exists(token); token++)
-        if (token_in(token, variable) && !token_in(token - 1, ".") && !token_in(token + 1, "="))
-            return true;
-    return false;
 }
 
 // A `min = 3` that the script goes on to use is its own affair.

@@ -85,6 +85,7 @@ static int parameter_role(struct span name)
 
 static const struct table_kind set_table = {
     .role_of = parameter_role,
+    .sure_role_count = MAX_PARAMETERS,
     .unnamed_role_count = MAX_PARAMETERS,
     .unnamed_order = "the free parameters in their usual order",
     .row_name = "sets",

@@ -75,6 +75,7 @@ static const char *star_unit(int role)
 static const struct table_kind star_table = {
     .role_of = star_role,
     .unit_of = star_unit,
+    .sure_role_count = QUALIFIED,
     .unnamed_role_count = ROLE_R + 1,
     .unnamed_order = "l, b, r",
     .row_name = "stars",

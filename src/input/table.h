@@ -13,6 +13,7 @@ struct table_kind {
     // MAX_COLUMNS, or NO_COLUMN.
     int (*role_of)(struct span name);
     const char *(*unit_of)(int role); // NULL if any will do
+    int sure_role_count;              // higher roles have names that prose could hold by chance
 
     // Without a header, columns have roles below this, in rising order.
     int unnamed_role_count;

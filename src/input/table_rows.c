@@ -48,7 +48,8 @@ bool table_split_row(struct table *table, struct span line)
 static const char *doubt_about(struct table *table, struct span line)
 {
     if (!line_is_comment(line)) {
-        bool is_rule = span_has_text(line, "---") || span_has_text(line, "===");
+        bool is_rule = span_has_text(line, "---") || span_has_text(line, "===") ||
+                       (span_has(line, '|') && span_has(line, '-'));
         bool has_cells =
             table->separator == ' ' ? span_has(line, '"') : span_has(line, table->separator);
         return has_cells && !is_rule ? "has only empty cells" : NULL;

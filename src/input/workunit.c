@@ -45,8 +45,7 @@ static bool is_lua(struct text text)
         if (!may_be_quoted && entry_has_key(code, "number_parameters") && !span_has(code, '='))
             return false;
         has_brace |= span_has(code, '{');
-        may_be_quoted |= memmem(line.start, span_length(line), "[[", 2) ||
-                         memmem(line.start, span_length(line), "[=", 2);
+        may_be_quoted |= span_has_text(line, "[[") || span_has_text(line, "[=");
     }
     return has_brace;
 }

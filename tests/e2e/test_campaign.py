@@ -163,6 +163,16 @@ class Submitting(CampaignTest):
 
 
 class Finishing(CampaignTest):
+    def test_an_export_leaves_out_the_stars_that_the_campaign_did(self):
+        self.write("short", self.read("truth").replace("mu_min = 135", "mu_min = 142"))
+        self.assertIn("lie outside the area", self.create("all", workunit="short").stderr)
+        self.assertEqual(self.create("two", "--inside-only", workunit="short").stderr, "")
+        (job,) = self.searches(1, "two")
+        self.project.deliver(job, self.project.compute(job))
+        self.server("export", "two", "-o", "best")
+        self.assertEqual(self.reports("project/best")[0]["search_likelihood"],
+                         self.project.status("two")["search_likelihood"])
+
     def test_the_best_fit_is_a_local_fits_and_exports_as_a_workunit(self):
         self.assert_says(self.server("export", "one", "-o", "best", status=INVALID), "no valid fit")
         self.assertIsNone(self.project.status("one")["search_likelihood"])

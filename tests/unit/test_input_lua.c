@@ -187,6 +187,7 @@ static void deliberate_lua_earns_no_warning(void **state)
         "_G['made' .. 1] = 2; x = {made1}",
         "--[[\nnumber_parameters: 4\n]]",
         "number_parameters = 4",
+        "starts = {16}; area[1].r_min = starts[1]",
     };
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
         struct loaded loaded;

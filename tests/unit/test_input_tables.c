@@ -72,6 +72,11 @@ static void empty_cells_and_spaces_in_other_columns_shift_nothing(void **state)
         "id,b,l,r,z\n1,33.75,214.5,22.125,5,\n2,-33.5,214.25,7,5,\n",
         "\"b\" \"l\" \"r\"\n\"s1\" 33.75 214.5 22.125\n\"s2\" -33.5 214.25 7\n",
         "b\tl\t\tr\tnote\n33.75\t214.5\t\t22.125\t\n-33.5\t214.25\t\t7\tx y\n",
+        " id l b r x y\n1 214.5 33.75 22.125 1 2 \n2 214.25 -33.5 7 1 2 \n",
+        "x,b,l,r,z\n0,1,33.75,214.5,22.125,\n1,1,-33.5,214.25,7,1\n",
+        "    l     b      r feh\n214.5 33.75 22.125 1\n214.25 -33.5 7 1\n",
+        "    l     b  r feh\n214.5 33.75 22.125 1\n214.25 -33.5 7 1\n",
+        "type name   l     b      r\nF5 HD 214.500 33.75 22.125\nF5 longer 214.25 -33.5 7\n",
         ",0,1,2\n0,214.5,33.75,22.125\n1,214.25,-33.5,7\n",
         "| 214.5 | 33.75 | 22.125 |\n| 214.25 | -33.5 | 7 |\n",
 
@@ -104,6 +109,8 @@ static void prose_and_like_names_are_not_taken_for_our_columns(void **state)
 {
     static const char *const forms[] = {
         "# converted from: ra, dec, g\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        "# each row consists of: b l r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "#  p.ra, p.dec, p.g\n214.5 33.75 22.125\n214.25 -33.5 7\n",
         "# cuts: g, r, i\n214.5 33.75 22.125\n214.25 -33.5 7\n",
         "# b l r\n# my sort: l b r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
         "Stars selected in g and r\n# b l r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
@@ -228,6 +235,7 @@ static void a_guess_is_never_silent(void **state)
         {"Stripe 19: ra, dec and distance\n1 2 3\n", "stars:1: this line is no header"},
         {"l b r\n0 1 2 3\n", "stars:1: the rows have one more cell"},
         {"# Stripe 19: r b l\n3 2 1\n", "stars:1: this comment is taken to name the columns"},
+        {"id,l,b,r,z\n0,1,2,3,4,\n", "stars:1: the rows' first cells are taken for id"},
         {"l,b,r\n,,\n1,2,3\n", "stars:2: this row has only empty cells, so it is passed over"},
         {"l,b,r\n1,2,3\n--,--,--\n1,2,3\n", "stars:3: this row has only empty cells"},
         {"name,l,b,r\n#1,4,5,6\nx,1,2,3\n", "stars:2: this row starts with #"},
@@ -239,12 +247,26 @@ static void a_guess_is_never_silent(void **state)
         assert_memory_equal(loaded.workunit.stars, &((struct star){1, 2, 3}), sizeof(struct star));
         workunit_free(&loaded.workunit);
     }
-    load(&loaded, with_stars(*state, "# l and b in degrees, l first; r comes from g\n1 2 3\n"));
-    assert_null(strstr(loaded.warnings, "header"));
-    workunit_free(&loaded.workunit);
-    load(&loaded, with_stars(*state, "l,b,r\n---,---,---\n#4,5,6\n\n1,2,3\n,,\n"));
-    assert_null(strstr(loaded.warnings, "passed over"));
-    workunit_free(&loaded.workunit);
+}
+
+static void what_is_not_in_doubt_earns_no_warning(void **state)
+{
+    static const char *const forms[] = {
+        "# l and b in degrees, l first; r comes from g\n214 33.75 9\n",
+        "# Galactic coordinates: l b r\n214 33.75 9\n",
+        "# SELECT s.ra, s.dec\n214 33.75 9\n",
+        "l,b,r\n---,---,---\n#4,5,6\n\n214,33.75,9\n,,\n",
+        "| l | b | r |\n|:-:|:-:|:-:|\n| 214 | 33.75 | 9 |\n",
+        "l,b,r,error\n214,33.75,9,0.5,\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct loaded loaded;
+        load(&loaded, with_stars(*state, forms[i]));
+        assert_string_equal(loaded.warnings, "");
+        assert_memory_equal(loaded.workunit.stars, &((struct star){214, 33.75, 9}),
+                            sizeof(struct star));
+        workunit_free(&loaded.workunit);
+    }
 }
 
 int main(void)
@@ -257,6 +279,7 @@ int main(void)
         scratch_test(sdss_tables_give_ra_dec_and_g),
         scratch_test(what_is_wrong_or_unclear_is_refused),
         scratch_test(a_guess_is_never_silent),
+        scratch_test(what_is_not_in_doubt_earns_no_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
