@@ -69,9 +69,9 @@ static void sets_files_come_in_many_forms(void **state)
         "0,9;0,5\n1;-2,5\n",
         "background.q,fitness,Background.Epsilon\n0.5,-3.1,0.9\n-2.5,,1\n",
         " background.epsilon background.q fitness\n0 0.9 0.5 \n1 1 -2.5 \n",
-        "   background.epsilon  background.q  log L\n"
-        "0                 0.9           0.5   -3.1\n"
-        "1                 1.0          -2.5   -3.2\n",
+        ("   background.epsilon  background.q  log L\n"
+         "0                 0.9           0.5   -3.1\n"
+         "1                 1.0          -2.5   -3.2\n"),
     };
     const double values[] = {0.9, 0.5, 1, -2.5};
     for (size_t i = 0; i < COUNT_OF(forms); i++)
