@@ -143,6 +143,10 @@ class SlotTest(support.StarsiftTest):
         self.assertNotIn("boinc_finish", slot.log())
         self.assertIsNotNone(saved_position(slot.path))
 
+    def quit(self, slot):
+        slot.send("quit")
+        self.assert_left_to_restart(slot)
+
     def assert_nothing_is_lost(self, slot, *flags, **last_init_data):
         """Through a kill and a quit. `flags` make a standalone run compute as the task does."""
         slot.start()
@@ -151,8 +155,7 @@ class SlotTest(support.StarsiftTest):
         wait_until_idle(slot.process.pid)
         slot.start()  # after a kill
         fractions.append(slot.wait_for_progress())
-        slot.send("quit")
-        self.assert_left_to_restart(slot)
+        self.quit(slot)
 
         if last_init_data:
             slot.write_init_data(**last_init_data)

@@ -24,6 +24,13 @@ class Control(SlotTest):
         self.assertEqual(sorted(slot.project.iterdir()), sorted(map(slot.real, slot.job.inputs)))
         self.assertNotRegex(slot.log(), ALARMING)
 
+    def quit(self, slot):
+        """While suspended."""
+        slot.send("suspend")
+        wait_until_idle(slot.process.pid)
+        slot.send("quit")
+        self.assert_stopped(slot)
+
     def test_checkpoints_when_asked(self):
         slot = self.running_search(checkpoint_period=1)
         wait_for_checkpoint(slot.path, after=wait_for_checkpoint(slot.path))
@@ -48,10 +55,7 @@ class Control(SlotTest):
         slot.start("--method", "grid")
         slot.wait_for_progress(beyond=0.97)
         slot.next_status()  # by now, the errors are measured too
-        slot.send("suspend")
-        wait_until_idle(slot.process.pid)
-        slot.send("quit")
-        self.assert_stopped(slot)
+        self.quit(slot)
 
     def test_abort(self):
         slot = self.running_search()

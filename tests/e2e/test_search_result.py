@@ -72,7 +72,9 @@ class SearchResult(FitTest):
         self.write("cut", workunit_text(ONE_STREAM, GRID, convolve=10, cut=True))
         done = self.starsift("fit", "cut", "--start", "random", "--starts", 2, "--seed", 22,
                              "--simd", "portable", "--result", "none", status=BAD_INPUT)
-        self.assertRegex(done.stderr, r"(?s)or in a cut.*the workunit's own grid")
+        self.assertRegex(done.stderr, r"\Astarsift: warning: .*or in a cut.*\n"
+                                      r"starsift: .*the workunit's own grid.*\n\Z")
+        self.assertFalse(done.stdout)
         self.assertNotIn("none", self.files())
 
     def test_a_search_that_may_be_cut_short_has_no_result_file(self):
