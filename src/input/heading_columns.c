@@ -161,10 +161,10 @@ static bool has_index(struct table *table, const struct candidate *header, struc
     if (signs.is_needed || (may_be_pandas && signs.counts_rows && table->roles[0] != NO_COLUMN))
         return true;
     if (may_be_pandas && signs.counts_rows)
-        warn(table->warnings,
-             "%s:%zu: the rows' first cells are taken for %.*s, though they could be an index that "
-             "has no name; if so, give it one",
-             header->place.path, header->place.line, QUOTED(table->header.items[0]));
+        warn_at(table->warnings, header->place,
+                "the rows' first cells are taken for %.*s, though they could be an index that "
+                "has no name; if so, give it one",
+                QUOTED(table->header.items[0]));
     return false;
 }
 
@@ -199,13 +199,11 @@ static void settle_header(const struct heading *heading, struct candidate header
     table->is_aligned = may_line_up && !span_has(row, '\t') && lines_up(table, &header, row);
     table->words_mislead = table->is_aligned && !words_are_in_line(table, &header, row);
     if (is_indexed && !table->is_aligned)
-        warn(table->warnings,
-             "%s:%zu: the rows have one more cell, so their first is taken for an index",
-             header.place.path, header.place.line);
+        warn_at(table->warnings, header.place,
+                "the rows have one more cell, so their first is taken for an index");
     if (header.is_doubtful && table->column_count == table->kind->unnamed_role_count &&
         !has_usual_order(table))
-        warn(table->warnings, "%s:%zu: this comment is taken to name the columns",
-             header.place.path, header.place.line);
+        warn_at(table->warnings, header.place, "this comment is taken to name the columns");
 }
 
 static void settle_without_header(const struct heading *heading, struct span row)
@@ -220,17 +218,17 @@ static void settle_without_header(const struct heading *heading, struct span row
     struct place doubt = heading->mentions.doubt_place;
     struct prose title = heading->last_title, comment = heading->last_comment;
     if (doubt.line > 0)
-        warn(table->warnings,
-             "%s:%zu: this line is no header, which has one name for each column, so the columns "
-             "are taken as %s",
-             doubt.path, doubt.line, table->kind->unnamed_order);
+        warn_at(table->warnings, doubt,
+                "this line is no header, which has one name for each column, so the columns "
+                "are taken as %s",
+                table->kind->unnamed_order);
     else if (title.field_count == table->column_count + table->skips_first_cell)
-        warn(table->warnings,
-             "%s:%zu: this line names no known columns, so it is taken for a title",
-             title.place.path, title.place.line);
+        warn_at(table->warnings, title.place,
+                "this line names no known columns, so it is taken for a title");
     else if (comment.field_count == table->column_count && comment.field_count > longest_remark)
-        warn(table->warnings, "%s:%zu: this line names no known columns, so they are taken as %s",
-             comment.place.path, comment.place.line, table->kind->unnamed_order);
+        warn_at(table->warnings, comment.place,
+                "this line names no known columns, so they are taken as %s",
+                table->kind->unnamed_order);
 }
 
 void heading_settle(const struct heading *heading, struct span first_row)

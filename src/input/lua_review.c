@@ -8,13 +8,6 @@ static const char *const optional[] = {
 };
 static const char *const optional_tables[] = {"start", "min", "max", "optimize", NULL};
 
-// What follows the file's name in a warning about a global: ":12", or nothing.
-static struct script_name line_label(const struct script *script, const char *global)
-{
-    size_t line = script_place(script, global).line;
-    return line > 0 ? script_name(":%zu", line) : (struct script_name){""};
-}
-
 static bool is_ever_read(const struct script *script, const char *variable)
 {
     for (const struct token *token = script->tokens + 1; token_exists(token); token++)
@@ -33,8 +26,8 @@ static void warn_of_slips(const struct script *script, const struct warnings *wa
         const char *meant = likely_meant(name, lua_istable(lua, -1) ? optional_tables : optional);
         bool is_own_table = meant && lua_istable(lua, -1) && is_ever_read(script, name);
         if (meant && !is_own_table && !lua_isfunction(lua, -1) && !script_sets(script, meant))
-            warn(warnings, "%s%s: %s has no effect; was %s meant?", script_file(script).path,
-                 line_label(script, name).text, name, meant);
+            warn_at(warnings, script_place(script, name), "%s has no effect; was %s meant?", name,
+                    meant);
     }
     lua_pop(lua, 1);
 }
@@ -47,10 +40,10 @@ static void warn_of_lost_values(const struct script *script, const struct warnin
             continue;
         struct place place = script_place(script, *name);
         if (place.line > 0)
-            warn(warnings,
-                 "%s:%zu: %s ends up with no value, so its default holds; write true and false in "
-                 "lower case, text in quotes, and no local",
-                 place.path, place.line, *name);
+            warn_at(warnings, place,
+                    "%s ends up with no value, so its default holds; write true and false in "
+                    "lower case, text in quotes, and no local",
+                    *name);
     }
 }
 
@@ -62,11 +55,10 @@ static void warn_of_non_tables(const struct script *script, const struct warning
         int type = lua_getglobal(lua, *name);
         if (type != LUA_TNIL && type != LUA_TTABLE && type != LUA_TFUNCTION &&
             !is_ever_read(script, *name))
-            warn(warnings,
-                 "%s%s: %s is a %s, so it has no effect; it must be a table that holds "
-                 "background or streams",
-                 script_file(script).path, line_label(script, *name).text, *name,
-                 lua_typename(lua, type));
+            warn_at(warnings, script_place(script, *name),
+                    "%s is a %s, so it has no effect; it must be a table that holds "
+                    "background or streams",
+                    *name, lua_typename(lua, type));
         lua_pop(lua, 1);
     }
 }
@@ -106,11 +98,11 @@ static void warn_of_lost_entries(const struct script *script, const struct warni
     for (const struct token *token = script->tokens + 1; token_exists(token); token++) {
         size_t line;
         if (token_is_key(token) && is_given_again(token, &line))
-            warn(warnings, "%s:%zu: %.*s is given twice in one table; the last value holds", path,
-                 line, QUOTED(token->text));
+            warn_at(warnings, (struct place){path, line},
+                    "%.*s is given twice in one table; the last value holds", QUOTED(token->text));
         if (is_lone_variable(token) && is_first_use_of_unset(script, token))
-            warn(warnings, "%s:%zu: %.*s is never given a value, so its entry is left out", path,
-                 token->line, QUOTED(token->text));
+            warn_at(warnings, (struct place){path, token->line},
+                    "%.*s is never given a value, so its entry is left out", QUOTED(token->text));
     }
 }
 

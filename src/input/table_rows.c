@@ -75,8 +75,8 @@ bool table_has_row(struct table *table)
         if (!table_line_is_empty(line) && !line_is_comment(line)) {
             table->text = before;
             if (doubt)
-                warn(table->warnings, "%s:%zu: this row %s, so it is passed over, as is any other",
-                     place.path, place.line, doubt);
+                warn_at(table->warnings, place,
+                        "this row %s, so it is passed over, as is any other", doubt);
             table->has_warned_of_row |= doubt != NULL;
             return true;
         }

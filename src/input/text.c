@@ -8,17 +8,34 @@
 
 #include "base/file.h"
 
-void error_set_at(struct starsift_error *error, struct place place, const char *format, ...)
+PRINTF_LIKE(3, 0)
+static void format_at(struct starsift_error *error, struct place place, const char *format,
+                      va_list values)
 {
     char cause[sizeof error->message];
-    va_list values;
-    va_start(values, format);
     (void)vsnprintf(cause, sizeof cause, format, values);
-    va_end(values);
     if (place.line > 0)
         error_set(error, STARSIFT_BAD_INPUT, "%s:%zu: %s", place.path, place.line, cause);
     else
         error_set(error, STARSIFT_BAD_INPUT, "%s: %s", place.path, cause);
+}
+
+void error_set_at(struct starsift_error *error, struct place place, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    format_at(error, place, format, values);
+    va_end(values);
+}
+
+void warn_at(const struct warnings *warnings, struct place place, const char *format, ...)
+{
+    struct starsift_error warning;
+    va_list values;
+    va_start(values, format);
+    format_at(&warning, place, format, values);
+    va_end(values);
+    warn(warnings, "%s", warning.message);
 }
 
 static bool starts_with(const struct file_content *content, const char *prefix)

@@ -1,4 +1,4 @@
-// A text file, however it was saved, as lines of UTF-8; and errors that name a place in it.
+// A text file, however it was saved, as lines of UTF-8; and messages that name a place in it.
 #ifndef STARSIFT_INPUT_TEXT_H
 #define STARSIFT_INPUT_TEXT_H
 
@@ -14,6 +14,9 @@ void error_set_at(struct starsift_error *error, struct place place, const char *
 
 // Like fail(), for bad input: "FILE:LINE: cause".
 #define fail_at(...) (error_set_at(__VA_ARGS__), false)
+
+void warn_at(const struct warnings *warnings, struct place place, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 struct text {
     char *bytes;        // lines end in '\n', and the only NUL follows the last byte
