@@ -31,7 +31,7 @@ void warn_of_thin_streams(const struct workunit *workunit, const union parameter
 void warn_of_strays(const struct workunit *workunit, const struct warnings *warnings)
 {
     size_t count = strays_choose(workunit, true, NULL);
-    if ((double)count >= tempting_share * (double)workunit->star_count && count > 0)
+    if ((double)count >= tempting_share * (double)workunit->star_count)
         warn(warnings,
              "%zu of the %zu stars lie outside the area or in a cut, where a stream can gain "
              "without limit; %s",

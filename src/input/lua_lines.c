@@ -6,7 +6,7 @@
 #include <string.h>
 
 // What a script may do to keys that it does not spell out.
-struct reach {
+struct hidden_writes {
     bool any_global;       // _G[name] = 1
     bool any_key;          // t[key] = 1
     bool any_position;     // t[2] = 1, table.insert(t, 1)
@@ -22,20 +22,20 @@ static bool may_be_assigned(const struct token *token)
            (token_in(token + 1, ", <") && !token_in(around, "{ ("));
 }
 
-static struct reach reach_of(const struct token *tokens)
+static struct hidden_writes hidden_writes_of(const struct token *tokens)
 {
-    struct reach reach = {0};
+    struct hidden_writes writes = {0};
     for (const struct token *token = tokens + 1; token_exists(token); token++) {
-        reach.any_global |= token_in(token, "_G _ENV");
-        reach.any_position |= token_in(token, "insert remove");
-        reach.has_default_sets |= token_in(token, "defaultArgMapping");
+        writes.any_global |= token_in(token, "_G _ENV");
+        writes.any_position |= token_in(token, "insert remove");
+        writes.has_default_sets |= token_in(token, "defaultArgMapping");
         if (token_in(token, "]") && may_be_assigned(token)) {
             const struct token *index = token->parent + 1;
-            reach.any_position = true;
-            reach.any_key |= !token_in(index, "#") && !is_digit(*index->text.start);
+            writes.any_position = true;
+            writes.any_key |= !token_in(index, "#") && !is_digit(*index->text.start);
         }
     }
-    return reach;
+    return writes;
 }
 
 // The one `word = ` in the script, or NULL. Tables' own keys count only if asked for.
@@ -64,23 +64,23 @@ static bool is_assigned_after_a_dot(const struct token *tokens, struct span key)
 
 // The one assignment to a variable, if it is a plain one at the top level; or NULL. Within a
 // block, a name could also be an argument or a loop's.
-static const struct token *variable(const struct token *tokens, struct reach reach,
+static const struct token *variable(const struct token *tokens, struct hidden_writes writes,
                                     struct span name)
 {
     const struct token *found = only_assignment(tokens, name, false);
     if (!found || found->parent != tokens || token_in(found - 1, ", .") ||
-        (reach.has_default_sets && token_in(found, "background streams")))
+        (writes.has_default_sets && token_in(found, "background streams")))
         return NULL;
     return found;
 }
 
 // The `{` of the table that an entry or an assignment holds, also by way of a variable, or NULL.
-static const struct token *table_at(const struct token *tokens, struct reach reach,
+static const struct token *table_at(const struct token *tokens, struct hidden_writes writes,
                                     const struct token *entry)
 {
     const struct token *value = token_in(entry + 1, "=") ? entry + 2 : entry;
     if (entry->parent != tokens && token_is_word(value) && token_in(value + 1, ", ; }")) {
-        entry = variable(tokens, reach, value->text);
+        entry = variable(tokens, writes, value->text);
         if (!entry)
             return NULL;
         value = entry + 2;
@@ -113,15 +113,16 @@ static struct span take_key(const char **name)
     return key;
 }
 
-static const struct token *follow(const struct token *tokens, struct reach reach, const char *name)
+static const struct token *follow(const struct token *tokens, struct hidden_writes writes,
+                                  const char *name)
 {
-    const struct token *entry = variable(tokens, reach, take_key(&name));
+    const struct token *entry = variable(tokens, writes, take_key(&name));
     while (entry && *name) {
-        const struct token *table = table_at(tokens, reach, entry);
+        const struct token *table = table_at(tokens, writes, entry);
         bool is_position = *name++ == '[';
         struct span key = take_key(&name);
-        if (!table || (is_position ? reach.any_position
-                                   : reach.any_key || is_assigned_after_a_dot(tokens, key)))
+        if (!table || (is_position ? writes.any_position
+                                   : writes.any_key || is_assigned_after_a_dot(tokens, key)))
             return NULL;
         entry = entry_of(table, key, is_position ? strtol(key.start, NULL, 10) : 0);
     }
@@ -130,13 +131,13 @@ static const struct token *follow(const struct token *tokens, struct reach reach
 
 size_t line_of_value(const struct token *tokens, const char *name)
 {
-    struct reach reach = reach_of(tokens);
-    if (reach.any_global)
+    struct hidden_writes writes = hidden_writes_of(tokens);
+    if (writes.any_global)
         return 0;
-    const struct token *entry = follow(tokens, reach, name);
+    const struct token *entry = follow(tokens, writes, name);
     // However its table came about, a key that is assigned just once was assigned there.
     const char *dot = strrchr(name, '.');
-    if (!entry && !reach.any_key && !reach.has_default_sets)
+    if (!entry && !writes.any_key && !writes.has_default_sets)
         entry = only_assignment(tokens, span_of(dot ? dot + 1 : name), true);
     return entry ? entry->line : 0;
 }
