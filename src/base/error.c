@@ -74,3 +74,15 @@ void warn(const struct warnings *warnings, const char *format, ...)
     va_end(values);
     warnings->emit(warnings->context, warning.message);
 }
+
+void warning_log_add(void *log, const char *message)
+{
+    struct warning_log *kept = log;
+    int room = (int)COUNT_OF(kept->messages) - kept->count;
+    for (int i = 0; i < kept->count; i++)
+        if (strcmp(kept->messages[i], message) == 0)
+            return;
+    if (room > 0)
+        snprintf(kept->messages[kept->count++], sizeof *kept->messages, "%s",
+                 room > 1 ? message : "there were more warnings than these");
+}

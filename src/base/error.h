@@ -34,4 +34,13 @@ struct warnings {
 
 void warn(const struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
 
+// Warnings kept for whoever reads the result, each once. In a full log, the last says so.
+struct warning_log {
+    int count;
+    char messages[64][sizeof(struct starsift_error){0}.message];
+};
+
+// An `emit` whose context is such a log.
+void warning_log_add(void *log, const char *message);
+
 #endif

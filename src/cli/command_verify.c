@@ -121,6 +121,7 @@ static void print_json(const struct inquiry *inquiry, const char *refusal)
         json_number(&json, "largest_difference", verification->largest_difference);
     else
         json_null(&json, "largest_difference");
+    json_warnings(&json, &warned);
     json_end_object(&json);
 }
 

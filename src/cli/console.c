@@ -91,8 +91,9 @@ void console_note_resumption(double fraction)
 
 static void print_warning(void *context, const char *message)
 {
-    (void)context;
+    warning_log_add(context, message);
     remark("warning: ", message);
 }
 
-const struct warnings printed_warnings = {.emit = print_warning};
+struct warning_log warned;
+const struct warnings printed_warnings = {print_warning, &warned};

@@ -13,6 +13,7 @@ bool console_flush(struct starsift_error *error);
 // Each prints one line on standard error: "starsift: ..." and "starsift: warning: ...".
 void console_say(const char *message);
 extern const struct warnings printed_warnings;
+extern struct warning_log warned; // all that went there, for the JSON and for written files
 
 // Says what share of the work a checkpoint held, if any.
 void console_note_resumption(double fraction);

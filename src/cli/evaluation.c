@@ -111,6 +111,7 @@ static bool deliver(void *context, struct run *run, struct starsift_error *error
     struct report report = {.workunit = &evaluation->workunit,
                             .results = run_results(run),
                             .summary = run_summary(run),
+                            .warnings = &warned,
                             .memberships = memberships,
                             .seed = options->seed};
     bool delivered =

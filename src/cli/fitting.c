@@ -63,6 +63,7 @@ bool fitting_search(struct fitting *fitting, const struct host *host, struct sta
 static void write_parameters(FILE *stream, const struct fit_result *result)
 {
     char *star_path = realpath(result->workunit->star_path, NULL);
+    report_lua_warnings(stream, &warned);
     report_lua_workunit(stream, result->workunit, &result->parameters, star_path);
     free(star_path);
 }
@@ -90,14 +91,10 @@ static bool write_files(struct fitting *fitting, struct starsift_error *error)
     return written;
 }
 
-static bool explain_ending(const struct fit_result *result, struct starsift_error *error)
+static const char *outlook(const struct fit_result *result)
 {
-    const char *outlook = result->resumable ? "the same command goes on from its checkpoint"
-                                            : "there is no checkpoint";
-    if (result->ending == FIT_OUT_OF_TIME)
-        warn(&printed_warnings, "the time limit cut the search short; %s", outlook);
-    return result->ending != FIT_STOPPED ||
-           fail(error, STARSIFT_STOPPED, "stopped with the best fit so far; %s", outlook);
+    return result->resumable ? "the same command goes on from its checkpoint"
+                             : "there is no checkpoint";
 }
 
 bool fitting_deliver(struct fitting *fitting, struct starsift_error *error)
@@ -110,11 +107,20 @@ bool fitting_deliver(struct fitting *fitting, struct starsift_error *error)
     if (result->uncertainty.is_at_edge)
         warn(&printed_warnings, "the fit ended beside values that have no finite fitness, so it "
                                 "may be short of an optimum; try other starts");
+    if (result->ending == FIT_OUT_OF_TIME)
+        warn(&printed_warnings, "the time limit cut the search short; %s", outlook(result));
+    if (result->ending == FIT_STOPPED) // the failure below says so on standard error
+        warning_log_add(&warned, "the search was stopped, and this is only its best fit so far");
     bool delivered = write_files(fitting, error);
-    (fitting->options->json ? report_fit_json : report_fit_table)(stdout, result);
+    if (fitting->options->json)
+        report_fit_json(stdout, result, &warned);
+    else
+        report_fit_table(stdout, result);
     delivered &= console_flush(error);
     fit_settle_checkpoint(fitting->fit, delivered);
-    return delivered && explain_ending(result, error);
+    return delivered &&
+           (result->ending != FIT_STOPPED ||
+            fail(error, STARSIFT_STOPPED, "stopped with the best fit so far; %s", outlook(result)));
 }
 
 bool fitting_hand_in(struct fitting *fitting, struct starsift_error *error)

@@ -55,7 +55,7 @@ static void add_search(struct json *json, const struct fit_result *fit)
     json_number(json, "resumed_fraction", fit->resumed_fraction);
 }
 
-void report_fit_json(FILE *stream, const struct fit_result *fit)
+void report_fit_json(FILE *stream, const struct fit_result *fit, const struct warning_log *warnings)
 {
     const struct model *model = &fit->workunit->model;
     struct json json = {.stream = stream};
@@ -72,5 +72,6 @@ void report_fit_json(FILE *stream, const struct fit_result *fit)
     describe_model_json(&json, model);
     json_string(&json, "method", method_names[fit->summary.method]);
     json_string(&json, "backend", backend_names[fit->backend]);
+    json_warnings(&json, warnings);
     json_end_object(&json);
 }

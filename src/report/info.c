@@ -133,7 +133,8 @@ static void add_parameters(struct json *json, const struct workunit *workunit)
     json_end_array(json);
 }
 
-void report_workunit_json(FILE *stream, const struct workunit *workunit)
+void report_workunit_json(FILE *stream, const struct workunit *workunit,
+                          const struct warning_log *warnings)
 {
     struct json json = {.stream = stream};
     json_begin_object(&json, NULL);
@@ -148,5 +149,6 @@ void report_workunit_json(FILE *stream, const struct workunit *workunit)
                 workunit->star_count ? workunit_fingerprint(workunit).hex : NULL);
     add_areas(&json, workunit);
     add_parameters(&json, workunit);
+    json_warnings(&json, warnings);
     json_end_object(&json);
 }

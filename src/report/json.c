@@ -131,3 +131,11 @@ void json_numbers(struct json *json, const char *key, const double *values, int 
         json_number(json, NULL, values[i]);
     json_end_array(json);
 }
+
+void json_warnings(struct json *json, const struct warning_log *log)
+{
+    json_begin_array(json, "warnings");
+    for (int i = 0; i < log->count; i++)
+        json_string(json, NULL, log->messages[i]);
+    json_end_array(json);
+}

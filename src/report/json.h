@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/error.h"
+
 struct json {
     FILE *stream;
     int depth;
@@ -29,5 +31,8 @@ void json_string(struct json *json, const char *key, const char *value);
 void json_number(struct json *json, const char *key, double value);
 void json_short_number(struct json *json, const char *key, double value);
 void json_numbers(struct json *json, const char *key, const double *values, int count);
+
+// Adds the list `warnings`.
+void json_warnings(struct json *json, const struct warning_log *log);
 
 #endif

@@ -142,3 +142,14 @@ void report_lua_workunit(FILE *stream, const struct workunit *workunit,
         write_flags(stream, workunit);
     write_areas(stream, workunit);
 }
+
+// In plain ASCII, so that no editor or reader finds a line end within one.
+void report_lua_warnings(FILE *stream, const struct warning_log *warnings)
+{
+    for (int i = 0; i < warnings->count; i++) {
+        fputs("-- Warning: ", stream);
+        for (const char *c = warnings->messages[i]; *c; c++)
+            fputc(*c < ' ' || *c > '~' ? '?' : *c, stream);
+        fputc('\n', stream);
+    }
+}

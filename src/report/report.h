@@ -13,6 +13,7 @@ struct report {
     const struct workunit *workunit;
     const struct results *results;
     struct run_summary summary;
+    const struct warning_log *warnings; // for report_json alone
 
     // For report_separation alone.
     const double *memberships; // from run_memberships
@@ -31,6 +32,7 @@ void report_separation(FILE *stream, const struct report *report);
 
 // A workunit as it was understood. It need not have stars.
 void report_workunit(FILE *stream, const struct workunit *workunit);
-void report_workunit_json(FILE *stream, const struct workunit *workunit);
+void report_workunit_json(FILE *stream, const struct workunit *workunit,
+                          const struct warning_log *warnings);
 
 #endif

@@ -43,6 +43,7 @@ void report_json(FILE *stream, const struct report *report)
         add_result(&json, &result, model->stream_count);
         describe_model_json(&json, model);
         add_summary(&json, &report->summary);
+        json_warnings(&json, report->warnings);
         json_end_object(&json);
     }
 }

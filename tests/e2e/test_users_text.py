@@ -29,6 +29,20 @@ class UsersText(StarsiftTest):
                          MARKUP + "?" * len(CONTROLS) + "\ufffd" * len(MALFORMED) + ": is empty")
         self.assertEqual(done.stderr.count("\n"), 1)
 
+    def test_a_warning_in_json_and_in_a_written_workunit(self):
+        stars = self.write(AWKWARD, stars_text().replace("200", "l b r\n,,", 1).replace(" ", ","))
+        self.run_leniently("run", "--result", "result", "astronomy_parameters.txt", stars)
+        for call in ("info", "run", "verify result", "fit --write-params best.lua"):
+            command, *rest = call.split()
+            done = self.run_leniently(command, "astronomy_parameters.txt", stars, *rest, "--json")
+            warnings = parse_json(done.stdout)[0]["warnings"]
+            self.assertEqual(len(warnings), done.stderr.count("starsift: warning: "))
+            self.assertTrue(warnings[0].startswith(MARKUP + "?" * len(CONTROLS)), warnings)
+        comments = self.read("best.lua").splitlines()[:len(warnings)]
+        self.assertEqual([line[:12] for line in comments], ["-- Warning: "] * len(warnings))
+        self.assertIn("has only empty cells", comments[0])
+        self.assertEqual(self.reports("best.lua", "stars.txt")[0]["warnings"], [])
+
     def test_a_title_in_svg(self):
         title = os.fsdecode(os.fsencode(AWKWARD) + "\uffff".encode())
         for call in (("plot", "-o"), ("sweep", "--vary", "q=::2", "--svg")):

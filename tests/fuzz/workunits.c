@@ -116,7 +116,8 @@ static void describe(const struct workunit *workunit)
     FILE *nowhere = fopen("/dev/null", "w");
     require(nowhere);
     report_workunit(nowhere, workunit);
-    report_workunit_json(nowhere, workunit);
+    static const struct warning_log none;
+    report_workunit_json(nowhere, workunit, &none);
     fclose(nowhere);
 }
 
