@@ -2,8 +2,7 @@
 #ifndef STARSIFT_CUDA_GPU_H
 #define STARSIFT_CUDA_GPU_H
 
-#include "integral/backend.h"
-#include "run/settings.h"
+#include "backend/backend.h"
 
 struct gpu {
     struct backend backend;

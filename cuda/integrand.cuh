@@ -1,5 +1,5 @@
 // The densities along a lane's rays: the one CUDA source, for both precisions, for integrals and
-// for stars. Include a real_*.cuh first. integral/component.h explains the profiles and their
+// for stars. Include a real_*.cuh first. model/component.h explains the profiles and their
 // units.
 //
 // What holds for a whole ray is worked out in double; only the loop over nodes is in `real`.
@@ -8,7 +8,7 @@
 
 typedef double number;
 #define INLINE DEVICE
-#include "integral/moment_formulas.h"
+#include "model/moment_formulas.h"
 
 enum { NODE_GROUP = 4 }; // nodes in one turn of the loop, and in one step of a Kahan sum
 

@@ -4,8 +4,8 @@
 #ifndef STARSIFT_CUDA_JOB_KERNEL_CUH
 #define STARSIFT_CUDA_JOB_KERNEL_CUH
 
+#include "base/kahan.h"
 #include "cuda/integrand.cuh"
-#include "integral/kahan.h"
 
 // Returns the ray's weight. Past the job's end, its first ray stands in with no weight.
 DEVICE double job_ray(const struct job_launch *launch, const struct job *job, int index,

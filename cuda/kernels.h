@@ -8,8 +8,7 @@
 extern "C" {
 #endif
 
-#include "integral/batch.h"
-#include "likelihood/star_batch.h"
+#include "backend/backend.h"
 
 // A warp sums one slice of a job's rays, or one block of stars.
 enum { SLICE_RAYS = BLOCK_STARS };

@@ -2,10 +2,9 @@
 #ifndef STARSIFT_CPU_CPU_H
 #define STARSIFT_CPU_CPU_H
 
+#include "backend/backend.h"
 #include "cpu/kernels.h"
 #include "cpu/pool.h"
-#include "integral/backend.h"
-#include "run/settings.h"
 
 struct cpu {
     struct backend backend;

@@ -1,13 +1,13 @@
 // The densities along LANES rays at once: the one vector source, for the grid, the reduced method
-// and the stars. integral/component.h explains the profiles and their units.
+// and the stars. model/component.h explains the profiles and their units.
 #ifndef STARSIFT_CPU_INTEGRAND_H
 #define STARSIFT_CPU_INTEGRAND_H
 
+#include "backend/backend.h"
 #include "cpu/vector_math.h"
-#include "integral/batch.h"
 
 typedef vec number;
-#include "integral/moment_formulas.h"
+#include "model/moment_formulas.h"
 
 // Stream densities are summed 2^256 times too large. What vec_exp2 raised to its least power then
 // underflows to a true zero as the sum is scaled back, just where a plain exp would.

@@ -2,8 +2,8 @@
 #ifndef STARSIFT_CPU_JOB_KERNEL_H
 #define STARSIFT_CPU_JOB_KERNEL_H
 
+#include "base/kahan.h"
 #include "cpu/integrand.h"
-#include "integral/kahan.h"
 
 enum { CHUNK_RAYS = 256 }; // few enough to stay in the first cache
 

@@ -2,8 +2,7 @@
 #ifndef STARSIFT_CPU_KERNELS_H
 #define STARSIFT_CPU_KERNELS_H
 
-#include "integral/batch.h"
-#include "likelihood/star_batch.h"
+#include "backend/backend.h"
 
 struct cpu_kernels {
     void (*sum_job)(const struct batch *batch, const struct job *job, double *sums);

@@ -3,8 +3,8 @@
 #ifndef STARSIFT_CPU_NODE_CHOICE_H
 #define STARSIFT_CPU_NODE_CHOICE_H
 
+#include "backend/sight_rules.h"
 #include "cpu/integrand.h"
-#include "likelihood/sight_rules.h"
 
 struct node_choice {
     struct node_span sides[SIGHT_SIDE_COUNT];

@@ -2,8 +2,8 @@
 #ifndef STARSIFT_CPU_STAR_KERNEL_H
 #define STARSIFT_CPU_STAR_KERNEL_H
 
+#include "backend/backend.h"
 #include "cpu/node_choice.h"
-#include "likelihood/star_batch.h"
 
 enum { BLOCK_VECTORS = BLOCK_STARS / LANES };
 

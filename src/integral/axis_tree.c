@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "integral/gauss_rule.h"
+#include "base/gauss_rule.h"
 
 // A stripe is thin in nu, so few points do there. Rays come in multiples of a vector's lanes.
 static const struct {

@@ -2,7 +2,7 @@
 #ifndef STARSIFT_INTEGRAL_GRID_POINTS_H
 #define STARSIFT_INTEGRAL_GRID_POINTS_H
 
-#include "integral/batch.h"
+#include "backend/backend.h"
 #include "model/selection.h"
 
 // What an integral runs over. The selection and the areas belong to the caller.

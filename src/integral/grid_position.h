@@ -2,7 +2,7 @@
 #ifndef STARSIFT_INTEGRAL_GRID_POSITION_H
 #define STARSIFT_INTEGRAL_GRID_POSITION_H
 
-#include "integral/kahan.h"
+#include "base/kahan.h"
 #include "model/model.h"
 
 struct grid_position {

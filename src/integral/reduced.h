@@ -3,7 +3,7 @@
 #ifndef STARSIFT_INTEGRAL_REDUCED_H
 #define STARSIFT_INTEGRAL_REDUCED_H
 
-#include "integral/backend.h"
+#include "backend/backend.h"
 #include "integral/grid_points.h"
 
 enum { MAX_REDUCED_INTEGRALS = 256 }; // sets times components, at a time

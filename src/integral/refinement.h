@@ -6,8 +6,8 @@
 #ifndef STARSIFT_INTEGRAL_REFINEMENT_H
 #define STARSIFT_INTEGRAL_REFINEMENT_H
 
+#include "base/kahan.h"
 #include "integral/box.h"
-#include "integral/kahan.h"
 
 enum refinement_state {
     REFINEMENT_WORKING,

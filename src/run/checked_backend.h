@@ -5,7 +5,7 @@
 #ifndef STARSIFT_RUN_CHECKED_BACKEND_H
 #define STARSIFT_RUN_CHECKED_BACKEND_H
 
-#include "integral/backend.h"
+#include "backend/backend.h"
 #include "run/settings.h"
 
 // All three must outlive it. `precision` is that of the GPU's integrals.

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "likelihood/gradient.h"
+#include "model/gradient.h"
 #include "run/plan.h"
 
 // For each component: a few tenths of a second on one core, and thrice what a broken power law

@@ -7,6 +7,7 @@
 #include "cuda/gpu.h"
 #include "input/workunit.h"
 #include "integral/reduced.h"
+#include "run/settings.h"
 
 struct plan {
     const struct workunit *workunit;

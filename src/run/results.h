@@ -3,7 +3,7 @@
 #define STARSIFT_RUN_RESULTS_H
 
 #include "base/error.h"
-#include "integral/kahan.h"
+#include "base/kahan.h"
 #include "model/model.h"
 
 // What MilkyWay@home reports in place of a fitness that is not finite.

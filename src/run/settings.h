@@ -2,18 +2,14 @@
 #ifndef STARSIFT_RUN_SETTINGS_H
 #define STARSIFT_RUN_SETTINGS_H
 
-#include <stdbool.h>
+#include "backend/backend.h"
 
 enum method { METHOD_REDUCED, METHOD_GRID };
 enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
-enum precision { PRECISION_DOUBLE, PRECISION_SINGLE };
-enum simd { SIMD_AUTO, SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512 };
 
 // Each choice's name on the command line and in reports, indexed by its enum, then NULL.
 extern const char *const method_names[];
 extern const char *const backend_names[];
-extern const char *const precision_names[];
-extern const char *const simd_names[];
 
 enum { MAX_THREADS = 1024 };
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "base/gauss_rule.h"
 #include "base/random.h"
-#include "integral/gauss_rule.h"
 #include "tests/support/compare.h"
 #include "tests/support/testing.h"
 

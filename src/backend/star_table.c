@@ -1,8 +1,10 @@
-#include "likelihood/star_table.h"
+#include "backend/star_table.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "model/coordinates.h"
 
 enum {
     SORT_KEYS = 1 << 13,

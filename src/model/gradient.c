@@ -1,4 +1,4 @@
-#include "likelihood/gradient.h"
+#include "model/gradient.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "integral/component.h"
+#include "model/component.h"
 
 #include <math.h>
 

@@ -1,10 +1,11 @@
 // The stars as the kernels want them, with all that no parameter set can change worked out once.
-#ifndef STARSIFT_LIKELIHOOD_STAR_TABLE_H
-#define STARSIFT_LIKELIHOOD_STAR_TABLE_H
+#ifndef STARSIFT_BACKEND_STAR_TABLE_H
+#define STARSIFT_BACKEND_STAR_TABLE_H
 
 #include <stdint.h>
 
-#include "likelihood/sight_rules.h"
+#include "backend/sight_rules.h"
+#include "base/error.h"
 
 enum { BLOCK_STARS = 128 }; // the unit of summation; the last digits depend on it
 

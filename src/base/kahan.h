@@ -1,6 +1,6 @@
 // A sum that keeps what rounding drops (Kahan 1965, in the form that allows terms of any size).
-#ifndef STARSIFT_INTEGRAL_KAHAN_H
-#define STARSIFT_INTEGRAL_KAHAN_H
+#ifndef STARSIFT_BASE_KAHAN_H
+#define STARSIFT_BASE_KAHAN_H
 
 #ifdef __CUDACC__
 #define KAHAN_INLINE static inline __device__

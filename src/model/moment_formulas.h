@@ -1,9 +1,9 @@
 // From a profile's sums along one ray to its component's moments. The kernels share this source:
 // before including it they define INLINE, and `number` as a double or a vector of them.
-#ifndef STARSIFT_INTEGRAL_MOMENT_FORMULAS_H
-#define STARSIFT_INTEGRAL_MOMENT_FORMULAS_H
+#ifndef STARSIFT_MODEL_MOMENT_FORMULAS_H
+#define STARSIFT_MODEL_MOMENT_FORMULAS_H
 
-#include "integral/component.h"
+#include "model/component.h"
 
 // Weighted sums over a ray's nodes of the density, alone and times the factors shown. Only `value`
 // is summed unless a gradient is wanted.

@@ -1,9 +1,12 @@
 // The Gauss rule of a weighted point set: p points that give the same sum as the whole set for
 // every polynomial of degree below 2p (Golub and Welsch 1969; Gautschi 2004).
-#ifndef STARSIFT_INTEGRAL_GAUSS_RULE_H
-#define STARSIFT_INTEGRAL_GAUSS_RULE_H
+#ifndef STARSIFT_BASE_GAUSS_RULE_H
+#define STARSIFT_BASE_GAUSS_RULE_H
 
-#include "integral/grid_points.h"
+// A place on one axis, in radians or kpc.
+struct weighted_point {
+    double place, weight;
+};
 
 enum { MAX_GAUSS_ORDER = 32 };
 

@@ -3,8 +3,8 @@
 // Every profile depends on the distance to a core: a stream's axis, the disk's axis, or the
 // Galactic centre. Along a ray that distance squared is (slope * s + offset)^2 + miss^2, a form
 // that rounding cannot turn negative.
-#ifndef STARSIFT_INTEGRAL_COMPONENT_H
-#define STARSIFT_INTEGRAL_COMPONENT_H
+#ifndef STARSIFT_MODEL_COMPONENT_H
+#define STARSIFT_MODEL_COMPONENT_H
 
 #include "model/density.h"
 

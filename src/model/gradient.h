@@ -1,8 +1,9 @@
 // The chain rule: from the moments that the kernels sum to the fitness's derivatives.
-#ifndef STARSIFT_LIKELIHOOD_GRADIENT_H
-#define STARSIFT_LIKELIHOOD_GRADIENT_H
+#ifndef STARSIFT_MODEL_GRADIENT_H
+#define STARSIFT_MODEL_GRADIENT_H
 
-#include "likelihood/star_batch.h"
+#include "model/component.h"
+#include "model/selection.h"
 
 // Moments of every component, and of the aux term. The background's value includes that term.
 struct moments {

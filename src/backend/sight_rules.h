@@ -4,12 +4,13 @@
 // The modified fit's weights have a crease at the star, so each side of it has its own rules. The
 // near side's weights also change with the star's distance; that factor, the shading, is treated
 // as part of the density.
-#ifndef STARSIFT_LIKELIHOOD_SIGHT_RULES_H
-#define STARSIFT_LIKELIHOOD_SIGHT_RULES_H
+#ifndef STARSIFT_BACKEND_SIGHT_RULES_H
+#define STARSIFT_BACKEND_SIGHT_RULES_H
 
 #include <stdalign.h>
 
-#include "integral/gauss_rule.h"
+#include "base/gauss_rule.h"
+#include "model/selection.h"
 
 enum {
     NEAR_SIDE,

@@ -1,4 +1,4 @@
-#include "integral/gauss_rule.h"
+#include "base/gauss_rule.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,10 @@
-#include "integral/batch.h"
+#include "backend/backend.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+const char *const precision_names[] = {"double", "single", NULL};
+const char *const simd_names[] = {"auto", "portable", "avx2", "avx512", NULL};
 
 void batch_begin(struct batch *batch, const struct stripe_frame *frame,
                  const struct component *components, size_t component_count, int width)
@@ -54,4 +57,14 @@ void batch_add_job(struct batch *batch, struct job job)
 {
     batch->jobs[batch->job_count++] = job;
     batch->points += (double)job.ray_count * job.radius_count * batch->width;
+}
+
+void mixture_init(struct mixture *mixture, const struct galaxy *galaxy)
+{
+    *mixture = (struct mixture){.aux_a = galaxy->background.aux_a,
+                                .aux_b = galaxy->background.aux_b,
+                                .aux_c = galaxy->background.aux_c,
+                                .floor = TERM_FLOOR / galaxy->total_weight};
+    for (int k = 0; k <= galaxy->stream_count; k++)
+        mixture->weights[k] = galaxy->weights[k];
 }

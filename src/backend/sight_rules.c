@@ -1,6 +1,8 @@
-#include "likelihood/sight_rules.h"
+#include "backend/sight_rules.h"
 
 #include <math.h>
+
+#include "model/component.h"
 
 // Small ellipses suit steep densities, large ones flat densities.
 static const double ellipse_sizes[ELLIPSE_COUNT] = {2, 3, 4, 6};

@@ -1,0 +1,134 @@
+// Whatever does the arithmetic: the CPU's vector kernels or a GPU. It sums batches of jobs for
+// integrals and batches of stars for likelihoods, and knows nothing of files, grids or BOINC. Each
+// answer depends on its own job alone, never on the rest of the batch.
+#ifndef STARSIFT_BACKEND_BACKEND_H
+#define STARSIFT_BACKEND_BACKEND_H
+
+#include "backend/star_table.h"
+#include "base/error.h"
+#include "model/component.h"
+
+enum precision { PRECISION_DOUBLE, PRECISION_SINGLE };
+enum simd { SIMD_AUTO, SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512 };
+
+// Each choice's name on the command line and in reports, indexed by its enum, then NULL.
+extern const char *const precision_names[];
+extern const char *const simd_names[];
+
+struct angle_point {
+    double cos, sin;
+    double weight;
+};
+
+enum { MAX_JOB_RADII = MAX_CONVOLVE };
+
+// A set of weighted rays, a set of weighted distances and some components. For each component the
+// answer is the sum over rays and distances of ray weight * distance weight * density. Jobs refer
+// to the batch's arrays by index, so that a GPU can take them as they are.
+struct job {
+    // Ray i pairs angles[first_mu + i / nu_count] with angles[first_nu + i % nu_count].
+    int first_mu, first_nu, nu_count;
+    int first_ray, ray_count;
+    int first_radius, radius_count; // in order of distance, rising or falling
+    int first_component;
+};
+
+struct batch {
+    struct stripe_frame frame;
+    const struct component *components;
+    size_t component_count;
+    int width; // components in each job
+    int depth; // sums for each: 1, or MOMENT_COUNT for a gradient
+
+    struct angle_point *angles;
+    struct weighted_point *radii;
+    struct job *jobs;
+    double *sums; // the answers: a row for each job
+    size_t angle_count, radius_count, job_count;
+    size_t angle_capacity, radius_capacity, job_capacity, sum_capacity;
+    double points; // densities to evaluate
+};
+
+static inline size_t batch_row(const struct batch *batch)
+{
+    return (size_t)batch->width * (size_t)batch->depth;
+}
+
+// Empties a batch, zeroed or used, for jobs of `width` of these components, at depth 1.
+void batch_begin(struct batch *batch, const struct stripe_frame *frame,
+                 const struct component *components, size_t component_count, int width);
+void batch_free(struct batch *batch);
+
+// Makes room for so many more of each, which the functions below then take for granted.
+bool batch_reserve(struct batch *batch, size_t angles, size_t radii, size_t jobs,
+                   struct starsift_error *error);
+
+// These return the index of the first point added.
+int batch_add_angles(struct batch *batch, const struct angle_point *points, int count);
+int batch_add_radii(struct batch *batch, const struct weighted_point *points, int count);
+void batch_add_job(struct batch *batch, struct job job);
+
+// In a one-component likelihood, MilkyWay@home counts a star whose term is below the floor as
+// 10^-241.
+#define TERM_FLOOR 1e-15
+#define FLOORED_LOG2 (-241 * 3.32192809488736234787)
+
+// How one set's components mix. A star's term for component k is
+// weights[k] * its probability / integrals[k].
+struct mixture {
+    double aux_a, aux_b, aux_c;
+    double floor; // TERM_FLOOR, for weights that add up to 1
+    double weights[MAX_COMPONENTS];
+    double integrals[MAX_COMPONENTS];
+};
+
+// Fills in all but the integrals.
+void mixture_init(struct mixture *mixture, const struct galaxy *galaxy);
+
+// Blocks of stars under one or more sets. Unit u is block u % block_count under set
+// u / block_count.
+struct star_batch {
+    const struct star_table *stars;
+    const struct component *components; // `width` for each set
+    const struct mixture *mixtures;     // one for each set
+    size_t set_count;
+    int width, depth; // as in struct batch
+    size_t first_unit, unit_count;
+
+    // A row for each unit. It starts with sums of log2 over the unit's stars: of each component's
+    // term, then of their total. For a gradient there follow each component's moments, then the aux
+    // term's, each summed as a part of its star's total.
+    double *sums;
+};
+
+enum {
+    AUX_MOMENT_COUNT = sizeof(struct aux_moments) / sizeof(double),
+    MAX_STAR_ROW = MAX_COMPONENTS * (1 + MOMENT_COUNT) + 1 + AUX_MOMENT_COUNT,
+};
+
+static inline size_t star_row(int width, int depth)
+{
+    int length = width + 1 + (depth > 1 ? width * depth + AUX_MOMENT_COUNT : 0);
+    return (size_t)length;
+}
+
+struct backend {
+    // A GPU works between start and finish, while the caller does something else. The batch's sums
+    // are there after finish, and nothing in it may change before.
+    bool (*start)(struct backend *backend, const struct batch *batch, struct starsift_error *error);
+    bool (*finish)(struct backend *backend, const struct batch *batch,
+                   struct starsift_error *error);
+
+    bool (*sum_stars)(struct backend *backend, const struct star_batch *batch,
+                      struct starsift_error *error);
+
+    void (*free)(struct backend *backend);
+};
+
+static inline bool backend_sum(struct backend *backend, const struct batch *batch,
+                               struct starsift_error *error)
+{
+    return backend->start(backend, batch, error) && backend->finish(backend, batch, error);
+}
+
+#endif
