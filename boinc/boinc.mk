@@ -3,7 +3,7 @@
 .PHONY: dist
 
 # With copies beside it, the program also runs as a task on a machine without BOINC's packages.
-BOINC_LIBRARIES := $(BUILD)/libboinc.so.7 $(BUILD)/libboinc_api.so.7
+BOINC_LIBRARIES := $(BUILD)/$(call soname,boinc) $(BUILD)/$(call soname,boinc_api)
 $(BOINC_LIBRARIES):
 	mkdir -p $(@D)
 	cp "$$($(CC) -print-file-name=$(@F))" $@
@@ -13,7 +13,7 @@ CUDA_LICENSE ?= $(firstword $(wildcard $(addprefix $(TOOLKIT)/,EULA.txt \
 	/usr/share/doc/cuda-cudart-*/copyright /usr/share/doc/nvidia-cuda-dev/copyright))
 
 dist: $(BUILD)/starsift $(BUILD)/starsift-server $(BOINC_LIBRARIES)
-	boinc/make_dist $(BUILD) $(VERSION) $(MACHINE) \
+	boinc/make_dist $(BUILD) $(VERSION) $(MACHINE) $(notdir $(BOINC_LIBRARIES) $(NLOPT_LIBRARY)) \
 		$(if $(NVCC),$(NVCC_VERSION) '$(CUDA_LICENSE)')
 	install/make_archive $(BUILD)/dist $(VERSION)
 

@@ -4,14 +4,23 @@
 
 #include "cuda/gpu.h"
 
+// These pass: the card is full or taken, the desktop's watchdog ended a launch, the system is still
+// starting, or a new driver awaits a reboot.
+static enum starsift_status status_of(cudaError_t result)
+{
+    bool passes = result == cudaErrorMemoryAllocation || result == cudaErrorDevicesUnavailable ||
+                  result == cudaErrorLaunchTimeout || result == cudaErrorSystemNotReady ||
+                  result == cudaErrorSystemDriverMismatch;
+    return passes ? STARSIFT_GPU_BUSY : STARSIFT_GPU_FAILED;
+}
+
 bool device_check(const struct device *device, cudaError_t result, const char *action,
                   struct starsift_error *error)
 {
     if (result == cudaSuccess)
         return true;
-    bool busy = result == cudaErrorMemoryAllocation || result == cudaErrorDevicesUnavailable;
-    return fail(error, busy ? STARSIFT_GPU_BUSY : STARSIFT_GPU_FAILED, "GPU %d: cannot %s: %s",
-                device->number, action, cudaGetErrorString(result));
+    return fail(error, status_of(result), "GPU %d: cannot %s: %s", device->number, action,
+                cudaGetErrorString(result));
 }
 
 bool gpu_is_present(void)
@@ -29,7 +38,7 @@ static bool check_number(int number, struct starsift_error *error)
                     "no usable GPU: there is no NVIDIA driver for CUDA %d or later",
                     CUDART_VERSION / 1000);
     if (result != cudaSuccess)
-        return fail(error, STARSIFT_GPU_FAILED, "no usable GPU: %s", cudaGetErrorString(result));
+        return fail(error, status_of(result), "no usable GPU: %s", cudaGetErrorString(result));
     if (number >= count)
         return fail(error, STARSIFT_GPU_FAILED, "there is no GPU %d: this machine has %d, from 0",
                     number, count);

@@ -1,8 +1,14 @@
 #include "boinc/server/campaign.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "boinc/server/stored_file.h"
+#include "boinc/server/database.h"
+#include "cli/console.h"
+#include "fit/review.h"
+#include "run/results.h"
 
 bool campaign_from(struct database *database, int64_t id, struct campaign *campaign,
                    struct starsift_error *error)
@@ -74,4 +80,148 @@ bool campaign_load(const struct campaign *campaign, struct workunit_source sourc
     file_view_close(&parameters);
     file_view_close(&stars);
     return loaded;
+}
+
+static const char *const kind_names[] = {
+    [TASK_BUNDLE] = "bundle", [TASK_SEARCH] = "search", [TASK_FOLLOW_UP] = "follow-up"};
+
+static const char job_prefix[] = "sift_";
+
+bool task_numbered(struct database *database, int64_t id, struct task *task,
+                   struct starsift_error *error)
+{
+    struct query query =
+        QUERY(database,
+              "SELECT campaign, kind, sets, size, flops, token, application FROM task WHERE id = ?",
+              integer(id));
+    *task = (struct task){0};
+    if (query_next(&query)) {
+        *task = (struct task){.id = id,
+                              .campaign = sqlite3_column_int64(query.row, 0),
+                              .set_file = sqlite3_column_int64(query.row, 2),
+                              .size = sqlite3_column_int(query.row, 3),
+                              .flops = sqlite3_column_double(query.row, 4)};
+        snprintf(task->token, sizeof task->token, "%s", query_text(&query, 5).start);
+        snprintf(task->application, sizeof task->application, "%s", query_text(&query, 6).start);
+        for (enum task_kind kind = 0; kind < COUNT_OF(kind_names); kind++)
+            if (span_is(query_text(&query, 1), kind_names[kind]))
+                task->kind = kind;
+    }
+    return query_end(&query, error);
+}
+
+bool task_add(struct database *database, const struct task *task, const char *origin,
+              size_t first_set, struct starsift_error *error)
+{
+    return EXECUTE(
+        database, error,
+        "INSERT INTO task (campaign, application, kind, sets, size, flops, origin, first_set)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
+        integer(task->campaign), text(task->application), text(kind_names[task->kind]),
+        integer(task->set_file), integer(task->size), real(task->flops), text(origin),
+        integer((int64_t)first_set));
+}
+
+// No two searches of a project share a seed, so none can pass for another.
+struct order task_order(const struct task *task)
+{
+    if (task->kind == TASK_BUNDLE)
+        return (struct order){.kind = KIND_BUNDLE};
+    return (struct order){.kind = KIND_SEARCH,
+                          .random_start = task->kind == TASK_SEARCH,
+                          .seed = (uint64_t)task->id,
+                          .start_count = task->size};
+}
+
+struct job_name job_name(const struct task *task)
+{
+    struct job_name name;
+    snprintf(name.text, sizeof name.text, "%s%s_%" PRId64, job_prefix, task->token, task->id);
+    return name;
+}
+
+struct task_reference task_reference(const char *name)
+{
+    struct task_reference reference = {0};
+    if (strncmp(name, job_prefix, strlen(job_prefix)) != 0)
+        return reference;
+    const char *token = name + strlen(job_prefix);
+    if (strspn(token, "0123456789abcdef") != TOKEN_DIGITS || token[TOKEN_DIGITS] != '_')
+        return reference;
+    const char *number = token + TOKEN_DIGITS + 1;
+    const char *rest = number + strspn(number, DIGITS);
+    if (rest > number && (!*rest || *rest == '_')) {
+        memcpy(reference.token, token, TOKEN_DIGITS);
+        reference.id = strtoll(number, NULL, 10);
+    }
+    return reference;
+}
+
+// Each query here reads the index task_standing alone, or one row.
+bool count_tasks(const struct campaign *campaign, struct task_counts *counts,
+                 struct starsift_error *error)
+{
+    struct query query =
+        QUERY(campaign->database,
+              "SELECT state, count(*), sum(kind = 'search'), sum(kind = 'follow-up')"
+              " FROM task WHERE campaign = ? GROUP BY state",
+              integer(campaign->id));
+    *counts = (struct task_counts){0};
+    while (query_next(&query)) {
+        struct span state = query_text(&query, 0);
+        int64_t count = sqlite3_column_int64(query.row, 1);
+        counts->all += count;
+        if (span_is(state, "unsent")) {
+            counts->unsent = count;
+        } else if (span_is(state, "out")) {
+            counts->out = count;
+        } else if (span_is(state, "failed")) {
+            counts->failed = count;
+        } else {
+            counts->valid = count;
+            counts->searches = sqlite3_column_int64(query.row, 2);
+            counts->follow_ups = sqlite3_column_int64(query.row, 3);
+        }
+    }
+    return query_end(&query, error);
+}
+
+// As memory_file_rows wrote it.
+static bool parse_set(struct span line, int width, double *set)
+{
+    for (int i = 0; i < width; i++) {
+        struct span word = {line.start, span_find(line, i + 1 < width ? ' ' : '\n')};
+        if (word.end == line.end || !span_number(word, '.', &set[i]))
+            return false;
+        line.start = word.end + 1;
+    }
+    return true;
+}
+
+bool campaign_best(const struct campaign *campaign, double ceiling, int width,
+                   struct best_set *best, struct starsift_error *error)
+{
+    struct query query =
+        QUERY(campaign->database,
+              "SELECT id, fitness, (SELECT parameters FROM result"
+              " WHERE name = task.result) FROM task"
+              " WHERE campaign = ? AND state = 'valid' AND fitness > ? AND fitness < ?"
+              " ORDER BY fitness DESC LIMIT 1",
+              integer(campaign->id), real(FAILED_FITNESS), real(ceiling));
+    *best = (struct best_set){0};
+    bool whole = true;
+    if (query_next(&query)) {
+        best->task = sqlite3_column_int64(query.row, 0);
+        best->fitness = sqlite3_column_double(query.row, 1);
+        whole = parse_set(query_text(&query, 2), width, best->set);
+    }
+    return query_end(&query, error) &&
+           (whole || fail(error, SERVER_FAULT, "the database has lost the result of task %" PRId64,
+                          best->task));
+}
+
+void review_best(const struct best_set *best, const struct workunit *workunit)
+{
+    union parameters parameters = workunit_parameters(workunit, best->set);
+    warn_of_thin_streams(workunit, &parameters, &printed_warnings);
 }

@@ -1,9 +1,10 @@
-// A campaign: one workunit and its stars, searched or sampled by many tasks.
+// A campaign: one workunit and its stars, the tasks that search or sample it, and its best fits.
 #ifndef STARSIFT_BOINC_SERVER_CAMPAIGN_H
 #define STARSIFT_BOINC_SERVER_CAMPAIGN_H
 
 #include "boinc/server/database.h"
 #include "boinc/server/request.h"
+#include "result/claim.h"
 
 enum { MAX_CAMPAIGN_NAME_BYTES = 100 };
 
@@ -42,5 +43,75 @@ bool with_campaign(const struct request *request,
 bool campaign_load(const struct campaign *campaign, struct workunit_source source,
                    const struct warnings *warnings, struct workunit *workunit,
                    struct starsift_error *error);
+
+enum { TOKEN_DIGITS = 12, MAX_APPLICATION_BYTES = 100 };
+
+enum task_kind {
+    TASK_BUNDLE,
+    TASK_SEARCH,    // from random starts alone
+    TASK_FOLLOW_UP, // a search whose first start is one of the best fits so far
+};
+
+// A row of the table `task`.
+struct task {
+    int64_t id; // from 1
+    int64_t campaign;
+    char token[TOKEN_DIGITS + 1];
+    char application[MAX_APPLICATION_BYTES + 1];
+    enum task_kind kind;
+    int64_t set_file;
+    int size; // sets or starts
+    double flops;
+};
+
+// If there is none, the task's id is 0.
+bool task_numbered(struct database *database, int64_t id, struct task *task,
+                   struct starsift_error *error);
+
+// Records a task that BOINC does not have yet, and gives it its id and token. A search has no
+// `origin` and `first_set`.
+bool task_add(struct database *database, const struct task *task, const char *origin,
+              size_t first_set, struct starsift_error *error);
+
+struct order task_order(const struct task *task);
+
+// "sift_TOKEN_ID". It holds no text of the operator's, as BOINC puts names in SQL and commands.
+// The token is random, so that a database from a backup repeats no name that BOINC remembers.
+struct job_name {
+    char text[48];
+};
+
+struct job_name job_name(const struct task *task);
+
+// The task that a name stands for: a job's, or that of one of its uploads, which BOINC makes by
+// adding to it. A host has no say in either.
+struct task_reference {
+    int64_t id; // 0 if the name is of another form
+    char token[TOKEN_DIGITS + 1];
+};
+
+struct task_reference task_reference(const char *name);
+
+struct task_counts {
+    int64_t all, unsent, out, valid, failed;
+    int64_t searches, follow_ups; // among the valid
+};
+
+bool count_tasks(const struct campaign *campaign, struct task_counts *counts,
+                 struct starsift_error *error);
+
+// The best set of a valid task.
+struct best_set {
+    int64_t task; // 0 if there is none
+    double fitness;
+    double set[MAX_PARAMETERS];
+};
+
+// The best with a finite fitness under `ceiling`. A set has `width` values.
+bool campaign_best(const struct campaign *campaign, double ceiling, int width,
+                   struct best_set *best, struct starsift_error *error);
+
+// Prints a warning if it may owe its fitness to the grid.
+void review_best(const struct best_set *best, const struct workunit *workunit);
 
 #endif

@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "boinc/server/campaign.h"
-#include "boinc/server/commands.h"
-#include "boinc/server/draft.h"
-#include "boinc/server/stored_file.h"
+#include "boinc/server/database.h"
+#include "boinc/server/request.h"
 #include "cli/console.h"
 #include "fit/review.h"
 #include "input/fingerprint.h"
@@ -63,16 +62,16 @@ static void write_stars(FILE *stream, const struct workunit *workunit)
 // Hosts get files of our own writing: no script of the operator's, and no column that they do not
 // need.
 static bool store(struct database *database, const struct workunit *workunit,
-                  void (*write)(FILE *stream, const struct workunit *workunit), int64_t *file,
+                  void (*write)(FILE *stream, const struct workunit *workunit), int64_t *id,
                   struct starsift_error *error)
 {
-    struct draft draft;
-    if (!draft_open(&draft, error))
+    struct memory_file file;
+    if (!memory_file_open(&file, error))
         return false;
-    write(draft.stream, workunit);
-    bool stored =
-        draft_close(&draft, error) && stored_file_add(database, draft_text(&draft), file, error);
-    draft_free(&draft);
+    write(file.stream, workunit);
+    bool stored = memory_file_close(&file, error) &&
+                  stored_file_add(database, memory_file_text(&file), id, error);
+    memory_file_free(&file);
     return stored;
 }
 

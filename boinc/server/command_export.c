@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/file.h"
-#include "boinc/server/commands.h"
-#include "boinc/server/standing.h"
+#include "boinc/server/campaign.h"
+#include "boinc/server/request.h"
 #include "cli/overwrite.h"
 #include "report/fit_report.h"
 #include "report/number.h"
@@ -15,12 +15,12 @@ typedef bool writer(FILE *stream, const struct campaign *campaign, const struct 
 static bool write_best(FILE *stream, const struct campaign *campaign,
                        const struct workunit *workunit, struct starsift_error *error)
 {
-    struct finding best;
-    if (!best_finding(campaign, INFINITY, workunit->free_count, &best, error))
+    struct best_set best;
+    if (!campaign_best(campaign, INFINITY, workunit->free_count, &best, error))
         return false;
     if (!best.task)
         return fail(error, STARSIFT_REFUSED, "%s has no valid fit yet", campaign->name);
-    finding_review(&best, workunit);
+    review_best(&best, workunit);
     union parameters parameters = workunit_parameters(workunit, best.set);
     report_lua_workunit(stream, workunit, &parameters,
                         *campaign->star_path ? campaign->star_path : NULL);

@@ -2,9 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "boinc/server/commands.h"
-#include "boinc/server/standing.h"
-#include "boinc/server/task.h"
+#include "boinc/server/campaign.h"
+#include "boinc/server/request.h"
 #include "report/describe.h"
 #include "report/number.h"
 #include "result/claim.h"
@@ -15,7 +14,7 @@ struct status {
     struct task_counts tasks;
     int64_t invalid_count; // results; each costs its task one more try
     char last_refusal[sizeof(struct starsift_error)];
-    struct finding best;
+    struct best_set best;
     struct task best_task;
     int64_t searches_at_best, follow_ups_at_best;
 };
@@ -93,7 +92,7 @@ static void print_table(const struct status *status, bool with_parameters)
 static void add_best_json(struct json *json, const struct status *status)
 {
     const struct workunit *workunit = &status->workunit;
-    const struct finding *best = &status->best;
+    const struct best_set *best = &status->best;
     json_number(json, "search_likelihood", best->task ? best->fitness : NAN);
     json_string(json, "best_job", best->task ? job_name(&status->best_task).text : NULL);
     if (best->task)
@@ -135,22 +134,22 @@ static bool show(struct campaign *campaign, const struct request *request,
                  struct starsift_error *error)
 {
     struct status status = {.campaign = campaign};
-    bool known =
-        campaign_load(campaign, (struct workunit_source){.skips_stars = true},
-                      &(struct warnings){0}, &status.workunit, error) &&
-        database_execute(campaign->database, "BEGIN", error) &&
-        database_end(
-            campaign->database,
-            count_tasks(campaign, &status.tasks, error) && count_refusals(&status, error) &&
-                best_finding(campaign, INFINITY, status.workunit.free_count, &status.best, error) &&
-                (!status.best.task || find_finders(&status, error)),
-            error);
+    bool known = campaign_load(campaign, (struct workunit_source){.skips_stars = true},
+                               &(struct warnings){0}, &status.workunit, error) &&
+                 database_execute(campaign->database, "BEGIN", error) &&
+                 database_end(campaign->database,
+                              count_tasks(campaign, &status.tasks, error) &&
+                                  count_refusals(&status, error) &&
+                                  campaign_best(campaign, INFINITY, status.workunit.free_count,
+                                                &status.best, error) &&
+                                  (!status.best.task || find_finders(&status, error)),
+                              error);
     if (known && request->json)
         print_json(&status);
     else if (known)
         print_table(&status, request->operand_count > 0);
     if (known && status.best.task && request->operand_count > 0)
-        finding_review(&status.best, &status.workunit);
+        review_best(&status.best, &status.workunit);
     workunit_free(&status.workunit);
     return known;
 }

@@ -4,6 +4,7 @@
 
 #include <sqlite3.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "boinc/server/project.h"
 #include "input/span.h"
@@ -77,5 +78,56 @@ struct span query_text(struct query *query, int column);
 // NULL.
 #define EXECUTE(database, error, sql, ...) query_run(QUERY(database, sql, __VA_ARGS__), NULL, error)
 bool query_run(struct query query, int64_t *value, struct starsift_error *error);
+
+// It must stay in place while it is open. A zeroed one is empty, and may be freed.
+struct memory_file {
+    FILE *stream;
+    char *bytes;
+    size_t size;
+};
+
+// Write to `stream` without checking each call: memory_file_close notices any failure.
+bool memory_file_open(struct memory_file *file, struct starsift_error *error);
+bool memory_file_close(struct memory_file *file, struct starsift_error *error);
+
+// Opens it, writes a line for each row with blanks between its numbers, and closes it. The numbers
+// read back as the same doubles.
+bool memory_file_rows(struct memory_file *file, const double *numbers, size_t row_count, int width,
+                      struct starsift_error *error);
+
+// Of a closed file. It starts at NULL if the file was never opened.
+struct span memory_file_text(const struct memory_file *file);
+
+void memory_file_free(struct memory_file *file);
+
+bool stored_file_add(struct database *database, struct span content, int64_t *id,
+                     struct starsift_error *error);
+
+// A file of parameter sets, or of any rows of numbers.
+bool stored_file_add_rows(struct database *database, const double *numbers, size_t row_count,
+                          int width, int64_t *id, struct starsift_error *error);
+
+// A copy in memory that has a path, so that it goes through the very readers that a host uses.
+struct file_view {
+    bool is_open;
+    int descriptor;
+    char path[32];
+};
+
+bool stored_file_view(struct database *database, int64_t id, struct file_view *view,
+                      struct starsift_error *error);
+
+// Harmless on one that is zeroed or failed to open.
+void file_view_close(struct file_view *view);
+
+struct staged_file {
+    char name[80];
+    size_t size;
+};
+
+// Puts the file among the project's downloads, unless it is there. Its name is `stem`, or else one
+// that follows from its content, and then `ending`.
+bool stored_file_stage(struct database *database, int64_t id, const char *stem, const char *ending,
+                       struct staged_file *staged, struct starsift_error *error);
 
 #endif

@@ -3,13 +3,86 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
-#include "boinc/server/standing.h"
-#include "boinc/server/stored_file.h"
-#include "boinc/server/task.h"
-#include "boinc/server/timing.h"
+#include "boinc/server/campaign.h"
+#include "boinc/server/database.h"
+#include "fit/fit.h"
 #include "report/describe.h"
 #include "result/result_file.h"
+#include "run/objective.h"
+
+// What work costs is found by trials on one core of this machine. MilkyWay@home's formula counts
+// every cell of the grid, and would be thousands of times too high. Times are the processor's, so a
+// busy server gives much the same.
+enum {
+    TIMED_SETS = 32,
+    TIMED_STARTS = 12,
+    MOST_STARTS = 5000, // each is kept in memory and in every checkpoint
+};
+
+static const double enough_seconds = 5; // for sets that are slow
+
+static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
+
+static double processor_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+// The mean over a sample of the workunit's sets.
+// The first evaluation fills tables that a bundle's sets share, so it is not timed.
+static bool time_sets(const struct workunit *workunit, double *set_seconds,
+                      struct starsift_error *error)
+{
+    const struct warnings unheard = {0};
+    struct objective *objective = objective_create(workunit, &one_core, &unheard, error);
+    double fitness = 0, spent = 0;
+    bool timed = objective && objective_evaluate(objective, workunit->sets, &fitness, NULL, error);
+    double start = processor_seconds();
+    for (int count = 1; timed && count <= TIMED_SETS && spent < enough_seconds; count++) {
+        double place = fmod(count * M_SQRT1_2, 1); // evenly spread, however early it ends
+        const double *set = workunit_set(workunit, (size_t)(place * (double)workunit->set_count));
+        timed = objective_evaluate(objective, set, &fitness, NULL, error);
+        spent = processor_seconds() - start;
+        *set_seconds = fmax(spent, 1.0 / CLOCKS_PER_SEC) / count;
+    }
+    objective_free(objective);
+    return timed;
+}
+
+static bool time_search(const struct workunit *workunit, struct search_cost *cost,
+                        struct starsift_error *error)
+{
+    const struct host host = {0};
+    const struct fit_request request = {.random_start = true, .start_count = TIMED_STARTS};
+    double start = processor_seconds();
+    struct fit *fit = fit_create(workunit, &request, &one_core, &host, error);
+    const struct fit_result *result = fit ? fit_perform(fit, error) : NULL;
+    if (result) {
+        double spent = processor_seconds() - start;
+        double scouting = spent * result->scouting_seconds / result->seconds;
+        *cost = (struct search_cost){scouting / TIMED_STARTS,
+                                     (spent - scouting) / (double)result->finalist_count};
+    }
+    fit_free(fit);
+    return result != NULL;
+}
+
+static double search_seconds(struct search_cost cost, int start_count)
+{
+    return start_count * cost.scout_seconds +
+           fmin(start_count, MAX_FINALISTS) * cost.finalist_seconds;
+}
+
+// At least one.
+static int starts_within(struct search_cost cost, double seconds)
+{
+    int count = 1;
+    while (count < MOST_STARTS && search_seconds(cost, count + 1) <= seconds)
+        count++;
+    return count;
+}
 
 enum { DEFAULT_QUEUE_LENGTH = 100, MAX_PARENTS = 8 };
 
@@ -34,13 +107,13 @@ struct parents {
 static bool find_parents(const struct campaign *campaign, int width, struct parents *parents,
                          struct starsift_error *error)
 {
-    struct finding finding = {.fitness = INFINITY};
+    struct best_set best = {.fitness = INFINITY};
     for (parents->count = 0; parents->count < MAX_PARENTS; parents->count++) {
-        if (!best_finding(campaign, finding.fitness - distinct_optima, width, &finding, error))
+        if (!campaign_best(campaign, best.fitness - distinct_optima, width, &best, error))
             return false;
-        if (!finding.task)
+        if (!best.task)
             break;
-        if (!stored_file_add_rows(campaign->database, finding.set, 1, width,
+        if (!stored_file_add_rows(campaign->database, best.set, 1, width,
                                   &parents->files[parents->count], error))
             return false;
     }
@@ -76,8 +149,8 @@ static bool add_searches(const struct campaign *campaign, const struct workunit 
     return added;
 }
 
-static bool settle_search_cost(struct campaign *campaign, const struct workunit *workunit,
-                               struct starsift_error *error)
+static bool measure_search_cost(struct campaign *campaign, const struct workunit *workunit,
+                                struct starsift_error *error)
 {
     struct search_cost *cost = &campaign->search_cost;
     if (cost->scout_seconds > 0)
@@ -112,7 +185,7 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
     }
     if (count <= 0)
         return true;
-    if (!settle_search_cost(campaign, workunit, error))
+    if (!measure_search_cost(campaign, workunit, error))
         return false;
 
     struct search_cost cost = campaign->search_cost;

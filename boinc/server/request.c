@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "boinc/server/commands.h"
 #include "fit/fit.h"
 #include "report/describe.h"
 #include "result/claim.h"

@@ -1,4 +1,5 @@
-// starsift-server's command line, parsed. docs/campaigns.md and docs/validation.md describe it.
+// starsift-server's command line, and a function for each command. docs/campaigns.md describes
+// them.
 #ifndef STARSIFT_BOINC_SERVER_REQUEST_H
 #define STARSIFT_BOINC_SERVER_REQUEST_H
 
@@ -50,5 +51,18 @@ bool request_parse(struct request *request, int argc, char **argv, struct starsi
 
 // Does what the request asks, or prints the help or the version.
 bool request_perform(const struct request *request, struct starsift_error *error);
+
+// The operator's.
+bool server_create(const struct request *request, struct starsift_error *error);
+bool server_submit(const struct request *request, struct starsift_error *error);
+bool server_status(const struct request *request, struct starsift_error *error);
+bool server_export(const struct request *request, struct starsift_error *error); // and results
+bool server_stop(const struct request *request, struct starsift_error *error);
+bool server_resume(const struct request *request, struct starsift_error *error);
+
+// Those of BOINC's script_validator and script_assimilator.
+bool server_check(const struct request *request, struct starsift_error *error);
+bool server_compare(const struct request *request, struct starsift_error *error);
+bool server_assimilate(const struct request *request, struct starsift_error *error);
 
 #endif

@@ -2,8 +2,13 @@
 #ifndef STARSIFT_BASE_LIBRARY_H
 #define STARSIFT_BASE_LIBRARY_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/error.h"
+
+// As in libNAME.so.VERSION, for any version from `oldest` to `newest`.
+struct library {
+    const char *name;
+    int oldest, newest;
+};
 
 struct symbol {
     const char *name;
@@ -11,9 +16,7 @@ struct symbol {
 };
 
 // A copy beside the program comes first, then the system's usual search. The library stays loaded.
-bool library_load(const char *name, const struct symbol *symbols, size_t symbol_count);
-
-// Why this thread's last load failed.
-const char *library_failure(void);
+bool library_load(struct library library, const struct symbol *symbols, size_t symbol_count,
+                  struct starsift_error *error);
 
 #endif

@@ -1,32 +1,14 @@
 #include "cli/console.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-// Otherwise the next file to be opened would take a closed stream's number, and get its text.
-// With a directory in its place, writing to the stream still fails.
-static void occupy_closed_streams(void)
-{
-    int descriptor = 0;
-    do
-        descriptor = open("/", O_RDONLY);
-    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
-    if (descriptor >= 0)
-        (void)close(descriptor);
-}
+#include "base/system.h"
 
 void console_init(void)
 {
-    occupy_closed_streams();
-
-    // A closed pipe or a limit on file size then fails the write, rather than ending the process
-    // before it has saved its results.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    system_guard_writes(); // so that results can still be saved
 
     // One write for each line, so that a kill cannot leave half a result tag.
     static char buffer[BUFSIZ];

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "boinc/client/task.h"
+#include "boinc/client/client.h"
 #include "cli/commands.h"
 #include "cli/overwrite.h"
 #include "input/span.h"
@@ -118,7 +118,7 @@ static bool check_study(const struct options *options, struct starsift_error *er
 
 bool options_complete(struct options *options, bool has_arguments, struct starsift_error *error)
 {
-    if (!has_arguments && !file_exists(default_parameter_path) && !task_is_offered())
+    if (!has_arguments && !file_exists(default_parameter_path) && !client_is_present())
         options->help = true;
     if (options->help || options->version || options->copyright)
         return true;

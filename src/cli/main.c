@@ -1,9 +1,9 @@
-#include <stdlib.h>
-
-#include "boinc/client/task.h"
+#include "base/system.h"
+#include "boinc/client/client.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/option_table.h"
+#include "cli/task.h"
 
 static bool perform(const struct options *options, struct starsift_error *error)
 {
@@ -28,14 +28,14 @@ static int report_failure(const struct starsift_error *error)
 static bool is_boinc_task(int argc, char **argv)
 {
     int command = argc > 1 ? command_named(&starsift_syntax, argv[1]) : -1;
-    return (command < 0 || command == COMMAND_RUN || command == COMMAND_FIT) && task_is_offered();
+    return (command < 0 || command == COMMAND_RUN || command == COMMAND_FIT) && client_is_present();
 }
 
 int main(int argc, char **argv)
 {
     console_init();
     // We use one CUDA stream, and the driver starts 0.15 s sooner with one queue than with eight.
-    (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+    system_default_variable("CUDA_DEVICE_MAX_CONNECTIONS", "1");
     bool is_task = is_boinc_task(argc, argv);
     struct starsift_error error = {0};
     struct options options;

@@ -2,10 +2,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "base/system.h"
 
@@ -13,7 +9,6 @@ static const double first_draw_delay = 0.3; // seconds; a quicker run shows noth
 static const double draw_period = 0.1;      // seconds
 
 enum {
-    DEFAULT_COLUMNS = 80,
     MAX_BAR_COLUMNS = 40,
     TEXT_COLUMNS = 30, // beside the bar: brackets, the percentage and the time left
 };
@@ -22,16 +17,7 @@ enum {
 
 struct progress_bar progress_bar_create(void)
 {
-    const char *terminal = getenv("TERM");
-    bool can_erase = !terminal || strcmp(terminal, "dumb") != 0;
-    return (struct progress_bar){.enabled = isatty(STDERR_FILENO) && can_erase};
-}
-
-static int terminal_columns(void)
-{
-    struct winsize size;
-    bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    return known ? size.ws_col : DEFAULT_COLUMNS;
+    return (struct progress_bar){.enabled = system_terminal_columns() > 0};
 }
 
 static void draw_bar(double fraction, int columns)
@@ -58,7 +44,7 @@ static void draw_time_left(double seconds)
 // A line that wrapped could not be drawn over, so a narrow terminal gets less.
 static void draw(const struct progress_bar *bar, double fraction, double now)
 {
-    int spare = terminal_columns() - TEXT_COLUMNS;
+    int spare = system_terminal_columns() - TEXT_COLUMNS;
     double gained = fraction - bar->start_fraction;
     fputc('\r', stderr);
     if (spare > 0)

@@ -1,38 +1,12 @@
 #include "cli/standalone.h"
 
-#include <signal.h>
-#include <stdatomic.h>
-
 #include "base/system.h"
 #include "cli/console.h"
-
-static atomic_bool stop_requested; // any thread may take the signal
-
-static void request_stop(int signal_number)
-{
-    (void)signal_number;
-    stop_requested = true;
-}
-
-// The handler stays, so that a second signal cannot cut the save short. Without SA_RESTART, a
-// signal also ends a wait for a stalled pipe.
-void catch_stop_signals(void)
-{
-    struct sigaction action = {.sa_handler = request_stop};
-    sigemptyset(&action.sa_mask);
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
-bool stop_signal_arrived(void)
-{
-    return stop_requested;
-}
 
 static bool should_stop(void *context)
 {
     (void)context;
-    return stop_requested;
+    return system_stop_requested();
 }
 
 static void show_progress(void *context, double fraction)
@@ -73,7 +47,7 @@ void standalone_begin(struct standalone *standalone, double checkpoint_interval)
         .checkpoint_interval = checkpoint_interval,
         .last_checkpoint_time = system_seconds(),
     };
-    catch_stop_signals();
+    system_catch_stop_requests();
 }
 
 void standalone_end(struct standalone *standalone)

@@ -15,8 +15,4 @@ struct standalone {
 void standalone_begin(struct standalone *standalone, double checkpoint_interval);
 void standalone_end(struct standalone *standalone);
 
-// The signals alone, for another host.
-void catch_stop_signals(void);
-bool stop_signal_arrived(void);
-
 #endif

@@ -10,6 +10,7 @@ static const double first_step = 0.1, last_step = 1e-5;
 bool optimiser_load(struct optimiser *optimiser, struct starsift_error *error)
 {
     const struct symbol symbols[] = {
+        {"nlopt_algorithm_from_string", &optimiser->algorithm_from_string},
         {"nlopt_create", &optimiser->create},
         {"nlopt_destroy", &optimiser->destroy},
         {"nlopt_set_min_objective", &optimiser->set_min_objective},
@@ -21,10 +22,11 @@ bool optimiser_load(struct optimiser *optimiser, struct starsift_error *error)
         {"nlopt_force_stop", &optimiser->force_stop},
         {"nlopt_optimize", &optimiser->optimize},
     };
-    return library_load("libnlopt.so.0", symbols, COUNT_OF(symbols)) ||
+    return library_load((struct library){"nlopt", 0, 1}, symbols, COUNT_OF(symbols), error) ||
            fail(error, STARSIFT_BAD_INPUT,
-                "a fit needs NLopt, installed or beside the program, but it does not load: %s",
-                library_failure());
+                "a fit needs NLopt 2.7 or later, installed or beside the program, but it does not "
+                "load: %s",
+                error->message);
 }
 
 struct descent {
@@ -68,20 +70,26 @@ static bool configure_steps(const struct descent *descent)
             optimiser->set_xtol_abs1(descent->state, last_step) > 0);
 }
 
-// NLopt's other failures mean that rounding or a cliff ended a line search, which is an ordinary
-// end.
+// Releases number the algorithms differently, so the library is asked by name. Its other failures
+// mean that rounding or a cliff ended a line search, which is an ordinary end.
 bool optimiser_minimise(const struct optimiser *optimiser, const struct minimisation *minimisation,
                         struct starsift_error *error)
 {
+    const char *name = minimisation->algorithm == NLOPT_LN_SBPLX ? "LN_SBPLX" : "LD_LBFGS";
+    nlopt_algorithm algorithm = optimiser->algorithm_from_string(name);
     struct descent descent = {
         .optimiser = optimiser,
         .minimisation = minimisation,
-        .state = optimiser->create(minimisation->algorithm, (unsigned)minimisation->count),
+        .state = optimiser->create(algorithm, (unsigned)minimisation->count),
     };
     double value;
-    bool had_memory =
-        descent.state && configure(&descent) && configure_steps(&descent) &&
-        optimiser->optimize(descent.state, minimisation->point, &value) != NLOPT_OUT_OF_MEMORY;
+    nlopt_result outcome = (int)algorithm < 0 ? NLOPT_INVALID_ARGS : NLOPT_OUT_OF_MEMORY;
+    if (descent.state && configure(&descent) && configure_steps(&descent))
+        outcome = optimiser->optimize(descent.state, minimisation->point, &value);
     optimiser->destroy(descent.state);
-    return had_memory || fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory in the optimiser");
+    if (outcome == NLOPT_INVALID_ARGS)
+        return fail(error, STARSIFT_BAD_INPUT,
+                    "this NLopt cannot run %s; a fit needs one built with NLOPT_LUKSAN=ON", name);
+    return outcome != NLOPT_OUT_OF_MEMORY ||
+           fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory in the optimiser");
 }

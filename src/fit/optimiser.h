@@ -7,6 +7,7 @@
 #include "base/error.h"
 
 struct optimiser {
+    __typeof__(nlopt_algorithm_from_string) *algorithm_from_string;
     __typeof__(nlopt_create) *create;
     __typeof__(nlopt_destroy) *destroy;
     __typeof__(nlopt_set_min_objective) *set_min_objective;
@@ -23,7 +24,7 @@ bool optimiser_load(struct optimiser *optimiser, struct starsift_error *error);
 
 // A function to minimise within a box, in coordinates where its curvature is about 1.
 struct minimisation {
-    nlopt_algorithm algorithm;
+    nlopt_algorithm algorithm; // NLOPT_LD_LBFGS or NLOPT_LN_SBPLX
     int count;
     double *point; // the start; the function's owner keeps track of the best
     const double *lower, *upper;
@@ -33,8 +34,8 @@ struct minimisation {
     void *context;
 };
 
-// Goes on until the function ends it or the algorithm can do no more. Fails only for want of
-// memory.
+// Goes on until the function ends it or the algorithm can do no more. Fails for want of memory,
+// or if this NLopt lacks the algorithm.
 bool optimiser_minimise(const struct optimiser *optimiser, const struct minimisation *minimisation,
                         struct starsift_error *error);
 

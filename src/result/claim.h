@@ -1,9 +1,72 @@
-// What a host says it computed, from a result file or from a log with result tags.
+// What a host says it computed, and for what work, from a result file or a log with result tags.
 // docs/validation.md describes both. They come from strangers, so nothing in them is trusted.
 #ifndef STARSIFT_RESULT_CLAIM_H
 #define STARSIFT_RESULT_CLAIM_H
 
-#include "result/work.h"
+#include "input/fingerprint.h"
+#include "input/text.h"
+
+// In the order of a result file's lines.
+enum fact {
+    FACT_MODEL,
+    FACT_MODFIT,
+    FACT_BROKEN_POWER_LAW,
+    FACT_AUX_TERM,
+    FACT_SGR_COORDINATES,
+    FACT_WEDGE,
+    FACT_CONVOLVE,
+    FACT_STREAMS,
+    FACT_STARS,
+    FACT_VALUES, // in one set
+    FACT_SETS,
+    FACT_COUNT,
+};
+
+// A fact is a whole number within bounds, or the index of one of some words.
+struct fact_rule {
+    const char *label;
+    int min, max;
+    const char *const *words; // NULL-ended, or NULL for a number
+};
+
+extern const struct fact_rule fact_rules[FACT_COUNT];
+
+struct fact_text {
+    char text[16];
+};
+
+struct fact_text fact_text(const struct fact_rule *rule, int value);
+
+struct work {
+    struct fingerprint fingerprint;
+    int facts[FACT_COUNT];
+    double *sets; // FACT_SETS rows of FACT_VALUES numbers
+};
+
+// Borrows the workunit's sets.
+struct work work_of(const struct workunit *workunit);
+
+// Otherwise fails with STARSIFT_REFUSED and the plainest difference, as in "wedge is 19, not 20".
+bool work_matches(const struct work *work, const struct work *expected,
+                  struct starsift_error *error);
+
+enum kind { KIND_BUNDLE, KIND_SEARCH };
+
+extern const struct fact_rule kind_rule, start_rule, starts_rule;
+
+// What a host is asked to do with the work: to evaluate its sets, or to search from its one set.
+struct order {
+    enum kind kind;
+
+    // As in `struct fit_request`. Zero for a bundle.
+    bool random_start;
+    uint64_t seed;
+    int start_count;
+};
+
+// Fails as work_matches does.
+bool order_matches(const struct order *order, const struct order *expected,
+                   struct starsift_error *error);
 
 enum { MAX_RESULT_BYTES = 100000000 }; // as max_nbytes in boinc/templates/starsift_out
 
@@ -40,5 +103,24 @@ bool claims_match(const struct claim *first, const struct claim *second, double 
 
 // Raises `largest_difference` to theirs, if that is larger.
 bool fitnesses_agree(double one, double other, double tolerance, double *largest_difference);
+
+bool is_result_file(const struct text *text);
+
+// The claim owns what these allocate, even after a failure.
+bool result_file_read(struct claim *claim, struct text *text, struct starsift_error *error);
+bool result_log_read(struct claim *claim, struct text *text, struct starsift_error *error);
+
+// The start of a stranger's text in printable ASCII, which can steer no terminal or log.
+struct excerpt {
+    char text[44];
+};
+
+struct excerpt excerpt_of(struct span span);
+
+// Each takes the whole span as one number, and fails if it is not one that could be true.
+bool read_integer(struct span word, const struct fact_rule *rule, struct place place, int *value,
+                  struct starsift_error *error);
+bool read_fitness(struct span word, size_t set, struct place place, double *fitness,
+                  struct starsift_error *error);
 
 #endif

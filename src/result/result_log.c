@@ -2,7 +2,7 @@
 // passed over, and so is BOINC's wrapping. A restart may repeat a tag: the first whole one counts.
 #include <string.h>
 
-#include "result/readers.h"
+#include "result/claim.h"
 
 static const struct fact_rule count_rule = {"<number_WUs>", 1, MAX_SETS, NULL};
 static const char fitness_name[] = "search_likelihood";

@@ -18,6 +18,9 @@ struct host {
     // True makes the run save and stop. To pause the run, block here.
     bool (*should_stop)(void *context);
 
+    // Whether should_stop is about to block. Then a checkpoint is offered, whatever r_increment is.
+    bool (*is_pausing)(void *context);
+
     // Every true answer is followed by checkpoint_done, whether or not the write succeeded.
     bool (*checkpoint_due)(void *context);
     void (*checkpoint_done)(void *context);

@@ -100,9 +100,9 @@ static void offer_checkpoint(struct run *run)
     const struct host *host = run->host;
     const struct grid_position *position = &run->state.position;
     int increment = run->plan->settings.r_increment;
-    bool between_increments =
-        increment == 0 || (position->ray == 0 && position->r_step % increment == 0);
-    if (!between_increments || !has_unsaved_work(run) || !host->checkpoint_due ||
+    bool is_chance = increment == 0 || (position->ray == 0 && position->r_step % increment == 0) ||
+                     (host->is_pausing && host->is_pausing(host->context));
+    if (!is_chance || !has_unsaved_work(run) || !host->checkpoint_due ||
         !host->checkpoint_due(host->context))
         return;
     save(run);

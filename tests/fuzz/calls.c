@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "boinc/client/grant.h"
+#include "boinc/client/init_data.h"
 #include "boinc/server/request.h"
 #include "cli/options.h"
 #include "plot/sweep.h"
@@ -14,18 +14,18 @@ enum { MAX_WORDS = 256 };
 bool fuzz_init_data(struct span input)
 {
     put_file(INIT_DATA_PATH, input);
-    struct grant grant;
+    struct init_data data;
     struct starsift_error error = {0};
-    if (!grant_read(&grant, &error)) {
+    if (!init_data_read(&data, &error)) {
         if (error.status == STARSIFT_GPU_FAILED) // of another maker
             require_one_line(error.message);
         else
             require_refusal(&error, INIT_DATA_PATH);
         return false;
     }
-    require(grant.threads >= 1 && grant.threads <= MAX_THREADS);
-    require(grant.has_gpu || grant.device < 0);
-    require(grant.launch_frequency >= 0 && isfinite(grant.launch_frequency));
+    require(data.threads >= 1 && data.threads <= MAX_THREADS);
+    require(data.has_gpu || data.device < 0);
+    require(data.launch_frequency >= 0 && isfinite(data.launch_frequency));
     return true;
 }
 

@@ -1,5 +1,5 @@
 // The API offers these values only in a C++ class, so we read them from its file.
-#include "boinc/client/grant.h"
+#include "boinc/client/init_data.h"
 
 #include <limits.h>
 #include <math.h>
@@ -53,7 +53,7 @@ static void blank_comments(char *xml)
 }
 
 // A project may call its preferences anything, so they are blanked once read.
-static void take_preferences(struct grant *grant, char *xml)
+static void take_preferences(struct init_data *data, char *xml)
 {
     char *start = find_tag(xml, "<", "project_preferences", ">");
     char *end = start ? find_tag(start, "</", "project_preferences", ">") : NULL;
@@ -61,19 +61,19 @@ static void take_preferences(struct grant *grant, char *xml)
         return;
     *end = '\0';
     double frequency = number(start, "gpu_target_frequency");
-    grant->launch_frequency = frequency > 0 ? fmin(frequency, max_launch_frequency) : 0;
-    grant->long_launches = is_on(start, "gpu_non_responsive");
-    grant->no_gpu_checkpoints = is_on(start, "no_gpu_checkpoint");
+    data->launch_frequency = frequency > 0 ? fmin(frequency, max_launch_frequency) : 0;
+    data->long_launches = is_on(start, "gpu_non_responsive");
+    data->no_gpu_checkpoints = is_on(start, "no_gpu_checkpoint");
     memset(start, ' ', (size_t)(end - start) + 1);
 }
 
-static bool read_gpu(struct grant *grant, const char *xml, struct starsift_error *error)
+static bool read_gpu(struct init_data *data, const char *xml, struct starsift_error *error)
 {
     const char *type = content(xml, "gpu_type");
     int type_length = (int)strcspn(type, "<");
     double device = number(xml, "gpu_device_num");
-    grant->device = device >= 0 ? (int)fmin(device, INT_MAX) : -1;
-    grant->has_gpu = grant->device >= 0 || type_length > 0;
+    data->device = device >= 0 ? (int)fmin(device, INT_MAX) : -1;
+    data->has_gpu = data->device >= 0 || type_length > 0;
     return type_length == 0 || strncmp(type, "NVIDIA", strlen("NVIDIA")) == 0 ||
            fail(error, STARSIFT_GPU_FAILED,
                 "the client assigned a GPU of type %.*s, but only NVIDIA's are supported",
@@ -85,41 +85,43 @@ static bool is_cpu_limit(double percent)
     return percent > 0 && percent < 100;
 }
 
-static bool parse(struct grant *grant, char *xml, struct starsift_error *error)
+static bool parse(struct init_data *data, char *xml, struct starsift_error *error)
 {
     if (!find_tag(xml, "</", "app_init_data", ">"))
         return fail(error, STARSIFT_BAD_INPUT, "%s: is cut short or is not BOINC's file",
                     INIT_DATA_PATH);
     blank_comments(xml);
-    take_preferences(grant, xml);
+    take_preferences(data, xml);
+    const char *name = content(xml, "result_name");
+    snprintf(data->result_name, sizeof data->result_name, "%.*s", (int)strcspn(name, "<"), name);
     double cpus = number(xml, "ncpus");
-    grant->threads = cpus >= 1 ? (int)fmin(cpus, MAX_THREADS) : 1; // a GPU task gets a fraction
-    grant->throttled = is_cpu_limit(number(xml, "cpu_usage_limit")) ||
-                       is_cpu_limit(number(xml, "niu_cpu_usage_limit")); // while not in use
-    return read_gpu(grant, xml, error);
+    data->threads = cpus >= 1 ? (int)fmin(cpus, MAX_THREADS) : 1; // a GPU task gets a fraction
+    data->throttled = is_cpu_limit(number(xml, "cpu_usage_limit")) ||
+                      is_cpu_limit(number(xml, "niu_cpu_usage_limit")); // while not in use
+    return read_gpu(data, xml, error);
 }
 
-bool grant_read(struct grant *grant, struct starsift_error *error)
+bool init_data_read(struct init_data *data, struct starsift_error *error)
 {
-    *grant = (struct grant){0};
+    *data = (struct init_data){0};
     struct file_content file;
     if (!file_read(INIT_DATA_PATH, MAX_INIT_DATA_BYTES, &file, error))
         return false;
-    bool parsed = parse(grant, file.bytes, error);
+    bool parsed = parse(data, file.bytes, error);
     free(file.bytes);
     return parsed;
 }
 
-void grant_apply(const struct grant *grant, struct settings *settings)
+void init_data_apply(const struct init_data *data, struct settings *settings)
 {
-    settings->backend = grant->has_gpu ? BACKEND_CUDA : BACKEND_CPU;
-    if (grant->device >= 0)
-        settings->device = grant->device;
+    settings->backend = data->has_gpu ? BACKEND_CUDA : BACKEND_CPU;
+    if (data->device >= 0)
+        settings->device = data->device;
     if (settings->threads == 0)
-        settings->threads = grant->threads;
+        settings->threads = data->threads;
     if (settings->launch_frequency == 0 && !settings->long_launches) {
-        settings->launch_frequency = grant->launch_frequency;
-        settings->long_launches = grant->long_launches;
+        settings->launch_frequency = data->launch_frequency;
+        settings->long_launches = data->long_launches;
     }
-    settings->no_gpu_checkpoints |= grant->no_gpu_checkpoints;
+    settings->no_gpu_checkpoints |= data->no_gpu_checkpoints;
 }

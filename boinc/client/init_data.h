@@ -1,13 +1,14 @@
 // What the client grants a task and what the volunteer prefers, as init_data.xml gives them.
-#ifndef STARSIFT_BOINC_CLIENT_GRANT_H
-#define STARSIFT_BOINC_CLIENT_GRANT_H
+#ifndef STARSIFT_BOINC_CLIENT_INIT_DATA_H
+#define STARSIFT_BOINC_CLIENT_INIT_DATA_H
 
 #include "base/error.h"
 #include "run/settings.h"
 
 #define INIT_DATA_PATH "init_data.xml"
 
-struct grant {
+struct init_data {
+    char result_name[256]; // BOINC's name for this task; empty if the file has none
     bool has_gpu;
     int device; // negative if the client names none
     int threads;
@@ -18,9 +19,9 @@ struct grant {
     bool long_launches, no_gpu_checkpoints;
 };
 
-bool grant_read(struct grant *grant, struct starsift_error *error);
+bool init_data_read(struct init_data *data, struct starsift_error *error);
 
 // The client's choice of processor wins over flags. Flags win over all the rest.
-void grant_apply(const struct grant *grant, struct settings *settings);
+void init_data_apply(const struct init_data *data, struct settings *settings);
 
 #endif

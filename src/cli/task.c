@@ -1,0 +1,118 @@
+#include "cli/task.h"
+
+#include "boinc/client/client.h"
+#include "cli/console.h"
+#include "cli/evaluation.h"
+#include "cli/fitting.h"
+#include "report/describe.h"
+
+static const char default_result_name[] = "starsift_result"; // as in templates/starsift_out
+
+static bool start(void)
+{
+    struct starsift_error error;
+    bool started = client_connect(&error);
+    console_init(); // again, as the API reopens standard error
+    console_escape_markup();
+    if (!started)
+        console_say(error.message);
+    return started;
+}
+
+// Each start of the task adds this line to its log.
+static void announce(const struct settings *settings)
+{
+    fprintf(stderr, "starsift: BOINC task on %d CPU thread%s", settings->threads,
+            plural((size_t)settings->threads));
+    if (settings->backend == BACKEND_CUDA) {
+        fprintf(stderr, " and GPU %d", settings->device);
+        if (settings->long_launches)
+            fputs(", with long launches", stderr);
+        else if (settings->launch_frequency > 0)
+            fprintf(stderr, ", with %g launches a second", settings->launch_frequency);
+        if (settings->no_gpu_checkpoints)
+            fputs(", without checkpoints", stderr);
+    }
+    fputc('\n', stderr);
+}
+
+static bool evaluate(const struct options *options, struct init_data *data,
+                     struct starsift_error *error)
+{
+    struct evaluation evaluation;
+    if (!evaluation_prepare(&evaluation, options, error))
+        return false;
+    struct host host = client_host(data, printed_warnings);
+    bool done = evaluation_perform(&evaluation, &host, error);
+    evaluation_free(&evaluation);
+    return done;
+}
+
+// The line in the log is for a curious volunteer.
+static bool search(const struct options *options, struct init_data *data,
+                   struct starsift_error *error)
+{
+    struct fitting fitting;
+    if (!fitting_prepare(&fitting, options, error))
+        return false;
+    struct host host = client_host(data, printed_warnings);
+    bool done = fitting_search(&fitting, &host, error) && fitting_hand_in(&fitting, error);
+    if (done)
+        fprintf(stderr, "starsift: the best of %zu start%s has the fitness %.12f\n",
+                fitting.result->tally.starts, plural(fitting.result->tally.starts),
+                fitting.result->evaluation.fitness);
+    fitting_free(&fitting);
+    return done;
+}
+
+static bool resolve_stars(void *path, const char **name, struct starsift_error *error)
+{
+    return client_resolve(name, path, error);
+}
+
+// The stars' name is resolved as the workunit is read. A task always gets a result file.
+static bool work(struct options options, struct starsift_error *error)
+{
+    struct workunit_source *source = &options.source;
+    const char **const names[] = {
+        &source->parameter_path, &source->sets_path,       &source->search_path,
+        &options.answer_path,    &options.fitness_path,    &options.output_path,
+        &options.result_path,    &options.parameters_path,
+    };
+    char star_path[FILENAME_MAX], paths[COUNT_OF(names)][FILENAME_MAX];
+    source->star_resolver =
+        (struct star_resolver){resolve_stars, star_path, source->parameter_path};
+    if (!options.result_path)
+        options.result_path = default_result_name;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!client_resolve(names[i], paths[i], error))
+            return false;
+
+    struct init_data data;
+    if (!init_data_read(&data, error))
+        return false;
+    if (client_has_result(&data, options.result_path))
+        return true;
+    init_data_apply(&data, &options.settings);
+    announce(&options.settings);
+    return (options.command == COMMAND_FIT ? search : evaluate)(&options, &data, error);
+}
+
+static int end_early(const struct starsift_error *cause)
+{
+    console_say(cause->message);
+    return client_finish(cause);
+}
+
+int task_perform(const struct options *options)
+{
+    struct starsift_error error, success = {STARSIFT_OK, ""};
+    if (!start())
+        return STARSIFT_BAD_INPUT;
+    return work(*options, &error) ? client_finish(&success) : end_early(&error);
+}
+
+int task_refuse(const struct starsift_error *cause)
+{
+    return start() ? end_early(cause) : STARSIFT_BAD_INPUT;
+}
