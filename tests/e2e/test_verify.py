@@ -32,7 +32,7 @@ class Verify(ResultTest):
         self.assertEqual(self.verdict("good", *SETS), {
             "holds": True, "reason": None, "is_log": False, "set_count": 12, "seed": None,
             "sets_from_result": False, "checked_sets": list(range(1, 13)),
-            "fitness_tolerance": 1e-7, "largest_difference": 0})
+            "fitness_tolerance": 1e-7, "largest_difference": 0, "warnings": []})
 
     def test_the_frozen_sample_still_holds(self):
         stars = self.write("stars.txt", lattice_stars(200, 55))
