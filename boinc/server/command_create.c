@@ -34,7 +34,6 @@ static bool load_workunit(const struct request *request, struct workunit *workun
     source.needs_stars = true;
     if (!workunit_load(workunit, &source, &printed_warnings, error))
         return false;
-    warn_of_strays(workunit, &printed_warnings);
     if (request->stream_count >= 0 &&
         !workunit_set_stream_count(workunit, request->stream_count, error))
         return false;

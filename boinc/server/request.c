@@ -69,7 +69,7 @@ static const struct option model_options[] = {
     {"modfit", 'f', OPTION_SWITCH, FIELD(source.modfit), .help = "use the modified fit"},
     {"newbg", 'y', OPTION_SWITCH, FIELD(source.broken_power_law),
      .help = "make the background a broken power law"},
-    {"inside-only", 0, OPTION_SWITCH, FIELD(source.inside_only),
+    {"inside-only", 0, OPTION_PRESET, FIELD(source.star_choice), .preset = STARS_INSIDE,
      .help = "leave out stars that lie outside the area or in a cut"},
     {"streams", 0, OPTION_INTEGER, FIELD(stream_count), "N", .max = MAX_STREAMS,
      .help = "fit N streams (default: as many as the workunit has)"},

@@ -3,14 +3,12 @@
 #include "cli/console.h"
 #include "cli/fitting.h"
 #include "cli/standalone.h"
-#include "fit/review.h"
 
 bool command_fit(const struct options *options, struct starsift_error *error)
 {
     struct fitting fitting;
     if (!fitting_prepare(&fitting, options, error))
         return false;
-    warn_of_strays(&fitting.workunit, &printed_warnings);
     struct standalone standalone;
     standalone_begin(&standalone, options->checkpoint_interval);
     bool searched = fitting_search(&fitting, &standalone.host, error);

@@ -101,9 +101,6 @@ bool fitting_deliver(struct fitting *fitting, struct starsift_error *error)
 {
     const struct fit_result *result = fitting->result;
     warn_of_thin_streams(result->workunit, &result->parameters, &printed_warnings);
-    if (result->uncertainty.hessian != HESSIAN_SKIPPED) // short of an optimum, end at once
-        warn_of_streams_on_strays(result->workunit, &result->parameters,
-                                  &fitting->options->settings, &printed_warnings);
     if (result->uncertainty.is_at_edge)
         warn(&printed_warnings, "the fit ended beside values that have no finite fitness, so it "
                                 "may be short of an optimum; try other starts");

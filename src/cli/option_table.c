@@ -44,8 +44,10 @@ static const struct option workunit_options[] = {
 static const struct option star_options[] = {
     {"star-points-file", 's', OPTION_TEXT, FIELD(source.star_path), "FILE",
      .help = "default: the file that the workunit names, or else stars.txt for an evaluation"},
-    {"inside-only", 0, OPTION_SWITCH, FIELD(source.inside_only),
-     .help = "leave out stars that lie outside the area or in a cut"},
+    {"inside-only", 0, OPTION_PRESET, FIELD(source.star_choice), .preset = STARS_INSIDE,
+     .help = "leave out stars that lie outside the area or in a cut (the default of a fit)"},
+    {"all-stars", 0, OPTION_PRESET, FIELD(source.star_choice), .preset = STARS_ALL,
+     .help = "count every star, wherever it lies"},
     {0},
 };
 

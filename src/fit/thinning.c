@@ -66,7 +66,7 @@ static void partition(struct cell cell, int axis, ptrdiff_t rank, struct random 
     }
 }
 
-static void locate(const struct workunit *workunit, struct place_in_stripe *places)
+static void place_stars(const struct workunit *workunit, struct place_in_stripe *places)
 {
     struct stripe_frame frame = stripe_frame(&workunit->model);
     const struct axis *mu = &workunit->areas[0].mu;
@@ -147,7 +147,7 @@ struct star *stars_thinned(const struct workunit *workunit, size_t count,
     if (stars) {
         struct random random = {0};
         double owed[DIMENSIONS] = {0};
-        locate(workunit, all.places);
+        place_stars(workunit, all.places);
         cut_into_cells(all, count / 2, &random);
         for (size_t i = 0; i < count / 2; i++) {
             uint32_t pair[2];

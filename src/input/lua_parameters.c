@@ -45,6 +45,16 @@ static bool read_switch(const struct script *script, const char *global, bool *o
     return true;
 }
 
+static bool read_star_choice(const struct script *script, enum star_choice *choice)
+{
+    bool inside_only = false;
+    if (!read_switch(script, "inside_only", &inside_only))
+        return false;
+    if (script_sets(script, "inside_only"))
+        *choice = inside_only ? STARS_INSIDE : STARS_ALL;
+    return true;
+}
+
 static bool read_switches(const struct script *script, struct model *model)
 {
     model->convolve = DEFAULT_CONVOLVE;
@@ -143,7 +153,7 @@ static bool read_script(lua_State *lua, void *context)
            (!script_sets(script, "aux_term") ||
             read_switch(script, "aux_term", &workunit->model.aux_term)) &&
            read_areas(script, workunit) &&
-           read_switch(script, "inside_only", &workunit->inside_only) && read_star_path(reader);
+           read_star_choice(script, &workunit->problem.star_choice) && read_star_path(reader);
 }
 
 bool lua_parameters_read(struct workunit *workunit, const struct text *text,

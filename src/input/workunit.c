@@ -11,7 +11,6 @@
 #include "input/parameter_file.h"
 #include "input/sets.h"
 #include "input/stars.h"
-#include "input/strays.h"
 
 static bool make_request(struct parameter_request *request, const struct workunit_source *source,
                          const struct warnings *warnings, struct starsift_error *error)
@@ -65,6 +64,33 @@ static bool load_parameters(struct workunit *workunit, const char *path,
     return read && check_grid_size(workunit, (struct place){path, 0}, error);
 }
 
+// The problem knows nothing of files, so what it says gets their name here.
+struct file_voice {
+    const char *path;
+    const struct warnings *warnings;
+};
+
+static void warn_of_file(void *context, const char *message)
+{
+    const struct file_voice *voice = context;
+    warn(voice->warnings, "%s: %s", voice->path, message);
+}
+
+static bool make_problem(struct problem *problem, const struct workunit_source *source,
+                         const struct warnings *warnings, struct starsift_error *error)
+{
+    struct problem read = *problem;
+    read.model.modfit |= source->modfit;
+    read.model.broken_power_law |= source->broken_power_law;
+    struct warnings named = {warn_of_file, &(struct file_voice){source->parameter_path, warnings}};
+    if (!problem_init(problem, read.model, read.areas, read.area_count, &named, error))
+        return fail(error, error->status, "%s: %s", source->parameter_path, error->message);
+    problem->star_choice = source->star_choice ? source->star_choice
+                           : read.star_choice  ? read.star_choice
+                                               : source->default_star_choice;
+    return true;
+}
+
 static bool load_parameters_and_sets(struct workunit *workunit,
                                      const struct workunit_source *source,
                                      const struct warnings *warnings, struct starsift_error *error)
@@ -80,11 +106,9 @@ static bool load_parameters_and_sets(struct workunit *workunit,
         request.value_count = (size_t)search.entry.count;
     }
     bool took_values = false;
-    if (!load_parameters(workunit, source->parameter_path, &request, &took_values, error))
+    if (!load_parameters(workunit, source->parameter_path, &request, &took_values, error) ||
+        !make_problem(&workunit->problem, source, warnings, error))
         return false;
-    workunit->model.modfit |= source->modfit;
-    workunit->model.broken_power_law |= source->broken_power_law;
-    workunit->inside_only |= source->inside_only;
 
     if (source->sets_path)
         return sets_from_file(workunit, source->sets_path, warnings, error);
@@ -134,10 +158,11 @@ static bool load_stars(struct workunit *workunit, const struct workunit_source *
     if (!stars_read(workunit, path, warnings, error))
         return false;
     stars_review(workunit, path, warnings);
-    if (workunit->inside_only)
-        workunit->star_count = strays_choose(workunit, false, workunit->stars);
-    return workunit->star_count > 0 ||
-           fail_at(error, (struct place){path, 0}, "no star lies inside the workunit's area");
+    struct problem *problem = &workunit->problem;
+    struct warnings named = {warn_of_file, &(struct file_voice){path, warnings}};
+    return problem_take_stars(problem, problem->stars, problem->star_count, problem->star_choice,
+                              &named, error) ||
+           fail(error, error->status, "%s: %s", path, error->message);
 }
 
 bool workunit_load(struct workunit *workunit, const struct workunit_source *source,
@@ -156,7 +181,7 @@ bool workunit_load(struct workunit *workunit, const struct workunit_source *sour
 void workunit_free(struct workunit *workunit)
 {
     free(workunit->sets);
-    free(workunit->stars);
+    problem_free(&workunit->problem);
     free(workunit->star_path);
     free(workunit->search.name);
     free(workunit->search.metadata);

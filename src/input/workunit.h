@@ -4,13 +4,11 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
-#include "model/model.h"
+#include "model/bundle.h"
+#include "model/problem.h"
 
 enum {
-    MAX_AREAS = 64,
     MAX_STEPS = 32768, // on one axis; so an area's rays can be counted in 32 bits
-    MAX_SETS = 1000000,
     MAX_STARS = 20000000,
 };
 
@@ -34,7 +32,10 @@ struct workunit_source {
 
     // Flags, which win over the file.
     const char *model_name;
-    bool modfit, broken_power_law, inside_only;
+    bool modfit, broken_power_law;
+    enum star_choice star_choice;
+
+    enum star_choice default_star_choice; // if neither a flag nor the file chooses
 
     // At most one source of parameter sets.
     const char *sets_path;
@@ -49,22 +50,28 @@ struct search_labels {
 };
 
 struct workunit {
-    struct model model;
-    union parameters start;    // the file's values
+    union {
+        struct problem problem;
+        struct {
+            struct model model;
+            int area_count;
+            struct area areas[MAX_AREAS];
+            size_t star_count;
+            struct star *stars;
+        };
+    };
+    union {
+        struct bundle bundle; // at least one set: without any, the file's own values are the set
+        struct {
+            union parameters start;
+            int free_count;
+            int free_index[MAX_PARAMETERS];
+            size_t set_count;
+            double *sets;
+        };
+    };
     union parameters min, max; // for fitting, as written (mu may wrap); NaN where there are none
-
-    int area_count;
-    struct area areas[MAX_AREAS]; // the stripe, then its cuts
-
-    int free_count;                 // the values in one set
-    int free_index[MAX_PARAMETERS]; // where each goes in `union parameters`, ascending
-    size_t set_count;               // at least 1: without sets, the file's own values are the set
-    double *sets;                   // set_count rows of free_count values
-
-    size_t star_count;
-    struct star *stars;
-    char *star_path;  // the star file, or NULL if none is named; it may not have been read
-    bool inside_only; // its strays are left out
+    char *star_path;           // the star file, or NULL if none is named; it may not have been read
 
     struct search_labels search; // NULLs without a search file
 };

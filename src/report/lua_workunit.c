@@ -133,8 +133,9 @@ void report_lua_workunit(FILE *stream, const struct workunit *workunit,
         write_string(stream, star_path);
         fputc('\n', stream);
     }
-    if (workunit->inside_only)
-        fputs("inside_only = true\n", stream);
+    enum star_choice choice = workunit->problem.star_choice;
+    if (choice != STARS_AS_GIVEN)
+        fprintf(stream, "inside_only = %s\n", choice == STARS_INSIDE ? "true" : "false");
     write_section(stream, "start", &shown, *values);
     write_bounds(stream, "min", &shown, &workunit->min);
     write_bounds(stream, "max", &shown, &workunit->max);

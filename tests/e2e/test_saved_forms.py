@@ -91,14 +91,12 @@ class SavedForms(StarsiftTest):
             (self.folder / "stars").write_bytes(pack(GALACTIC.encode()))
             self.assert_fails(["info", "workunit.lua", "stars"], BAD_INPUT, "stars: is", advice)
 
-    def test_unsuited_stars_earn_a_warning_and_a_result(self):
+    def test_unsuited_stars_are_noticed(self):
         self.starsift("simulate", "workunit.lua", "--count", 100, "--seed", 1, "-o", "stars")
         self.assertEqual(self.starsift("run", "--json", "workunit.lua", "stars").stderr, "")
 
         self.write("other.lua", workunit_text(extra="wedge = 21"))
-        done = self.starsift("run", "--json", "other.lua", "stars")
-        self.assertIn("wrong stripe? They fit SDSS stripe 19", done.stderr)
-        self.assertEqual(len(parse_json(done.stdout)), 1)
+        self.assert_fails(["run", "other.lua", "stars"], BAD_INPUT, "those of SDSS stripe 19")
 
         rows = [row.split() for row in self.read("stars").splitlines()[1:]]
         self.write("magnitudes", "".join(f"{row[0]} {row[1]} {16 + index / 16}\n"

@@ -11,13 +11,13 @@ enum { PROBLEM_COUNT = SMALL_COUNT + LARGE_COUNT + EDGE_COUNT };
 
 static const double double_tolerance = 1e-11, single_tolerance = 1e-5;
 
-struct problem {
+struct sample_problem {
     struct workunit workunit;
     struct reference references[MOST_SETS];
 };
 
 // The reference is slow, so all the tests share its answers.
-static struct problem problems[PROBLEM_COUNT];
+static struct sample_problem problems[PROBLEM_COUNT];
 
 // One axis of the work at a time grows past any vector, block or chunk.
 static void large_workunit(struct workunit *workunit, int index)

@@ -106,7 +106,8 @@ static void load_case(struct workunit *workunit, struct scratch *scratch, size_t
         length += snprintf(text + length, sizeof text - (size_t)length, "%.6f %.6f %.6f\n", l, b,
                            random_between(&random, 3, 45));
     }
-    struct workunit_source source = {.star_path = scratch_write(scratch, "stars.txt", text)};
+    struct workunit_source source = {.star_path = scratch_write(scratch, "stars.txt", text),
+                                     .star_choice = STARS_ALL};
     (void)snprintf(text, sizeof text, "%s%s\n", preamble, cases[index]);
     source.parameter_path = scratch_write(scratch, "case.lua", text);
     struct starsift_error error;

@@ -10,6 +10,7 @@ static void load_sample(struct loaded *loaded, struct scratch *scratch)
         snprintf(stars + used, sizeof stars - used, "214.5 33.75 %zu\n", i);
     struct workunit_source source = parameters(scratch, LUA_WORKUNIT "modfit = true");
     source.star_path = scratch_write(scratch, "stars", stars);
+    source.star_choice = STARS_ALL;
     load(loaded, source);
 }
 

@@ -48,7 +48,8 @@ static void one_file_can_describe_the_whole_workunit(void **state)
                                "  outerPower = 3, b = 4}\n"
                                "model = 'classic'; convolve = 30; streams = {}\n"
                                "modfit, broken_power_law, sgr_coordinates = true, 0, 1\n"
-                               "area[2] = area[1]"));
+                               "area[2] = {} for k, v in pairs(area[1]) do area[2][k] = v end\n"
+                               "area[2].nu_max = 0"));
     const struct model *model = &loaded.workunit.model;
     assert_true(model->variant == MODEL_CLASSIC && model->convolve == 30 && model->aux_term);
     assert_true(model->modfit && !model->broken_power_law && model->sgr_coordinates);

@@ -3,9 +3,9 @@
 #include "model/coordinates.h"
 #include "tests/unit/test_input_support.h"
 
-// Loads 100 stars that lie in a box of the given stripe, and checks what is said of them.
-static void assert_review(struct scratch *scratch, const char *script, int wedge, struct axis mu,
-                          struct axis r, const char *warning)
+// 100 stars that lie in a box of the given stripe.
+static struct workunit_source stars_in(struct scratch *scratch, const char *script, int wedge,
+                                       struct axis mu, struct axis r)
 {
     struct stripe_frame frame = stripe_frame(&(struct model){.wedge = wedge});
     struct random random = {3};
@@ -19,6 +19,11 @@ static void assert_review(struct scratch *scratch, const char *script, int wedge
     }
     struct workunit_source source = with_stars(scratch, text);
     source.parameter_path = scratch_write(scratch, "p", script);
+    return source;
+}
+
+static void assert_warning(struct workunit_source source, const char *warning)
+{
     struct loaded loaded;
     load(&loaded, source);
     if (warning)
@@ -28,15 +33,25 @@ static void assert_review(struct scratch *scratch, const char *script, int wedge
     workunit_free(&loaded.workunit);
 }
 
-static void stars_that_do_not_suit_the_area_earn_a_warning(void **state)
+static void stars_of_another_survey_are_refused(void **state)
 {
-    const struct axis mu = {135, 230, 1}, r = {3, 45, 1};
-    assert_review(*state, LUA_WORKUNIT, 19, (struct axis){132, 230, 1}, r, NULL);
-    assert_review(*state, LUA_WORKUNIT, 21, mu, r, "They fit SDSS stripe 21");
-    assert_review(*state, LUA_WORKUNIT, 82, (struct axis){310, 400, 1}, r, "SDSS stripe 82");
-    assert_review(*state, LUA_WORKUNIT, 19, (struct axis){200, 260, 1}, r, "limits in mu");
-    assert_review(*state, LUA_WORKUNIT, 19, mu, (struct axis){3e3, 4e4, 1}, "distances in kpc?");
-    assert_review(*state, LUA_WORKUNIT, 19, mu, (struct axis){16, 22, 1}, "as magnitudes would be");
+    const struct axis mu = {135, 230, 1}, r = {3, 45, 1}, south = {310, 400, 1};
+    const char *script = LUA_WORKUNIT;
+    assert_warning(stars_in(*state, script, 19, (struct axis){132, 230, 1}, r), NULL);
+    assert_refused(stars_in(*state, script, 21, mu, r), "those of SDSS stripe 21");
+    assert_refused(stars_in(*state, script, 82, south, r), "those of SDSS stripe 82");
+    assert_warning(stars_in(*state, script, 19, (struct axis){180, 250, 1}, r), "limits in mu");
+    assert_refused(stars_in(*state, script, 19, (struct axis){215, 270, 1}, r), "limits in mu");
+    assert_refused(stars_in(*state, script, 19, mu, (struct axis){3e3, 4e4, 1}), "in kpc?");
+    assert_warning(stars_in(*state, script, 19, mu, (struct axis){16, 22, 1}), "as magnitudes");
+}
+
+static void every_star_counts_on_request(void **state)
+{
+    struct workunit_source source =
+        stars_in(*state, LUA_WORKUNIT, 21, (struct axis){135, 230, 1}, (struct axis){3, 45, 1});
+    source.star_choice = STARS_ALL;
+    assert_warning(source, NULL);
 }
 
 static void southern_stripes_and_their_cuts_wrap(void **state)
@@ -46,8 +61,8 @@ static void southern_stripes_and_their_cuts_wrap(void **state)
                      "area[2] = {} for key, value in pairs(area[1]) do area[2][key] = value end\n"
                      "area[2].mu_min, area[2].mu_max = 40, 50";
     const struct axis r = {3, 45, 1};
-    assert_review(*state, south, 82, (struct axis){310, 399, 1}, r, NULL);
-    assert_review(*state, south, 82, (struct axis){395, 410, 1}, r, "mostly inside its cuts");
+    assert_warning(stars_in(*state, south, 82, (struct axis){310, 399, 1}, r), NULL);
+    assert_refused(stars_in(*state, south, 82, (struct axis){395, 410, 1}, r), "inside its cuts");
 }
 
 static size_t star_count_of(struct workunit_source source)
@@ -104,7 +119,8 @@ static void a_host_resolves_whichever_name_wins(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(stars_that_do_not_suit_the_area_earn_a_warning),
+        scratch_test(stars_of_another_survey_are_refused),
+        scratch_test(every_star_counts_on_request),
         scratch_test(southern_stripes_and_their_cuts_wrap),
         scratch_test(the_flag_wins_then_the_file_then_the_default),
         scratch_test(a_host_resolves_whichever_name_wins),

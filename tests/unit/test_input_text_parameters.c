@@ -29,9 +29,9 @@ static const char classic[] = "parameters_version: 0.04\n"
                               "mu[min,max,steps]: 311, 416, 9\n"
                               "nu[min,max,steps]: -1.25, 1.25, 4\n"
                               "number_cuts: 1\n"
-                              "r_cut[min,max,steps][3]: 16, 23, 350\n"
+                              "r_cut[min,max,steps][3]: 16, 22, 350\n"
                               "mu_cut[min,max,steps][3]: 21.6, 22.3, 5\n"
-                              "nu_cut[min,max,steps][3]: -0.5, 1.5, 3\n";
+                              "nu_cut[min,max,steps][3]: -0.5, 1.2, 3\n";
 
 static void every_value_lands_in_its_place(void **state)
 {
