@@ -1,26 +1,29 @@
 #include "base/utf8.h"
 
-#include <stdbool.h>
+#include <errno.h>
+#include <iconv.h>
+#include <string.h>
+
+int convert_text(const char *from, const char *to, char **in, size_t size, char **out, size_t room)
+{
+    iconv_t converter = iconv_open(to, from);
+    if ((intptr_t)converter == -1)
+        return errno;
+    int cause = iconv(converter, in, &size, out, &room) == (size_t)-1 ? errno : 0;
+    (void)iconv_close(converter);
+    return cause;
+}
 
 uint32_t utf8_next(const char **text)
 {
-    static const uint32_t least_code[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000}; // by length
-    const unsigned char *bytes = (const unsigned char *)(*text)++;
-    if (bytes[0] < 0x80)
-        return bytes[0];
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return REPLACEMENT_CHARACTER;
-
-    int length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (int i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return REPLACEMENT_CHARACTER;
-        code = code << 6 | (bytes[i] & 0x3fU);
+    char bytes[4] = "", *in = bytes;
+    uint32_t code = (unsigned char)**text;
+    char *out = (char *)&code;
+    if (code >= 0x80) { // there is room for one character, so the conversion stops after it
+        memcpy(bytes, *text, strnlen(*text, sizeof bytes));
+        (void)convert_text("UTF-8", "UTF-32LE", &in, sizeof bytes, &out, sizeof code);
+        code = in > bytes ? code : REPLACEMENT_CHARACTER;
     }
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    if (code < least_code[length] || code > 0x10ffff || is_surrogate)
-        return REPLACEMENT_CHARACTER;
-    *text += length - 1;
+    *text += in > bytes ? in - bytes : 1;
     return code;
 }

@@ -1,7 +1,7 @@
 // What stands above a table's rows: comments, titles, a count, a header and units.
 #include "input/heading.h"
 
-#include "input/number.h"
+#include "input/span.h"
 
 enum { MAX_HEADING_BYTES = 1 << 20 };
 

@@ -1,8 +1,10 @@
 #include "input/span.h"
 
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-
-#include "input/number.h"
 
 struct span span_of(const char *string)
 {
@@ -84,4 +86,106 @@ char *span_copy(struct span span, struct starsift_error *error)
     if (copy)
         memcpy(copy, span.start, span_length(span));
     return copy;
+}
+
+enum {
+    WORD_DIGITS = 19,      // so many always fit in 64 bits
+    DECIDING_DIGITS = 768, // past these, rounding only asks whether any digit is not zero
+};
+
+static const int64_t exponent_ceiling = 10000000000; // more than any file has digits
+
+// Each is exact, as a double and as a 64-bit integer.
+static const double powers_of_ten[WORD_DIGITS + 1] = {
+    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+};
+
+// Wraps round past WORD_DIGITS digits, where the caller has no use for it.
+static const char *scan_digits(const char *text, uint64_t *digits)
+{
+    uint64_t sum = *digits;
+    for (; is_digit(*text); text++)
+        sum = 10 * sum + (uint64_t)(*text - '0');
+    *digits = sum;
+    return text;
+}
+
+// Fortran writes its exponents with a D.
+static const char *scan_exponent(const char *text, int64_t *exponent)
+{
+    if (*text != 'e' && *text != 'E' && *text != 'd' && *text != 'D')
+        return text;
+    bool negative = text[1] == '-';
+    const char *at = text + 1 + (negative || text[1] == '+');
+    if (!is_digit(*at))
+        return text;
+    int64_t size = 0;
+    for (; is_digit(*at); at++)
+        if (size < exponent_ceiling)
+            size = 10 * size + (*at - '0');
+    *exponent = negative ? -size : size;
+    return at;
+}
+
+// digits / divisor, rounded once, where `digits` is too long for a double. The quotient is taken to
+// 63 or 64 bits, and its last bit records whether anything remained.
+static double long_quotient(uint64_t digits, uint64_t divisor)
+{
+    __extension__ typedef unsigned __int128 uint128;
+    int digit_shift = __builtin_clzll(digits), divisor_shift = __builtin_clzll(divisor);
+    uint128 dividend = (uint128)(digits << digit_shift) << 63;
+    divisor <<= divisor_shift;
+    uint64_t quotient = (uint64_t)(dividend / divisor);
+    quotient |= (uint128)quotient * divisor != dividend;
+    return ldexp((double)quotient, divisor_shift - digit_shift - 63);
+}
+
+// Hands strtod the digits without their decimal mark, which is all that a locale changes.
+static double any_decimal(const char *start, const char *end, int64_t exponent)
+{
+    char plain[DECIDING_DIGITS + 32];
+    size_t length = 0;
+    bool more = false;
+    for (const char *at = start; at < end; at++) {
+        if (!is_digit(*at) || (length == 0 && *at == '0'))
+            continue;
+        if (length < DECIDING_DIGITS) {
+            plain[length++] = *at;
+        } else {
+            more |= *at != '0';
+            exponent++;
+        }
+    }
+    (void)snprintf(plain + length, sizeof plain - length, "%de%lld", more, (long long)exponent - 1);
+    return strtod(plain, NULL);
+}
+
+const char *number_scan(const char *text, char point, double *value)
+{
+    bool negative = *text == '-';
+    const char *start = text + (negative || *text == '+');
+    uint64_t digits = 0;
+    const char *digits_end = scan_digits(start, &digits);
+    int64_t whole_count = digits_end - start, decimals = 0, exponent = 0;
+    if (*digits_end == point) {
+        const char *fraction = digits_end + 1;
+        digits_end = scan_digits(fraction, &digits);
+        decimals = digits_end - fraction;
+    }
+    int64_t digit_count = whole_count + decimals;
+    if (digit_count == 0)
+        return NULL;
+    const char *end = scan_exponent(digits_end, &exponent);
+    decimals -= exponent;
+
+    double size;
+    if (digit_count > WORD_DIGITS || decimals < 0 || decimals > WORD_DIGITS)
+        size = any_decimal(start, digits_end, -decimals);
+    else if (digits <= UINT64_C(1) << 53) // both are exact, so one rounding (Clinger 1990)
+        size = (double)digits / powers_of_ten[decimals];
+    else
+        size = long_quotient(digits, (uint64_t)powers_of_ten[decimals]);
+    *value = negative ? -size : size;
+    return isfinite(size) ? end : NULL;
 }

@@ -1,4 +1,5 @@
-// A piece of a longer text. Letters and blanks are ASCII's, whatever the locale.
+// A piece of a longer text, and the number that it spells.
+// Letters and blanks are ASCII's, whatever the locale.
 #ifndef STARSIFT_INPUT_SPAN_H
 #define STARSIFT_INPUT_SPAN_H
 
@@ -63,6 +64,10 @@ struct bare_name {
 };
 
 struct bare_name bare_name(struct span name);
+
+// Reads the number that `text` starts with, `point` being its decimal mark, and returns where it
+// ends. Returns NULL if there is none or it overflows, so `value` is always finite.
+const char *number_scan(const char *text, char point, double *value);
 
 // Whether the whole span is one finite number. The text must end in a NUL somewhere after it.
 bool span_number(struct span span, char point, double *value);

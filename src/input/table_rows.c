@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "input/number.h"
+#include "input/span.h"
 #include "input/table.h"
 
 // Empty cells, a ruled line or a fence of Markdown's.

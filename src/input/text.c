@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/utf8.h"
 
 PRINTF_LIKE(3, 0)
 static void format_at(struct starsift_error *error, struct place place, const char *format,
@@ -75,52 +76,24 @@ static const char *foreign_format(const struct file_content *content)
     return NULL;
 }
 
-static char *put_utf8(char *out, uint32_t code)
-{
-    static const uint32_t first_byte[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(first_byte[more] | code >> 6 * more);
-    while (more-- > 0)
-        *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-    return out;
-}
-
-static uint32_t utf16_unit(const char *bytes, bool big_endian)
-{
-    return (uint32_t)(unsigned char)bytes[!big_endian] << 8 | (unsigned char)bytes[big_endian];
-}
-
-static bool decode_utf16(struct file_content *content, bool big_endian,
-                         struct starsift_error *error)
-{
-    char *decoded = allocate(content->size / 2 + 1, 3, error), *out = decoded;
-    if (!decoded)
-        return false;
-    for (size_t at = 0; at + 2 <= content->size; at += 2) {
-        uint32_t code = utf16_unit(content->bytes + at, big_endian);
-        uint32_t next =
-            at + 4 <= content->size ? utf16_unit(content->bytes + at + 2, big_endian) : 0;
-        if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) { // a surrogate pair
-            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-            at += 2;
-        }
-        out = put_utf8(out, code);
-    }
-    free(content->bytes);
-    *content = (struct file_content){decoded, (size_t)(out - decoded)};
-    return true;
-}
-
 // Without a byte-order mark, UTF-16 shows by the zero half of its first character.
-static bool decode(struct file_content *content, struct starsift_error *error)
+static bool decode(struct file_content *content, struct place place, struct starsift_error *error)
 {
     if (content->size < 2 || content->size % 2 != 0)
         return true;
-    if (starts_with(content, "\xff\xfe") || content->bytes[1] == '\0')
-        return decode_utf16(content, false, error);
-    if (starts_with(content, "\xfe\xff") || content->bytes[0] == '\0')
-        return decode_utf16(content, true, error);
-    return true;
+    bool is_little = starts_with(content, "\xff\xfe") || content->bytes[1] == '\0';
+    if (!is_little && !starts_with(content, "\xfe\xff") && content->bytes[0] != '\0')
+        return true;
+    size_t room = content->size / 2 * 3;
+    char *in = content->bytes, *decoded = allocate(room + 1, 1, error), *out = decoded;
+    if (!decoded)
+        return false;
+    int cause =
+        convert_text(is_little ? "UTF-16LE" : "UTF-16BE", "UTF-8", &in, content->size, &out, room);
+    free(content->bytes);
+    *content = (struct file_content){decoded, (size_t)(out - decoded)};
+    return !cause || fail_at(error, place, "cannot be read as UTF-16 (%s); save it as UTF-8",
+                             strerror(cause));
 }
 
 static void unify_line_ends(struct file_content *content)
@@ -143,7 +116,7 @@ static bool make_plain(struct file_content *content, struct place place,
     const char *format = foreign_format(content);
     if (format)
         return fail_at(error, place, "is %s", format);
-    if (!decode(content, error))
+    if (!decode(content, place, error))
         return false;
     if (strlen(content->bytes) != content->size)
         return fail_at(error, place, "holds zero bytes, so it is damaged or is not text");
@@ -153,12 +126,11 @@ static bool make_plain(struct file_content *content, struct place place,
     return true;
 }
 
-bool text_load(struct text *text, const char *path, size_t max_size, struct starsift_error *error)
+// The text takes over the content, which is freed on failure.
+static bool adopt(struct text *text, const char *name, struct file_content content,
+                  struct starsift_error *error)
 {
-    struct place place = {path, 0};
-    struct file_content content;
-    if (!file_read(path, max_size, &content, error))
-        return false;
+    struct place place = {name, 0};
     if (!make_plain(&content, place, error)) {
         free(content.bytes);
         return false;
@@ -167,6 +139,22 @@ bool text_load(struct text *text, const char *path, size_t max_size, struct star
     while (span_take(&text->unread, "\xef\xbb\xbf")) // byte-order marks
         continue;
     return true;
+}
+
+bool text_load(struct text *text, const char *path, size_t max_size, struct starsift_error *error)
+{
+    struct file_content content;
+    return file_read(path, max_size, &content, error) && adopt(text, path, content, error);
+}
+
+bool text_from_bytes(struct text *text, const char *name, struct span bytes, size_t max_size,
+                     struct starsift_error *error)
+{
+    if (span_length(bytes) > max_size)
+        return fail_at(error, (struct place){name, 0}, "is longer than the limit of %zu bytes",
+                       max_size);
+    char *copy = span_copy(bytes, error);
+    return copy && adopt(text, name, (struct file_content){copy, span_length(bytes)}, error);
 }
 
 void text_free(struct text *text)

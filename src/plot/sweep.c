@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "input/names.h"
-#include "input/number.h"
 #include "input/span.h"
 
 // For one axis and for two. Odd, so that the middle of a default range is the parameter's value.

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/random.h"
-#include "input/number.h"
 #include "input/span.h"
 #include "tests/support/testing.h"
 
