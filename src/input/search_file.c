@@ -38,7 +38,7 @@ bool search_file_read(const char *path, struct search_set *set, struct search_la
                       struct starsift_error *error)
 {
     struct text text;
-    if (!text_load(&text, path, MAX_PARAMETER_FILE_BYTES, error))
+    if (!text_load(&text, path, FROM_FILE, MAX_PARAMETER_FILE_BYTES, error))
         return false;
     bool read = read_lines(&text, set, labels, error);
     text_free(&text);

@@ -138,10 +138,10 @@ static bool read_table(struct workunit *workunit, struct table *table, struct st
     return true;
 }
 
-bool sets_from_file(struct workunit *workunit, const char *path, const struct warnings *warnings,
-                    struct starsift_error *error)
+bool sets_from_file(struct workunit *workunit, const char *path, struct span bytes,
+                    const struct warnings *warnings, struct starsift_error *error)
 {
-    struct table *table = table_open(path, &set_table, warnings, error);
+    struct table *table = table_open(path, bytes, &set_table, warnings, error);
     if (!table)
         return false;
     bool read = read_table(workunit, table, error);

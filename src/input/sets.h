@@ -20,8 +20,8 @@ bool sets_from_values(struct workunit *workunit, const double *values, size_t co
                       struct starsift_error *error);
 bool sets_from_search(struct workunit *workunit, const struct search_set *set,
                       struct starsift_error *error);
-bool sets_from_file(struct workunit *workunit, const char *path, const struct warnings *warnings,
-                    struct starsift_error *error);
+bool sets_from_file(struct workunit *workunit, const char *path, struct span bytes,
+                    const struct warnings *warnings, struct starsift_error *error);
 
 // Warns of sets that are evaluated as given although the model gives them no meaning.
 void sets_review(const struct workunit *workunit, const struct warnings *warnings);

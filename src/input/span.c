@@ -2,9 +2,10 @@
 
 #include <math.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/plain_locale.h"
 
 struct span span_of(const char *string)
 {
@@ -88,10 +89,7 @@ char *span_copy(struct span span, struct starsift_error *error)
     return copy;
 }
 
-enum {
-    WORD_DIGITS = 19,      // so many always fit in 64 bits
-    DECIDING_DIGITS = 768, // past these, rounding only asks whether any digit is not zero
-};
+enum { WORD_DIGITS = 19 }; // so many always fit in 64 bits
 
 static const int64_t exponent_ceiling = 10000000000; // more than any file has digits
 
@@ -141,26 +139,22 @@ static double long_quotient(uint64_t digits, uint64_t divisor)
     return ldexp((double)quotient, divisor_shift - digit_shift - 63);
 }
 
-// Hands strtod the digits without their decimal mark, which is all that a locale changes.
-static double any_decimal(const char *start, const char *end, int64_t exponent)
+// strtod knows neither decimal commas nor Fortran's D.
+static double any_decimal(struct span text)
 {
-    char plain[DECIDING_DIGITS + 32];
-    size_t length = 0;
-    bool more = false;
-    for (const char *at = start; at < end; at++) {
-        if (!is_digit(*at) || (length == 0 && *at == '0'))
-            continue;
-        if (length < DECIDING_DIGITS) {
-            plain[length++] = *at;
-        } else {
-            more |= *at != '0';
-            exponent++;
-        }
-    }
-    (void)snprintf(plain + length, sizeof plain - length, "%de%lld", more, (long long)exponent - 1);
-    return strtod(plain, NULL);
+    char *plain = strndup(text.start, span_length(text));
+    if (!plain)
+        return NAN;
+    for (char *mark = plain; (mark = strpbrk(mark, ",dD"));)
+        *mark = *mark == ',' ? '.' : 'e';
+    locale_t callers = plain_locale_begin();
+    double value = strtod(plain, NULL);
+    plain_locale_end(callers);
+    free(plain);
+    return value;
 }
 
+// strtod would take several times as long over a star file, so up to 19 digits are converted here.
 const char *number_scan(const char *text, char point, double *value)
 {
     bool negative = *text == '-';
@@ -181,7 +175,7 @@ const char *number_scan(const char *text, char point, double *value)
 
     double size;
     if (digit_count > WORD_DIGITS || decimals < 0 || decimals > WORD_DIGITS)
-        size = any_decimal(start, digits_end, -decimals);
+        size = any_decimal((struct span){start, end});
     else if (digits <= UINT64_C(1) << 53) // both are exact, so one rounding (Clinger 1990)
         size = (double)digits / powers_of_ten[decimals];
     else

@@ -198,10 +198,10 @@ static bool read_table(struct workunit *workunit, struct table *table,
     return true;
 }
 
-bool stars_read(struct workunit *workunit, const char *path, const struct warnings *warnings,
-                struct starsift_error *error)
+bool stars_read(struct workunit *workunit, const char *path, struct span bytes,
+                const struct warnings *warnings, struct starsift_error *error)
 {
-    struct table *table = table_open(path, &star_table, warnings, error);
+    struct table *table = table_open(path, bytes, &star_table, warnings, error);
     if (!table)
         return false;
     bool read = read_table(workunit, table, warnings, error);

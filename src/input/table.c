@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-struct table *table_open(const char *path, const struct table_kind *kind,
+struct table *table_open(const char *path, struct span bytes, const struct table_kind *kind,
                          const struct warnings *warnings, struct starsift_error *error)
 {
     struct table *table = allocate(1, sizeof *table, error);
@@ -10,7 +10,7 @@ struct table *table_open(const char *path, const struct table_kind *kind,
         return NULL;
     table->kind = kind;
     table->warnings = warnings;
-    if (text_load(&table->text, path, MAX_TABLE_BYTES, error)) {
+    if (text_load(&table->text, path, bytes, MAX_TABLE_BYTES, error)) {
         text_simplify(&table->text);
         if (table_read_heading(table, error) && table_check_row_count(table, error))
             return table;

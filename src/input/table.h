@@ -51,7 +51,7 @@ struct table {
 
 // Reads all that stands above the rows. Returns NULL, with the error filled, on failure. The
 // warnings must outlive the table.
-struct table *table_open(const char *path, const struct table_kind *kind,
+struct table *table_open(const char *path, struct span bytes, const struct table_kind *kind,
                          const struct warnings *warnings, struct starsift_error *error);
 void table_close(struct table *table);
 

@@ -126,11 +126,23 @@ static bool make_plain(struct file_content *content, struct place place,
     return true;
 }
 
-// The text takes over the content, which is freed on failure.
-static bool adopt(struct text *text, const char *name, struct file_content content,
-                  struct starsift_error *error)
+static bool copy_bytes(struct span bytes, struct place place, size_t max_size,
+                       struct file_content *content, struct starsift_error *error)
 {
-    struct place place = {name, 0};
+    if (span_length(bytes) > max_size)
+        return fail_at(error, place, "is longer than the limit of %zu bytes", max_size);
+    *content = (struct file_content){span_copy(bytes, error), span_length(bytes)};
+    return content->bytes != NULL;
+}
+
+bool text_load(struct text *text, const char *path, struct span bytes, size_t max_size,
+               struct starsift_error *error)
+{
+    struct place place = {path, 0};
+    struct file_content content;
+    if (!(bytes.start ? copy_bytes(bytes, place, max_size, &content, error)
+                      : file_read(path, max_size, &content, error)))
+        return false;
     if (!make_plain(&content, place, error)) {
         free(content.bytes);
         return false;
@@ -139,22 +151,6 @@ static bool adopt(struct text *text, const char *name, struct file_content conte
     while (span_take(&text->unread, "\xef\xbb\xbf")) // byte-order marks
         continue;
     return true;
-}
-
-bool text_load(struct text *text, const char *path, size_t max_size, struct starsift_error *error)
-{
-    struct file_content content;
-    return file_read(path, max_size, &content, error) && adopt(text, path, content, error);
-}
-
-bool text_from_bytes(struct text *text, const char *name, struct span bytes, size_t max_size,
-                     struct starsift_error *error)
-{
-    if (span_length(bytes) > max_size)
-        return fail_at(error, (struct place){name, 0}, "is longer than the limit of %zu bytes",
-                       max_size);
-    char *copy = span_copy(bytes, error);
-    return copy && adopt(text, name, (struct file_content){copy, span_length(bytes)}, error);
 }
 
 void text_free(struct text *text)

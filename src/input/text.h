@@ -24,11 +24,11 @@ struct text {
     struct place place; // of the line last read
 };
 
-// Takes UTF-8 or any other superset of ASCII, and UTF-16, with any line ends.
-bool text_load(struct text *text, const char *path, size_t max_size, struct starsift_error *error);
-// The same from a copy of bytes in memory. The name is for messages, and must outlive the text.
-bool text_from_bytes(struct text *text, const char *name, struct span bytes, size_t max_size,
-                     struct starsift_error *error);
+// Takes UTF-8 or any other superset of ASCII, and UTF-16, with any line ends. Given `bytes`, it
+// copies them and opens no file. The path must outlive the text.
+#define FROM_FILE ((struct span){NULL, NULL})
+bool text_load(struct text *text, const char *path, struct span bytes, size_t max_size,
+               struct starsift_error *error);
 void text_free(struct text *text);
 
 // Replaces the minus signs, spaces and quotes of word processors by ASCII's. Call before reading.

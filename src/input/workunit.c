@@ -49,12 +49,13 @@ static bool is_lua(struct text text)
     return has_brace;
 }
 
-static bool load_parameters(struct workunit *workunit, const char *path,
+static bool load_parameters(struct workunit *workunit, const struct workunit_source *source,
                             const struct parameter_request *request, bool *took_values,
                             struct starsift_error *error)
 {
+    const char *path = source->parameter_path;
     struct text text;
-    if (!text_load(&text, path, MAX_PARAMETER_FILE_BYTES, error))
+    if (!text_load(&text, path, source->parameter_bytes, MAX_PARAMETER_FILE_BYTES, error))
         return false;
     for (int i = 0; i < MAX_PARAMETERS; i++)
         workunit->min.values[i] = workunit->max.values[i] = NAN;
@@ -106,12 +107,12 @@ static bool load_parameters_and_sets(struct workunit *workunit,
         request.value_count = (size_t)search.entry.count;
     }
     bool took_values = false;
-    if (!load_parameters(workunit, source->parameter_path, &request, &took_values, error) ||
+    if (!load_parameters(workunit, source, &request, &took_values, error) ||
         !make_problem(&workunit->problem, source, warnings, error))
         return false;
 
     if (source->sets_path)
-        return sets_from_file(workunit, source->sets_path, warnings, error);
+        return sets_from_file(workunit, source->sets_path, source->sets_bytes, warnings, error);
     if (source->search_path && !took_values)
         return sets_from_search(workunit, &search, error);
     if (source->value_count > 0 && !took_values)
@@ -155,7 +156,7 @@ static bool load_stars(struct workunit *workunit, const struct workunit_source *
     if (is_scripts_choice && file_exists(path) && !file_is_ordinary(path))
         return fail_at(error, (struct place){source->parameter_path, 0},
                        "stars names %s, which is empty or is no ordinary file", path);
-    if (!stars_read(workunit, path, warnings, error))
+    if (!stars_read(workunit, path, source->star_bytes, warnings, error))
         return false;
     stars_review(workunit, path, warnings);
     struct problem *problem = &workunit->problem;

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "input/span.h"
 #include "model/bundle.h"
 #include "model/problem.h"
 
@@ -42,6 +43,9 @@ struct workunit_source {
     const char *search_path;
     const double *values; // those after -p
     size_t value_count;
+
+    // Files that are in memory already. Their paths are then only names, for messages.
+    struct span parameter_bytes, star_bytes, sets_bytes;
 };
 
 // A 2009 search file's own words, which its answer repeats.

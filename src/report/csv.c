@@ -2,7 +2,7 @@
 
 #include "report/number.h"
 
-enum { DIGITS = 10 }; // of a computed number, other than the fitness
+enum { SHOWN_DIGITS = 10 }; // of a computed number, other than the fitness
 
 static void end_headings(FILE *stream, const char *prefix, int component_count)
 {
@@ -15,7 +15,7 @@ static void end_headings(FILE *stream, const char *prefix, int component_count)
 static void put_numbers(FILE *stream, const double *values, size_t count, char after)
 {
     for (size_t i = 0; i < count; i++) {
-        fputs(number_rounded(values[i], DIGITS).text, stream);
+        fputs(number_rounded(values[i], SHOWN_DIGITS).text, stream);
         fputc(i + 1 < count ? ',' : after, stream);
     }
 }

@@ -8,7 +8,7 @@
 #include "report/number.h"
 #include "report/report.h"
 
-enum { DIGITS = 10 }; // in the tables; the JSON is exact
+enum { SHOWN_DIGITS = 10 }; // in the tables; the JSON is exact
 
 // Counted from 1; 0 for a parameter that sets leave alone.
 static int place_in_set(const struct workunit *workunit, int index)
@@ -31,8 +31,8 @@ static bool is_worth_listing(const struct workunit *workunit, int index)
 
 static void print_axis(FILE *stream, const struct axis *axis, int width)
 {
-    int length = fprintf(stream, "%s to %s in %d", number_rounded(axis->min, DIGITS).text,
-                         number_rounded(axis->max, DIGITS).text, axis->steps);
+    int length = fprintf(stream, "%s to %s in %d", number_rounded(axis->min, SHOWN_DIGITS).text,
+                         number_rounded(axis->max, SHOWN_DIGITS).text, axis->steps);
     if (width)
         fprintf(stream, "%*s  ", length < width ? width - length : 0, "");
 }
@@ -57,12 +57,13 @@ static void print_parameter(FILE *stream, const struct workunit *workunit, int i
 {
     int place = place_in_set(workunit, index);
     double min = workunit->min.values[index], max = workunit->max.values[index];
-    fprintf(stream, "%-22s  %14s", parameter_name(index).text, number_rounded(value, DIGITS).text);
+    fprintf(stream, "%-22s  %14s", parameter_name(index).text,
+            number_rounded(value, SHOWN_DIGITS).text);
     if (place)
         fprintf(stream, "  %8d", place);
     if (place && !isnan(min) && !isnan(max))
-        fprintf(stream, "  %s to %s", number_rounded(min, DIGITS).text,
-                number_rounded(max, DIGITS).text);
+        fprintf(stream, "  %s to %s", number_rounded(min, SHOWN_DIGITS).text,
+                number_rounded(max, SHOWN_DIGITS).text);
     fputc('\n', stream);
 }
 

@@ -156,7 +156,7 @@ static bool read_text(struct claim *claim, struct text *text, struct starsift_er
 static bool read_file(struct claim *claim, size_t max_size, struct starsift_error *error)
 {
     struct text text;
-    if (!text_load(&text, claim->path, max_size, error))
+    if (!text_load(&text, claim->path, FROM_FILE, max_size, error))
         return false;
     bool read = read_text(claim, &text, error);
     text_free(&text);

@@ -78,6 +78,22 @@ static void sets_files_come_in_many_forms(void **state)
         assert_same_workunit(with_values(*state, values, 4), with_sets(*state, forms[i]));
 }
 
+static void bytes_in_memory_stand_for_files(void **state)
+{
+    const char *sets = "0.9 0.5\n", *stars = "214 33.75 9\n";
+    struct workunit_source files = with_sets(*state, sets);
+    files.star_path = scratch_write(*state, "stars", stars);
+    struct workunit_source memory = {.parameter_path = "a",
+                                     .parameter_bytes = span_of(two_free),
+                                     .star_path = "b",
+                                     .star_bytes = span_of(stars),
+                                     .sets_path = "c",
+                                     .sets_bytes = span_of(sets)};
+    assert_same_workunit(files, memory);
+    memory.sets_bytes.end -= strlen(" 0.5\n");
+    assert_refused(memory, "c:1: this line has one value");
+}
+
 static void bad_sets_files_are_refused(void **state)
 {
     static const char *const cases[][2] = {
@@ -152,6 +168,7 @@ int main(void)
         scratch_test(a_share_out_of_range_costs_a_warning_not_the_bundle),
         scratch_test(wrong_values_are_a_wrong_call),
         scratch_test(sets_files_come_in_many_forms),
+        scratch_test(bytes_in_memory_stand_for_files),
         scratch_test(bad_sets_files_are_refused),
         scratch_test(a_million_sets_load_and_one_more_does_not),
         scratch_test(search_files_give_one_set_and_their_own_words),
