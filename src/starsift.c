@@ -50,7 +50,8 @@ struct starsift *starsift_open(const char *workunit_path, const char *star_path,
         return NULL;
     }
     for (int i = 0; i < starsift->workunit.free_count; i++)
-        starsift->names[i] = parameter_name(starsift->workunit.free_index[i]);
+        starsift->names[i] =
+            parameter_name(&starsift->workunit.problem.model, starsift->workunit.free_index[i]);
     starsift->settings = settings;
     starsift->plan = plan_create(&starsift->workunit, &settings, &starsift->unheard, error);
     if (!starsift->plan) {

@@ -8,7 +8,7 @@
 #include "boinc/server/request.h"
 #include "cli/console.h"
 #include "fit/review.h"
-#include "input/fingerprint.h"
+#include "model/fingerprint.h"
 #include "report/describe.h"
 #include "report/fit_report.h"
 #include "report/number.h"
@@ -104,7 +104,8 @@ static bool check_copy(const struct campaign *campaign, const struct workunit *w
     struct workunit copy;
     if (!campaign_load(campaign, (struct workunit_source){0}, &(struct warnings){0}, &copy, error))
         return false;
-    bool is_same = strcmp(workunit_fingerprint(&copy).hex, workunit_fingerprint(workunit).hex) == 0;
+    bool is_same = strcmp(fingerprint_of(&copy.problem, &copy.bundle).hex,
+                          fingerprint_of(&workunit->problem, &workunit->bundle).hex) == 0;
     workunit_free(&copy);
     return is_same ||
            fail(error, SERVER_FAULT, "the campaign's copy of the workunit differs from it");

@@ -58,7 +58,8 @@ static bool write_results(FILE *stream, const struct campaign *campaign,
 {
     fputs("task,kind,set,search_likelihood", stream);
     for (int i = 0; i < workunit->free_count; i++)
-        fprintf(stream, ",%s", parameter_name(workunit->free_index[i]).text);
+        fprintf(stream, ",%s",
+                parameter_name(&workunit->problem.model, workunit->free_index[i]).text);
     fputc('\n', stream);
     // The + keeps SQLite from the index, by which it would have to sort every file of sets.
     struct query tasks = QUERY(campaign->database,

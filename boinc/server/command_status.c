@@ -85,7 +85,8 @@ static void print_table(const struct status *status, bool with_parameters)
                status->searches_at_best, tasks->searches, status->follow_ups_at_best,
                tasks->follow_ups);
     for (int i = 0; with_parameters && i < workunit->free_count; i++)
-        printf("%s  %-22s %12s\n", i ? "" : "\n", parameter_name(workunit->free_index[i]).text,
+        printf("%s  %-22s %12s\n", i ? "" : "\n",
+               parameter_name(&workunit->problem.model, workunit->free_index[i]).text,
                number_fixed(status->best.set[i], 6).text);
 }
 
@@ -101,7 +102,8 @@ static void add_best_json(struct json *json, const struct status *status)
         json_null(json, "parameters");
     json_begin_array(json, "parameter_names");
     for (int i = 0; i < workunit->free_count; i++)
-        json_string(json, NULL, parameter_name(workunit->free_index[i]).text);
+        json_string(json, NULL,
+                    parameter_name(&workunit->problem.model, workunit->free_index[i]).text);
     json_end_array(json);
     json_integer(json, "searches", status->tasks.searches);
     json_integer(json, "searches_at_best", status->searches_at_best);

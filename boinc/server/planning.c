@@ -274,7 +274,7 @@ static bool add_bundles(const struct campaign *campaign, const struct request *r
 bool plan_bundles(const struct campaign *campaign, const struct request *request,
                   const struct workunit *workunit, struct starsift_error *error)
 {
-    struct fingerprint origin = workunit_fingerprint(workunit);
+    struct fingerprint origin = fingerprint_of(&workunit->problem, &workunit->bundle);
     int64_t is_known = 0;
     if (!query_run(QUERY(campaign->database,
                          "SELECT 1 FROM task WHERE campaign = ? AND origin = ? LIMIT 1",

@@ -37,7 +37,7 @@ void warn(const struct warnings *warnings, const char *format, ...) PRINTF_LIKE(
 // Warnings kept for whoever reads the result, each once. In a full log, the last says so.
 struct warning_log {
     int count;
-    char messages[64][sizeof(struct starsift_error){0}.message];
+    char messages[64][sizeof((struct starsift_error *)NULL)->message];
 };
 
 // An `emit` whose context is such a log.

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "fit/scale.h"
 #include "model/coordinates.h"
 
 enum {
@@ -109,7 +108,7 @@ static void choose_coordinates(struct leg *leg, enum stride stride)
             continue;
         int i = leg->count++;
         struct scale *scale = &leg->scales[i];
-        *scale = scale_at(&space->workunit->model, parameters, index);
+        *scale = parameter_scale(&space->workunit->model, parameters, index);
         leg->index[i] = index;
         leg->lower[i] = space->wraps[index] ? -HUGE_VAL : scale_coordinate(scale, bounds.low);
         leg->upper[i] = space->wraps[index] ? HUGE_VAL : scale_coordinate(scale, bounds.high);
@@ -153,8 +152,8 @@ static bool try_mirror_images(struct leg *leg)
     const struct space *space = leg->rules->space;
     const struct model *model = &space->workunit->model;
     for (int stream = 0; stream < model->stream_count; stream++) {
-        if (!space_can_move(space, index_of(stream, ROLE_THETA)) ||
-            !space_can_move(space, index_of(stream, ROLE_PHI)))
+        if (!space_can_move(space, STREAM_INDEX(stream, theta)) ||
+            !space_can_move(space, STREAM_INDEX(stream, phi)))
             continue;
         union parameters mirrored = leg->climb->parameters;
         mirror_axis(model, &mirrored.streams[stream]);

@@ -45,7 +45,7 @@ static bool prepare_search(struct fit *fit, const struct fit_request *request,
         warn(&fit->host->warnings,
              "%s lies outside its bounds, so it starts at %.15g; every value that does is moved "
              "onto its bound",
-             parameter_name(clipped).text, search->start.values[clipped]);
+             parameter_name(&workunit->problem.model, clipped).text, search->start.values[clipped]);
 
     search->scout_count = request->start_count;
     if (request->start_count == 0 && request->random_start)

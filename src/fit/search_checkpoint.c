@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "fit/stages.h"
-#include "input/fingerprint.h"
+#include "model/fingerprint.h"
 
 // Changes whenever the same seed would give other climbs.
 enum { SEARCH_VERSION = 1 };
@@ -30,7 +30,7 @@ static struct checkpoint_name name_of(const struct search *search, const struct 
     memcpy(&tolerance_bits, &tolerance, sizeof tolerance_bits);
     struct checkpoint_name name;
     (void)snprintf(name.text, sizeof name.text, "%s-fit%d-%s-%zu-%" PRIu64 "-%016" PRIx64,
-                   workunit_fingerprint(&described).hex, SEARCH_VERSION,
+                   fingerprint_of(&described.problem, &described.bundle).hex, SEARCH_VERSION,
                    start_names[!search->uses_start], search->scout_count, search->seed,
                    tolerance_bits);
     return name;

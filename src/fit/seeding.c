@@ -4,43 +4,16 @@
 
 #include "model/coordinates.h"
 
-struct prior {
-    struct interval likely;
-    bool is_logarithmic;
-};
-
-static struct prior prior_of(const struct space *space, int index, bool is_newcomer)
-{
-    static const struct prior priors[ROLE_COUNT] = {
-        [ROLE_ALPHA] = {.likely = {0.8, 1.2}},
-        [ROLE_Q] = {.likely = {0.5, 0.8}},
-        [ROLE_R0] = {.likely = {5, 20}},
-        [ROLE_DELTA] = {.likely = {0.8, 1.2}},
-        [ROLE_EPSILON] = {.likely = {-3, -1}},
-        [ROLE_R] = {.likely = {4, 70}, .is_logarithmic = true},
-        [ROLE_SIGMA] = {.likely = {1, 10}, .is_logarithmic = true},
-    };
-    const struct model *model = &space->workunit->model;
-    enum role role = role_of_index(index);
-    if (role == ROLE_MU || role == ROLE_THETA || role == ROLE_PHI)
-        return (struct prior){.likely = space->bounds[index]};
-    if (role == ROLE_BACKGROUND_EPSILON && model->variant == MODEL_THICK_DISK)
-        return (struct prior){.likely = {0.995, 0.999}};
-    if ((role == ROLE_ALPHA || role == ROLE_DELTA) && model->broken_power_law)
-        return (struct prior){.likely = {2, 4}};
-    if (role == ROLE_EPSILON && is_newcomer)
-        return (struct prior){.likely = {-4, -2}};
-    return priors[role];
-}
-
 static double draw(const struct space *space, int index, bool is_newcomer, struct random *random)
 {
-    struct prior prior = prior_of(space, index, is_newcomer);
+    struct parameter prior = parameter_of(&space->workunit->problem.model, index);
+    if (is_newcomer && index == STREAM_INDEX(component_of_index(index) - 1, epsilon))
+        prior.likely = (struct interval){-4, -2};
     struct interval bounds = space->bounds[index];
     double low = fmax(prior.likely.low, bounds.low), high = fmin(prior.likely.high, bounds.high);
     if (low > high)
         return random_between(random, bounds.low, bounds.high);
-    if (prior.is_logarithmic)
+    if (prior.is_log_uniform)
         return exp(random_between(random, log(low), log(high)));
     return random_between(random, low, high);
 }
@@ -69,8 +42,8 @@ void seed_stream(const struct space *space, int stream, struct random *random,
 bool seed_recentred(const struct space *space, int stream, union parameters *parameters)
 {
     struct stream_parameters *own = &parameters->streams[stream];
-    int r = index_of(stream, ROLE_R);
-    if (!space_can_move(space, r) || !space_can_move(space, index_of(stream, ROLE_MU)) ||
+    int r = STREAM_INDEX(stream, r);
+    if (!space_can_move(space, r) || !space_can_move(space, STREAM_INDEX(stream, mu)) ||
         own->r < space->bounds[r].high)
         return false;
     const struct area *stripe = &space->workunit->areas[0];

@@ -5,33 +5,9 @@
 
 #include "input/sets.h"
 #include "model/coordinates.h"
-#include "run/objective.h"
 
 static const double full_turn = 360;     // degrees
 static const double angle_slack = 0.004; // radians; files write pi as 3.14, and 2 pi as 6.28
-
-// Wide enough for every published fit of an SDSS stripe.
-static struct interval default_bounds(const struct workunit *workunit, enum role role)
-{
-    static const struct interval bounds[ROLE_COUNT] = {
-        [ROLE_BACKGROUND_EPSILON] = {-20, 20},
-        [ROLE_ALPHA] = {0, 4},
-        [ROLE_Q] = {0.1, 2},
-        [ROLE_R0] = {1, 100},
-        [ROLE_DELTA] = {0, 6},
-        [ROLE_AUX_A] = {-1000, 1000},
-        [ROLE_AUX_B] = {-1000, 1000},
-        [ROLE_AUX_C] = {-1000, 1000},
-        [ROLE_EPSILON] = {-20, 20},
-        [ROLE_R] = {1, 100},
-        [ROLE_THETA] = {0, PI},
-        [ROLE_PHI] = {0, PI},
-        [ROLE_SIGMA] = {0.1, 25},
-    };
-    if (role == ROLE_MU)
-        return (struct interval){workunit->areas[0].mu.min, workunit->areas[0].mu.max};
-    return bounds[role];
-}
 
 // The equivalent of `value` that is nearest to the interval.
 static double nearest_turn(double value, double period, struct interval interval)
@@ -41,13 +17,13 @@ static double nearest_turn(double value, double period, struct interval interval
     return value - period * round((value - interval_middle(interval)) / period);
 }
 
-static struct interval widened(struct interval bounds, enum role role, double value)
+static struct interval widened(struct interval bounds, enum parameter_role role, double value)
 {
-    if (role == ROLE_THETA || role == ROLE_PHI)
+    if (role == PARAMETER_POLAR || role == PARAMETER_AZIMUTH)
         return bounds;
-    if (role == ROLE_MU)
+    if (role == PARAMETER_LONGITUDE)
         value = nearest_turn(value, full_turn, bounds);
-    if (role == ROLE_SIGMA)
+    if (role == PARAMETER_WIDTH)
         value = fabs(value);
     return (struct interval){fmin(bounds.low, value), fmax(bounds.high, value)};
 }
@@ -62,10 +38,14 @@ static struct interval bounds_of(const struct space *space, int index,
                                  const union parameters *start)
 {
     const struct workunit *workunit = space->workunit;
-    enum role role = role_of_index(index);
-    struct interval usual = default_bounds(workunit, role);
+    struct parameter parameter = parameter_of(&workunit->problem.model, index);
+    enum parameter_role role = parameter.role;
+    struct interval usual = parameter.bounds;
+    if (role == PARAMETER_LONGITUDE)
+        usual = (struct interval){workunit->areas[0].mu.min, workunit->areas[0].mu.max};
     // Half a turn of phi holds every direction only if theta may make up for the other half.
-    if (role == ROLE_PHI && !spans(space->bounds[index_of(stream_of_index(index), ROLE_THETA)], PI))
+    if (role == PARAMETER_AZIMUTH &&
+        !spans(space->bounds[STREAM_INDEX(component_of_index(index) - 1, theta)], PI))
         usual.high = 2 * PI;
     if (start)
         usual = widened(usual, role, start->values[index]);
@@ -76,15 +56,14 @@ static struct interval bounds_of(const struct space *space, int index,
     if (isnan(bounds.high))
         bounds.high = bounds.low >= usual.high ? bounds.low + width : usual.high;
 
-    if (role == ROLE_MU && bounds.high < bounds.low)
+    if (role == PARAMETER_LONGITUDE && bounds.high < bounds.low)
         bounds.high += full_turn;
     return bounds;
 }
 
 static bool is_share(const struct workunit *workunit, int index)
 {
-    return role_of_index(index) == ROLE_BACKGROUND_EPSILON &&
-           workunit->model.variant == MODEL_THICK_DISK;
+    return parameter_of(&workunit->problem.model, index).role == PARAMETER_SHARE;
 }
 
 // An axis has no sense of direction, so half of the sphere holds every orientation.
@@ -99,8 +78,8 @@ static bool covers_every_orientation(struct interval theta, struct interval phi)
 
 static void find_wraps(struct space *space, int stream)
 {
-    int mu = index_of(stream, ROLE_MU);
-    int theta = index_of(stream, ROLE_THETA), phi = index_of(stream, ROLE_PHI);
+    int mu = STREAM_INDEX(stream, mu);
+    int theta = STREAM_INDEX(stream, theta), phi = STREAM_INDEX(stream, phi);
     const struct interval *bounds = space->bounds;
     bool axis_wraps = covers_every_orientation(bounds[theta], bounds[phi]);
     space->wraps[mu] = bounds[mu].high - bounds[mu].low >= full_turn;
@@ -121,7 +100,7 @@ bool space_init(struct space *space, const struct workunit *workunit, const unio
         if (!(bounds.low <= bounds.high))
             return fail(error, STARSIFT_BAD_INPUT,
                         "%s has no room%s: its min is %.15g, its max %.15g",
-                        parameter_name(index).text,
+                        parameter_name(&workunit->problem.model, index).text,
                         is_share(workunit, index) ? " between 0 and 1" : "", given.low, given.high);
         space->bounds[index] = bounds;
         space->is_free[index] = true;
@@ -139,7 +118,7 @@ static double excess(double value, struct interval bounds)
 // The same line has the angles (theta + k pi, phi) and (-theta + k pi, phi + pi).
 static void fold_axis(const struct space *space, int stream, double *values)
 {
-    int theta = index_of(stream, ROLE_THETA), phi = index_of(stream, ROLE_PHI);
+    int theta = STREAM_INDEX(stream, theta), phi = STREAM_INDEX(stream, phi);
     struct interval theta_bounds = space->bounds[theta], phi_bounds = space->bounds[phi];
     if (space->is_free[theta])
         values[theta] = nearest_turn(values[theta], PI, theta_bounds);
@@ -165,9 +144,10 @@ int space_admit(const struct space *space, union parameters *parameters)
         int index = workunit->free_index[i];
         struct interval bounds = space->bounds[index];
         double *value = &parameters->values[index];
-        if (role_of_index(index) == ROLE_MU)
+        enum parameter_role role = parameter_of(&workunit->problem.model, index).role;
+        if (role == PARAMETER_LONGITUDE)
             *value = nearest_turn(*value, full_turn, bounds);
-        if (role_of_index(index) == ROLE_SIGMA && excess(-*value, bounds) < excess(*value, bounds))
+        if (role == PARAMETER_WIDTH && excess(-*value, bounds) < excess(*value, bounds))
             *value = -*value;
         if (!space->wraps[index] && excess(*value, bounds) > 0) {
             *value = interval_clamp(bounds, *value);
@@ -179,19 +159,8 @@ int space_admit(const struct space *space, union parameters *parameters)
 
 bool space_has_effect(const struct space *space, int index)
 {
-    const struct model *model = &space->workunit->model;
-    switch (role_of_index(index)) {
-    case ROLE_BACKGROUND_EPSILON:
-        return model->variant == MODEL_CLASSIC ? model->stream_count > 0 : !model->broken_power_law;
-    case ROLE_R0:
-        return model->variant == MODEL_CLASSIC;
-    case ROLE_AUX_A:
-    case ROLE_AUX_B:
-    case ROLE_AUX_C:
-        return model->aux_term && !model->broken_power_law;
-    default:
-        return true;
-    }
+    struct parameter parameter = parameter_of(&space->workunit->problem.model, index);
+    return parameter.key && !parameter.is_ignored;
 }
 
 bool space_can_move(const struct space *space, int index)
@@ -201,8 +170,7 @@ bool space_can_move(const struct space *space, int index)
 
 bool space_jumps_along(const struct space *space, int index)
 {
-    enum role role = role_of_index(index);
-    return (role == ROLE_Q || role == ROLE_R0) && !workunit_is_smooth(space->workunit);
+    return space->is_free[index] && parameter_of(&space->workunit->problem.model, index).moves_jump;
 }
 
 static void add_stream(struct workunit *workunit)

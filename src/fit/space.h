@@ -3,44 +3,8 @@
 #define STARSIFT_FIT_SPACE_H
 
 #include "base/interval.h"
-#include "input/names.h"
 #include "input/workunit.h"
-
-// What a parameter is, whichever stream it belongs to. In the order of `union parameters`.
-enum role {
-    ROLE_BACKGROUND_EPSILON,
-    ROLE_ALPHA,
-    ROLE_Q,
-    ROLE_R0,
-    ROLE_DELTA,
-    ROLE_AUX_A,
-    ROLE_AUX_B,
-    ROLE_AUX_C,
-    ROLE_EPSILON,
-    ROLE_MU,
-    ROLE_R,
-    ROLE_THETA,
-    ROLE_PHI,
-    ROLE_SIGMA,
-    ROLE_COUNT,
-};
-
-// Streams count from 0; the background is -1.
-static inline int stream_of_index(int index)
-{
-    return index < stream_index(0) ? -1 : (index - stream_index(0)) / STREAM_PARAMETER_COUNT;
-}
-
-static inline enum role role_of_index(int index)
-{
-    int stream = stream_of_index(index);
-    return (enum role)(stream < 0 ? index : ROLE_EPSILON + index - stream_index(stream));
-}
-
-static inline int index_of(int stream, enum role role)
-{
-    return stream_index(stream) + (int)role - ROLE_EPSILON;
-}
+#include "model/parameters.h"
 
 // Arrays are indexed as `union parameters` is, and only free parameters have entries.
 struct space {

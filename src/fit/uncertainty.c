@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "fit/scale.h"
 #include "model/density.h"
 
 // In scaled coordinates. It balances the differences' truncation against the integrals' tolerance.
@@ -23,7 +22,7 @@ static bool stream_is_empty(const struct workunit *workunit, const union paramet
 
 static enum standing standing_of(const struct space *space, const union parameters *best, int index)
 {
-    int stream = stream_of_index(index);
+    int stream = component_of_index(index) - 1;
     if (!space_has_effect(space, index))
         return STANDING_NO_EFFECT;
     if (!space_can_move(space, index))
@@ -59,7 +58,7 @@ bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker,
     if (uncertainty->standings[row] != STANDING_INSIDE)
         return true;
     int index = workunit->free_index[row];
-    struct scale scale = scale_at(&workunit->model, &uncertainty->best, index);
+    struct scale scale = parameter_scale(&workunit->model, &uncertainty->best, index);
     double step = step_size * scale_slope(&scale, uncertainty->best.values[index]);
 
     // The fitness is a mean of log10.

@@ -6,7 +6,6 @@
 #include "input/workunit.h"
 
 enum {
-    MAX_WEDGE = 144,     // a full turn of 2.5-degree stripes
     MAX_LONGITUDE = 720, // degrees either way; southern stripes run past 360
     MAX_LATITUDE = 90,
     MAX_MAGNITUDE = 40,

@@ -17,7 +17,7 @@ static void assign_roles(struct table *table)
 {
     table->column_count = table->header.count;
     for (int i = 0; i < table->header.count; i++)
-        table->roles[i] = table->kind->role_of(table->header.items[i]);
+        table->roles[i] = table->kind->role_of(table->kind->context, table->header.items[i]);
 }
 
 // Drops the header's first column (-1), or puts a nameless one before it (1).

@@ -16,7 +16,7 @@ static const char *const column_words[] = {"column", "columns", "cols",  "fields
 
 static int sure_role_of(const struct table *table, struct span name)
 {
-    int role = table->kind->role_of(name);
+    int role = table->kind->role_of(table->kind->context, name);
     return role < table->kind->sure_role_count ? role : NO_COLUMN;
 }
 
@@ -54,7 +54,7 @@ static bool read_names(struct table *table, struct span line, char separator,
 
     int known = 0;
     for (int i = 0; i < names->count; i++)
-        known += table->kind->role_of(names->items[i]) != NO_COLUMN;
+        known += table->kind->role_of(table->kind->context, names->items[i]) != NO_COLUMN;
     bool is_sentence = separator == ' ' && known == 2 && fields_count_words(names, linking_words);
     if (known < (names->count == 1 ? 1 : 2) || is_sentence || fields_have_number(names))
         return false;

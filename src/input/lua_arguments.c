@@ -2,8 +2,10 @@
 
 #include <lauxlib.h>
 
-#include "input/names.h"
 #include "input/sandbox.h"
+#include "model/parameters.h"
+
+enum { DEFAULT_BACKGROUND_COUNT = 2 }; // free values of MilkyWay@home's halos
 
 static void set_from_argument(lua_State *lua, const char *key, int position)
 {
@@ -24,21 +26,21 @@ static int default_arg_mapping(lua_State *lua)
                           "at most %d streams), but got %I values",
                           MAX_STREAMS, stream_values + DEFAULT_BACKGROUND_COUNT);
 
-    enum model_variant variant = request->variant;
-    if (!request->variant_is_given && (lua_getglobal(lua, "model") != LUA_TSTRING ||
-                                       !model_variant_named(lua_tostring(lua, -1), &variant)))
-        variant = MODEL_CLASSIC;
+    struct model model = {.variant = request->variant};
+    if (!request->variant_is_given && lua_getglobal(lua, "model") == LUA_TSTRING)
+        (void)switch_set_word(&model, SWITCH_VARIANT, lua_tostring(lua, -1));
     int position = 1;
     lua_newtable(lua);
-    for (int i = 0; i < DEFAULT_BACKGROUND_COUNT; i++)
-        set_from_argument(lua, background_keys[default_background_index(variant, i)], position++);
+    for (int index = 0; index < BACKGROUND_PARAMETER_COUNT; index++)
+        if (parameter_of(&model, index).is_free)
+            set_from_argument(lua, parameter_of(&model, index).key, position++);
     lua_setglobal(lua, "background");
 
     lua_newtable(lua);
     for (int k = 1; k <= stream_values / STREAM_PARAMETER_COUNT; k++) {
         lua_newtable(lua);
         for (int i = 0; i < STREAM_PARAMETER_COUNT; i++)
-            set_from_argument(lua, stream_keys[i], position++);
+            set_from_argument(lua, parameter_keys(&model, k).keys[i], position++);
         lua_rawseti(lua, -2, k);
     }
     lua_setglobal(lua, "streams");

@@ -1,5 +1,6 @@
 // The Lua parameter file: a script that sets globals.
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,15 +56,40 @@ static bool read_star_choice(const struct script *script, enum star_choice *choi
     return true;
 }
 
+static bool read_word(const struct script *script, int which, struct model *model)
+{
+    const struct model_switch *row = &model_switches[which];
+    bool is_known = lua_getglobal(script->lua, row->key) == LUA_TSTRING &&
+                    switch_set_word(model, which, lua_tostring(script->lua, -1));
+    lua_pop(script->lua, 1);
+    char choices[128] = "";
+    for (size_t i = 0, length = 0; row->words[i]; i++, length = strlen(choices))
+        (void)snprintf(choices + length, sizeof choices - length, "%s\"%s\"", i ? " or " : "",
+                       row->words[i]);
+    return is_known || fail_at(script->error, script_place(script, row->key), "%s must be %s",
+                               row->key, choices);
+}
+
+// Only the wedge must be given. The streams are counted, and the sections settle the variant and
+// the aux term if the script does not.
 static bool read_switches(const struct script *script, struct model *model)
 {
     model->convolve = DEFAULT_CONVOLVE;
-    return read_whole(script, "wedge", 0, MAX_WEDGE, &model->wedge) &&
-           (!script_sets(script, "convolve") ||
-            read_whole(script, "convolve", 1, MAX_CONVOLVE, &model->convolve)) &&
-           read_switch(script, "modfit", &model->modfit) &&
-           read_switch(script, "broken_power_law", &model->broken_power_law) &&
-           read_switch(script, "sgr_coordinates", &model->sgr_coordinates);
+    for (int which = 0; which < SWITCH_COUNT; which++) {
+        const struct model_switch *row = &model_switches[which];
+        if (which == SWITCH_STREAM_COUNT ||
+            (which != SWITCH_WEDGE && !script_sets(script, row->key)))
+            continue;
+        int whole = 0;
+        bool on = false;
+        if (!(row->kind == WORD        ? read_word(script, which, model)
+              : row->kind == ON_OR_OFF ? read_switch(script, row->key, &on)
+                                       : read_whole(script, row->key, row->min, row->max, &whole)))
+            return false;
+        if (row->kind != WORD)
+            switch_set(model, which, row->kind == ON_OR_OFF ? on : whole);
+    }
+    return true;
 }
 
 // `axis` is a name such as "area[1].mu".
@@ -150,8 +176,6 @@ static bool read_script(lua_State *lua, void *context)
     script_review(script, reader->request->warnings);
     return read_switches(script, &workunit->model) &&
            script_read_sections(script, reader->request, reader->took_values, workunit) &&
-           (!script_sets(script, "aux_term") ||
-            read_switch(script, "aux_term", &workunit->model.aux_term)) &&
            read_areas(script, workunit) &&
            read_star_choice(script, &workunit->problem.star_choice) && read_star_path(reader);
 }

@@ -1,11 +1,22 @@
 #include "input/lua_review.h"
 
 #include "base/spelling.h"
+#include "model/parameters.h"
 
-static const char *const optional[] = {
-    "convolve",    "model", "modfit", "broken_power_law", "sgr_coordinates", "aux_term",
-    "inside_only", "stars", NULL,
+// The optional globals that are no tables.
+struct optional {
+    const char *names[SWITCH_COUNT + 3];
 };
+
+static struct optional optional_globals(void)
+{
+    struct optional optional = {{"inside_only", "stars"}};
+    for (int which = 0, count = 2; which < SWITCH_COUNT; which++)
+        if (which != SWITCH_WEDGE && which != SWITCH_STREAM_COUNT)
+            optional.names[count++] = model_switches[which].key;
+    return optional;
+}
+
 static const char *const optional_tables[] = {"start", "min", "max", "optimize", NULL};
 
 static bool is_ever_read(const struct script *script, const char *variable)
@@ -20,10 +31,12 @@ static bool is_ever_read(const struct script *script, const char *variable)
 static void warn_of_slips(const struct script *script, const struct warnings *warnings)
 {
     lua_State *lua = script->lua;
+    struct optional optional = optional_globals();
     lua_pushglobaltable(lua);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         const char *name = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
-        const char *meant = likely_meant(name, lua_istable(lua, -1) ? optional_tables : optional);
+        const char *meant =
+            likely_meant(name, lua_istable(lua, -1) ? optional_tables : optional.names);
         bool is_own_table = meant && lua_istable(lua, -1) && is_ever_read(script, name);
         if (meant && !is_own_table && !lua_isfunction(lua, -1) && !script_sets(script, meant))
             warn_at(warnings, script_place(script, name), "%s has no effect; was %s meant?", name,
@@ -35,7 +48,8 @@ static void warn_of_slips(const struct script *script, const struct warnings *wa
 // To Lua an unknown name is nil, so `modfit = True` is no error, and sets nothing.
 static void warn_of_lost_values(const struct script *script, const struct warnings *warnings)
 {
-    for (const char *const *name = optional; *name; name++) {
+    struct optional optional = optional_globals();
+    for (const char *const *name = optional.names; *name; name++) {
         if (script_sets(script, *name))
             continue;
         struct place place = script_place(script, *name);

@@ -7,7 +7,7 @@
 
 #include "base/spelling.h"
 #include "input/lua_lines.h"
-#include "input/names.h"
+#include "model/parameters.h"
 
 struct script_name script_name(const char *format, ...)
 {

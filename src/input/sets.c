@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "input/checks.h"
-#include "input/names.h"
 #include "input/table.h"
+#include "model/parameters.h"
 
 static bool copy_sets(struct workunit *workunit, const double *values, size_t set_count,
                       struct starsift_error *error)
@@ -66,18 +66,18 @@ static int position_of(struct span key, const char *const *keys)
 }
 
 // A column's role is its parameter's index.
-static int parameter_role(struct span name)
+static int parameter_role(const void *model, struct span name)
 {
     struct bare_name bare = bare_name(name);
     struct span key = span_of(bare.text);
     if (span_take(&key, "background"))
-        return position_of(key, background_keys);
+        return position_of(key, parameter_keys(model, 0).keys);
     if (!span_take(&key, "streams"))
         return NO_COLUMN;
     int stream = 0;
     for (; is_digit(*key.start) && stream <= MAX_STREAMS; key.start++)
         stream = 10 * stream + (*key.start - '0');
-    int position = position_of(key, stream_keys);
+    int position = position_of(key, parameter_keys(model, 1).keys);
     if (stream < 1 || stream > MAX_STREAMS || position == NO_COLUMN)
         return NO_COLUMN;
     return stream_index(stream - 1) + position;
@@ -106,7 +106,7 @@ static bool find_columns(const struct workunit *workunit, const struct table *ta
     }
     for (int index = 0, found = 0; index < MAX_PARAMETERS; index++) {
         bool is_free = found < workunit->free_count && workunit->free_index[found] == index;
-        struct parameter_name name = parameter_name(index);
+        struct parameter_name name = parameter_name(&workunit->problem.model, index);
         int column;
         if (!table_find(table, index, &column, error))
             return false;
@@ -141,7 +141,9 @@ static bool read_table(struct workunit *workunit, struct table *table, struct st
 bool sets_from_file(struct workunit *workunit, const char *path, struct span bytes,
                     const struct warnings *warnings, struct starsift_error *error)
 {
-    struct table *table = table_open(path, bytes, &set_table, warnings, error);
+    struct table_kind kind = set_table;
+    kind.context = &workunit->problem.model;
+    struct table *table = table_open(path, bytes, &kind, warnings, error);
     if (!table)
         return false;
     bool read = read_table(workunit, table, error);

@@ -58,8 +58,9 @@ static int plain_role(struct span name)
     return NO_COLUMN;
 }
 
-static int star_role(struct span name)
+static int star_role(const void *context, struct span name)
 {
+    (void)context;
     int role = plain_role(name);
     if (role != NO_COLUMN || !span_has(name, '.'))
         return role;

@@ -11,7 +11,8 @@ enum { MAX_TABLE_BYTES = 1 << 30, MAX_ROW_BYTES = 1 << 20, NO_COLUMN = -1 };
 struct table_kind {
     // What a column's name means to the reader, as a number of its own choosing below
     // MAX_COLUMNS, or NO_COLUMN.
-    int (*role_of)(struct span name);
+    int (*role_of)(const void *context, struct span name);
+    const void *context;
     const char *(*unit_of)(int role); // NULL if any will do
     int sure_role_count;              // higher roles have names that prose could hold by chance
 

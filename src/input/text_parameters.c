@@ -3,8 +3,8 @@
 
 #include "input/checks.h"
 #include "input/entry.h"
-#include "input/names.h"
 #include "input/parameter_file.h"
+#include "model/parameters.h"
 
 enum { PLAIN_BACKGROUND_COUNT = 4, AUX_BACKGROUND_COUNT = 7, ANY_COUNT = -1 };
 

@@ -7,10 +7,10 @@
 #include "base/file.h"
 #include "input/checks.h"
 #include "input/entry.h"
-#include "input/names.h"
 #include "input/parameter_file.h"
 #include "input/sets.h"
 #include "input/stars.h"
+#include "model/parameters.h"
 
 static bool make_request(struct parameter_request *request, const struct workunit_source *source,
                          const struct warnings *warnings, struct starsift_error *error)
@@ -25,9 +25,11 @@ static bool make_request(struct parameter_request *request, const struct workuni
     };
     if (!source->parameter_path)
         return fail(error, STARSIFT_BAD_CALL, "no parameter file is given");
-    if (source->model_name && !model_variant_named(source->model_name, &request->variant))
+    struct model named = {0};
+    if (source->model_name && !switch_set_word(&named, SWITCH_VARIANT, source->model_name))
         return fail(error, STARSIFT_BAD_CALL, "unknown model %s; expected classic or thick-disk",
                     source->model_name);
+    request->variant = named.variant;
     if ((source->sets_path != NULL) + (source->search_path != NULL) + (source->value_count > 0) > 1)
         return fail(error, STARSIFT_BAD_CALL,
                     "give only one of -p, --sets and --search-parameters");

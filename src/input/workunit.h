@@ -6,6 +6,7 @@
 
 #include "input/span.h"
 #include "model/bundle.h"
+#include "model/parameters.h"
 #include "model/problem.h"
 
 enum {
@@ -99,12 +100,5 @@ static inline const double *workunit_set(const struct workunit *workunit, size_t
 {
     return workunit->sets + index * (size_t)workunit->free_count;
 }
-
-// As a Lua file would write it: "background.q", "streams[2].sigma".
-struct parameter_name {
-    char text[32];
-};
-
-struct parameter_name parameter_name(int index);
 
 #endif

@@ -2,8 +2,39 @@
 
 #include <math.h>
 
-static const double thick_disk_r0 = 12;     // kpc; fixed in MilkyWay@home's separation 1.46
 static const double vanishing_sigma = 1e-4; // kpc; MilkyWay@home drops thinner streams
+
+const struct density *model_density(const struct model *model, int component)
+{
+    if (component > 0)
+        return &stream_density;
+    return model->broken_power_law ? &broken_density : &hernquist_density;
+}
+
+struct parameter halo_parameter(const struct model *model, const struct parameter *table, int place)
+{
+    if (place == BACKGROUND_INDEX(q))
+        return (struct parameter){"q",
+                                  .usual = NAN,
+                                  .is_free = true,
+                                  .bounds = {0.1, 2},
+                                  .likely = {0.5, 0.8},
+                                  .scale = {.knee = 0.01, .unit = 2}};
+    if (place != BACKGROUND_INDEX(epsilon))
+        return table[place];
+    if (model->variant == MODEL_CLASSIC)
+        return (struct parameter){"epsilon", .is_ignored = model->stream_count == 0,
+                                  .bounds = {-20, 20}, .scale = {.unit = 4}, .reach = 1};
+    // The disk matters once its share reaches about a thousandth.
+    return (struct parameter){"epsilon",
+                              .role = PARAMETER_SHARE,
+                              .usual = NAN,
+                              .is_free = true,
+                              .bounds = {0, 1},
+                              .likely = {0.995, 0.999},
+                              .scale = {.origin = 1, .knee = 1e-3, .unit = 6},
+                              .reach = 0.003};
+}
 
 static struct background background_of(const struct model *model,
                                        const struct background_parameters *given)
@@ -13,7 +44,7 @@ static struct background background_of(const struct model *model,
         .shape = given->alpha == 1 && given->delta == 1 ? HALO_HERNQUIST : HALO_GENERAL,
         .halo_share = 1,
         .q = given->q,
-        .r0 = thick_disk ? thick_disk_r0 : given->r0,
+        .r0 = thick_disk ? THICK_DISK_R0 : given->r0,
         .alpha = given->alpha,
         .delta = given->delta,
     };

@@ -4,6 +4,21 @@
 #define STARSIFT_MODEL_DENSITY_H
 
 #include "model/coordinates.h"
+#include "model/parameters.h"
+
+// What there is to know of a density.
+struct density {
+    struct parameter (*parameter)(const struct model *model, int place);
+    struct scale (*scale)(const double *values, double share, int place);
+};
+
+extern const struct density stream_density, hernquist_density, broken_density;
+
+const struct density *model_density(const struct model *model, int component);
+struct parameter halo_parameter(const struct model *model, const struct parameter *table,
+                                int place);
+
+#define THICK_DISK_R0 12 // kpc; fixed in MilkyWay@home's separation 1.46
 
 // The thick disk's inverse scale length and height, 1/kpc, digit for digit as MilkyWay@home's.
 #define DISK_RADIAL_DECAY 0.285714286

@@ -10,6 +10,7 @@ enum {
     MAX_STREAMS = 32,
     MAX_COMPONENTS = 1 + MAX_STREAMS, // component 0 is the background, component k is stream k
     MAX_CONVOLVE = 1024,
+    MAX_WEDGE = 144, // a full turn of 2.5-degree stripes
 };
 
 enum model_variant { MODEL_CLASSIC, MODEL_THICK_DISK };
@@ -24,8 +25,10 @@ struct model {
     int wedge;
     int convolve; // nodes along the line of sight
     int stream_count;
+    int halo; // its place in the list of halos; 0 is MilkyWay@home's
 };
 
+// By the names of MilkyWay@home's halos. Others keep epsilon and q, and put their own in between.
 struct background_parameters {
     double epsilon; // classic: log of the weight; thick-disk: the halo's share
     double alpha;   // inner power
@@ -77,6 +80,34 @@ struct star {
 static inline int model_component_count(const struct model *model)
 {
     return 1 + model->stream_count;
+}
+
+// Where a component's values start in `union parameters`.
+static inline int component_index(int component)
+{
+    return component ? BACKGROUND_PARAMETER_COUNT + (component - 1) * STREAM_PARAMETER_COUNT : 0;
+}
+
+static inline int component_of_index(int index)
+{
+    int in_streams = index - BACKGROUND_PARAMETER_COUNT;
+    return in_streams < 0 ? 0 : 1 + in_streams / STREAM_PARAMETER_COUNT;
+}
+
+// Where a stream's do, counting streams from 0.
+static inline int stream_index(int stream)
+{
+    return component_index(1 + stream);
+}
+
+#define BACKGROUND_INDEX(field)                                                                    \
+    ((int)(offsetof(struct background_parameters, field) / sizeof(double)))
+#define STREAM_INDEX(stream, field)                                                                \
+    (stream_index(stream) + (int)(offsetof(struct stream_parameters, field) / sizeof(double)))
+
+static inline int model_parameter_count(const struct model *model)
+{
+    return stream_index(model->stream_count);
 }
 
 static inline bool model_has_disk(const struct model *model)

@@ -1,5 +1,7 @@
 #include "model/problem.h"
 
+#include "model/parameters.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -33,6 +35,8 @@ static bool add_cut(struct area_list *list, const struct area *cut, int number,
 bool problem_init(struct problem *problem, struct model model, const struct area *areas,
                   int area_count, const struct warnings *warnings, struct starsift_error *error)
 {
+    if (!model_check(&model, error))
+        return false;
     if (model.modfit && distance_of_magnitude(areas[0].magnitude.max) > modfit_reach)
         return fail(error, STARSIFT_BAD_INPUT,
                     "the stripe ends at magnitude %g, but the modified fit makes the density "

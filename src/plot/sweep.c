@@ -5,24 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/names.h"
 #include "input/span.h"
+#include "model/parameters.h"
 
 // For one axis and for two. Odd, so that the middle of a default range is the parameter's value.
 static const int default_counts[MAX_SWEEP_AXES] = {101, 25};
 static const double largest_limit = 1e100; // so that no step or label can overflow
 
 // Besides streams[2].sigma, a stream's may read stream2.sigma, s2.sigma, 2.sigma or sigma2.
-static bool names_parameter(struct span name, int index)
+static bool names_parameter(const struct model *model, struct span name, int index)
 {
+    const char *key = parameter_of(model, index).key;
     if (index < BACKGROUND_PARAMETER_COUNT) {
         (void)span_take(&name, "background");
-        return span_is(name, background_keys[index]);
+        return key && span_is(name, key);
     }
-    const char *key = stream_keys[(index - BACKGROUND_PARAMETER_COUNT) % STREAM_PARAMETER_COUNT];
     char number[16];
-    snprintf(number, sizeof number, "%d",
-             1 + (index - BACKGROUND_PARAMETER_COUNT) / STREAM_PARAMETER_COUNT);
+    snprintf(number, sizeof number, "%d", component_of_index(index));
     if (span_take(&name, key))
         return span_is(name, number);
     (void)(span_take(&name, "streams") || span_take(&name, "stream") || span_take(&name, "s"));
@@ -34,35 +33,25 @@ static bool find_parameter(const struct model *model, struct span name, int *ind
 {
     struct bare_name bare = bare_name(name);
     for (*index = 0; *index < MAX_PARAMETERS; ++*index)
-        if (names_parameter(span_of(bare.text), *index))
+        if (names_parameter(model, span_of(bare.text), *index))
             return *index < stream_index(model->stream_count) ||
                    fail(error, STARSIFT_BAD_CALL, "there is no %s: the number of streams is %d",
-                        parameter_name(*index).text, model->stream_count);
+                        parameter_name(model, *index).text, model->stream_count);
     return fail(error, STARSIFT_BAD_CALL,
                 "unknown parameter '%.*s'; write it like q or stream2.sigma ('starsift info' "
                 "lists the parameters)",
                 QUOTED(name));
 }
 
-// Far enough to show the shape of a peak in a real stripe, but not the next peak.
-static double default_reach(enum model_variant variant, int index, double value)
-{
-    static const struct stream_parameters fixed = {
-        .epsilon = 1, .mu = 10, .theta = 0.5, .phi = 0.5};
-    union parameters reach = {.background.epsilon = variant == MODEL_CLASSIC ? 1 : 0.003};
-    for (int k = 0; k < MAX_STREAMS; k++)
-        reach.streams[k] = fixed;
-    if (reach.values[index] > 0)
-        return reach.values[index];
-    return value != 0 ? fabs(value) / 4 : 1;
-}
-
 static struct interval default_range(const struct workunit *bundle, int index)
 {
     double value = bundle->start.values[index];
-    double reach = default_reach(bundle->model.variant, index, value);
+    struct parameter parameter = parameter_of(&bundle->model, index);
+    double reach = parameter.reach;
+    if (reach == 0)
+        reach = value != 0 ? fabs(value) / 4 : 1;
     struct interval range = {value - reach, value + reach}, shares = {0, 1};
-    if (index == BACKGROUND_INDEX(epsilon) && bundle->model.variant == MODEL_THICK_DISK)
+    if (parameter.role == PARAMETER_SHARE)
         return (struct interval){interval_clamp(shares, range.low),
                                  interval_clamp(shares, range.high)};
     return range;
@@ -145,7 +134,7 @@ bool sweep_init(struct sweep *sweep, const struct workunit *workunit, const char
             return false;
         if (i > 0 && sweep->axes[i].index == sweep->axes[0].index)
             return fail(error, STARSIFT_BAD_CALL, "%s is named twice",
-                        parameter_name(sweep->axes[i].index).text);
+                        parameter_name(&workunit->problem.model, sweep->axes[i].index).text);
         points *= sweep->axes[i].count;
     }
     if (points > MAX_SETS)

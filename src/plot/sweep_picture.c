@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "input/names.h"
+#include "model/parameters.h"
 #include "plot/colour.h"
 #include "report/number.h"
 
@@ -44,13 +44,19 @@ static struct point place_of_point(const struct chart *chart, size_t point)
     return place_of(chart, sweep_value(sweep, 0, point), y);
 }
 
-static const char *unit_of(int index)
+struct axis_title {
+    char text[64];
+};
+
+static struct axis_title axis_title(const struct sweep *sweep, int axis)
 {
-    static const char *const stream_units[STREAM_PARAMETER_COUNT] = {
-        "", " (degrees)", " (kpc)", " (radians)", " (radians)", " (kpc)"};
-    if (index < BACKGROUND_PARAMETER_COUNT)
-        return index == BACKGROUND_INDEX(r0) ? " (kpc)" : "";
-    return stream_units[(index - BACKGROUND_PARAMETER_COUNT) % STREAM_PARAMETER_COUNT];
+    const struct model *model = &sweep->bundle.problem.model;
+    const char *unit = parameter_of(model, sweep->axes[axis].index).unit;
+    struct axis_title title;
+    snprintf(title.text, sizeof title.text, "%s%s%s%s",
+             parameter_name(model, sweep->axes[axis].index).text, unit ? " (" : "",
+             unit ? unit : "", unit ? ")" : "");
+    return title;
 }
 
 static void draw_x_axis(const struct chart *chart)
@@ -59,9 +65,8 @@ static void draw_x_axis(const struct chart *chart)
     for (const struct tick *tick = ticks.at; tick < ticks.at + ticks.count; tick++)
         tick_draw(chart->stream, (struct point){place_of(chart, tick->value, 0).x, BOTTOM},
                   (struct point){0, 1}, tick->label);
-    int index = chart->sweep->axes[0].index;
     svg_text(chart->stream, (struct point){(LEFT + RIGHT) / 2.0, BOTTOM + 40},
-             (struct lettering){0}, "%s%s", parameter_name(index).text, unit_of(index));
+             (struct lettering){0}, "%s", axis_title(chart->sweep, 0).text);
 }
 
 // On the frame's LEFT or RIGHT edge.
@@ -138,8 +143,7 @@ static double sigmas_below_best(const struct chart *chart, double fitness)
 
 static void draw_map(const struct chart *chart)
 {
-    int index = chart->sweep->axes[1].index;
-    draw_y_axis(chart->stream, LEFT, chart->y, parameter_name(index).text, unit_of(index));
+    draw_y_axis(chart->stream, LEFT, chart->y, axis_title(chart->sweep, 1).text, "");
     if (chart->failures == chart->results->count)
         return;
     struct colour_scale scale = {PALETTE_SEQUENTIAL,
@@ -201,7 +205,7 @@ static void begin_page(const struct chart *chart, const char *title)
         for (int axis = 0; axis < sweep->axis_count; axis++) {
             size_t used = strlen(caption);
             snprintf(caption + used, sizeof caption - used, " %s %s = %.24s", axis ? "and" : "at",
-                     parameter_name(sweep->axes[axis].index).text,
+                     parameter_name(&sweep->bundle.problem.model, sweep->axes[axis].index).text,
                      number_rounded(sweep_value(sweep, axis, chart->best), 6).text);
         }
     }

@@ -1,6 +1,6 @@
 #include "plot/pictures.h"
 
-#include "input/names.h"
+#include "model/parameters.h"
 #include "plot/colour.h"
 #include "plot/polar.h"
 #include "report/number.h"
@@ -194,10 +194,9 @@ static void begin_page(const struct figure *figure, double height, const char *t
     if (figure->map->star_count < workunit->star_count)
         snprintf(left_out, sizeof left_out, " (%zu more lie outside the surveyed volume)",
                  workunit->star_count - figure->map->star_count);
-    snprintf(caption, sizeof caption, "%zu stars%s in cells of %.16s kpc; %s model%s%s%s",
+    snprintf(caption, sizeof caption, "%zu stars%s in cells of %.16s kpc; %s model%s%s",
              figure->map->star_count, left_out, number_rounded(figure->map->cell_size, 2).text,
-             model_names[model->variant], model->modfit ? ", modified fit" : "",
-             model->broken_power_law ? ", broken power law" : "",
+             model_names[model->variant], model_phrases(model).text,
              workunit->area_count > 1 ? "; cuts in grey" : "");
     svg_begin(figure->stream, (struct point){PAGE_WIDTH, height}, title ? title : stripe, caption);
 }

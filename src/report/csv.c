@@ -40,7 +40,8 @@ void csv_memberships(FILE *stream, const struct workunit *workunit, const double
 void csv_sweep(FILE *stream, const struct sweep *sweep, const struct results *results)
 {
     for (int axis = 0; axis < sweep->axis_count; axis++)
-        fprintf(stream, "%s,", parameter_name(sweep->axes[axis].index).text);
+        fprintf(stream, "%s,",
+                parameter_name(&sweep->bundle.problem.model, sweep->axes[axis].index).text);
     fputs("search_likelihood\n", stream);
     for (size_t point = 0; point < results->count; point++) {
         for (int axis = 0; axis < sweep->axis_count; axis++)

@@ -1,6 +1,6 @@
 #include "report/describe.h"
 
-#include "input/names.h"
+#include "model/parameters.h"
 #include "report/number.h"
 
 #if defined __linux__
@@ -22,21 +22,21 @@ const char application_description[] =
 
 void describe_model(FILE *stream, const struct model *model)
 {
-    fprintf(stream, "Model:   %s%s%s%s; %s %d, %d stream%s\n", model_names[model->variant],
-            model->modfit ? ", modified fit" : "",
-            model->broken_power_law ? ", broken power law" : "",
-            model->aux_term ? ", aux term" : "",
-            model->sgr_coordinates ? "Sagittarius stripe" : "stripe", model->wedge,
-            model->stream_count, plural((size_t)model->stream_count));
+    fprintf(stream, "Model:   %s%s; %s %d, %d stream%s\n", model_names[model->variant],
+            model_phrases(model).text, model->sgr_coordinates ? "Sagittarius stripe" : "stripe",
+            model->wedge, model->stream_count, plural((size_t)model->stream_count));
 }
 
 void describe_model_json(struct json *json, const struct model *model)
 {
-    json_string(json, "model", model_names[model->variant]);
-    json_bool(json, "modfit", model->modfit);
-    json_bool(json, "broken_power_law", model->broken_power_law);
-    json_bool(json, "aux_term", model->aux_term);
-    json_bool(json, "sgr_coordinates", model->sgr_coordinates);
+    for (int which = 0; which < SWITCH_COUNT; which++) {
+        const struct model_switch *row = &model_switches[which];
+        int value = switch_value(model, which);
+        if (row->kind == ON_OR_OFF && switch_is_recorded(which, value))
+            json_bool(json, row->key, value);
+        if (row->kind == WORD && switch_is_recorded(which, value))
+            json_string(json, row->key, row->words[value]);
+    }
 }
 
 // The name is the driver's, and may end up among the result tags.

@@ -16,7 +16,8 @@ static void add_parameters(struct json *json, const struct fit_result *fit)
 
     json_begin_array(json, "parameter_names");
     for (int i = 0; i < workunit->free_count; i++)
-        json_string(json, NULL, parameter_name(workunit->free_index[i]).text);
+        json_string(json, NULL,
+                    parameter_name(&workunit->problem.model, workunit->free_index[i]).text);
     json_end_array(json);
     json_begin_array(json, "parameter_status");
     for (int i = 0; i < workunit->free_count; i++)

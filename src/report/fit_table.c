@@ -31,7 +31,8 @@ static void print_parameters(FILE *stream, const struct fit_result *fit)
     for (int i = 0; i < fit->workunit->free_count; i++) {
         int index = fit->workunit->free_index[i];
         double error = fit->uncertainty.errors[i];
-        fprintf(stream, "%-22s %14s %10s%s\n", parameter_name(index).text,
+        fprintf(stream, "%-22s %14s %10s%s\n",
+                parameter_name(&fit->workunit->problem.model, index).text,
                 number_rounded(fit->parameters.values[index], 7).text,
                 isnan(error) ? "-" : number_rounded(error, 3).text,
                 remarks[fit->uncertainty.standings[i]]);
@@ -81,13 +82,17 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
     else if (uncertainty->is_at_edge)
         fprintf(stream,
                 "There are no errors, as a small step in %s leaves the fitness undefined.\n",
-                parameter_name(fit->workunit->free_index[uncertainty->weakest]).text);
+                parameter_name(&fit->workunit->problem.model,
+                               fit->workunit->free_index[uncertainty->weakest])
+                    .text);
     else if (uncertainty->hessian == HESSIAN_INDEFINITE)
         fprintf(
             stream,
             "\nThere are no errors, as the Hessian is not definite: the stars do not determine\n"
             "some combination of parameters that includes %s.\n",
-            parameter_name(fit->workunit->free_index[uncertainty->weakest]).text);
+            parameter_name(&fit->workunit->problem.model,
+                           fit->workunit->free_index[uncertainty->weakest])
+                .text);
     else if (has_parameter_without_error(fit))
         fputs(
             "\nThe errors take each parameter that has none as fixed, so they may be too small.\n",

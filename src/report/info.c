@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "input/fingerprint.h"
-#include "input/names.h"
+#include "model/fingerprint.h"
+#include "model/parameters.h"
 #include "report/describe.h"
 #include "report/number.h"
 #include "report/report.h"
@@ -22,11 +22,8 @@ static int place_in_set(const struct workunit *workunit, int index)
 // Those that the model ignores are left out, unless they take up a place in a set.
 static bool is_worth_listing(const struct workunit *workunit, int index)
 {
-    if (index >= BACKGROUND_PARAMETER_COUNT || place_in_set(workunit, index))
-        return true;
-    if (index == BACKGROUND_INDEX(r0))
-        return workunit->model.variant == MODEL_CLASSIC;
-    return index < BACKGROUND_INDEX(aux_a) || workunit->model.aux_term;
+    struct parameter parameter = parameter_of(&workunit->problem.model, index);
+    return parameter.key && (!parameter.is_ignored || place_in_set(workunit, index));
 }
 
 static void print_axis(FILE *stream, const struct axis *axis, int width)
@@ -57,7 +54,7 @@ static void print_parameter(FILE *stream, const struct workunit *workunit, int i
 {
     int place = place_in_set(workunit, index);
     double min = workunit->min.values[index], max = workunit->max.values[index];
-    fprintf(stream, "%-22s  %14s", parameter_name(index).text,
+    fprintf(stream, "%-22s  %14s", parameter_name(&workunit->problem.model, index).text,
             number_rounded(value, SHOWN_DIGITS).text);
     if (place)
         fprintf(stream, "  %8d", place);
@@ -89,7 +86,8 @@ void report_workunit(FILE *stream, const struct workunit *workunit)
             cells, workunit->model.convolve,
             number_rounded((double)cells * workunit->model.convolve, 3).text);
     if (workunit->star_count)
-        fprintf(stream, "Fingerprint: %s\n", workunit_fingerprint(workunit).hex);
+        fprintf(stream, "Fingerprint: %s\n",
+                fingerprint_of(&workunit->problem, &workunit->bundle).hex);
     print_areas(stream, workunit);
     print_parameters(stream, workunit);
 }
@@ -124,7 +122,7 @@ static void add_parameters(struct json *json, const struct workunit *workunit)
         if (!is_worth_listing(workunit, i))
             continue;
         json_begin_object(json, NULL);
-        json_string(json, "name", parameter_name(i).text);
+        json_string(json, "name", parameter_name(&workunit->problem.model, i).text);
         json_short_number(json, "value", first.values[i]);
         json_bool(json, "free", place_in_set(workunit, i) > 0);
         json_short_number(json, "min", workunit->min.values[i]);
@@ -147,7 +145,8 @@ void report_workunit_json(FILE *stream, const struct workunit *workunit,
     json_integer(&json, "set_count", (int64_t)workunit->set_count);
     json_integer(&json, "cell_count", workunit_cell_count(workunit));
     json_string(&json, "fingerprint",
-                workunit->star_count ? workunit_fingerprint(workunit).hex : NULL);
+                workunit->star_count ? fingerprint_of(&workunit->problem, &workunit->bundle).hex
+                                     : NULL);
     add_areas(&json, workunit);
     add_parameters(&json, workunit);
     json_warnings(&json, warnings);

@@ -1,14 +1,10 @@
 // Writes a workunit as a Lua parameter file. Numbers read back as the same doubles.
 #include <math.h>
+#include <string.h>
 
-#include "input/names.h"
+#include "model/parameters.h"
 #include "report/fit_report.h"
 #include "report/number.h"
-
-static const char *truth(bool value)
-{
-    return value ? "true" : "false";
-}
 
 static void write_string(FILE *stream, const char *text)
 {
@@ -36,20 +32,42 @@ static void write_record(FILE *stream, const char *const *keys, const double *va
     fputs(" },\n", stream);
 }
 
-static void write_section(FILE *stream, const char *name, const struct model *model,
-                          union parameters parameters)
+static void write_switches(FILE *stream, const struct model *model)
 {
-    if (!model->aux_term)
-        parameters.background.aux_a = parameters.background.aux_b = parameters.background.aux_c =
-            NAN;
+    for (int which = 0; which < SWITCH_COUNT; which++) {
+        const struct model_switch *row = &model_switches[which];
+        int value = switch_value(model, which);
+        if (which == SWITCH_STREAM_COUNT || !switch_is_recorded(which, value))
+            continue;
+        if (row->kind == WORD)
+            fprintf(stream, "%s = \"%s\"\n", row->key, row->words[value]);
+        else if (row->kind == WHOLE_NUMBER)
+            fprintf(stream, "%s = %d\n", row->key, value);
+        else
+            fprintf(stream, "%s = %s\n", row->key, value ? "true" : "false");
+    }
+}
+
+static void write_section(FILE *stream, const char *name, const struct model *model,
+                          const union parameters *parameters)
+{
     fprintf(stream, "\n%s = {\n  background =\n    ", name);
-    write_record(stream, background_keys, parameters.values);
+    write_record(stream, parameter_keys(model, 0).keys, parameters->values);
     fputs("  streams = {\n", stream);
-    for (int k = 0; k < model->stream_count; k++) {
+    for (int k = 1; k <= model->stream_count; k++) {
         fputs("    ", stream);
-        write_record(stream, stream_keys, &parameters.values[stream_index(k)]);
+        write_record(stream, parameter_keys(model, k).keys,
+                     &parameters->values[component_index(k)]);
     }
     fputs("  },\n}\n", stream);
+}
+
+static void write_start(FILE *stream, const struct model *model, union parameters start)
+{
+    for (int index = 0; index < model_parameter_count(model) && !model->aux_term; index++)
+        if (parameter_of(model, index).role == PARAMETER_AUX && start.values[index] == 0)
+            start.values[index] = NAN;
+    write_section(stream, "start", model, &start);
 }
 
 static void write_bounds(FILE *stream, const char *name, const struct model *model,
@@ -57,31 +75,21 @@ static void write_bounds(FILE *stream, const char *name, const struct model *mod
 {
     for (int index = 0; index < stream_index(model->stream_count); index++)
         if (!isnan(bounds->values[index])) {
-            write_section(stream, name, model, *bounds);
+            write_section(stream, name, model, bounds);
             return;
         }
 }
 
-static bool has_default_flags(const struct workunit *workunit)
+static void write_flags(FILE *stream, const struct model *model, const struct bundle *bundle)
 {
-    const struct model *model = &workunit->model;
-    for (int i = 0; i < DEFAULT_BACKGROUND_COUNT; i++)
-        if (workunit->free_index[i] != default_background_index(model->variant, i))
-            return false;
-    return workunit->free_count ==
-               DEFAULT_BACKGROUND_COUNT + model->stream_count * STREAM_PARAMETER_COUNT &&
-           (model->stream_count == 0 ||
-            workunit->free_index[DEFAULT_BACKGROUND_COUNT] == stream_index(0));
-}
-
-static void write_flags(FILE *stream, const struct workunit *workunit)
-{
+    int usual[MAX_PARAMETERS], count = usual_free_parameters(model, usual);
+    if (count == bundle->free_count &&
+        memcmp(usual, bundle->free_index, (size_t)count * sizeof *usual) == 0)
+        return;
     union parameters flags = {.values = {0}};
-    for (int i = 0; i < workunit->free_count; i++)
-        flags.values[workunit->free_index[i]] = 1;
-    struct model every_flag = workunit->model;
-    every_flag.aux_term = true;
-    write_section(stream, "optimize", &every_flag, flags);
+    for (int i = 0; i < bundle->free_count; i++)
+        flags.values[bundle->free_index[i]] = 1;
+    write_section(stream, "optimize", model, &flags);
 }
 
 static void write_axis(FILE *stream, const char *name, const struct axis *axis)
@@ -103,31 +111,11 @@ static void write_areas(FILE *stream, const struct workunit *workunit)
     fputs("}\n", stream);
 }
 
-// A text file may have aux values, even free ones, with the term switched off.
-static bool mentions_aux(const struct workunit *workunit, const union parameters *values)
-{
-    bool mentions = workunit->model.aux_term;
-    for (int index = BACKGROUND_INDEX(aux_a); index <= BACKGROUND_INDEX(aux_c); index++) {
-        mentions |= values->values[index] != 0;
-        for (int i = 0; i < workunit->free_count; i++)
-            mentions |= workunit->free_index[i] == index;
-    }
-    return mentions;
-}
-
 void report_lua_workunit(FILE *stream, const struct workunit *workunit,
                          const union parameters *values, const char *star_path)
 {
     const struct model *model = &workunit->model;
-    fprintf(stream,
-            "model = \"%s\"\nmodfit = %s\nbroken_power_law = %s\nsgr_coordinates = %s\n"
-            "wedge = %d\nconvolve = %d\n",
-            model_names[model->variant], truth(model->modfit), truth(model->broken_power_law),
-            truth(model->sgr_coordinates), model->wedge, model->convolve);
-    struct model shown = *model;
-    shown.aux_term = mentions_aux(workunit, values);
-    if (shown.aux_term)
-        fprintf(stream, "aux_term = %s\n", truth(model->aux_term));
+    write_switches(stream, model);
     if (star_path) {
         fputs("stars = ", stream);
         write_string(stream, star_path);
@@ -136,11 +124,10 @@ void report_lua_workunit(FILE *stream, const struct workunit *workunit,
     enum star_choice choice = workunit->problem.star_choice;
     if (choice != STARS_AS_GIVEN)
         fprintf(stream, "inside_only = %s\n", choice == STARS_INSIDE ? "true" : "false");
-    write_section(stream, "start", &shown, *values);
-    write_bounds(stream, "min", &shown, &workunit->min);
-    write_bounds(stream, "max", &shown, &workunit->max);
-    if (!has_default_flags(workunit))
-        write_flags(stream, workunit);
+    write_start(stream, model, *values);
+    write_bounds(stream, "min", model, &workunit->min);
+    write_bounds(stream, "max", model, &workunit->max);
+    write_flags(stream, model, &workunit->bundle);
     write_areas(stream, workunit);
 }
 

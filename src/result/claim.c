@@ -8,7 +8,7 @@
 
 #include "fit/fit.h"
 #include "input/checks.h"
-#include "input/names.h"
+#include "model/parameters.h"
 #include "report/describe.h"
 #include "report/number.h"
 #include "run/results.h"
@@ -20,19 +20,19 @@ const struct fact_rule kind_rule = {"kind", .words = kind_words};
 const struct fact_rule start_rule = {"start", .words = start_names};
 const struct fact_rule starts_rule = {"starts", .min = 1, .max = MAX_STARTS};
 
-const struct fact_rule fact_rules[FACT_COUNT] = {
-    [FACT_MODEL] = {"model", .words = model_names},
-    [FACT_MODFIT] = {"modfit", .words = switch_words},
-    [FACT_BROKEN_POWER_LAW] = {"broken_power_law", .words = switch_words},
-    [FACT_AUX_TERM] = {"aux_term", .words = switch_words},
-    [FACT_SGR_COORDINATES] = {"sgr_coordinates", .words = switch_words},
-    [FACT_WEDGE] = {"wedge", .min = 0, .max = MAX_WEDGE},
-    [FACT_CONVOLVE] = {"convolve", .min = 1, .max = MAX_CONVOLVE},
-    [FACT_STREAMS] = {"stream_count", .min = 0, .max = MAX_STREAMS},
-    [FACT_STARS] = {"star_count", .min = 1, .max = MAX_STARS},
-    [FACT_VALUES] = {"value_count", .min = 0, .max = MAX_PARAMETERS},
-    [FACT_SETS] = {"set_count", .min = 1, .max = MAX_SETS},
-};
+struct fact_rule fact_rule(int fact)
+{
+    static const struct fact_rule counts[FACT_COUNT] = {
+        [FACT_STARS] = {"star_count", .min = 1, .max = MAX_STARS},
+        [FACT_VALUES] = {"value_count", .min = 0, .max = MAX_PARAMETERS},
+        [FACT_SETS] = {"set_count", .min = 1, .max = MAX_SETS},
+    };
+    if (fact >= SWITCH_COUNT)
+        return counts[fact];
+    const struct model_switch *row = &model_switches[fact];
+    return (struct fact_rule){row->key, row->min, row->max,
+                              row->kind == ON_OR_OFF ? switch_words : row->words};
+}
 
 struct fact_text fact_text(const struct fact_rule *rule, int value)
 {
@@ -46,22 +46,16 @@ struct fact_text fact_text(const struct fact_rule *rule, int value)
 
 struct work work_of(const struct workunit *workunit)
 {
-    const struct model *model = &workunit->model;
-    return (struct work){
-        .fingerprint = workunit_fingerprint(workunit),
-        .facts = {[FACT_MODEL] = (int)model->variant,
-                  [FACT_MODFIT] = model->modfit,
-                  [FACT_BROKEN_POWER_LAW] = model->broken_power_law,
-                  [FACT_AUX_TERM] = model->aux_term,
-                  [FACT_SGR_COORDINATES] = model->sgr_coordinates,
-                  [FACT_WEDGE] = model->wedge,
-                  [FACT_CONVOLVE] = model->convolve,
-                  [FACT_STREAMS] = model->stream_count,
-                  [FACT_STARS] = (int)workunit->star_count,
+    struct work work = {
+        .fingerprint = fingerprint_of(&workunit->problem, &workunit->bundle),
+        .facts = {[FACT_STARS] = (int)workunit->star_count,
                   [FACT_VALUES] = workunit->free_count,
                   [FACT_SETS] = (int)workunit->set_count},
         .sets = workunit->sets,
     };
+    for (int which = 0; which < SWITCH_COUNT; which++)
+        work.facts[which] = switch_value(&workunit->problem.model, which);
+    return work;
 }
 
 static bool fact_matches(const struct fact_rule *rule, int value, int expected,
@@ -75,9 +69,11 @@ static bool fact_matches(const struct fact_rule *rule, int value, int expected,
 bool work_matches(const struct work *work, const struct work *expected,
                   struct starsift_error *error)
 {
-    for (int i = 0; i < FACT_COUNT; i++)
-        if (!fact_matches(&fact_rules[i], work->facts[i], expected->facts[i], error))
+    for (int i = 0; i < FACT_COUNT; i++) {
+        struct fact_rule rule = fact_rule(i);
+        if (!fact_matches(&rule, work->facts[i], expected->facts[i], error))
             return false;
+    }
     size_t width = (size_t)work->facts[FACT_VALUES];
     for (size_t i = 0; i < width * (size_t)work->facts[FACT_SETS]; i++)
         if (work->sets[i] != expected->sets[i])

@@ -3,20 +3,14 @@
 #ifndef STARSIFT_RESULT_CLAIM_H
 #define STARSIFT_RESULT_CLAIM_H
 
-#include "input/fingerprint.h"
 #include "input/text.h"
+#include "input/workunit.h"
+#include "model/fingerprint.h"
 
 // In the order of a result file's lines.
 enum fact {
-    FACT_MODEL,
-    FACT_MODFIT,
-    FACT_BROKEN_POWER_LAW,
-    FACT_AUX_TERM,
-    FACT_SGR_COORDINATES,
-    FACT_WEDGE,
-    FACT_CONVOLVE,
-    FACT_STREAMS,
-    FACT_STARS,
+    FACT_STREAMS = SWITCH_STREAM_COUNT, // the model's switches come first
+    FACT_STARS = SWITCH_COUNT,
     FACT_VALUES, // in one set
     FACT_SETS,
     FACT_COUNT,
@@ -29,7 +23,7 @@ struct fact_rule {
     const char *const *words; // NULL-ended, or NULL for a number
 };
 
-extern const struct fact_rule fact_rules[FACT_COUNT];
+struct fact_rule fact_rule(int fact);
 
 struct fact_text {
     char text[16];

@@ -107,8 +107,11 @@ static void put_work(struct writer *writer, enum kind kind, const struct workuni
     put_fact(writer, &(struct fact_rule){.label = version_label}, FORMAT_VERSION);
     put_fact(writer, &kind_rule, (int)kind);
     put_line(writer, "fingerprint", work.fingerprint.hex);
-    for (int i = 0; i < FACT_COUNT; i++)
-        put_fact(writer, &fact_rules[i], work.facts[i]);
+    for (int i = 0; i < FACT_COUNT; i++) {
+        struct fact_rule rule = fact_rule(i);
+        if (i >= SWITCH_COUNT || switch_is_recorded(i, work.facts[i]))
+            put_fact(writer, &rule, work.facts[i]);
+    }
 }
 
 static void put_means(struct writer *writer, const struct run_summary *summary)
@@ -271,9 +274,14 @@ static bool take_work(const struct reader *reader, struct work *work)
         return refuse(reader, "the fingerprint '%s' is not %zu hex digits", excerpt_of(hex).text,
                       digits);
     memcpy(work->fingerprint.hex, hex.start, digits);
-    for (int i = 0; i < FACT_COUNT; i++)
-        if (!take_fact(reader, &fact_rules[i], &work->facts[i]))
+    for (int i = 0; i < FACT_COUNT; i++) {
+        struct fact_rule rule = fact_rule(i);
+        struct span ahead = reader->text->unread;
+        bool is_optional = i >= FIRST_OPTIONAL_SWITCH && i < SWITCH_COUNT;
+        if ((!is_optional || span_take(&ahead, rule.label)) &&
+            !take_fact(reader, &rule, &work->facts[i]))
             return false;
+    }
     return true;
 }
 

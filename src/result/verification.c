@@ -55,7 +55,8 @@ bool admit_found_set(const struct claim *claim, const struct workunit *workunit,
     workunit_extract_set(workunit, &admitted, set);
     if (stray >= 0)
         return fail(error, STARSIFT_REFUSED, "%s: %s is %s, outside its bounds", claim->path,
-                    parameter_name(stray).text, number_short(found.values[stray]).text);
+                    parameter_name(&workunit->problem.model, stray).text,
+                    number_short(found.values[stray]).text);
     return claim->fitnesses[0] != FAILED_FITNESS ||
            fail(error, STARSIFT_REFUSED, "%s: a search that ends has a finite fitness",
                 claim->path);

@@ -2,8 +2,9 @@
 #ifndef STARSIFT_RUN_CHECKPOINT_H
 #define STARSIFT_RUN_CHECKPOINT_H
 
-#include "input/fingerprint.h"
+#include "input/workunit.h"
 #include "integral/grid_position.h"
+#include "model/fingerprint.h"
 #include "run/results.h"
 #include "run/settings.h"
 

@@ -33,13 +33,6 @@ static struct background_parameters background_freedom(const struct workunit *wo
     return marks.background;
 }
 
-bool workunit_is_smooth(const struct workunit *workunit)
-{
-    struct background_parameters is_free = background_freedom(workunit);
-    bool r0_moves = workunit->model.variant == MODEL_CLASSIC && is_free.r0 != 0;
-    return !workunit->model.broken_power_law || (is_free.q == 0 && !r0_moves);
-}
-
 static bool allocate_star_sums(struct objective *objective, struct starsift_error *error)
 {
     const struct plan *plan = objective->plan;

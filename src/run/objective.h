@@ -24,8 +24,4 @@ void objective_free(struct objective *objective);
 bool objective_evaluate(struct objective *objective, const double *set, double *fitness,
                         double *gradient, struct starsift_error *error);
 
-// False if the fitness jumps as a free parameter moves: the broken power law with q or r0 free. The
-// gradient then holds between the jumps, and says nothing of them.
-bool workunit_is_smooth(const struct workunit *workunit);
-
 #endif

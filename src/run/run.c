@@ -31,11 +31,12 @@ static void resume(struct run *run)
     const struct settings *settings = &run->plan->settings;
     if (!settings->checkpoint_directory)
         return;
-    run->key = (struct checkpoint_key){.directory = settings->checkpoint_directory,
-                                       .fingerprint = workunit_fingerprint(run->workunit),
-                                       .method = settings->method,
-                                       .precision = settings->precision,
-                                       .tolerance = settings->tolerance};
+    run->key = (struct checkpoint_key){
+        .directory = settings->checkpoint_directory,
+        .fingerprint = fingerprint_of(&run->workunit->problem, &run->workunit->bundle),
+        .method = settings->method,
+        .precision = settings->precision,
+        .tolerance = settings->tolerance};
     run->may_save = !(run->plan->gpu && settings->no_gpu_checkpoints);
     if (!settings->ignore_checkpoint &&
         checkpoint_load(&run->key, run->workunit, &run->state, &run->host->warnings))

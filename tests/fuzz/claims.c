@@ -14,9 +14,8 @@ static void require_work(const struct work *work)
     const int *facts = work->facts;
     require(strlen(work->fingerprint.hex) == sizeof work->fingerprint.hex - 1);
     for (int i = 0; i < FACT_COUNT; i++)
-        require(fact_rules[i].words
-                    ? fact_rules[i].words[facts[i]] != NULL
-                    : facts[i] >= fact_rules[i].min && facts[i] <= fact_rules[i].max);
+        require(fact_rule(i).words ? fact_rule(i).words[facts[i]] != NULL
+                                   : facts[i] >= fact_rule(i).min && facts[i] <= fact_rule(i).max);
     require_finite(work->sets, (size_t)facts[FACT_SETS] * (size_t)facts[FACT_VALUES]);
 }
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "input/checks.h"
-#include "input/fingerprint.h"
-#include "input/names.h"
+#include "model/fingerprint.h"
+#include "model/parameters.h"
 #include "report/fit_report.h"
 #include "report/report.h"
 #include "tests/fuzz/fuzz.h"
@@ -83,7 +83,8 @@ static bool same_or_absent(double one, double other)
 // The fingerprint covers all but the bounds.
 static void require_same(const struct workunit *copy, const struct workunit *original)
 {
-    require(strcmp(workunit_fingerprint(copy).hex, workunit_fingerprint(original).hex) == 0);
+    require(strcmp(fingerprint_of(&copy->problem, &copy->bundle).hex,
+                   fingerprint_of(&original->problem, &original->bundle).hex) == 0);
     for (int i = 0; i < original->free_count; i++) {
         int index = original->free_index[i];
         require(same_or_absent(copy->min.values[index], original->min.values[index]));

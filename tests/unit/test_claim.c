@@ -52,7 +52,7 @@ static void the_frozen_sample_is_read(void **state)
     assert_false(claim.is_log);
     assert_string_equal(claim.work.fingerprint.hex, "3983601ac9710049562e1163055691d1");
     const int facts[FACT_COUNT] = {
-        MODEL_THICK_DISK, true, false, false, false, 19, 120, 3, 200, 20, 2};
+        MODEL_THICK_DISK, true, false, false, false, 19, 120, 3, 0, 200, 20, 2};
     assert_memory_equal(claim.work.facts, facts, sizeof facts);
     assert_int_equal(claim.set_count, 2);
     assert_true(claim.fitnesses[0] == -3.2259643525778956 && claim.fitnesses[1] == -999);

@@ -19,7 +19,7 @@ static const char frozen[] = "74def3e9f5c9747dc7b6d178a8008f77";
 
 static bool is_frozen(const struct workunit *workunit)
 {
-    struct fingerprint fingerprint = workunit_fingerprint(workunit);
+    struct fingerprint fingerprint = fingerprint_of(&workunit->problem, &workunit->bundle);
     return strcmp(fingerprint.hex, frozen) == 0;
 }
 
@@ -27,7 +27,8 @@ static void the_encoding_is_frozen(void **state)
 {
     struct loaded loaded;
     load_sample(&loaded, *state);
-    struct fingerprint fingerprint = workunit_fingerprint(&loaded.workunit);
+    struct fingerprint fingerprint =
+        fingerprint_of(&loaded.workunit.problem, &loaded.workunit.bundle);
     assert_string_equal(fingerprint.hex, frozen);
     workunit_free(&loaded.workunit);
 }

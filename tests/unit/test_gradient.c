@@ -70,8 +70,8 @@ static int check_gradient(struct workunit *workunit, const struct settings *sett
         double scale = natural_scale(workunit, index), step = 1e-5 * scale;
         double expected = scale * finite_difference(objective, workunit->sets, i, step);
         telling += fabs(expected) > 1e-4;
-        if (!numbers_agree(parameter_name(index).text, scale * gradient[i], expected,
-                           1e-7 + 1e-6 * fabs(expected)))
+        if (!numbers_agree(parameter_name(&workunit->problem.model, index).text,
+                           scale * gradient[i], expected, 1e-7 + 1e-6 * fabs(expected)))
             fail_msg("in wedge %d", workunit->model.wedge);
     }
     objective_free(objective);

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "input/fingerprint.h"
-#include "input/span.h"
+#include "input/workunit.h"
+#include "model/fingerprint.h"
 #include "tests/support/scratch.h"
 
 #define LUA_AREA                                                                                   \
@@ -43,18 +43,19 @@ static inline void load(struct loaded *loaded, struct workunit_source source)
         fail_msg("%s", error.message);
 }
 
-static inline struct fingerprint fingerprint_of(struct workunit_source source)
+static inline struct fingerprint source_fingerprint(struct workunit_source source)
 {
     struct loaded loaded;
     load(&loaded, source);
-    struct fingerprint fingerprint = workunit_fingerprint(&loaded.workunit);
+    struct fingerprint fingerprint =
+        fingerprint_of(&loaded.workunit.problem, &loaded.workunit.bundle);
     workunit_free(&loaded.workunit);
     return fingerprint;
 }
 
 static inline void assert_same_workunit(struct workunit_source one, struct workunit_source other)
 {
-    struct fingerprint first = fingerprint_of(one), second = fingerprint_of(other);
+    struct fingerprint first = source_fingerprint(one), second = source_fingerprint(other);
     assert_string_equal(first.hex, second.hex);
 }
 
@@ -125,7 +126,8 @@ static inline void assert_free_names(const struct workunit *workunit, const char
 {
     char names[1024] = "";
     for (int i = 0; i < workunit->free_count; i++) {
-        struct parameter_name name = parameter_name(workunit->free_index[i]);
+        struct parameter_name name =
+            parameter_name(&workunit->problem.model, workunit->free_index[i]);
         size_t used = strlen(names);
         snprintf(names + used, sizeof names - used, "%s%s", i ? " " : "", name.text);
     }

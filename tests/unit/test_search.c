@@ -53,7 +53,7 @@ static void a_stream_on_the_far_bound_gets_another_start(void **state)
     struct star axis = star_at(stripe_direction(&frame, stream->mu, 0), 1);
     stream->theta = (90 - axis.b) * RADIANS_PER_DEGREE;
     stream->phi = axis.l * RADIANS_PER_DEGREE;
-    stream->r = search->space.bounds[index_of(0, ROLE_R)].high;
+    stream->r = search->space.bounds[STREAM_INDEX(0, r)].high;
     search_choose_finalists(search);
     assert_int_equal(search->finalist_count, 2);
     struct stream_parameters slid = search->finalist_starts[1].streams[0];

@@ -1,6 +1,6 @@
 // XXH3-128 of a list of numbers, each a little-endian IEEE double, with -0 written as 0. Every list
 // inside it follows its own length, so two different workunits never give the same bytes.
-#include "input/fingerprint.h"
+#include "model/fingerprint.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "input/names.h"
+#include "model/parameters.h"
 
 enum { ENCODING_VERSION = 1, BATCH_SIZE = 512 };
 
@@ -44,18 +44,6 @@ static void add_all(struct digest *digest, const double *values, size_t count)
         add(digest, values[i]);
 }
 
-static void add_model(struct digest *digest, const struct model *model)
-{
-    add(digest, model->variant == MODEL_THICK_DISK);
-    add(digest, model->modfit);
-    add(digest, model->broken_power_law);
-    add(digest, model->aux_term);
-    add(digest, model->sgr_coordinates);
-    add(digest, model->wedge);
-    add(digest, model->convolve);
-    add(digest, model->stream_count);
-}
-
 static void add_axis(struct digest *digest, const struct axis *axis)
 {
     add(digest, axis->min);
@@ -63,33 +51,38 @@ static void add_axis(struct digest *digest, const struct axis *axis)
     add(digest, axis->steps);
 }
 
-struct fingerprint workunit_fingerprint(const struct workunit *workunit)
+struct fingerprint fingerprint_of(const struct problem *problem, const struct bundle *bundle)
 {
     struct digest digest = {.count = 0};
     (void)XXH3_128bits_reset(&digest.state);
     add(&digest, ENCODING_VERSION);
-    add_model(&digest, &workunit->model);
-    add_all(&digest, workunit->start.values, (size_t)stream_index(workunit->model.stream_count));
+    const struct model *model = &problem->model;
+    for (int which = 0; which < FIRST_OPTIONAL_SWITCH; which++)
+        add(&digest, switch_value(model, which));
+    add_all(&digest, bundle->start.values, (size_t)model_parameter_count(model));
 
-    add(&digest, workunit->area_count);
-    for (int i = 0; i < workunit->area_count; i++) {
-        add_axis(&digest, &workunit->areas[i].magnitude);
-        add_axis(&digest, &workunit->areas[i].mu);
-        add_axis(&digest, &workunit->areas[i].nu);
+    add(&digest, problem->area_count);
+    for (int i = 0; i < problem->area_count; i++) {
+        add_axis(&digest, &problem->areas[i].magnitude);
+        add_axis(&digest, &problem->areas[i].mu);
+        add_axis(&digest, &problem->areas[i].nu);
     }
 
-    add(&digest, workunit->free_count);
-    for (int i = 0; i < workunit->free_count; i++)
-        add(&digest, workunit->free_index[i]);
-    add(&digest, (double)workunit->set_count);
-    add_all(&digest, workunit->sets, workunit->set_count * (size_t)workunit->free_count);
+    add(&digest, bundle->free_count);
+    for (int i = 0; i < bundle->free_count; i++)
+        add(&digest, bundle->free_index[i]);
+    add(&digest, (double)bundle->set_count);
+    add_all(&digest, bundle->sets, bundle->set_count * (size_t)bundle->free_count);
 
-    add(&digest, (double)workunit->star_count);
-    for (size_t i = 0; i < workunit->star_count; i++) {
-        add(&digest, workunit->stars[i].l);
-        add(&digest, workunit->stars[i].b);
-        add(&digest, workunit->stars[i].r);
+    add(&digest, (double)problem->star_count);
+    for (size_t i = 0; i < problem->star_count; i++) {
+        add(&digest, problem->stars[i].l);
+        add(&digest, problem->stars[i].b);
+        add(&digest, problem->stars[i].r);
     }
+    for (int which = FIRST_OPTIONAL_SWITCH; which < SWITCH_COUNT; which++)
+        if (switch_value(model, which) != 0)
+            add_all(&digest, (double[]){which, switch_value(model, which)}, 2);
     flush(&digest);
 
     XXH128_hash_t hash = XXH3_128bits_digest(&digest.state);
