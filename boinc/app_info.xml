@@ -7,43 +7,43 @@
         <executable/>
     </file_info>
     <file_info>
-        <name>libboinc.so.7</name>
+        <name>@LIBBOINC@</name>
     </file_info>
     <file_info>
-        <name>libboinc_api.so.7</name>
+        <name>@LIBBOINC_API@</name>
     </file_info>
     <file_info>
-        <name>libnlopt.so.0</name>
+        <name>@LIBNLOPT@</name>
     </file_info>
     <app_version>
         <app_name>starsift</app_name>
-        <version_num>100</version_num>
-        <api_version>7.20.5</api_version>
-        <plan_class>mt</plan_class>
+        <version_num>@VERSION@</version_num>
+        <api_version>@API_VERSION@</api_version>
+        <plan_class>starsift_mt</plan_class>
         <avg_ncpus>1</avg_ncpus>
         <file_ref>
             <file_name>starsift</file_name>
             <main_program/>
         </file_ref>
         <file_ref>
-            <file_name>libboinc.so.7</file_name>
+            <file_name>@LIBBOINC@</file_name>
             <copy_file/>
         </file_ref>
         <file_ref>
-            <file_name>libboinc_api.so.7</file_name>
+            <file_name>@LIBBOINC_API@</file_name>
             <copy_file/>
         </file_ref>
         <file_ref>
-            <file_name>libnlopt.so.0</file_name>
+            <file_name>@LIBNLOPT@</file_name>
             <copy_file/>
         </file_ref>
     </app_version>
     <!-- For NVIDIA GPUs -->
     <app_version>
         <app_name>starsift</app_name>
-        <version_num>100</version_num>
-        <api_version>7.20.5</api_version>
-        <plan_class>cuda</plan_class>
+        <version_num>@VERSION@</version_num>
+        <api_version>@API_VERSION@</api_version>
+        <plan_class>starsift_cuda</plan_class>
         <avg_ncpus>0.2</avg_ncpus>
         <coproc>
             <type>NVIDIA</type>
@@ -55,15 +55,15 @@
             <main_program/>
         </file_ref>
         <file_ref>
-            <file_name>libboinc.so.7</file_name>
+            <file_name>@LIBBOINC@</file_name>
             <copy_file/>
         </file_ref>
         <file_ref>
-            <file_name>libboinc_api.so.7</file_name>
+            <file_name>@LIBBOINC_API@</file_name>
             <copy_file/>
         </file_ref>
         <file_ref>
-            <file_name>libnlopt.so.0</file_name>
+            <file_name>@LIBNLOPT@</file_name>
             <copy_file/>
         </file_ref>
     </app_version>

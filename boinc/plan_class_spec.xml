@@ -2,14 +2,14 @@
     <!-- No nthreads_cmdline: starsift takes the number from the client, where a volunteer's
          app_config.xml can change it. -->
     <plan_class>
-        <name>mt</name>
+        <name>starsift_mt</name>
         <min_libc_version>235</min_libc_version>
         <min_ncpus>1</min_ncpus>
         <max_threads>4</max_threads>
         <projected_flops_scale>1</projected_flops_scale>
     </plan_class>
     <plan_class>
-        <name>cuda</name>
+        <name>starsift_cuda</name>
         <min_libc_version>235</min_libc_version>
         <gpu_type>nvidia</gpu_type>
         <cuda/>

@@ -231,34 +231,39 @@ static bool set_stopped(const struct campaign *campaign, bool stopped, struct st
                    integer(stopped), integer(campaign->id));
 }
 
-// BOINC then reports it to the assimilator as failed.
-static bool cancel_job(const struct project *project, const struct task *task,
+// BOINC then reports it to the assimilator as failed. An unsent task may have become a job just
+// before its submit was killed, so it is tried too. cancel_jobs says "No workunit named" of any
+// look-up that fails, so only for such a task, and with no complaint before it, is that a success.
+static bool cancel_job(const struct project *project, const struct task *task, bool is_unsent,
                        struct starsift_error *error)
 {
     struct job_name name = job_name(task);
     struct program_output output;
     return project_run(project, (const char *[]){"cancel_jobs", "--name", name.text, NULL}, &output,
                        error) ||
-           strstr(output.text, "No workunit named");
+           (is_unsent && strstr(output.text, "No workunit named") == output.text);
 }
 
-// An unsent task may have become a job just before its submit was killed, so those are tried too.
+// A job that cannot be cancelled is no reason to leave the others.
 static bool cancel_jobs(const struct campaign *campaign, struct starsift_error *error)
 {
     const struct project *project = &campaign->database->project;
     if (!project_lock(project, error))
         return false;
-    struct query tasks = QUERY(
-        campaign->database, "SELECT id FROM task WHERE campaign = ? AND state IN ('unsent', 'out')",
-        integer(campaign->id));
-    bool cancelled = true;
-    while (cancelled && query_next(&tasks)) {
+    struct query tasks = QUERY(campaign->database,
+                               "SELECT id, state = 'unsent' FROM task"
+                               " WHERE campaign = ? AND state IN ('unsent', 'out')",
+                               integer(campaign->id));
+    size_t left = 0;
+    while (query_next(&tasks)) {
         struct task task;
-        cancelled =
-            task_numbered(campaign->database, sqlite3_column_int64(tasks.row, 0), &task, error) &&
-            cancel_job(project, &task, error);
+        left +=
+            !task_numbered(campaign->database, sqlite3_column_int64(tasks.row, 0), &task, error) ||
+            !cancel_job(project, &task, sqlite3_column_int(tasks.row, 1), error);
     }
-    return query_end(&tasks, error) && cancelled;
+    return query_end(&tasks, error) &&
+           (left == 0 || fail(error, SERVER_FAULT, "%s is stopped, but %zu job%s not cancelled: %s",
+                              campaign->name, left, left == 1 ? " is" : "s are", error->message));
 }
 
 static bool stop(struct campaign *campaign, const struct request *request,

@@ -414,6 +414,11 @@ static bool count_result(const struct campaign *campaign, const struct task *tas
 bool server_assimilate(const struct request *request, struct starsift_error *error)
 {
     bool failed = request->error_mask >= 0;
+    if (request->operand_count == 1)
+        warn(&printed_warnings,
+             "job %s failed, but BOINC before release 1.6 does not say which task that is, so it "
+             "stays out",
+             request->operands[0]);
     struct upload upload = upload_at(request->operands[failed ? 0 : 1]);
     struct database database;
     struct campaign campaign;

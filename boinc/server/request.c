@@ -168,8 +168,12 @@ static bool check_operands(const struct request *request, const struct parser *p
 {
     int fewest = commands[request->command].fewest_operands;
     int most = commands[request->command].most_operands;
-    if (request->command == SERVER_ASSIMILATE)
-        fewest = most = request->error_mask >= 0 ? most : fewest;
+    if (request->command == SERVER_ASSIMILATE && request->error_mask < 0)
+        most = fewest;
+    else if (request->command == SERVER_ASSIMILATE) // BOINC before 1.6 gives JOB_ID alone
+        fewest = request->operand_count == 1 && span_has_only(span_of(*request->operands), DIGITS)
+                     ? 1
+                     : most;
     const struct usage *usage = usage_of(request->command);
     if (request->operand_count > most)
         return refuse_operand(parser, request->operands[most]);

@@ -31,7 +31,8 @@ def field(name, text):
 
 
 def flags_of(element):
-    return [f"<{child.tag}/>\n" for child in element if child.text is None]
+    return [f"<{child.tag}/>\n" if child.text is None else elements(sticky_lifetime=child.text)
+            for child in element if child.text is None or child.tag == "sticky_lifetime"]
 
 
 @dataclass
@@ -92,7 +93,7 @@ class Project(ThreadingHTTPServer):
 
     def app_version(self, resources):
         """As BOINC's update_versions would make it from version.xml."""
-        (folder,) = DIST.glob(f"project/apps/starsift/*/{PLATFORM}__mt")
+        (folder,) = DIST.glob(f"project/apps/starsift/*/{PLATFORM}__starsift_mt")
         version = ElementTree.parse(folder / "version.xml")
         infos, references = [], []
         for file in version.iter("file"):

@@ -80,7 +80,7 @@ def killed_client_then_abort():
 def anonymous_platform():
     job = small_job(900, steps=(2, 2, 2), convolve=4, extra='stars = "stars.txt"')
     project = Project({"large": job})
-    project.work = project.work.replace("<result>\n", "<result>\n" + elements(plan_class="mt"))
+    project.work = project.work.replace("<result>\n", "<result>\n" + elements(plan_class="starsift_mt"))
     with project, attached_client(project) as client:
         shutil.copytree(DIST / "volunteer", client.project_folder, dirs_exist_ok=True)
         client.start()
