@@ -4,7 +4,7 @@
 
 #include "boinc/server/database.h"
 #include "boinc/server/request.h"
-#include "result/claim.h"
+#include "result/result.h"
 
 enum { MAX_CAMPAIGN_NAME_BYTES = 100 };
 

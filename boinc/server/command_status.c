@@ -6,7 +6,7 @@
 #include "boinc/server/request.h"
 #include "report/describe.h"
 #include "report/number.h"
-#include "result/claim.h"
+#include "result/result.h"
 
 struct status {
     const struct campaign *campaign;

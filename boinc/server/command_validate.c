@@ -1,140 +1,19 @@
 // check, compare and assimilate: what BOINC's script_validator and script_assimilator call.
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "boinc/server/campaign.h"
-#include "boinc/server/database.h"
-#include "boinc/server/project.h"
-#include "boinc/server/request.h"
 #include "cli/console.h"
-#include "fit/space.h"
 #include "report/describe.h"
-#include "report/number.h"
-#include "result/claim.h"
 #include "result/result_file.h"
 #include "result/verification.h"
-#include "run/objective.h"
 
 // A file that a host sent, under the name that BOINC gave it.
 struct upload {
     const char *path, *name;
     struct task_reference reference; // its id is 0 if the name is not of a task's form
 };
-
-// A set within the workunit's bounds, and the server's own figure for it.
-struct proven_fit {
-    double fitness; // FAILED_FITNESS if the claim has no such set
-    double set[MAX_PARAMETERS];
-};
-
-enum {
-    SAMPLED_SETS = 20,    // a host that skips a fifth of its sets passes once in 87 tries
-    MOST_CANDIDATES = 20, // for a bundle's best
-};
-
-struct audit {
-    const struct claim *claim;
-    const struct workunit *workunit;
-    struct objective *objective;
-    struct starsift_error *error;
-};
-
-// The truth is FAILED_FITNESS where the server has no figure to hold against the claim.
-static bool check_set(const struct audit *audit, size_t index, const double *set, double *truth)
-{
-    double claimed = audit->claim->fitnesses[index], difference = 0;
-    return objective_evaluate(audit->objective, set, truth, NULL, audit->error) &&
-           (*truth == FAILED_FITNESS ||
-            fitnesses_agree(claimed, *truth, DEFAULT_FITNESS_TOLERANCE, &difference) ||
-            fail(audit->error, STARSIFT_REFUSED,
-                 "%s: the fitness of set %zu is given as %s, but is %s", audit->claim->path,
-                 index + 1, number_short(claimed).text, number_short(*truth).text));
-}
-
-static bool check_search(const struct audit *audit, struct proven_fit *best)
-{
-    return admit_found_set(audit->claim, audit->workunit, best->set, audit->error) &&
-           check_set(audit, 0, best->set, &best->fitness) &&
-           (best->fitness != FAILED_FITNESS ||
-            fail(audit->error, STARSIFT_REFUSED,
-                 "%s: no search ends there, as the reduced method gives that set no fitness",
-                 audit->claim->path));
-}
-
-static bool check_sample(const struct audit *audit)
-{
-    uint64_t seed = 0;
-    if (getentropy(&seed, sizeof seed) != 0)
-        return fail(audit->error, SERVER_FAULT, "the system gives no random seed: %s",
-                    strerror(errno));
-    size_t sample[SAMPLED_SETS], set_count = audit->workunit->set_count;
-    size_t count = set_count < SAMPLED_SETS ? set_count : SAMPLED_SETS;
-    draw_sample(sample, count, set_count, seed);
-    double truth = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!check_set(audit, sample[i], workunit_set(audit->workunit, sample[i]), &truth))
-            return false;
-    return true;
-}
-
-// The set with the highest claim among those that are within bounds and not `tried`, or SIZE_MAX.
-static size_t next_candidate(const struct audit *audit, const struct space *space,
-                             const bool *tried)
-{
-    size_t candidate = SIZE_MAX;
-    double highest = FAILED_FITNESS;
-    for (size_t i = 0; i < audit->workunit->set_count; i++) {
-        if (tried[i] || audit->claim->fitnesses[i] <= highest)
-            continue;
-        union parameters parameters =
-            workunit_parameters(audit->workunit, workunit_set(audit->workunit, i));
-        if (space_admit(space, &parameters) < 0) {
-            candidate = i;
-            highest = audit->claim->fitnesses[i];
-        }
-    }
-    return candidate;
-}
-
-static bool check_best_set(const struct audit *audit, struct proven_fit *best)
-{
-    const struct workunit *workunit = audit->workunit;
-    struct space space;
-    bool *tried = allocate(workunit->set_count, sizeof *tried, audit->error);
-    bool holds = tried && space_init(&space, workunit, NULL, audit->error);
-    for (int i = 0; holds && i < MOST_CANDIDATES && best->fitness == FAILED_FITNESS; i++) {
-        size_t candidate = next_candidate(audit, &space, tried);
-        if (candidate == SIZE_MAX)
-            break;
-        tried[candidate] = true;
-        memcpy(best->set, workunit_set(workunit, candidate),
-               (size_t)workunit->free_count * sizeof *best->set);
-        holds = check_set(audit, candidate, best->set, &best->fitness);
-    }
-    free(tried);
-    return holds;
-}
-
-// The claim is a result file of this very workunit. Fails with STARSIFT_REFUSED if it is false.
-static bool audit_claim(const struct claim *claim, const struct workunit *workunit,
-                        struct proven_fit *best, struct starsift_error *error)
-{
-    const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
-    const struct warnings unheard = {0};
-    struct audit audit = {claim, workunit, objective_create(workunit, &one_core, &unheard, error),
-                          error};
-    *best = (struct proven_fit){.fitness = FAILED_FITNESS};
-    bool holds = audit.objective && (claim->order.kind == KIND_SEARCH
-                                         ? check_search(&audit, best)
-                                         : check_best_set(&audit, best) && check_sample(&audit));
-    objective_free(audit.objective);
-    return holds;
-}
 
 static struct upload upload_at(const char *path)
 {
@@ -143,15 +22,13 @@ static struct upload upload_at(const char *path)
     return (struct upload){path, name, task_reference(name)};
 }
 
-// For a failure to read one. The status becomes STARSIFT_REFUSED if the file is at fault, and
-// otherwise SERVER_FAULT. Always false.
+// For a failure to read one. The status becomes STARSIFT_REFUSED or SERVER_FAULT. Always false.
 // A volunteer must not lose credit because the server lacks memory, a permission or its disk. But
 // a missing file was never uploaded, and no wait will bring it.
 static bool blame_upload_or_server(const char *path, struct starsift_error *error)
 {
-    bool is_servers_fault = error->status == STARSIFT_OUT_OF_MEMORY ||
-                            (access(path, R_OK) != 0 && errno != ENOENT && errno != ENOTDIR);
-    error->status = is_servers_fault ? SERVER_FAULT : STARSIFT_REFUSED;
+    bool is_hosts_fault = error->status == STARSIFT_REFUSED || file_is_missing(path);
+    error->status = is_hosts_fault ? STARSIFT_REFUSED : SERVER_FAULT;
     return false;
 }
 
@@ -178,8 +55,8 @@ struct validation {
     const struct task *task;
     struct upload upload;
     struct workunit workunit; // as it was sent
-    struct claim claim;
-    struct proven_fit best;
+    struct result result;
+    struct checked_set best;
 };
 
 static bool load_workunit(struct validation *validation, struct starsift_error *error)
@@ -198,17 +75,16 @@ static bool examine(struct validation *validation, struct starsift_error *error)
 {
     const char *path = validation->upload.path;
     const struct workunit *workunit = &validation->workunit;
-    struct claim *claim = &validation->claim;
+    struct result *result = &validation->result;
     struct order order = task_order(validation->task);
-    if (!claim_read_for_audit(claim, path, result_file_max_bytes(workunit, workunit->set_count),
-                              error))
+    if (!result_read_to_recompute(result, path,
+                                  result_file_max_bytes(workunit, workunit->set_count), error))
         return blame_upload_or_server(path, error);
-    if (claim->is_log)
+    if (result->is_log)
         return fail(error, STARSIFT_REFUSED, "%s: is a log, not a result file", path);
-    if (!order_matches(&claim->order, &order, error))
+    if (!order_matches(&result->order, &order, error))
         return fail(error, STARSIFT_REFUSED, "%s: is for another job: %s", path, error->message);
-    return claim_is_for(claim, workunit, error) &&
-           audit_claim(claim, workunit, &validation->best, error);
+    return result_audit(result, workunit, &validation->best, error);
 }
 
 static bool record(const struct validation *validation, const char *refusal, struct span parameters,
@@ -228,14 +104,15 @@ static bool record(const struct validation *validation, const char *refusal, str
 // Only numbers are kept, written anew, so no text of the host's reaches an export.
 static bool record_acceptance(const struct validation *validation, struct starsift_error *error)
 {
-    const struct claim *claim = &validation->claim;
+    const struct result *result = &validation->result;
     struct memory_file parameters = {0}, fitnesses = {0};
-    bool recorded = memory_file_rows(&parameters, validation->best.set, 1,
-                                     validation->workunit.free_count, error) &&
-                    (validation->task->kind != TASK_BUNDLE ||
-                     memory_file_rows(&fitnesses, claim->fitnesses, claim->set_count, 1, error)) &&
-                    record(validation, NULL, memory_file_text(&parameters),
-                           memory_file_text(&fitnesses), error);
+    bool recorded =
+        memory_file_rows(&parameters, validation->best.values, 1, validation->workunit.free_count,
+                         error) &&
+        (validation->task->kind != TASK_BUNDLE ||
+         memory_file_rows(&fitnesses, result->fitnesses, result->set_count, 1, error)) &&
+        record(validation, NULL, memory_file_text(&parameters), memory_file_text(&fitnesses),
+               error);
     memory_file_free(&parameters);
     memory_file_free(&fitnesses);
     return recorded;
@@ -267,39 +144,39 @@ static bool validate_upload(const struct campaign *campaign, const struct task *
         return false;
     struct validation validation = {.campaign = campaign, .task = task, .upload = upload};
     bool valid = is_accepted || try_upload(&validation, error);
-    claim_free(&validation.claim);
+    result_free(&validation.result);
     workunit_free(&validation.workunit);
     return valid;
 }
 
-static bool read_upload(struct claim *claim, const char *path, struct starsift_error *error)
+static bool read_upload(struct result *result, const char *path, struct starsift_error *error)
 {
-    return claim_read(claim, path, error) || blame_upload_or_server(path, error);
+    return result_read(result, path, error) || blame_upload_or_server(path, error);
 }
 
 static bool check_form(const struct request *request, struct starsift_error *error)
 {
-    struct claim claim;
-    if (!read_upload(&claim, request->operands[0], error))
+    struct result result;
+    if (!read_upload(&result, request->operands[0], error))
         return false;
-    printf("Well formed: a %s of %zu set%s.\n", claim.is_log ? "log" : "result file",
-           claim.set_count, plural(claim.set_count));
-    claim_free(&claim);
+    printf("Well formed: a %s of %zu set%s.\n", result.is_log ? "log" : "result file",
+           result.set_count, plural(result.set_count));
+    result_free(&result);
     return true;
 }
 
 static bool compare_figures(const struct request *request, struct starsift_error *error)
 {
-    struct claim first = {0}, second = {0};
+    struct result first = {0}, second = {0};
     double difference = 0;
     bool match = read_upload(&first, request->operands[0], error) &&
                  read_upload(&second, request->operands[1], error) &&
-                 claims_match(&first, &second, request->tolerance, &difference, error);
+                 result_matches(&first, &second, request->tolerance, &difference, error);
     if (match)
         printf("They match: %zu set%s, largest difference %.2g, allowed %g.\n", first.set_count,
                plural(first.set_count), difference, request->tolerance);
-    claim_free(&first);
-    claim_free(&second);
+    result_free(&first);
+    result_free(&second);
     return match;
 }
 
@@ -371,7 +248,7 @@ static bool keep_upload(const struct request *request, struct upload upload,
     if (!project_find(&project, request->project_folder, error))
         return blame_server(error);
     struct file_content content;
-    if (!file_read(upload.path, MAX_RESULT_BYTES, &content, error)) {
+    if (!result_bytes_read(upload.path, MAX_RESULT_BYTES, &content, error)) {
         (void)blame_upload_or_server(upload.path, error);
         return only_warn_of_refusal(error);
     }

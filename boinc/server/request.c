@@ -5,7 +5,7 @@
 
 #include "fit/fit.h"
 #include "report/describe.h"
-#include "result/claim.h"
+#include "result/result.h"
 
 static const struct {
     struct usage usage;

@@ -31,8 +31,10 @@ static bool cannot_write(const char *path, struct starsift_error *error)
 
 static bool too_long(const char *path, size_t max_size, struct starsift_error *error)
 {
-    return fail(error, STARSIFT_BAD_INPUT, "%s: is longer than the limit of %zu bytes", path,
-                max_size);
+    error_set(error, STARSIFT_BAD_INPUT, "%s: is longer than the limit of %zu bytes", path,
+              max_size);
+    errno = EFBIG;
+    return false;
 }
 
 // Memory ran out. If the rest of a pipe is past the limit anyway, that is the better cause to give.
@@ -84,6 +86,7 @@ bool file_read(const char *path, size_t max_size, struct file_content *content,
                struct starsift_error *error)
 {
     *content = (struct file_content){0};
+    errno = 0;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return cannot_read(path, error);
@@ -99,6 +102,12 @@ bool file_read(const char *path, size_t max_size, struct file_content *content,
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+bool file_is_missing(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? S_ISDIR(status.st_mode) : errno == ENOENT || errno == ENOTDIR;
 }
 
 bool file_is_ordinary(const char *path)

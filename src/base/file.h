@@ -12,11 +12,15 @@ struct file_content {
     size_t size;
 };
 
-// Pipes work too. A file longer than `max_size` bytes is refused without being read in full.
+// Pipes work too. A file longer than `max_size` bytes is refused without being read in full,
+// and errno is then EFBIG.
 bool file_read(const char *path, size_t max_size, struct file_content *content,
                struct starsift_error *error);
 
 bool file_exists(const char *path);
+
+// Whether there surely is no file. False also where that cannot be found out.
+bool file_is_missing(const char *path);
 
 // Whether it is a stored file with something in it, so that reading it waits for no one.
 bool file_is_ordinary(const char *path);

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/overwrite.h"
 #include "input/span.h"
-#include "result/claim.h"
+#include "result/result.h"
 
 // MilkyWay@home's names.
 static const char default_parameter_path[] = "astronomy_parameters.txt";

@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "fit/fit.h"
-#include "result/claim.h"
+#include "result/result.h"
 
 #define FIELD(member) offsetof(struct options, member)
 
@@ -133,7 +133,7 @@ static const struct option simulate_options[] = {
 
 static const struct option verify_options[] = {
     {"no-sets", 0, OPTION_SWITCH, FIELD(no_sets),
-     .help = "the job had no sets; without this or any sets, a result file's own are taken"},
+     .help = "the job had no sets (the default)"},
     {"streams", 0, OPTION_INTEGER, FIELD(stream_count), "N", .max = MAX_STREAMS,
      .help = "as given to the fit that is verified"},
     {"fitness-tolerance", 0, OPTION_REAL, FIELD(fitness_tolerance), "X",

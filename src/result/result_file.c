@@ -9,7 +9,7 @@
 
 #include "report/describe.h"
 #include "report/number.h"
-#include "result/claim.h"
+#include "result/result.h"
 #include "run/settings.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -127,15 +127,15 @@ static void put_means(struct writer *writer, const struct run_summary *summary)
 }
 
 static void put_set(struct writer *writer, const struct workunit *workunit, size_t index,
-                    const double *set, struct set_result result)
+                    const double *set, struct set_result evaluation)
 {
     int components = model_component_count(&workunit->model);
     put_fact(writer, &(struct fact_rule){.label = "set"}, (int)index + 1);
     put_numbers(writer, "parameters", set, workunit->free_count);
-    put_numbers(writer, "integrals", result.integrals, components);
-    put_numbers(writer, "likelihoods", result.likelihoods, components);
-    put_numbers(writer, "estimated_error", &result.estimated_error, 1);
-    put_numbers(writer, "fitness", &result.fitness, 1);
+    put_numbers(writer, "integrals", evaluation.integrals, components);
+    put_numbers(writer, "likelihoods", evaluation.likelihoods, components);
+    put_numbers(writer, "estimated_error", &evaluation.estimated_error, 1);
+    put_numbers(writer, "fitness", &evaluation.fitness, 1);
 }
 
 static void put_end(struct writer *writer)
@@ -300,32 +300,32 @@ static bool take_seed(const struct reader *reader, uint64_t *seed)
 }
 
 // The counts are held against the file's size before they decide how much is allocated.
-static bool make_room(const struct reader *reader, struct claim *claim)
+static bool make_room(const struct reader *reader, struct result *result)
 {
-    const int *facts = claim->work.facts;
-    size_t count = claim->set_count = (size_t)facts[FACT_SETS];
+    const int *facts = result->work.facts;
+    size_t count = result->set_count = (size_t)facts[FACT_SETS];
     size_t numbers = count * numbers_in_set(facts[FACT_VALUES], facts[FACT_STREAMS]);
     if (FEWEST_NUMBER_BYTES * numbers > span_length(reader->text->unread))
         return refuse(reader, "is cut short: too little follows for %zu set%s", count,
                       plural(count));
-    claim->fitnesses = allocate(count, sizeof(double), reader->error);
-    claim->work.sets = allocate(count * (size_t)facts[FACT_VALUES], sizeof(double), reader->error);
-    return claim->fitnesses && claim->work.sets;
+    result->fitnesses = allocate(count, sizeof(double), reader->error);
+    result->work.sets = allocate(count * (size_t)facts[FACT_VALUES], sizeof(double), reader->error);
+    return result->fitnesses && result->work.sets;
 }
 
-static bool take_search(const struct reader *reader, struct claim *claim)
+static bool take_search(const struct reader *reader, struct result *result)
 {
-    struct order *order = &claim->order;
-    int value_count = claim->work.facts[FACT_VALUES], random_start = 0;
-    if (claim->set_count != 1)
-        return refuse(reader, "a search has one set, not %zu", claim->set_count);
-    claim->found = allocate((size_t)value_count, sizeof(double), reader->error);
-    if (!claim->found || !take_fact(reader, &start_rule, &random_start))
+    struct order *order = &result->order;
+    int value_count = result->work.facts[FACT_VALUES], random_start = 0;
+    if (result->set_count != 1)
+        return refuse(reader, "a search has one set, not %zu", result->set_count);
+    result->found = allocate((size_t)value_count, sizeof(double), reader->error);
+    if (!result->found || !take_fact(reader, &start_rule, &random_start))
         return false;
     order->random_start = random_start;
     return take_fact(reader, &starts_rule, &order->start_count) &&
            take_seed(reader, &order->seed) &&
-           take_numbers(reader, "from", value_count, claim->work.sets);
+           take_numbers(reader, "from", value_count, result->work.sets);
 }
 
 // Their words are not held to today's lists, so that a newer application's results still pass.
@@ -341,36 +341,36 @@ static bool skip_means(const struct reader *reader)
     return take_numbers(reader, "tolerance", 1, &tolerance);
 }
 
-static bool take_fitness(const struct reader *reader, struct claim *claim, size_t set)
+static bool take_fitness(const struct reader *reader, struct result *result, size_t set)
 {
-    if (claim->is_for_audit)
-        return take_numbers(reader, "fitness", 1, &claim->fitnesses[set]);
+    if (result->will_be_recomputed)
+        return take_numbers(reader, "fitness", 1, &result->fitnesses[set]);
     struct span word;
     return take_line(reader, "fitness", &word) &&
-           read_fitness(word, set, reader->text->place, &claim->fitnesses[set], reader->error);
+           read_fitness(word, set, reader->text->place, &result->fitnesses[set], reader->error);
 }
 
-static bool take_set(const struct reader *reader, struct claim *claim, size_t set)
+static bool take_set(const struct reader *reader, struct result *result, size_t set)
 {
-    const int *facts = claim->work.facts;
+    const int *facts = result->work.facts;
     int number = 0, components = 1 + facts[FACT_STREAMS];
     if (!take_fact(reader, &(struct fact_rule){"set", 1, MAX_SETS, NULL}, &number))
         return false;
     if ((size_t)number != set + 1)
         return refuse(reader, "expected set %zu, not set %d", set + 1, number);
     double *parameters =
-        claim->found ? claim->found : claim->work.sets + set * (size_t)facts[FACT_VALUES];
+        result->found ? result->found : result->work.sets + set * (size_t)facts[FACT_VALUES];
     return take_numbers(reader, "parameters", facts[FACT_VALUES], parameters) &&
            take_numbers(reader, "integrals", components, NULL) &&
            take_numbers(reader, "likelihoods", components, NULL) &&
-           take_numbers(reader, "estimated_error", 1, NULL) && take_fitness(reader, claim, set);
+           take_numbers(reader, "estimated_error", 1, NULL) && take_fitness(reader, result, set);
 }
 
-static bool take_sets(const struct reader *reader, struct claim *claim)
+static bool take_sets(const struct reader *reader, struct result *result)
 {
-    size_t count = claim->set_count;
+    size_t count = result->set_count;
     for (size_t set = 0; set < count; set++)
-        if (!take_set(reader, claim, set))
+        if (!take_set(reader, result, set))
             return false;
     struct span more;
     return !text_next_line(reader->text, &more) ||
@@ -383,12 +383,13 @@ bool is_result_file(const struct text *text)
     return span_take(&start, version_label);
 }
 
-bool result_file_read(struct claim *claim, struct text *text, struct starsift_error *error)
+bool result_file_read(struct result *result, struct text *text, struct starsift_error *error)
 {
     const struct reader reader = {text, error};
     const char *start = text->unread.start;
-    return take_version(&reader) && take_end(&reader, start) && take_kind(&reader, &claim->order) &&
-           take_work(&reader, &claim->work) && make_room(&reader, claim) &&
-           (claim->order.kind != KIND_SEARCH || take_search(&reader, claim)) &&
-           skip_means(&reader) && take_sets(&reader, claim);
+    return take_version(&reader) && take_end(&reader, start) &&
+           take_kind(&reader, &result->order) && take_work(&reader, &result->work) &&
+           make_room(&reader, result) &&
+           (result->order.kind != KIND_SEARCH || take_search(&reader, result)) &&
+           skip_means(&reader) && take_sets(&reader, result);
 }

@@ -1,4 +1,4 @@
-// Writes the result file, whose format docs/validation.md gives. claim_read reads it back.
+// Writes the result file, whose format docs/validation.md gives. result_read reads it back.
 #ifndef STARSIFT_RESULT_RESULT_FILE_H
 #define STARSIFT_RESULT_RESULT_FILE_H
 

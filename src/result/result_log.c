@@ -2,7 +2,7 @@
 // passed over, and so is BOINC's wrapping. A restart may repeat a tag: the first whole one counts.
 #include <string.h>
 
-#include "result/claim.h"
+#include "result/result.h"
 
 static const struct fact_rule count_rule = {"<number_WUs>", 1, MAX_SETS, NULL};
 static const char fitness_name[] = "search_likelihood";
@@ -19,7 +19,7 @@ struct tag {
 };
 
 struct log {
-    struct claim *claim; // whose set count is that of the sets seen so far
+    struct result *result; // whose set count is that of the sets seen so far
     size_t capacity;
     int announced_count; // 0 until <number_WUs> is found
     bool has_finished;   // whether BOINC's farewell follows the last set's tags
@@ -70,13 +70,13 @@ static bool names_set(struct span name, const char *stem, size_t *set)
 // A fitness of 0, which is impossible, marks one that is yet to be found.
 static bool note_set(struct log *log, size_t set)
 {
-    struct claim *claim = log->claim;
+    struct result *result = log->result;
     if (set >= MAX_SETS)
         return fail_at(log->error, log->place, "more than %d sets, which is the limit", MAX_SETS);
-    if (!RESERVE(claim->fitnesses, log->capacity, set + 1, log->error))
+    if (!RESERVE(result->fitnesses, log->capacity, set + 1, log->error))
         return false;
-    for (; claim->set_count <= set; claim->set_count++) {
-        claim->fitnesses[claim->set_count] = 0;
+    for (; result->set_count <= set; result->set_count++) {
+        result->fitnesses[result->set_count] = 0;
         log->has_finished = false;
     }
     return true;
@@ -92,7 +92,7 @@ static bool take_tag(struct log *log, const struct tag *tag)
             continue;
         if (!note_set(log, set))
             return false;
-        double *fitness = &log->claim->fitnesses[set];
+        double *fitness = &log->result->fitnesses[set];
         if (set_tag_names[i] == fitness_name && tag->is_whole && *fitness == 0)
             return read_fitness(tag->body, set, log->place, fitness, log->error);
     }
@@ -116,9 +116,9 @@ static bool take_line(struct log *log, struct span line)
 // set is missing from a bundle's end.
 static bool check_whole(const struct log *log)
 {
-    const struct claim *claim = log->claim;
-    struct place file = {claim->path, 0};
-    size_t seen = claim->set_count, announced = (size_t)log->announced_count;
+    const struct result *result = log->result;
+    struct place file = {result->path, 0};
+    size_t seen = result->set_count, announced = (size_t)log->announced_count;
     if (seen == 0 && announced == 0)
         return fail_at(log->error, file, "is neither a result file nor a log with result tags");
     if (announced > 0 && seen > announced)
@@ -126,7 +126,7 @@ static bool check_whole(const struct log *log)
                        announced);
     size_t count = announced > 0 ? announced : seen;
     for (size_t set = 0; set < count; set++)
-        if (set >= seen || claim->fitnesses[set] == 0)
+        if (set >= seen || result->fitnesses[set] == 0)
             return fail_at(log->error, file,
                            "is cut short: set %zu of %zu has no whole <%s%.0zu> tag", set + 1,
                            count, fitness_name, set);
@@ -135,9 +135,9 @@ static bool check_whole(const struct log *log)
                    seen);
 }
 
-bool result_log_read(struct claim *claim, struct text *text, struct starsift_error *error)
+bool result_log_read(struct result *result, struct text *text, struct starsift_error *error)
 {
-    struct log log = {.claim = claim, .error = error};
+    struct log log = {.result = result, .error = error};
     for (struct span line; text_next_line(text, &line);) {
         log.place = text->place;
         if (!take_line(&log, span_trimmed(line)))

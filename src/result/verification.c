@@ -1,40 +1,42 @@
 #include "result/verification.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/random.h"
-#include "fit/space.h"
+#include "base/system.h"
+#include "fit/scale.h"
 #include "report/describe.h"
 #include "report/number.h"
+#include "run/objective.h"
 
-struct workunit workunit_with_claimed_sets(const struct workunit *workunit,
-                                           const struct claim *claim)
-{
-    struct workunit copy = *workunit;
-    if (!claim->is_log && claim->work.facts[FACT_VALUES] == workunit->free_count) {
-        copy.sets = claim->work.sets;
-        copy.set_count = claim->set_count;
-    }
-    return copy;
-}
+enum {
+    SAMPLED_SETS = 20,    // a host that skips a fifth of its sets passes once in 87 tries
+    MOST_CANDIDATES = 20, // for a bundle's best
+};
 
-bool claim_is_for(const struct claim *claim, const struct workunit *workunit,
-                  struct starsift_error *error)
+// Of fitness, that a search may have left to gain. A climb ends at gains of 1e-11.
+static const double allowed_gain = 1e-7;
+
+static bool result_is_for(const struct result *result, const struct workunit *workunit,
+                          struct starsift_error *error)
 {
-    if (claim->is_log)
-        return claim->set_count == workunit->set_count ||
+    if (result->is_log)
+        return result->set_count == workunit->set_count ||
                fail(error, STARSIFT_REFUSED,
                     "%s: has %zu set%s, not %zu; a log does not list its sets, so give the job's",
-                    claim->path, claim->set_count, plural(claim->set_count), workunit->set_count);
+                    result->path, result->set_count, plural(result->set_count),
+                    workunit->set_count);
     struct work expected = work_of(workunit);
-    return work_matches(&claim->work, &expected, error) ||
-           fail(error, STARSIFT_REFUSED, "%s: is for other inputs: %s", claim->path,
-                error->message);
+    return work_matches(&result->work, &expected, error) ||
+           fail(error, STARSIFT_REFUSED,
+                "%s: is for other inputs: %s; give the job's own files, flags and sets",
+                result->path, error->message);
 }
 
-// Knuth's selection sampling (Algorithm S).
-void draw_sample(size_t *sample, size_t count, size_t set_count, uint64_t seed)
+// In ascending order, and every choice is equally likely: Knuth's Algorithm S.
+static void draw_sample(size_t *sample, size_t count, size_t set_count, uint64_t seed)
 {
     struct random random = {seed};
     for (size_t set = 0, drawn = 0; drawn < count; set++)
@@ -42,33 +44,186 @@ void draw_sample(size_t *sample, size_t count, size_t set_count, uint64_t seed)
             sample[drawn++] = set;
 }
 
-// Outside its bounds, a stream can slip between the grid's cells and truly score anything.
-bool admit_found_set(const struct claim *claim, const struct workunit *workunit, double *set,
-                     struct starsift_error *error)
-{
-    union parameters start = workunit_parameters(workunit, workunit_set(workunit, 0));
-    union parameters found = workunit_parameters(workunit, claim->found), admitted = found;
+struct checker {
+    const struct result *result;
+    const struct workunit *workunit;
     struct space space;
-    if (!space_init(&space, workunit, claim->order.random_start ? NULL : &start, error))
-        return false;
-    int stray = space_admit(&space, &admitted);
-    workunit_extract_set(workunit, &admitted, set);
-    if (stray >= 0)
-        return fail(error, STARSIFT_REFUSED, "%s: %s is %s, outside its bounds", claim->path,
-                    parameter_name(&workunit->problem.model, stray).text,
-                    number_short(found.values[stray]).text);
-    return claim->fitnesses[0] != FAILED_FITNESS ||
-           fail(error, STARSIFT_REFUSED, "%s: a search that ends has a finite fitness",
-                claim->path);
+    struct objective *objective; // made when it is first needed
+    struct starsift_error *error;
+};
+
+#define refuse(checker, format, ...)                                                               \
+    fail((checker)->error, STARSIFT_REFUSED, "%s: " format, (checker)->result->path, __VA_ARGS__)
+
+// It computes as a fit does, and so gives FAILED_FITNESS for a set that only the whole grid could
+// settle. Such a set may take a minute, and its fitness may be mere rounding, on which honest hosts
+// disagree.
+static bool evaluate(struct checker *checker, const double *set, double *fitness, double *gradient)
+{
+    static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
+    static const struct warnings unheard = {0};
+    if (!checker->objective)
+        checker->objective =
+            objective_create(checker->workunit, &one_core, &unheard, checker->error);
+    return checker->objective &&
+           objective_evaluate(checker->objective, set, fitness, gradient, checker->error);
 }
 
-static bool check_fitnesses(const struct claim *claim, const struct results *truth,
+// A search's best fit must lie within the workunit's bounds. Outside them, a stream can slip
+// between the grid's cells and truly score anything.
+static bool admit_found_set(struct checker *checker, double *set)
+{
+    const struct result *result = checker->result;
+    const struct bundle *bundle = &checker->workunit->bundle;
+    union parameters start = bundle_parameters(bundle, 0);
+    union parameters found = parameters_of_set(bundle, result->found), admitted = found;
+    if (!space_init(&checker->space, checker->workunit, result->order.random_start ? NULL : &start,
+                    checker->error))
+        return false;
+    int outside = space_admit(&checker->space, &admitted);
+    extract_set(bundle, &admitted, set);
+    if (outside >= 0)
+        return refuse(checker, "%s is %s, outside its bounds", parameter_name(outside).text,
+                      number_short(found.values[outside]).text);
+    return result->fitnesses[0] != FAILED_FITNESS ||
+           refuse(checker, "%s", "a search that ends has a finite fitness");
+}
+
+// Refuses the search if these parameters, once within bounds, are better than its best fit.
+static bool check_none_better(struct checker *checker, union parameters parameters, double fitness,
+                              const char *place)
+{
+    double set[MAX_PARAMETERS], other = 0;
+    (void)space_admit(&checker->space, &parameters);
+    extract_set(&checker->workunit->bundle, &parameters, set);
+    return evaluate(checker, set, &other, NULL) &&
+           (other <= fitness + allowed_gain ||
+            refuse(checker, "no search ends there, as the fitness is higher by %.2g %s",
+                   other - fitness, place));
+}
+
+// An optimum may lie on a bound, at a jump or beside sets that have no fitness, where the gradient
+// does not vanish. So only a better set refutes one: the search's own start, or one that a step
+// along the gradient reaches. Steps shrink until even a straight slope would gain too little.
+static bool check_optimum(struct checker *checker, const double *set, double *fitness)
+{
+    const struct space *space = &checker->space;
+    const struct bundle *bundle = &checker->workunit->bundle;
+    double slopes[MAX_PARAMETERS], steepness = 0;
+    if (!evaluate(checker, set, fitness, slopes))
+        return false;
+    if (*fitness == FAILED_FITNESS)
+        return refuse(checker, "%s",
+                      "no search ends there, as the reduced method gives that set no fitness");
+
+    union parameters found = parameters_of_set(bundle, set), moved = found;
+    struct scale scales[MAX_PARAMETERS];
+    for (int i = 0; i < bundle->free_count; i++) {
+        int index = bundle->free_index[i];
+        double bound = slopes[i] > 0 ? space->bounds[index].high : space->bounds[index].low;
+        bool moves = space_can_move(space, index) && !space_jumps_along(space, index) &&
+                     (set[i] != bound || space->wraps[index]);
+        scales[i] = scale_at(&checker->workunit->problem.model, &found, index);
+        slopes[i] = moves ? slopes[i] * scale_slope(&scales[i], set[i]) : 0;
+        steepness += slopes[i] * slopes[i];
+    }
+    // At a curvature of 1 the best step is ln 10. None goes further than a unit of the scales.
+    for (double step = fmin(10, 1 / sqrt(steepness)); step * steepness > allowed_gain; step /= 4) {
+        for (int i = 0; i < bundle->free_count; i++)
+            if (slopes[i] != 0)
+                moved.values[bundle->free_index[i]] = scale_value(
+                    &scales[i], scale_coordinate(&scales[i], set[i]) + step * slopes[i]);
+        if (!check_none_better(checker, moved, *fitness, "a step away"))
+            return false;
+    }
+    return checker->result->order.random_start ||
+           check_none_better(checker, bundle_parameters(bundle, 0), *fitness, "at its start");
+}
+
+// The truth is FAILED_FITNESS where we have no figure to hold against the result's.
+static bool check_set(struct checker *checker, size_t index, const double *set, double *truth)
+{
+    double given = checker->result->fitnesses[index], difference = 0;
+    return evaluate(checker, set, truth, NULL) &&
+           (*truth == FAILED_FITNESS ||
+            fitnesses_agree(given, *truth, DEFAULT_FITNESS_TOLERANCE, &difference) ||
+            refuse(checker, "the fitness of set %zu is given as %s, but is %s", index + 1,
+                   number_short(given).text, number_short(*truth).text));
+}
+
+static bool check_sample(struct checker *checker)
+{
+    const struct bundle *bundle = &checker->workunit->bundle;
+    uint64_t seed = 0;
+    if (!system_random_seed(&seed, checker->error))
+        return false;
+    size_t sample[SAMPLED_SETS];
+    size_t count = bundle->set_count < SAMPLED_SETS ? bundle->set_count : SAMPLED_SETS;
+    draw_sample(sample, count, bundle->set_count, seed);
+    double truth = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!check_set(checker, sample[i], bundle_set(bundle, sample[i]), &truth))
+            return false;
+    return true;
+}
+
+// The set with the highest given fitness among those within bounds and not `tried`, or SIZE_MAX.
+static size_t next_candidate(const struct checker *checker, const bool *tried)
+{
+    const struct bundle *bundle = &checker->workunit->bundle;
+    size_t candidate = SIZE_MAX;
+    double highest = FAILED_FITNESS;
+    for (size_t i = 0; i < bundle->set_count; i++) {
+        if (tried[i] || checker->result->fitnesses[i] <= highest)
+            continue;
+        union parameters parameters = bundle_parameters(bundle, i);
+        if (space_admit(&checker->space, &parameters) < 0) {
+            candidate = i;
+            highest = checker->result->fitnesses[i];
+        }
+    }
+    return candidate;
+}
+
+static bool check_best_set(struct checker *checker, struct checked_set *best)
+{
+    const struct bundle *bundle = &checker->workunit->bundle;
+    bool *tried = allocate(bundle->set_count, sizeof *tried, checker->error);
+    bool holds = tried && space_init(&checker->space, checker->workunit, NULL, checker->error);
+    for (int i = 0; holds && i < MOST_CANDIDATES && best->fitness == FAILED_FITNESS; i++) {
+        size_t candidate = next_candidate(checker, tried);
+        if (candidate == SIZE_MAX)
+            break;
+        tried[candidate] = true;
+        memcpy(best->values, bundle_set(bundle, candidate),
+               (size_t)bundle->free_count * sizeof *best->values);
+        holds = check_set(checker, candidate, best->values, &best->fitness);
+    }
+    free(tried);
+    return holds;
+}
+
+bool result_audit(const struct result *result, const struct workunit *workunit,
+                  struct checked_set *best, struct starsift_error *error)
+{
+    struct checker checker = {result, workunit, .error = error};
+    *best = (struct checked_set){.fitness = FAILED_FITNESS};
+    bool holds = result_is_for(result, workunit, error) &&
+                 (result->found ? admit_found_set(&checker, best->values) &&
+                                      check_set(&checker, 0, best->values, &best->fitness) &&
+                                      check_optimum(&checker, best->values, &best->fitness)
+                                : check_best_set(&checker, best) && check_sample(&checker));
+    objective_free(checker.objective);
+    return holds;
+}
+
+static bool check_fitnesses(const struct result *result, const struct results *truth,
                             struct verification *verification, struct starsift_error *error)
 {
     size_t false_count = 0, first_false = 0;
     verification->checked_count = truth->count;
     for (size_t i = 0; i < truth->count; i++)
-        if (!fitnesses_agree(claim->fitnesses[verification->checked_sets[i]],
+        if (!fitnesses_agree(result->fitnesses[verification->checked_sets[i]],
                              results_at(truth, i).fitness, verification->tolerance,
                              &verification->largest_difference) &&
             false_count++ == 0)
@@ -79,13 +234,13 @@ static bool check_fitnesses(const struct claim *claim, const struct results *tru
     return fail(error, STARSIFT_REFUSED,
                 "%s: the fitness of set %zu is given as %s, but is %s; %zu of %zu recomputed %s "
                 "off by more than %s",
-                claim->path, set + 1, number_short(claim->fitnesses[set]).text,
+                result->path, set + 1, number_short(result->fitnesses[set]).text,
                 number_short(results_at(truth, first_false).fitness).text, false_count,
                 truth->count, false_count == 1 ? "is" : "are",
                 number_short(verification->tolerance).text);
 }
 
-static bool recompute(const struct claim *claim, const struct workunit *sample,
+static bool recompute(const struct result *result, const struct workunit *sample,
                       const struct host *host, struct verification *verification,
                       struct starsift_error *error)
 {
@@ -93,16 +248,16 @@ static bool recompute(const struct claim *claim, const struct workunit *sample,
     settings.checkpoint_directory = NULL;
     struct run *run = run_create(sample, &settings, host, error);
     bool holds = run && run_evaluate(run, error) &&
-                 check_fitnesses(claim, run_results(run), verification, error);
+                 check_fitnesses(result, run_results(run), verification, error);
     run_free(run);
     return holds;
 }
 
-bool claim_verify(const struct claim *claim, const struct workunit *workunit,
-                  const struct host *host, struct verification *verification,
-                  struct starsift_error *error)
+bool result_verify(const struct result *result, const struct workunit *workunit,
+                   const struct host *host, struct verification *verification,
+                   struct starsift_error *error)
 {
-    if (!claim_is_for(claim, workunit, error))
+    if (!result_is_for(result, workunit, error))
         return false;
     struct workunit sample = *workunit;
     if (verification->sample_size > 0 && verification->sample_size < workunit->set_count)
@@ -116,8 +271,12 @@ bool claim_verify(const struct claim *claim, const struct workunit *workunit,
     draw_sample(sets, sample.set_count, workunit->set_count, verification->seed);
     for (size_t i = 0; i < sample.set_count; i++)
         memcpy(sample.sets + i * width, workunit_set(workunit, sets[i]), width * sizeof(double));
-    bool holds = (!claim->found || admit_found_set(claim, workunit, sample.sets, error)) &&
-                 recompute(claim, &sample, host, verification, error);
+    struct checker checker = {result, workunit, .error = error};
+    double fitness = 0;
+    bool holds = (!result->found || admit_found_set(&checker, sample.sets)) &&
+                 recompute(result, &sample, host, verification, error) &&
+                 (!result->found || check_optimum(&checker, sample.sets, &fitness));
+    objective_free(checker.objective);
     free(sample.sets);
     return holds;
 }

@@ -55,6 +55,18 @@ def with_fitness(text, index, fitness):
     return resealed(f"{text[:old.start(1)]}{fitness}{text[old.end(1):]}")
 
 
+def with_found(text, values, fitness):
+    """A sealed search result that ends at other values."""
+    return with_fitness(re.sub(r"^parameters .*\n", "parameters " + sets_text([values]), text,
+                               flags=re.M), 0, fitness)
+
+
+def failing_file(path):
+    """One that opens and then gives an input/output error, as on a bad disk."""
+    path.symlink_to("/proc/self/mem")  # nothing is mapped at its start
+    return path
+
+
 def upstream_log(fitnesses):
     """Standard error as MilkyWay@home's application lays it out, chatter between the sets."""
     lines = ["Not Lua: [string \"parameters_version...\"]:1: '<name>' expected",

@@ -161,6 +161,19 @@ class Submitting(CampaignTest):
         self.searches(1)
         self.assert_counts(valid=1, out=2)
 
+    def test_a_job_that_boinc_does_not_find_is_not_cancelled(self):
+        lost, other = self.searches(2)
+        (self.project.folder / "jobs" / lost.name).unlink()
+        self.assert_says(self.server("stop", "one", "--cancel", status=UNDECIDED),
+                         "1 job is not cancelled", lost.name)
+        self.assertEqual(self.read("project/cancelled"), other.name + "\n")
+
+        self.project.sql("UPDATE task SET state = 'unsent'")  # so it may never have been a job
+        self.server("stop", "one", "--cancel")
+        self.write("project/database_is_down", "")
+        self.assert_says(self.server("stop", "one", "--cancel", status=UNDECIDED),
+                         "2 jobs are not cancelled", "Database error")
+
 
 class Finishing(CampaignTest):
     def test_an_export_leaves_out_the_stars_that_the_campaign_did(self):

@@ -5,7 +5,7 @@ import unittest
 
 from campaigns import INVALID, UNDECIDED, CampaignTest
 from fitting import GRID, ONE_STREAM, SIGMA, changed
-from results import resealed, upstream_log, with_fitness
+from results import failing_file, resealed, upstream_log, with_fitness, with_found
 from support import BAD_CALL, OK, PATIENCE, sets_text, workunit_text
 
 
@@ -35,6 +35,7 @@ class Searches(ResultsTest):
         cases = ((with_fitness(self.good, 0, self.best + 2e-7), "is given as"),
                  (self.project.compute(self.other), "another job: seed is 2, not 1"),
                  (self.project.compute(self.job, "--starts", 1), "starts is 1, not 2"),
+                 (with_found(self.good, ONE_STREAM, self.fitness("truth")), "a step away"),
                  (bundle, "kind is bundle"), (relabelled, "modfit is on"),
                  (self.good[:-30], "cut short"), ("", "empty"),
                  (upstream_log([self.best]), "is a log"),
@@ -54,6 +55,15 @@ class Searches(ResultsTest):
         for _ in range(2):
             self.project.script("check", path, status=INVALID)
         self.assert_counts(out=2, invalid=1)
+
+    def test_an_upload_that_the_disk_fails_to_give_is_not_the_hosts_fault(self):
+        self.write("project/stop_daemons", "")
+        path = self.project.upload(self.job, "")
+        path.unlink()
+        self.project.script("check", failing_file(path), status=UNDECIDED)
+        for upload in (path, failing_file(self.folder / "by_hand_0_r1_0")):
+            self.project.script("assimilate", 1, upload, status=UNDECIDED)
+        self.assert_counts(out=2)
 
     def test_the_servers_own_figure_is_kept(self):
         self.project.deliver(self.job, with_fitness(self.good, 0, self.best + 9e-8))
@@ -78,11 +88,10 @@ class Searches(ResultsTest):
 
     def test_a_late_replica_matches_if_it_is_true_wherever_it_ended(self):
         first = self.project.deliver(self.job, self.good)
-        elsewhere = re.sub(r"^parameters .*$", "parameters " + sets_text([ONE_STREAM]).strip(),
-                           self.good, flags=re.M)
-        late = self.project.upload(self.job, with_fitness(elsewhere, 0, self.fitness("truth")), 1)
-        self.project.script("compare", late, first)
-        self.project.script("compare", self.project.upload(self.job, resealed(elsewhere), 2), first,
+        elsewhere = self.project.compute(self.job, "--simd", "portable")
+        self.project.script("compare", self.project.upload(self.job, elsewhere, 1), first)
+        made_up = with_found(self.good, ONE_STREAM, self.fitness("truth"))
+        self.project.script("compare", self.project.upload(self.job, made_up, 2), first,
                             status=INVALID)
         self.project.script("compare", self.project.deliver(
             self.other, self.project.compute(self.other)), first, status=INVALID)
@@ -98,6 +107,9 @@ class Searches(ResultsTest):
             self.project.script("assimilate", "--error", 6, name, 17, 0)
         self.assert_counts(out=1, failed=1)
         self.assertEqual(self.project.sql("SELECT error_mask FROM task"), [(6,), (None,)])
+
+    def test_a_failed_job_does_not_stop_an_old_releases_assimilator(self):
+        self.assert_says(self.project.script("assimilate", "--error", 2, 17), "17", "release 1.6")
 
     def test_wrong_calls_leave_the_job_pending(self):
         for arguments in ((), (1,), (1, "a", "b"), ("--error",), ("--error", 2, self.job.name)):

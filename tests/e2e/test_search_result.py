@@ -2,8 +2,8 @@
 import re
 import unittest
 
-from fitting import GRID, ONE_STREAM, SIGMA, FitTest, changed, lua_text
-from results import ResultTest, resealed, with_fitness
+from fitting import GRID, ONE_STREAM, SIGMA, FitTest, changed, classic_text, lua_text
+from results import ResultTest, resealed, with_fitness, with_found
 from support import BAD_CALL, BAD_INPUT, REFUSED, ROOT, sets_text, stars_text, workunit_text
 
 SEARCH = ("--start", "random", "--starts", 3, "--seed", 2**64 - 1)
@@ -54,6 +54,30 @@ class SearchResult(FitTest):
         fitness = self.fitness("truth", "--sets", self.write("wide", wide))
         forged = self.good.replace(line("parameters", self.good), wide.strip())
         self.assert_refused(with_fitness(forged, 0, fitness), "sigma is 30, outside its bounds")
+
+    def test_made_up_values_with_their_true_fitness_are_refused(self):
+        best = self.report["parameters"]
+        nudged = (changed(best, place, best[place] * 0.99) for place in range(len(best)))
+        for values in (ONE_STREAM, changed(best, SIGMA, 25), *nudged):
+            fitness = self.fitness("truth", "--sets", self.write("sets", sets_text([values])))
+            self.assert_refused(with_found(self.good, values, fitness), "a step away")
+
+    def test_honest_searches_hold_on_bounds_at_jumps_and_with_other_rounding(self):
+        self.write("bounded", lua_text(extra="max = { streams = { { r = 15, sigma = 1.5 } } }"))
+        self.write("jumping", classic_text())
+        for workunit, *flags in (("truth",), ("bounded",), ("jumping", "-y")):
+            for start in ("file", "random"):
+                self.fit(workunit, *flags, "--start", start, "--starts", 2, "--simd", "portable",
+                         "--result", "honest")
+                self.starsift("verify", workunit, "honest", *flags)
+
+    def test_it_is_held_against_the_stars_that_it_counted_unless_they_are_named(self):
+        self.write("short", self.read("truth").replace("mu_min = 135", "mu_min = 142"))
+        for flag, other in (("--all-stars", "--inside-only"), ("--inside-only", "--all-stars")):
+            stars = self.fit("short", flag, "--result", "result")["stars"]
+            self.assertIn(f"on {stars} stars", self.starsift("verify", "short", "result").stdout)
+            done = self.starsift("verify", "short", "result", other, status=REFUSED)
+            self.assertIn("star_count", done.stderr)
 
     def test_other_orders_do_not_match(self):
         self.starsift("run", "truth", "--result", "bundle")

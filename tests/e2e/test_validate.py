@@ -5,7 +5,7 @@ import re
 import shutil
 import unittest
 
-from results import (KEPT_BYTES, SERVER, ResultTest, as_reported, resealed, upstream_log,
+from results import (KEPT_BYTES, SERVER, ResultTest, as_reported, failing_file, resealed, upstream_log,
                      with_fitness)
 from support import (BAD_CALL, BAD_INPUT, CANNOT_WRITE, OK, REFUSED, ROOT, VALUES, parameter_sets,
                      sets_text, stars_text)
@@ -233,8 +233,9 @@ class Calls(ResultTest):
 
     def test_a_file_that_the_server_cannot_reach_is_undecided(self):
         (self.folder / "loop").symlink_to("loop")  # unlike a permission, this stops root too
-        for arguments in (("check", "loop"), ("compare", "good", "loop")):
-            self.assert_server_fails(arguments, "undecided", status=UNDECIDED)
+        for name in ("loop", failing_file(self.folder / "disk")):
+            for arguments in (("check", name), ("compare", "good", name)):
+                self.assert_server_fails(arguments, "undecided", status=UNDECIDED)
 
     def test_the_wrappers(self):
         folder = self.folder / "project bin"

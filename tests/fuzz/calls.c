@@ -6,7 +6,7 @@
 #include "boinc/server/request.h"
 #include "cli/options.h"
 #include "plot/sweep.h"
-#include "result/claim.h"
+#include "result/result.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MAX_WORDS = 256 };

@@ -10,7 +10,7 @@
 // Whether the reader accepted the input. The same function serves libFuzzer and the replay.
 typedef bool fuzz_target(struct span input);
 
-fuzz_target fuzz_parameters, fuzz_stars, fuzz_sets, fuzz_search_file, fuzz_claim,
+fuzz_target fuzz_parameters, fuzz_stars, fuzz_sets, fuzz_search_file, fuzz_result,
     fuzz_run_checkpoint, fuzz_fit_checkpoint, fuzz_init_data, fuzz_command_line,
     fuzz_server_command_line, fuzz_sweep_request;
 

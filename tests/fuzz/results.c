@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "result/claim.h"
+#include "result/result.h"
 #include "run/results.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -19,27 +19,29 @@ static void require_work(const struct work *work)
     require_finite(work->sets, (size_t)facts[FACT_SETS] * (size_t)facts[FACT_VALUES]);
 }
 
-static bool read_claim(struct span input)
+static bool read_result(struct span input)
 {
     const char *path = put_file("input", input);
-    struct claim claim;
+    struct result result;
     struct starsift_error error = {0};
-    if (!claim_read(&claim, path, &error)) {
+    if (!result_read(&result, path, &error)) {
+        require(error.status == STARSIFT_REFUSED);
+        error.status = STARSIFT_BAD_INPUT;
         require_refusal(&error, path);
         for (const char *c = error.message; *c; c++)
             require((unsigned char)*c <= '~');
         return false;
     }
-    require(claim.set_count >= 1 && claim.set_count <= MAX_SETS);
-    for (size_t set = 0; set < claim.set_count; set++)
-        require(claim.fitnesses[set] < 0 && claim.fitnesses[set] >= FAILED_FITNESS);
-    if (!claim.is_log)
-        require_work(&claim.work);
-    if (claim.found)
-        require_finite(claim.found, (size_t)claim.work.facts[FACT_VALUES]);
+    require(result.set_count >= 1 && result.set_count <= MAX_SETS);
+    for (size_t set = 0; set < result.set_count; set++)
+        require(result.fitnesses[set] < 0 && result.fitnesses[set] >= FAILED_FITNESS);
+    if (!result.is_log)
+        require_work(&result.work);
+    if (result.found)
+        require_finite(result.found, (size_t)result.work.facts[FACT_VALUES]);
     double difference = NAN;
-    require(claims_match(&claim, &claim, 0, &difference, &error) && difference == 0);
-    claim_free(&claim);
+    require(result_matches(&result, &result, 0, &difference, &error) && difference == 0);
+    result_free(&result);
     return true;
 }
 
@@ -54,13 +56,13 @@ static bool read_mended(struct span input)
              checksum_of((struct span){input.start, input.end - end_size}));
     char *mended = copy_of(input);
     memcpy(mended + size - end_size, end, end_size);
-    bool accepted = read_claim((struct span){mended, mended + size});
+    bool accepted = read_result((struct span){mended, mended + size});
     free(mended);
     return accepted;
 }
 
-bool fuzz_claim(struct span input)
+bool fuzz_result(struct span input)
 {
-    bool accepted = read_claim(input);
+    bool accepted = read_result(input);
     return read_mended(input) || accepted;
 }

@@ -1,5 +1,6 @@
-#include "result/claim.h"
+#include "result/result.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -140,46 +141,63 @@ bool read_fitness(struct span word, size_t set, struct place place, double *fitn
                    set + 1, excerpt_of(word).text, (int)lowest_fitness, (int)FAILED_FITNESS);
 }
 
-static bool read_text(struct claim *claim, struct text *text, struct starsift_error *error)
+static bool read_text(struct result *result, struct text *text, struct starsift_error *error)
 {
     if (span_has_only(text->unread, " \t\n"))
         return fail_at(error, text->place, "is empty");
-    claim->is_log = !is_result_file(text);
-    return claim->is_log ? result_log_read(claim, text, error)
-                         : result_file_read(claim, text, error);
+    result->is_log = !is_result_file(text);
+    return result->is_log ? result_log_read(result, text, error)
+                          : result_file_read(result, text, error);
 }
 
-static bool read_file(struct claim *claim, size_t max_size, struct starsift_error *error)
+bool result_bytes_read(const char *path, size_t max_size, struct file_content *content,
+                       struct starsift_error *error)
 {
-    struct text text;
-    if (!text_load(&text, claim->path, FROM_FILE, max_size, error))
+    if (file_read(path, max_size, content, error))
+        return true;
+    if (errno == EFBIG)
+        error->status = STARSIFT_REFUSED;
+    return false;
+}
+
+static bool read_file(struct result *result, size_t max_size, struct starsift_error *error)
+{
+    struct file_content file;
+    if (!result_bytes_read(result->path, max_size, &file, error))
         return false;
-    bool read = read_text(claim, &text, error);
+    struct text text = {0};
+    struct span bytes = {file.bytes, file.bytes + file.size};
+    bool read =
+        text_load(&text, result->path, bytes, max_size, error) && read_text(result, &text, error);
     text_free(&text);
-    if (!read)
-        claim_free(claim);
-    return read;
+    free(file.bytes);
+    if (read)
+        return true;
+    if (error->status == STARSIFT_BAD_INPUT)
+        error->status = STARSIFT_REFUSED;
+    result_free(result);
+    return false;
 }
 
-bool claim_read(struct claim *claim, const char *path, struct starsift_error *error)
+bool result_read(struct result *result, const char *path, struct starsift_error *error)
 {
-    *claim = (struct claim){.path = path};
-    return read_file(claim, MAX_RESULT_BYTES, error);
+    *result = (struct result){.path = path};
+    return read_file(result, MAX_RESULT_BYTES, error);
 }
 
-bool claim_read_for_audit(struct claim *claim, const char *path, size_t max_size,
-                          struct starsift_error *error)
+bool result_read_to_recompute(struct result *result, const char *path, size_t max_size,
+                              struct starsift_error *error)
 {
-    *claim = (struct claim){.path = path, .is_for_audit = true};
-    return read_file(claim, max_size, error);
+    *result = (struct result){.path = path, .will_be_recomputed = true};
+    return read_file(result, max_size, error);
 }
 
-void claim_free(struct claim *claim)
+void result_free(struct result *result)
 {
-    free(claim->fitnesses);
-    free(claim->work.sets);
-    free(claim->found);
-    *claim = (struct claim){0};
+    free(result->fitnesses);
+    free(result->work.sets);
+    free(result->found);
+    *result = (struct result){0};
 }
 
 bool fitnesses_agree(double one, double other, double tolerance, double *largest_difference)
@@ -189,8 +207,8 @@ bool fitnesses_agree(double one, double other, double tolerance, double *largest
     return difference <= tolerance;
 }
 
-bool claims_match(const struct claim *first, const struct claim *second, double tolerance,
-                  double *largest_difference, struct starsift_error *error)
+bool result_matches(const struct result *first, const struct result *second, double tolerance,
+                    double *largest_difference, struct starsift_error *error)
 {
     *largest_difference = 0;
     if (!first->is_log && !second->is_log &&

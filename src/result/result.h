@@ -1,8 +1,9 @@
 // What a host says it computed, and for what work, from a result file or a log with result tags.
 // docs/validation.md describes both. They come from strangers, so nothing in them is trusted.
-#ifndef STARSIFT_RESULT_CLAIM_H
-#define STARSIFT_RESULT_CLAIM_H
+#ifndef STARSIFT_RESULT_RESULT_H
+#define STARSIFT_RESULT_RESULT_H
 
+#include "base/file.h"
 #include "input/text.h"
 #include "input/workunit.h"
 #include "model/fingerprint.h"
@@ -67,42 +68,48 @@ enum { MAX_RESULT_BYTES = 100000000 }; // as max_nbytes in boinc/templates/stars
 #define DEFAULT_FITNESS_TOLERANCE 1e-7 // absolute; MilkyWay@home's
 #define MAX_FITNESS_TOLERANCE 1.0      // so FAILED_FITNESS can match only itself
 
-struct claim {
+struct result {
     const char *path; // the caller's
-    bool is_for_audit;
+    bool will_be_recomputed;
     size_t set_count;
     double *fitnesses; // one for each set; each is possible
 
     bool is_log;      // then it does not say what work it is for
-    struct work work; // otherwise these do, and the claim owns the sets
+    struct work work; // otherwise these do, and the result owns the sets
     struct order order;
     double *found; // the set that a search's one fitness belongs to; otherwise NULL
 };
 
 // Succeeds only for a whole, well-formed result. On failure nothing is left to free, and the status
-// is STARSIFT_BAD_INPUT unless memory ran out.
-bool claim_read(struct claim *claim, const char *path, struct starsift_error *error);
+// is STARSIFT_REFUSED if the content is at fault, or STARSIFT_BAD_INPUT if it could not be read.
+bool result_read(struct result *result, const char *path, struct starsift_error *error);
 
 // The same, for a caller who knows the job and will recompute it. The file has at most `max_size`
 // bytes, and a fitness in a result file need only be finite: a thin stream can truly score above 0.
-bool claim_read_for_audit(struct claim *claim, const char *path, size_t max_size,
-                          struct starsift_error *error);
+bool result_read_to_recompute(struct result *result, const char *path, size_t max_size,
+                              struct starsift_error *error);
 
-void claim_free(struct claim *claim);
+// Their first step, which fails in the same ways.
+bool result_bytes_read(const char *path, size_t max_size, struct file_content *content,
+                       struct starsift_error *error);
+
+void result_free(struct result *result);
 
 // Whether both are for the same work, as far as they say, and every fitness agrees. Otherwise it
 // fails with STARSIFT_REFUSED.
-bool claims_match(const struct claim *first, const struct claim *second, double tolerance,
-                  double *largest_difference, struct starsift_error *error);
+bool result_matches(const struct result *first, const struct result *second, double tolerance,
+                    double *largest_difference, struct starsift_error *error);
 
 // Raises `largest_difference` to theirs, if that is larger.
 bool fitnesses_agree(double one, double other, double tolerance, double *largest_difference);
 
+// The rest is for the readers of the two forms.
+
 bool is_result_file(const struct text *text);
 
-// The claim owns what these allocate, even after a failure.
-bool result_file_read(struct claim *claim, struct text *text, struct starsift_error *error);
-bool result_log_read(struct claim *claim, struct text *text, struct starsift_error *error);
+// The result owns what these allocate, even after a failure.
+bool result_file_read(struct result *result, struct text *text, struct starsift_error *error);
+bool result_log_read(struct result *result, struct text *text, struct starsift_error *error);
 
 // The start of a stranger's text in printable ASCII, which can steer no terminal or log.
 struct excerpt {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "result/claim.h"
+#include "result/result.h"
 #include "tests/support/scratch.h"
 
 static const char sample_path[] = "tests/samples/version-1.result";
@@ -25,13 +25,13 @@ static struct file_content read_sample(void)
 
 static bool is_accepted(const char *path)
 {
-    struct claim claim;
+    struct result result;
     struct starsift_error error;
-    if (claim_read(&claim, path, &error)) {
-        claim_free(&claim);
+    if (result_read(&result, path, &error)) {
+        result_free(&result);
         return true;
     }
-    assert_int_equal(error.status, STARSIFT_BAD_INPUT);
+    assert_int_equal(error.status, STARSIFT_REFUSED);
     assert_contains(error.message, path);
     return false;
 }
@@ -46,18 +46,18 @@ static void assert_only_the_whole_is_accepted(struct scratch *scratch, const cha
 static void the_frozen_sample_is_read(void **state)
 {
     (void)state;
-    struct claim claim;
+    struct result result;
     struct starsift_error error;
-    assert_true(claim_read(&claim, sample_path, &error));
-    assert_false(claim.is_log);
-    assert_string_equal(claim.work.fingerprint.hex, "3983601ac9710049562e1163055691d1");
+    assert_true(result_read(&result, sample_path, &error));
+    assert_false(result.is_log);
+    assert_string_equal(result.work.fingerprint.hex, "3983601ac9710049562e1163055691d1");
     const int facts[FACT_COUNT] = {
         MODEL_THICK_DISK, true, false, false, false, 19, 120, 3, 0, 200, 20, 2};
-    assert_memory_equal(claim.work.facts, facts, sizeof facts);
-    assert_int_equal(claim.set_count, 2);
-    assert_true(claim.fitnesses[0] == -3.2259643525778956 && claim.fitnesses[1] == -999);
-    assert_true(claim.work.sets[0] == 0.9969 && claim.work.sets[39] == 1e-5);
-    claim_free(&claim);
+    assert_memory_equal(result.work.facts, facts, sizeof facts);
+    assert_int_equal(result.set_count, 2);
+    assert_true(result.fitnesses[0] == -3.2259643525778956 && result.fitnesses[1] == -999);
+    assert_true(result.work.sets[0] == 0.9969 && result.work.sets[39] == 1e-5);
+    result_free(&result);
 }
 
 static void every_cut_of_a_file_is_refused(void **state)
@@ -90,12 +90,12 @@ static void a_restart_mends_every_cut_of_a_log(void **state)
     for (int size = 0; size < (int)sizeof log_text; size++) {
         char text[2 * sizeof log_text];
         snprintf(text, sizeof text, "%.*s%s", size, log_text, log_text);
-        struct claim claim;
+        struct result result;
         struct starsift_error error;
-        assert_true(claim_read(&claim, scratch_write(*state, "log", text), &error));
-        assert_true(claim.is_log && claim.set_count == 2);
-        assert_true(claim.fitnesses[0] == -3.006287924501377 && claim.fitnesses[1] == -999);
-        claim_free(&claim);
+        assert_true(result_read(&result, scratch_write(*state, "log", text), &error));
+        assert_true(result.is_log && result.set_count == 2);
+        assert_true(result.fitnesses[0] == -3.006287924501377 && result.fitnesses[1] == -999);
+        result_free(&result);
     }
 }
 
