@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "boinc/server/database.h"
 #include "cli/console.h"
 #include "fit/review.h"
 #include "run/results.h"
@@ -68,18 +67,40 @@ bool campaign_load(const struct campaign *campaign, struct workunit_source sourc
                    const struct warnings *warnings, struct workunit *workunit,
                    struct starsift_error *error)
 {
-    struct file_view parameters = {0}, stars = {0};
-    source.parameter_path = parameters.path;
-    source.star_path = source.skips_stars ? NULL : stars.path;
+    struct stored_file parameters = {0}, stars = {0};
     *workunit = (struct workunit){0};
     bool loaded =
-        stored_file_view(campaign->database, campaign->workunit_file, &parameters, error) &&
+        stored_file_open(campaign->database, campaign->workunit_file, &parameters, error) &&
         (source.skips_stars ||
-         stored_file_view(campaign->database, campaign->star_file, &stars, error)) &&
-        workunit_load(workunit, &source, warnings, error);
-    file_view_close(&parameters);
-    file_view_close(&stars);
+         stored_file_open(campaign->database, campaign->star_file, &stars, error));
+    source.parameter_path = source.star_path = campaign->name;
+    source.parameter_bytes = parameters.content;
+    source.star_bytes = stars.content;
+    loaded = loaded && workunit_load(workunit, &source, warnings, error);
+    stored_file_close(&parameters);
+    stored_file_close(&stars);
     return loaded;
+}
+
+bool campaign_keep_warnings(const struct campaign *campaign, struct starsift_error *error)
+{
+    bool kept = true;
+    for (int i = 0; kept && i < warned.count; i++)
+        kept = EXECUTE(campaign->database, error,
+                       "INSERT INTO warning VALUES (?, ?) ON CONFLICT DO NOTHING",
+                       integer(campaign->id), text(warned.messages[i]));
+    return kept;
+}
+
+bool campaign_repeat_warnings(const struct campaign *campaign, struct starsift_error *error)
+{
+    struct query query =
+        QUERY(campaign->database, "SELECT message FROM warning WHERE campaign = ? ORDER BY rowid",
+              integer(campaign->id));
+    warned.count = 0;
+    while (query_next(&query))
+        warn(&printed_warnings, "%s: %s", campaign->name, query_text(&query, 0).start);
+    return query_end(&query, error);
 }
 
 static const char *const kind_names[] = {
@@ -122,7 +143,7 @@ bool task_add(struct database *database, const struct task *task, const char *or
         integer((int64_t)first_set));
 }
 
-// No two searches of a project share a seed, so none can pass for another.
+// No two searches of a project share a seed, so each result names its task.
 struct order task_order(const struct task *task)
 {
     if (task->kind == TASK_BUNDLE)
@@ -157,7 +178,7 @@ struct task_reference task_reference(const char *name)
     return reference;
 }
 
-// Each query here reads the index task_standing alone, or one row.
+// Each query here reads the index task_state alone, or one row.
 bool count_tasks(const struct campaign *campaign, struct task_counts *counts,
                  struct starsift_error *error)
 {
@@ -186,8 +207,7 @@ bool count_tasks(const struct campaign *campaign, struct task_counts *counts,
     return query_end(&query, error);
 }
 
-// As memory_file_rows wrote it.
-static bool parse_set(struct span line, int width, double *set)
+bool parse_set(struct span line, int width, double *set)
 {
     for (int i = 0; i < width; i++) {
         struct span word = {line.start, span_find(line, i + 1 < width ? ' ' : '\n')};

@@ -39,10 +39,16 @@ bool with_campaign(const struct request *request,
                                struct starsift_error *error),
                    struct starsift_error *error);
 
-// The workunit as hosts see it. Of the source, only `skips_stars` and `sets_path` count.
+// The workunit as hosts see it. Of the source, only `skips_stars` and the sets count.
 bool campaign_load(const struct campaign *campaign, struct workunit_source source,
                    const struct warnings *warnings, struct workunit *workunit,
                    struct starsift_error *error);
+
+// Keeps all that this process has warned of, for whoever reads the campaign's results.
+bool campaign_keep_warnings(const struct campaign *campaign, struct starsift_error *error);
+
+// Prints those, and leaves just them in `warned`.
+bool campaign_repeat_warnings(const struct campaign *campaign, struct starsift_error *error);
 
 enum { TOKEN_DIGITS = 12, MAX_APPLICATION_BYTES = 100 };
 
@@ -99,6 +105,9 @@ struct task_counts {
 
 bool count_tasks(const struct campaign *campaign, struct task_counts *counts,
                  struct starsift_error *error);
+
+// A line as memory_file_rows wrote it.
+bool parse_set(struct span line, int width, double *set);
 
 // The best set of a valid task.
 struct best_set {

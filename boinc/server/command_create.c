@@ -4,10 +4,8 @@
 #include <string.h>
 
 #include "boinc/server/campaign.h"
-#include "boinc/server/database.h"
-#include "boinc/server/request.h"
 #include "cli/console.h"
-#include "fit/review.h"
+#include "fit/space.h"
 #include "model/fingerprint.h"
 #include "report/describe.h"
 #include "report/fit_report.h"
@@ -32,15 +30,22 @@ static bool load_workunit(const struct request *request, struct workunit *workun
     source.parameter_path = request->operands[1];
     source.star_path = request->operands[2];
     source.needs_stars = true;
+    source.default_star_choice = STARS_INSIDE;
     if (!workunit_load(workunit, &source, &printed_warnings, error))
         return false;
+    size_t left_out = workunit->problem.stars_left_out;
+    if (left_out > 0)
+        warn(&printed_warnings, "%zu star%s outside the area or in a cut %s left out", left_out,
+             plural(left_out), left_out == 1 ? "is" : "are");
     if (request->stream_count >= 0 &&
         !workunit_set_stream_count(workunit, request->stream_count, error))
         return false;
     if (workunit->free_count == 0)
         return fail(error, STARSIFT_BAD_INPUT, "%s: has no free parameter", source.parameter_path);
     struct space space;
-    return space_init(&space, workunit, NULL, error);
+    union parameters start = bundle_parameters(&workunit->bundle, 0);
+    return space_init(&space, workunit, NULL, error) &&
+           problem_check_coverage(&workunit->problem, &start, error);
 }
 
 static void write_workunit(FILE *stream, const struct workunit *workunit)
@@ -69,8 +74,8 @@ static bool store(struct database *database, const struct workunit *workunit,
         return false;
     write(file.stream, workunit);
     bool stored = memory_file_close(&file, error) &&
-                  stored_file_add(database, memory_file_text(&file), id, error);
-    memory_file_free(&file);
+                  stored_file_add(database, span_of(file.bytes), id, error);
+    free(file.bytes);
     return stored;
 }
 
@@ -123,7 +128,8 @@ bool server_create(const struct request *request, struct starsift_error *error)
                    database_end(&database,
                                 insert(&database, request, &workunit, error) &&
                                     campaign_named(&database, name, &campaign, error) &&
-                                    check_copy(&campaign, &workunit, error),
+                                    check_copy(&campaign, &workunit, error) &&
+                                    campaign_keep_warnings(&campaign, error),
                                 error);
     if (created)
         printf("Created %s: %zu star%s, %d free parameter%s, a budget of %" PRId64 " task%s.\n",

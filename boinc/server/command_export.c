@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "boinc/server/campaign.h"
-#include "boinc/server/request.h"
+#include "cli/console.h"
 #include "cli/overwrite.h"
 #include "report/fit_report.h"
 #include "report/number.h"
@@ -22,6 +22,7 @@ static bool write_best(FILE *stream, const struct campaign *campaign,
         return fail(error, STARSIFT_REFUSED, "%s has no valid fit yet", campaign->name);
     review_best(&best, workunit);
     union parameters parameters = workunit_parameters(workunit, best.set);
+    report_lua_warnings(stream, &warned);
     report_lua_workunit(stream, workunit, &parameters,
                         *campaign->star_path ? campaign->star_path : NULL);
     return true;
@@ -105,7 +106,8 @@ static bool deliver(const struct campaign *campaign, const char *path, writer *w
 static bool export_campaign(struct campaign *campaign, const struct request *request,
                             struct starsift_error *error)
 {
-    return deliver(campaign, request->output_path,
+    return campaign_repeat_warnings(campaign, error) &&
+           deliver(campaign, request->output_path,
                    request->command == SERVER_EXPORT ? write_best : write_results, error);
 }
 

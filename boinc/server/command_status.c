@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "boinc/server/campaign.h"
-#include "boinc/server/request.h"
+#include "cli/console.h"
 #include "report/describe.h"
 #include "report/number.h"
 #include "result/result.h"
@@ -128,6 +128,7 @@ static void print_json(const struct status *status)
     json_string(&json, "last_refusal", status->invalid_count ? status->last_refusal : NULL);
     add_best_json(&json, status);
     describe_model_json(&json, &status->workunit.model);
+    json_warnings(&json, &warned);
     json_end_object(&json);
 }
 
@@ -136,7 +137,8 @@ static bool show(struct campaign *campaign, const struct request *request,
                  struct starsift_error *error)
 {
     struct status status = {.campaign = campaign};
-    bool known = campaign_load(campaign, (struct workunit_source){.skips_stars = true},
+    bool known = campaign_repeat_warnings(campaign, error) &&
+                 campaign_load(campaign, (struct workunit_source){.skips_stars = true},
                                &(struct warnings){0}, &status.workunit, error) &&
                  database_execute(campaign->database, "BEGIN", error) &&
                  database_end(campaign->database,
@@ -146,12 +148,12 @@ static bool show(struct campaign *campaign, const struct request *request,
                                                 &status.best, error) &&
                                   (!status.best.task || find_finders(&status, error)),
                               error);
+    if (known && status.best.task)
+        review_best(&status.best, &status.workunit);
     if (known && request->json)
         print_json(&status);
     else if (known)
         print_table(&status, request->operand_count > 0);
-    if (known && status.best.task && request->operand_count > 0)
-        review_best(&status.best, &status.workunit);
     workunit_free(&status.workunit);
     return known;
 }

@@ -2,10 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "boinc/server/campaign.h"
-#include "boinc/server/database.h"
 #include "boinc/server/planning.h"
-#include "boinc/server/request.h"
 #include "cli/console.h"
 #include "report/describe.h"
 #include "report/number.h"
@@ -192,7 +189,7 @@ static bool plan(struct campaign *campaign, const struct request *request,
     bool planned = request->sets_path ? plan_bundles(campaign, request, workunit, error)
                                       : plan_searches(campaign, request, workunit, error);
     bool redirects = request->search_count == 0 && request->names_application;
-    return planned &&
+    return planned && campaign_keep_warnings(campaign, error) &&
            EXECUTE(campaign->database, error, "UPDATE campaign SET budget = ? WHERE id = ?",
                    integer(campaign->budget), integer(campaign->id)) &&
            (!redirects ||

@@ -1,5 +1,6 @@
 // check, compare and assimilate: what BOINC's script_validator and script_assimilator call.
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,14 +62,53 @@ struct validation {
 
 static bool load_workunit(struct validation *validation, struct starsift_error *error)
 {
-    struct file_view sets;
+    struct stored_file sets;
     bool loaded =
-        stored_file_view(validation->campaign->database, validation->task->set_file, &sets,
+        stored_file_open(validation->campaign->database, validation->task->set_file, &sets,
                          error) &&
-        campaign_load(validation->campaign, (struct workunit_source){.sets_path = sets.path},
+        campaign_load(validation->campaign,
+                      (struct workunit_source){.sets_path = "sets", .sets_bytes = sets.content},
                       &(struct warnings){0}, &validation->workunit, error);
-    file_view_close(&sets);
+    stored_file_close(&sets);
     return loaded;
+}
+
+// Searches that reach one optimum by different paths stop at different points near it, as the
+// fitness is flat to rounding over the last half of their digits. That tells them from copies,
+// unless nearly all their values lie on bounds.
+static const double copy_tolerance = 1e-11; // relative
+enum { FEWEST_TELLING_VALUES = 4 };
+
+static bool is_copy(const struct checked_set *set, struct span earlier, int width)
+{
+    double values[MAX_PARAMETERS];
+    bool is_same = set->inner_count >= FEWEST_TELLING_VALUES && parse_set(earlier, width, values);
+    for (int i = 0; is_same && i < width; i++)
+        is_same = fabs(set->values[i] - values[i]) <= copy_tolerance * fabs(values[i]);
+    return is_same;
+}
+
+// A follow-up may honestly return its start, or the same as another from that start.
+static bool check_is_own(const struct validation *validation, struct starsift_error *error)
+{
+    const struct checked_set *best = &validation->best;
+    const struct task *task = validation->task;
+    if (task->kind == TASK_BUNDLE || best->is_at_start)
+        return true;
+    struct query others =
+        QUERY(validation->campaign->database,
+              "SELECT task.id, parameters FROM result CROSS JOIN task ON task.id = result.task"
+              " WHERE result.fitness BETWEEN ?1 - 1e-9 AND ?1 + 1e-9 AND task.id != ?2"
+              " AND (kind = 'search' OR (kind = 'follow-up' AND NOT ?3))",
+              real(best->fitness), integer(task->id), integer(task->kind == TASK_FOLLOW_UP));
+    int64_t original = 0;
+    while (!original && query_next(&others))
+        if (is_copy(best, query_text(&others, 1), validation->workunit.bundle.free_count))
+            original = sqlite3_column_int64(others.row, 0);
+    return query_end(&others, error) &&
+           (!original ||
+            fail(error, STARSIFT_REFUSED, "%s: is a copy of the result of task %" PRId64,
+                 validation->upload.path, original));
 }
 
 static bool examine(struct validation *validation, struct starsift_error *error)
@@ -84,11 +124,12 @@ static bool examine(struct validation *validation, struct starsift_error *error)
         return fail(error, STARSIFT_REFUSED, "%s: is a log, not a result file", path);
     if (!order_matches(&result->order, &order, error))
         return fail(error, STARSIFT_REFUSED, "%s: is for another job: %s", path, error->message);
-    return result_audit(result, workunit, &validation->best, error);
+    return result_audit(result, workunit, &validation->best, error) &&
+           check_is_own(validation, error);
 }
 
-static bool record(const struct validation *validation, const char *refusal, struct span parameters,
-                   struct span fitnesses, struct starsift_error *error)
+static bool record(const struct validation *validation, const char *refusal, const char *parameters,
+                   const char *fitnesses, struct starsift_error *error)
 {
     return EXECUTE(
         validation->campaign->database, error,
@@ -98,7 +139,7 @@ static bool record(const struct validation *validation, const char *refusal, str
         " fitnesses = ?7 WHERE refusal IS NOT NULL",
         text(validation->upload.name), integer(validation->task->id),
         integer(validation->campaign->id), text(refusal), real(validation->best.fitness),
-        text_of_span(parameters), text_of_span(fitnesses));
+        text(parameters), text(fitnesses));
 }
 
 // Only numbers are kept, written anew, so no text of the host's reaches an export.
@@ -111,10 +152,9 @@ static bool record_acceptance(const struct validation *validation, struct starsi
                          error) &&
         (validation->task->kind != TASK_BUNDLE ||
          memory_file_rows(&fitnesses, result->fitnesses, result->set_count, 1, error)) &&
-        record(validation, NULL, memory_file_text(&parameters), memory_file_text(&fitnesses),
-               error);
-    memory_file_free(&parameters);
-    memory_file_free(&fitnesses);
+        record(validation, NULL, parameters.bytes, fitnesses.bytes, error);
+    free(parameters.bytes);
+    free(fitnesses.bytes);
     return recorded;
 }
 
@@ -126,7 +166,7 @@ static bool try_upload(struct validation *validation, struct starsift_error *err
     if (error->status != STARSIFT_REFUSED)
         return blame_server(error);
     struct starsift_error refusal = *error;
-    if (record(validation, refusal.message, (struct span){0}, (struct span){0}, error))
+    if (record(validation, refusal.message, NULL, NULL, error))
         *error = refusal;
     return false;
 }

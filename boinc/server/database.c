@@ -1,12 +1,8 @@
 #include "boinc/server/database.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -16,11 +12,11 @@
 
 enum {
     APPLICATION_ID = 0x53494654, // "SIFT"
-    SCHEMA_VERSION = 1,          // tests/samples has a frozen sample of each
+    SCHEMA_VERSION = 2,          // tests/samples has a frozen sample of each
 };
 
 // SQLite keeps the comments, so `.schema` shows them to an operator.
-static const char tables[] =
+static const char version_1[] =
     "CREATE TABLE file (\n"
     "    id INTEGER PRIMARY KEY,\n"
     "    digest TEXT NOT NULL UNIQUE, -- XXH128 of the content\n"
@@ -69,18 +65,35 @@ static const char tables[] =
     ");\n"
     "CREATE INDEX result_refused ON result (campaign) WHERE refusal IS NOT NULL;\n";
 
-// With a write-ahead log, a slow reader holds up no daemon.
-static bool create_tables(struct database *database, struct starsift_error *error)
+static const char version_2[] =
+    "CREATE TABLE warning (\n"
+    "    campaign INTEGER NOT NULL REFERENCES campaign,\n"
+    "    message TEXT NOT NULL, -- of its workunit, its stars or some of its sets\n"
+    "    UNIQUE (campaign, message)\n"
+    ");\n"
+    "CREATE INDEX result_fitness ON result (fitness);\n"
+    "DROP INDEX task_standing;\n"
+    "CREATE INDEX task_state ON task (campaign, state, fitness, kind);\n";
+
+// In version 1 a workunit that was silent on it counted every star. Now a host has to be told.
+static bool state_star_choices(struct database *database, struct starsift_error *error)
 {
-    char marks[80];
-    snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %d",
-             APPLICATION_ID, SCHEMA_VERSION);
-    return database_execute(database, "PRAGMA journal_mode = WAL", error) &&
-           database_begin(database, error) &&
-           database_end(database,
-                        database_execute(database, tables, error) &&
-                            database_execute(database, marks, error),
-                        error);
+    struct query silent =
+        query_begin(database,
+                    "SELECT campaign.id, content || 'inside_only = false' || char(10) FROM campaign"
+                    " JOIN file ON file.id = workunit WHERE NOT instr(content, 'inside_only')",
+                    NULL);
+    bool stated = true;
+    while (stated && query_next(&silent)) {
+        int64_t campaign = sqlite3_column_int64(silent.row, 0), file = 0;
+        stated = stored_file_add(database, query_text(&silent, 1), &file, error) &&
+                 EXECUTE(database, error, "UPDATE campaign SET workunit = ? WHERE id = ?",
+                         integer(file), integer(campaign)) &&
+                 EXECUTE(database, error, "INSERT INTO warning VALUES (?, ?)", integer(campaign),
+                         text("it counts any stars outside the area, on which a stream can settle; "
+                              "a new campaign leaves them out"));
+    }
+    return query_end(&silent, error) && stated;
 }
 
 static bool look_up(struct database *database, const char *sql, int64_t *value,
@@ -89,8 +102,23 @@ static bool look_up(struct database *database, const char *sql, int64_t *value,
     return query_run(query_begin(database, sql, NULL), value, error);
 }
 
+// In a transaction, as another process may have done it meanwhile.
+static bool upgrade(struct database *database, struct starsift_error *error)
+{
+    char marks[80];
+    snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+             APPLICATION_ID, SCHEMA_VERSION);
+    int64_t version = 0;
+    return look_up(database, "PRAGMA user_version", &version, error) &&
+           (version >= 1 || database_execute(database, version_1, error)) &&
+           (version >= 2 || (database_execute(database, version_2, error) &&
+                             state_star_choices(database, error))) &&
+           database_execute(database, marks, error);
+}
+
 // Fails, changing nothing, unless the database is ours and of a version that we know. If it
-// `may_create`, which needs the project's lock, an empty one gets the tables.
+// `may_create`, which needs the project's lock, an empty one gets the tables. An older one is
+// upgraded.
 static bool check_schema(struct database *database, const char *path, bool may_create,
                          struct starsift_error *error)
 {
@@ -99,15 +127,19 @@ static bool check_schema(struct database *database, const char *path, bool may_c
         !look_up(database, "PRAGMA application_id", &application, error) ||
         !look_up(database, "PRAGMA user_version", &version, error))
         return false;
-    if (table_count == 0)
-        return may_create ? create_tables(database, error)
-                          : fail(error, STARSIFT_BAD_INPUT, "%s: has no campaign", path);
-    if (application != APPLICATION_ID)
+    if (table_count == 0 && !may_create)
+        return fail(error, STARSIFT_BAD_INPUT, "%s: has no campaign", path);
+    if (table_count > 0 && application != APPLICATION_ID)
         return fail(error, SERVER_FAULT, "%s: is not starsift's database", path);
+    if (version > SCHEMA_VERSION)
+        return fail(error, SERVER_FAULT,
+                    "%s: is in format %" PRId64 ", but this starsift-server reads only up to %d",
+                    path, version, SCHEMA_VERSION);
+    // With a write-ahead log, a slow reader holds up no daemon.
     return version == SCHEMA_VERSION ||
-           fail(error, SERVER_FAULT,
-                "%s: is in format %" PRId64 ", but this starsift-server reads only %d", path,
-                version, SCHEMA_VERSION);
+           (database_execute(database, "PRAGMA journal_mode = WAL", error) &&
+            database_begin(database, error) &&
+            database_end(database, upgrade(database, error), error));
 }
 
 enum { PATIENCE_MILLISECONDS = 120000 }; // with another writer; the largest submission takes less
@@ -227,26 +259,6 @@ bool query_run(struct query query, int64_t *value, struct starsift_error *error)
     return query_end(&query, error);
 }
 
-static bool lacks_memory(struct starsift_error *error)
-{
-    return fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for a file of the campaign's");
-}
-
-bool memory_file_open(struct memory_file *file, struct starsift_error *error)
-{
-    *file = (struct memory_file){0};
-    file->stream = open_memstream(&file->bytes, &file->size);
-    return file->stream || lacks_memory(error);
-}
-
-bool memory_file_close(struct memory_file *file, struct starsift_error *error)
-{
-    bool whole = !ferror(file->stream);
-    whole &= fclose(file->stream) == 0;
-    file->stream = NULL;
-    return (whole && file->bytes) || lacks_memory(error);
-}
-
 bool memory_file_rows(struct memory_file *file, const double *numbers, size_t row_count, int width,
                       struct starsift_error *error)
 {
@@ -257,17 +269,6 @@ bool memory_file_rows(struct memory_file *file, const double *numbers, size_t ro
             fprintf(file->stream, "%s%c", number_short(*numbers++).text,
                     column < width ? ' ' : '\n');
     return memory_file_close(file, error);
-}
-
-struct span memory_file_text(const struct memory_file *file)
-{
-    return (struct span){file->bytes, file->bytes ? file->bytes + file->size : NULL};
-}
-
-void memory_file_free(struct memory_file *file)
-{
-    free(file->bytes);
-    *file = (struct memory_file){0};
 }
 
 bool stored_file_add(struct database *database, struct span content, int64_t *id,
@@ -288,63 +289,28 @@ bool stored_file_add_rows(struct database *database, const double *numbers, size
 {
     struct memory_file file;
     bool added = memory_file_rows(&file, numbers, row_count, width, error) &&
-                 stored_file_add(database, memory_file_text(&file), id, error);
-    memory_file_free(&file);
+                 stored_file_add(database, span_of(file.bytes), id, error);
+    free(file.bytes);
     return added;
 }
 
-struct stored_file {
-    struct query query;
-    struct span digest, content;
-};
-
-// If it succeeds, end the query when done with the file.
-static bool fetch(struct database *database, int64_t id, struct stored_file *file,
-                  struct starsift_error *error)
+bool stored_file_open(struct database *database, int64_t id, struct stored_file *file,
+                      struct starsift_error *error)
 {
-    file->query = QUERY(database, "SELECT digest, content FROM file WHERE id = ?", integer(id));
+    *file = (struct stored_file){
+        .query = QUERY(database, "SELECT digest, content FROM file WHERE id = ?", integer(id))};
     if (query_next(&file->query)) {
         file->digest = query_text(&file->query, 0);
         file->content = query_text(&file->query, 1);
-        if (file->query.code == SQLITE_ROW)
-            return true;
     }
-    if (query_end(&file->query, error))
-        error_set(error, SERVER_FAULT, "the database has lost its file %" PRId64, id);
-    return false;
+    if (file->query.code == SQLITE_DONE)
+        return fail(error, SERVER_FAULT, "the database has lost its file %" PRId64, id);
+    return file->query.code == SQLITE_ROW || blame_database(database, file->query.code, error);
 }
 
-static bool fill(int descriptor, struct span content)
+void stored_file_close(struct stored_file *file)
 {
-    while (!span_is_empty(content)) {
-        ssize_t count = write(descriptor, content.start, span_length(content));
-        if (count < 0)
-            return false;
-        content.start += count;
-    }
-    return true;
-}
-
-bool stored_file_view(struct database *database, int64_t id, struct file_view *view,
-                      struct starsift_error *error)
-{
-    *view = (struct file_view){0};
-    struct stored_file file;
-    if (!fetch(database, id, &file, error))
-        return false;
-    view->descriptor = memfd_create("starsift", MFD_CLOEXEC);
-    view->is_open = view->descriptor >= 0;
-    snprintf(view->path, sizeof view->path, "/proc/self/fd/%d", view->descriptor);
-    bool filled = (view->is_open && fill(view->descriptor, file.content)) ||
-                  fail(error, SERVER_FAULT, "cannot hold a file in memory: %s", strerror(errno));
-    return query_end(&file.query, error) && filled;
-}
-
-void file_view_close(struct file_view *view)
-{
-    if (view->is_open)
-        close(view->descriptor);
-    view->is_open = false;
+    sqlite3_finalize(file->query.row);
 }
 
 // A download appears whole or not at all, and its name is never used for other content.
@@ -367,13 +333,15 @@ bool stored_file_stage(struct database *database, int64_t id, const char *stem, 
                        struct staged_file *staged, struct starsift_error *error)
 {
     struct stored_file file;
-    if (!fetch(database, id, &file, error))
-        return false;
-    if (stem)
-        snprintf(staged->name, sizeof staged->name, "%s%s", stem, ending);
-    else
-        snprintf(staged->name, sizeof staged->name, "sift_%.*s%s", QUOTED(file.digest), ending);
-    staged->size = span_length(file.content);
-    bool written = write_download(&database->project, staged->name, file.content, error);
-    return query_end(&file.query, error) && written;
+    bool written = stored_file_open(database, id, &file, error);
+    if (written) {
+        if (stem)
+            snprintf(staged->name, sizeof staged->name, "%s%s", stem, ending);
+        else
+            snprintf(staged->name, sizeof staged->name, "sift_%.*s%s", QUOTED(file.digest), ending);
+        staged->size = span_length(file.content);
+        written = write_download(&database->project, staged->name, file.content, error);
+    }
+    stored_file_close(&file);
+    return written;
 }

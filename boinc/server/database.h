@@ -4,8 +4,8 @@
 
 #include <sqlite3.h>
 #include <stdint.h>
-#include <stdio.h>
 
+#include "base/file.h"
 #include "boinc/server/project.h"
 #include "input/span.h"
 
@@ -79,27 +79,12 @@ struct span query_text(struct query *query, int column);
 #define EXECUTE(database, error, sql, ...) query_run(QUERY(database, sql, __VA_ARGS__), NULL, error)
 bool query_run(struct query query, int64_t *value, struct starsift_error *error);
 
-// It must stay in place while it is open. A zeroed one is empty, and may be freed.
-struct memory_file {
-    FILE *stream;
-    char *bytes;
-    size_t size;
-};
-
-// Write to `stream` without checking each call: memory_file_close notices any failure.
-bool memory_file_open(struct memory_file *file, struct starsift_error *error);
-bool memory_file_close(struct memory_file *file, struct starsift_error *error);
-
 // Opens it, writes a line for each row with blanks between its numbers, and closes it. The numbers
 // read back as the same doubles.
 bool memory_file_rows(struct memory_file *file, const double *numbers, size_t row_count, int width,
                       struct starsift_error *error);
 
-// Of a closed file. It starts at NULL if the file was never opened.
-struct span memory_file_text(const struct memory_file *file);
-
-void memory_file_free(struct memory_file *file);
-
+// The table `file` has each content once, however many campaigns use it.
 bool stored_file_add(struct database *database, struct span content, int64_t *id,
                      struct starsift_error *error);
 
@@ -107,18 +92,15 @@ bool stored_file_add(struct database *database, struct span content, int64_t *id
 bool stored_file_add_rows(struct database *database, const double *numbers, size_t row_count,
                           int width, int64_t *id, struct starsift_error *error);
 
-// A copy in memory that has a path, so that it goes through the very readers that a host uses.
-struct file_view {
-    bool is_open;
-    int descriptor;
-    char path[32];
+struct stored_file {
+    struct query query;
+    struct span digest, content; // until it is closed
 };
 
-bool stored_file_view(struct database *database, int64_t id, struct file_view *view,
+// Close it even if this fails. A zeroed one may be closed too.
+bool stored_file_open(struct database *database, int64_t id, struct stored_file *file,
                       struct starsift_error *error);
-
-// Harmless on one that is zeroed or failed to open.
-void file_view_close(struct file_view *view);
+void stored_file_close(struct stored_file *file);
 
 struct staged_file {
     char name[80];

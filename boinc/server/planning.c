@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "boinc/server/campaign.h"
-#include "boinc/server/database.h"
 #include "fit/fit.h"
 #include "report/describe.h"
 #include "result/result_file.h"

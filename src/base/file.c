@@ -353,3 +353,19 @@ bool file_write(const char *path, const char *bytes, size_t size, struct starsif
     (void)fwrite(bytes, 1, size, output.stream);
     return output_commit(&output, error);
 }
+
+bool memory_file_open(struct memory_file *file, struct starsift_error *error)
+{
+    *file = (struct memory_file){0};
+    file->stream = open_memstream(&file->bytes, &file->size);
+    return file->stream || fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for a text");
+}
+
+bool memory_file_close(struct memory_file *file, struct starsift_error *error)
+{
+    bool whole = !ferror(file->stream);
+    whole &= fclose(file->stream) == 0;
+    file->stream = NULL;
+    return (whole && file->bytes) ||
+           fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for a text");
+}

@@ -57,4 +57,15 @@ bool file_write(const char *path, const char *bytes, size_t size, struct starsif
 // Leaves what was at the path. Harmless on an output that is zeroed, closed or failed to open.
 void output_abandon(struct output *output);
 
+// Text that is written in memory. It must stay in place while it is open. Write to `stream` without
+// checking each call: memory_file_close notices any failure.
+struct memory_file {
+    FILE *stream;
+    char *bytes; // once it is closed; followed by a NUL; the caller frees them
+    size_t size;
+};
+
+bool memory_file_open(struct memory_file *file, struct starsift_error *error);
+bool memory_file_close(struct memory_file *file, struct starsift_error *error);
+
 #endif

@@ -31,33 +31,34 @@ static bool check_call(const struct options *options, struct starsift_error *err
 }
 
 static bool load_workunit(struct workunit *workunit, const struct options *options,
-                          enum star_choice default_choice, const struct warnings *warnings,
-                          struct starsift_error *error)
+                          enum star_choice default_choice, struct starsift_error *error)
 {
     struct workunit_source source = options->source;
     source.default_star_path = default_options(COMMAND_RUN).source.default_star_path;
     source.default_star_choice = default_choice;
     source.needs_stars = true;
     int streams = options->stream_count;
-    return workunit_load(workunit, &source, warnings, error) &&
+    return workunit_load(workunit, &source, &printed_warnings, error) &&
            (streams < 0 || streams == workunit->problem.model.stream_count ||
             workunit_set_stream_count(workunit, streams, error));
 }
 
-// Unless a flag or the workunit chooses, a search is held against the stars that it counted: those
-// inside the area or, as in release 0.1.0, all.
+// Unless a flag or the workunit chooses, a bundle is held against all the stars, and a search
+// against those that it counted: the ones inside the area or, as in release 0.1.0, all.
 static bool load_workunit_for(const struct result *result, struct workunit *workunit,
                               const struct options *options, struct starsift_error *error)
 {
-    enum star_choice choice = STARS_AS_GIVEN;
-    if (result->found) {
-        if (!load_workunit(workunit, options, STARS_ALL, &(struct warnings){0}, error))
-            return false;
-        bool counted_all = workunit->problem.star_count == (size_t)result->work.facts[FACT_STARS];
-        choice = counted_all ? STARS_AS_GIVEN : STARS_INSIDE;
-        workunit_free(workunit);
-    }
-    return load_workunit(workunit, options, choice, &printed_warnings, error);
+    if (!load_workunit(workunit, options, result->found ? STARS_INSIDE : STARS_ALL, error))
+        return false;
+    const struct problem *problem = &workunit->problem;
+    if (!result->found || problem->stars_left_out == 0 ||
+        problem->star_count + problem->stars_left_out != (size_t)result->work.facts[FACT_STARS])
+        return true;
+    size_t outside = problem->stars_left_out;
+    workunit_free(workunit);
+    warn(&printed_warnings, "the search counted the %zu star%s outside the area or in a cut",
+         outside, plural(outside));
+    return load_workunit(workunit, options, STARS_ALL, error);
 }
 
 static bool verify(const struct result *result, const struct options *options,

@@ -6,7 +6,7 @@
 
 #include "base/random.h"
 #include "base/system.h"
-#include "fit/scale.h"
+#include "fit/space.h"
 #include "report/describe.h"
 #include "report/number.h"
 #include "run/objective.h"
@@ -83,7 +83,8 @@ static bool admit_found_set(struct checker *checker, double *set)
     int outside = space_admit(&checker->space, &admitted);
     extract_set(bundle, &admitted, set);
     if (outside >= 0)
-        return refuse(checker, "%s is %s, outside its bounds", parameter_name(outside).text,
+        return refuse(checker, "%s is %s, outside its bounds",
+                      parameter_name(&checker->workunit->problem.model, outside).text,
                       number_short(found.values[outside]).text);
     return result->fitnesses[0] != FAILED_FITNESS ||
            refuse(checker, "%s", "a search that ends has a finite fitness");
@@ -91,28 +92,29 @@ static bool admit_found_set(struct checker *checker, double *set)
 
 // Refuses the search if these parameters, once within bounds, are better than its best fit.
 static bool check_none_better(struct checker *checker, union parameters parameters, double fitness,
-                              const char *place)
+                              const char *place, double *other)
 {
-    double set[MAX_PARAMETERS], other = 0;
+    double set[MAX_PARAMETERS];
     (void)space_admit(&checker->space, &parameters);
     extract_set(&checker->workunit->bundle, &parameters, set);
-    return evaluate(checker, set, &other, NULL) &&
-           (other <= fitness + allowed_gain ||
+    return evaluate(checker, set, other, NULL) &&
+           (*other <= fitness + allowed_gain ||
             refuse(checker, "no search ends there, as the fitness is higher by %.2g %s",
-                   other - fitness, place));
+                   *other - fitness, place));
 }
 
 // An optimum may lie on a bound, at a jump or beside sets that have no fitness, where the gradient
 // does not vanish. So only a better set refutes one: the search's own start, or one that a step
 // along the gradient reaches. Steps shrink until even a straight slope would gain too little.
-static bool check_optimum(struct checker *checker, const double *set, double *fitness)
+static bool check_optimum(struct checker *checker, struct checked_set *best)
 {
     const struct space *space = &checker->space;
     const struct bundle *bundle = &checker->workunit->bundle;
-    double slopes[MAX_PARAMETERS], steepness = 0;
-    if (!evaluate(checker, set, fitness, slopes))
+    const double *set = best->values;
+    double slopes[MAX_PARAMETERS], steepness = 0, other = FAILED_FITNESS;
+    if (!evaluate(checker, set, &best->fitness, slopes))
         return false;
-    if (*fitness == FAILED_FITNESS)
+    if (best->fitness == FAILED_FITNESS)
         return refuse(checker, "%s",
                       "no search ends there, as the reduced method gives that set no fitness");
 
@@ -123,7 +125,8 @@ static bool check_optimum(struct checker *checker, const double *set, double *fi
         double bound = slopes[i] > 0 ? space->bounds[index].high : space->bounds[index].low;
         bool moves = space_can_move(space, index) && !space_jumps_along(space, index) &&
                      (set[i] != bound || space->wraps[index]);
-        scales[i] = scale_at(&checker->workunit->problem.model, &found, index);
+        best->inner_count += moves;
+        scales[i] = parameter_scale(&checker->workunit->problem.model, &found, index);
         slopes[i] = moves ? slopes[i] * scale_slope(&scales[i], set[i]) : 0;
         steepness += slopes[i] * slopes[i];
     }
@@ -133,11 +136,15 @@ static bool check_optimum(struct checker *checker, const double *set, double *fi
             if (slopes[i] != 0)
                 moved.values[bundle->free_index[i]] = scale_value(
                     &scales[i], scale_coordinate(&scales[i], set[i]) + step * slopes[i]);
-        if (!check_none_better(checker, moved, *fitness, "a step away"))
+        if (!check_none_better(checker, moved, best->fitness, "a step away", &other))
             return false;
     }
-    return checker->result->order.random_start ||
-           check_none_better(checker, bundle_parameters(bundle, 0), *fitness, "at its start");
+    if (checker->result->order.random_start)
+        return true;
+    bool holds = check_none_better(checker, bundle_parameters(bundle, 0), best->fitness,
+                                   "at its start", &other);
+    best->is_at_start = other >= best->fitness - allowed_gain;
+    return holds;
 }
 
 // The truth is FAILED_FITNESS where we have no figure to hold against the result's.
@@ -211,7 +218,7 @@ bool result_audit(const struct result *result, const struct workunit *workunit,
     bool holds = result_is_for(result, workunit, error) &&
                  (result->found ? admit_found_set(&checker, best->values) &&
                                       check_set(&checker, 0, best->values, &best->fitness) &&
-                                      check_optimum(&checker, best->values, &best->fitness)
+                                      check_optimum(&checker, best)
                                 : check_best_set(&checker, best) && check_sample(&checker));
     objective_free(checker.objective);
     return holds;
@@ -272,10 +279,12 @@ bool result_verify(const struct result *result, const struct workunit *workunit,
     for (size_t i = 0; i < sample.set_count; i++)
         memcpy(sample.sets + i * width, workunit_set(workunit, sets[i]), width * sizeof(double));
     struct checker checker = {result, workunit, .error = error};
-    double fitness = 0;
-    bool holds = (!result->found || admit_found_set(&checker, sample.sets)) &&
-                 recompute(result, &sample, host, verification, error) &&
-                 (!result->found || check_optimum(&checker, sample.sets, &fitness));
+    struct checked_set best = {0};
+    bool holds = !result->found || admit_found_set(&checker, best.values);
+    if (result->found)
+        memcpy(sample.sets, best.values, width * sizeof(double));
+    holds = holds && recompute(result, &sample, host, verification, error) &&
+            (!result->found || check_optimum(&checker, &best));
     objective_free(checker.objective);
     free(sample.sets);
     return holds;

@@ -27,6 +27,10 @@ bool result_verify(const struct result *result, const struct workunit *workunit,
 struct checked_set {
     double fitness; // FAILED_FITNESS if there is no such set
     double values[MAX_PARAMETERS];
+
+    // For a search.
+    int inner_count;  // of the values, those that no bound or jump holds in place
+    bool is_at_start; // it was given a start, and gained nothing on it
 };
 
 // The same for a server, on one core and at a cost that no host can raise: it recomputes the best

@@ -42,7 +42,10 @@ class Creating(CampaignTest):
     def test_what_is_refused_leaves_no_campaign(self):
         self.write("fixed", lua_text(extra="min = { background = { q = 2 } }\n"
                                            "max = { background = { q = 1 } }"))
+        self.write("wide", lua_text().replace("mu_min = 135", "mu_min = 60"))
+        self.write("elsewhere", lua_text(extra="wedge = 21"))
         for name, workunit, status, phrase in (
+                ("two", "wide", INVALID, "mu_min"), ("two", "elsewhere", INVALID, "stripe 19"),
                 ("one", "truth", INVALID, "already"), ("", "truth", BAD_CALL, "name"),
                 ("a\nb", "truth", BAD_CALL, "name"), ("x" * 101, "truth", BAD_CALL, "100 bytes"),
                 ("two", "missing", INVALID, "missing"), ("two", "fixed", INVALID, "background.q")):
@@ -178,13 +181,32 @@ class Submitting(CampaignTest):
 class Finishing(CampaignTest):
     def test_an_export_leaves_out_the_stars_that_the_campaign_did(self):
         self.write("short", self.read("truth").replace("mu_min = 135", "mu_min = 142"))
-        self.assertIn("lie outside the area", self.create("all", workunit="short").stderr)
-        self.assertEqual(self.create("two", "--inside-only", workunit="short").stderr, "")
+        self.assertEqual(self.create("all", "--all-stars", workunit="short").stderr, "")
+        self.project.deliver(job := self.searches(1, "all")[0], self.project.compute(job))
+        self.assert_says(self.create("two", workunit="short"), "in a cut are left out")
         (job,) = self.searches(1, "two")
         self.project.deliver(job, self.project.compute(job))
         self.server("export", "two", "-o", "best")
         self.assertEqual(self.reports("project/best")[0]["search_likelihood"],
                          self.project.status("two")["search_likelihood"])
+
+    def test_warnings_reach_whoever_reads_the_results(self):
+        self.write("short", self.read("truth").replace("mu_min = 135", "mu_min = 142"))
+        warnings = self.create("two", workunit="short").stderr
+        sets = self.folder / self.write("sets", sets_text([ONE_STREAM, changed(ONE_STREAM, 0, 2)]))
+        warnings += self.server("submit", "two", "--sets", sets).stderr
+        (job,) = self.project.jobs()
+        self.project.deliver(job, self.project.compute(job))
+        expected = [line.replace("starsift-server: warning:", "two:")
+                    for line in warnings.splitlines()]
+        self.assertEqual(len(expected), 2)
+        self.create("three")
+        self.assertEqual([status["warnings"] for status in parse_json(
+            self.server("status", "--json").stdout)], [[], expected, []])
+        for warning in expected:
+            self.assertIn(warning, self.server("status", "two").stderr)
+            self.assertIn(warning, self.server("results", "two").stderr)
+            self.assertIn(warning, self.server("export", "two").stdout)
 
     def test_the_best_fit_is_a_local_fits_and_exports_as_a_workunit(self):
         self.assert_says(self.server("export", "one", "-o", "best", status=INVALID), "no valid fit")
@@ -218,10 +240,38 @@ class Finishing(CampaignTest):
 
 
 class Format(CampaignTest):
-    def test_the_frozen_sample_opens_whole_and_goes_on(self):
+    def restore(self, version):
         os.remove(self.project.folder / "starsift.sqlite")
         with self.project.database() as database:
-            database.executescript((ROOT / "tests/samples/version-1.campaigns.sql").read_text())
+            database.executescript(
+                (ROOT / f"tests/samples/version-{version}.campaigns.sql").read_text())
+
+    def test_an_upgraded_database_is_like_a_new_one(self):
+        schema = self.project.sql("SELECT name FROM sqlite_schema ORDER BY name")
+        self.restore(1)
+        self.assertRegex(self.project.status("sample")["warnings"][0], "counts any stars outside")
+        self.assertEqual(self.project.sql("SELECT name FROM sqlite_schema ORDER BY name"), schema)
+        self.assertEqual(self.project.sql("PRAGMA user_version"), [(2,)])
+
+    def test_a_campaign_of_version_1_goes_on_counting_every_star(self):
+        self.restore(1)
+        self.project.sql("UPDATE file SET content = replace(content, 'mu_min = 135', 'mu_min = 139')")
+        (job,) = self.submit("--queue", 1, name="sample")
+        result = self.project.compute(job)
+        self.assertIn("star_count 60\n", result)
+        self.assertNotIn("star_count 60\n", self.project.compute(job, "--inside-only"))
+        self.project.deliver(job, result)
+
+    def test_version_1_opens_whole_and_goes_on(self):
+        self.restore(1)
+        self.assert_sample_goes_on()
+
+    def test_version_2_opens_whole_and_goes_on(self):
+        self.restore(2)
+        self.assertEqual(len(self.project.status("sample")["warnings"]), 1)
+        self.assert_sample_goes_on()
+
+    def assert_sample_goes_on(self):
         self.assert_counts("sample", unsent=1, out=1, valid=3, failed=1, invalid=1)
         status = self.project.status("sample")
         self.assertEqual((status["searches"], status["follow_ups"], status["budget"]), (1, 1, 9))
@@ -236,7 +286,7 @@ class Format(CampaignTest):
 
     def test_a_newer_or_foreign_database_is_left_alone(self):
         database = self.project.folder / "starsift.sqlite"
-        for pragma, phrase in (("user_version = 2", "format 2"),
+        for pragma, phrase in (("user_version = 3", "format 3"),
                                ("application_id = 1", "not starsift")):
             self.project.sql(f"PRAGMA {pragma}")
             before = database.read_bytes()

@@ -4,7 +4,7 @@ import subprocess
 import unittest
 
 from campaigns import INVALID, UNDECIDED, CampaignTest
-from fitting import GRID, ONE_STREAM, SIGMA, changed
+from fitting import EPSILON, GRID, ONE_STREAM, SIGMA, changed
 from results import failing_file, resealed, upstream_log, with_fitness, with_found
 from support import BAD_CALL, OK, PATIENCE, sets_text, workunit_text
 
@@ -48,6 +48,34 @@ class Searches(ResultsTest):
         self.assertIn("DROP TABLE task; ?[2J", self.project.status("one")["last_refusal"])
         self.project.deliver(self.job, self.good)
         self.assert_counts(out=2, valid=1, invalid=len(cases))
+
+    def relabelled(self, text, job):
+        """As a forger would make it over for another search."""
+        own = self.project.compute(job)
+        values = map(float, re.search(r"^parameters (.*)$", text, re.M)[1].split())
+        return with_found(own, [float(f"{value:.13g}") for value in values], fitnesses_in(text)[0])
+
+    def test_one_tasks_result_does_not_pass_for_another(self):
+        self.project.deliver(self.job, self.good)
+        self.create("twin")
+        for job in (self.other, *self.searches(1, "twin")):
+            self.assert_invalid(job, self.relabelled(self.good, job), "copy of the result of task 1")
+            self.project.deliver(job, self.project.compute(job))
+
+    def test_honest_searches_that_end_at_one_optimum_all_count(self):
+        for _ in range(3):
+            for job in self.searches(8):
+                simd = ("--simd", "portable") if job.number % 3 else ()
+                self.project.deliver(job, self.project.compute(job, *simd))
+        status = self.project.status("one")
+        self.assertGreater(min(status["searches_at_best"], status["follow_ups_at_best"]), 1)
+
+    def test_a_follow_up_ends_no_lower_than_it_began(self):
+        self.project.deliver(self.job, self.good)
+        (job,) = [job for job in self.searches(2) if "file" in job.arguments]
+        bare = self.fit("truth", "-p", *changed(ONE_STREAM, EPSILON, -20))  # a poor optimum
+        self.assert_invalid(job, with_found(self.project.compute(job), bare["parameters"],
+                                            bare["search_likelihood"]), "at its start")
 
     def test_a_missing_upload_is_invalid(self):
         path = self.project.upload(self.job, "")
