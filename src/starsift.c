@@ -2,19 +2,22 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/plain_locale.h"
+#include "engine/engine.h"
 #include "fit/space.h"
-#include "run/evaluator.h"
-#include "run/objective.h"
+
+enum { WINDOW_SETS = 64 }; // put to the engine at a time
 
 struct starsift {
     struct warnings unheard;
     struct workunit workunit;
     struct parameter_name names[MAX_PARAMETERS]; // in the order of a set
-    struct settings settings;
-    struct plan *plan;
-    struct objective *objective; // made for the first gradient
+    union parameters window[WINDOW_SETS];
+    struct set_result results[WINDOW_SETS];
+    struct engine *engine;
+    struct engine *reduced; // for the gradients, if that is on the grid
 };
 
 // Lua's numbers and strings, and the system's words for a failure, would follow the locale.
@@ -52,9 +55,12 @@ struct starsift *starsift_open(const char *workunit_path, const char *star_path,
     for (int i = 0; i < starsift->workunit.free_count; i++)
         starsift->names[i] =
             parameter_name(&starsift->workunit.problem.model, starsift->workunit.free_index[i]);
-    starsift->settings = settings;
-    starsift->plan = plan_create(&starsift->workunit, &settings, &starsift->unheard, error);
-    if (!starsift->plan) {
+    const struct problem *problem = &starsift->workunit.problem;
+    starsift->engine = engine_create(problem, &settings, (struct workload){0}, NULL, error);
+    settings.method = METHOD_REDUCED;
+    if (starsift->engine && flags & STARSIFT_GRID)
+        starsift->reduced = engine_create(problem, &settings, (struct workload){0}, NULL, error);
+    if (!starsift->engine || (flags & STARSIFT_GRID && !starsift->reduced)) {
         starsift_close(starsift);
         return NULL;
     }
@@ -65,8 +71,8 @@ void starsift_close(struct starsift *starsift)
 {
     if (!starsift)
         return;
-    objective_free(starsift->objective);
-    plan_free(starsift->plan);
+    engine_free(starsift->reduced);
+    engine_free(starsift->engine);
     workunit_free(&starsift->workunit);
     free(starsift);
 }
@@ -121,19 +127,21 @@ enum starsift_status starsift_evaluate(struct starsift *starsift, const double *
                                        size_t set_count, double *fitnesses,
                                        struct starsift_error *error)
 {
-    struct run_state state = {0};
-    if (!check_sets(sets, set_count, starsift_set_size(starsift), error) ||
-        !results_init(&state.finished, starsift->plan->width, set_count, error))
+    size_t size = starsift_set_size(starsift);
+    if (!check_sets(sets, set_count, size, error))
         return error->status;
-    struct evaluator *evaluator = evaluator_create(starsift->plan, error);
-    bool going = evaluator != NULL;
-    while (going && state.finished.count < set_count)
-        going = evaluator_step(evaluator, sets, set_count, &state, error);
-    for (size_t i = 0; i < state.finished.count; i++)
-        fitnesses[i] = results_at(&state.finished, i).fitness;
-    evaluator_free(evaluator);
-    results_free(&state.finished);
-    return going ? STARSIFT_OK : error->status;
+    for (size_t first = 0; first < set_count; first += WINDOW_SETS) {
+        struct engine_request request = {MIN(WINDOW_SETS, set_count - first), starsift->window,
+                                         .results = starsift->results};
+        for (size_t i = 0; i < request.count; i++)
+            starsift->window[i] =
+                parameters_of_set(&starsift->workunit.bundle, sets + (first + i) * size);
+        if (!engine_evaluate(starsift->engine, &request, error))
+            return error->status;
+        for (size_t i = 0; i < request.count; i++)
+            fitnesses[first + i] = starsift->results[i].fitness;
+    }
+    return STARSIFT_OK;
 }
 
 enum starsift_status starsift_gradient(struct starsift *starsift, const double *set,
@@ -142,10 +150,13 @@ enum starsift_status starsift_gradient(struct starsift *starsift, const double *
 {
     if (!check_sets(set, 1, starsift_set_size(starsift), error))
         return error->status;
-    if (!starsift->objective)
-        starsift->objective =
-            objective_create(&starsift->workunit, &starsift->settings, &starsift->unheard, error);
-    bool evaluated = starsift->objective &&
-                     objective_evaluate(starsift->objective, set, fitness, gradient, error);
-    return evaluated ? STARSIFT_OK : error->status;
+    const struct bundle *bundle = &starsift->workunit.bundle;
+    union parameters parameters = parameters_of_set(bundle, set), slopes;
+    if (!engine_try(starsift->reduced ? starsift->reduced : starsift->engine, bundle, &parameters,
+                    starsift->results, gradient ? &slopes : NULL, error))
+        return error->status;
+    *fitness = starsift->results->fitness;
+    if (gradient)
+        extract_set(bundle, &slopes, gradient);
+    return STARSIFT_OK;
 }

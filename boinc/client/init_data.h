@@ -3,7 +3,7 @@
 #define STARSIFT_BOINC_CLIENT_INIT_DATA_H
 
 #include "base/error.h"
-#include "run/settings.h"
+#include "engine/settings.h"
 
 #define INIT_DATA_PATH "init_data.xml"
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "cli/console.h"
+#include "engine/results.h"
 #include "fit/review.h"
-#include "run/results.h"
 
 bool campaign_from(struct database *database, int64_t id, struct campaign *campaign,
                    struct starsift_error *error)

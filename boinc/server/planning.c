@@ -8,7 +8,6 @@
 #include "fit/fit.h"
 #include "report/describe.h"
 #include "result/result_file.h"
-#include "run/objective.h"
 
 // What work costs is found by trials on one core of this machine. MilkyWay@home's formula counts
 // every cell of the grid, and would be thousands of times too high. Times are the processor's, so a
@@ -33,19 +32,21 @@ static double processor_seconds(void)
 static bool time_sets(const struct workunit *workunit, double *set_seconds,
                       struct starsift_error *error)
 {
-    const struct warnings unheard = {0};
-    struct objective *objective = objective_create(workunit, &one_core, &unheard, error);
-    double fitness = 0, spent = 0;
-    bool timed = objective && objective_evaluate(objective, workunit->sets, &fitness, NULL, error);
-    double start = processor_seconds();
+    const struct bundle *bundle = &workunit->bundle;
+    struct engine *engine =
+        engine_create(&workunit->problem, &one_core, (struct workload){0}, NULL, error);
+    union parameters parameters = bundle_parameters(bundle, 0);
+    struct set_result result;
+    bool timed = engine && engine_try(engine, bundle, &parameters, &result, NULL, error);
+    double start = processor_seconds(), spent = 0;
     for (int count = 1; timed && count <= TIMED_SETS && spent < enough_seconds; count++) {
         double place = fmod(count * M_SQRT1_2, 1); // evenly spread, however early it ends
-        const double *set = workunit_set(workunit, (size_t)(place * (double)workunit->set_count));
-        timed = objective_evaluate(objective, set, &fitness, NULL, error);
+        parameters = bundle_parameters(bundle, (size_t)(place * (double)bundle->set_count));
+        timed = engine_try(engine, bundle, &parameters, &result, NULL, error);
         spent = processor_seconds() - start;
         *set_seconds = fmax(spent, 1.0 / CLOCKS_PER_SEC) / count;
     }
-    objective_free(objective);
+    engine_free(engine);
     return timed;
 }
 

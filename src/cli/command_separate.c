@@ -22,8 +22,8 @@ static bool write_memberships(void *context, struct run *run, struct starsift_er
 
 static bool separate(struct study *study, struct starsift_error *error)
 {
-    return study_evaluate(study, &study->workunit, (struct delivery){write_memberships, study},
-                          error);
+    return study_evaluate(study, &study->workunit.bundle,
+                          (struct delivery){write_memberships, study}, error);
 }
 
 bool command_separate(const struct options *options, struct starsift_error *error)

@@ -120,11 +120,11 @@ static bool deliver(void *context, struct run *run, struct starsift_error *error
     return delivered;
 }
 
-bool evaluate_and_deliver(const struct workunit *workunit, const struct settings *settings,
-                          const struct host *host, struct delivery delivery,
-                          struct starsift_error *error)
+bool evaluate_and_deliver(const struct problem *problem, const struct bundle *bundle,
+                          const struct settings *settings, const struct host *host,
+                          struct delivery delivery, struct starsift_error *error)
 {
-    struct run *run = run_create(workunit, settings, host, error);
+    struct run *run = run_create(problem, bundle, settings, host, error);
     if (!run)
         return false;
     console_note_resumption(run_summary(run).resumed_fraction);
@@ -140,7 +140,8 @@ bool evaluate_and_deliver(const struct workunit *workunit, const struct settings
 bool evaluation_perform(struct evaluation *evaluation, const struct host *host,
                         struct starsift_error *error)
 {
-    return evaluate_and_deliver(&evaluation->workunit, &evaluation->options->settings, host,
+    return evaluate_and_deliver(&evaluation->workunit.problem, &evaluation->workunit.bundle,
+                                &evaluation->options->settings, host,
                                 (struct delivery){deliver, evaluation}, error);
 }
 

@@ -39,9 +39,9 @@ struct delivery {
     void *context;
 };
 
-// evaluation_perform for any workunit and any outputs.
-bool evaluate_and_deliver(const struct workunit *workunit, const struct settings *settings,
-                          const struct host *host, struct delivery delivery,
-                          struct starsift_error *error);
+// evaluation_perform for any sets and any outputs.
+bool evaluate_and_deliver(const struct problem *problem, const struct bundle *bundle,
+                          const struct settings *settings, const struct host *host,
+                          struct delivery delivery, struct starsift_error *error);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
+#include "engine/settings.h"
 #include "input/workunit.h"
-#include "run/settings.h"
 
 enum command {
     COMMAND_DROP_IN, // no command word: MilkyWay@home's own command line

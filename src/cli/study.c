@@ -21,13 +21,13 @@ bool study_perform(const struct options *options,
     return done;
 }
 
-bool study_evaluate(const struct study *study, const struct workunit *workunit,
+bool study_evaluate(const struct study *study, const struct bundle *bundle,
                     struct delivery delivery, struct starsift_error *error)
 {
     struct standalone standalone;
     standalone_begin(&standalone, study->options->checkpoint_interval);
-    bool done = evaluate_and_deliver(workunit, &study->options->settings, &standalone.host,
-                                     delivery, error);
+    bool done = evaluate_and_deliver(&study->workunit.problem, bundle, &study->options->settings,
+                                     &standalone.host, delivery, error);
     standalone_end(&standalone);
     return done;
 }

@@ -16,8 +16,8 @@ bool study_perform(const struct options *options,
                    bool (*work)(struct study *study, struct starsift_error *error),
                    struct starsift_error *error);
 
-// Evaluates a workunit with a progress bar and checkpoints, and hands the run to `delivery`.
-bool study_evaluate(const struct study *study, const struct workunit *workunit,
+// Evaluates sets with a progress bar and checkpoints, and hands the run to `delivery`.
+bool study_evaluate(const struct study *study, const struct bundle *bundle,
                     struct delivery delivery, struct starsift_error *error);
 
 #endif

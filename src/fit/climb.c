@@ -58,10 +58,12 @@ static bool measure(struct leg *leg, const union parameters *parameters, double 
 {
     struct climb *climb = leg->climb;
     leg->cut_short = !worker_may_proceed(leg->worker);
+    struct set_result result;
     leg->failed =
-        !leg->cut_short && !worker_evaluate(leg->worker, parameters, fitness, gradient, leg->error);
+        !leg->cut_short && !worker_try(leg->worker, parameters, &result, gradient, leg->error);
     if (leg->cut_short || leg->failed)
         return false;
+    *fitness = result.fitness;
     if (climb->evaluations++ == 0 || *fitness > climb->fitness) {
         climb->fitness = *fitness;
         climb->parameters = *parameters;

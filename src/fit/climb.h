@@ -2,15 +2,15 @@
 #ifndef STARSIFT_FIT_CLIMB_H
 #define STARSIFT_FIT_CLIMB_H
 
-#include "fit/crew.h"
 #include "fit/optimiser.h"
 #include "fit/space.h"
+#include "fit/workers.h"
 
 struct climb {
     union parameters parameters; // the start, and then the best so far
     double fitness;              // of those, once there has been an evaluation
     int evaluations;
-    bool finished; // rather than not begun, or cut short by the shift's end
+    bool finished; // rather than not begun, or cut short by the host or a time limit
 };
 
 struct climb_rules {

@@ -2,10 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/system.h"
 #include "fit/search_checkpoint.h"
-#include "fit/stages.h"
+#include "fit/thinning.h"
 #include "model/density.h"
 
 enum { STARTS_PER_STREAM = 20, STARTS_WITHOUT_STREAMS = 8 };
@@ -117,7 +118,7 @@ static double seconds_spent(const struct fit *fit)
     return system_seconds() - fit->start_time;
 }
 
-static bool attend(void *context)
+static bool poll_host(void *context)
 {
     struct fit *fit = context;
     const struct host *host = fit->host;
@@ -155,16 +156,25 @@ static void note_unfinished(struct fit *fit, const struct climb *climbs, size_t 
         fit->result.ending = FIT_OUT_OF_TIME;
 }
 
-static bool scout_on(struct fit *fit, const struct workunit *sample, struct starsift_error *error)
+// On so few stars, a core answers as soon as a GPU would.
+static bool scout_on(struct fit *fit, const struct problem *sample, struct starsift_error *error)
 {
+    const double tolerance = 1e-6; // any looser, and its noise stalls climbs
     struct search *search = &fit->search;
-    struct settings settings = scouting_settings(&fit->settings);
-    size_t lag = search_lag(search);
-    struct crew *crew = crew_create(sample, &settings, lag + 1, &fit->host->warnings, error);
-    struct shift shift = {search->scout_count, lag, scout, attend, fit};
+    struct settings settings = {.backend = BACKEND_CPU,
+                                .simd = fit->settings.simd,
+                                .threads = fit->settings.threads,
+                                .tolerance = fmax(fit->settings.tolerance, tolerance)};
+    struct tasks tasks = {search->scout_count, search_lag(search), scout, poll_host, fit};
     fit->stage_limit = scouting_share * fit->time_limit;
-    bool worked = crew && crew_work(crew, &shift, error);
-    crew_free(crew);
+    struct workers *workers = NULL;
+    struct engine *engine = engine_create(sample, &settings, (struct workload){0}, NULL, error);
+    if (engine)
+        workers = workers_create(engine, &fit->workunit->bundle, tasks.lag + 1,
+                                 &fit->host->warnings, error);
+    bool worked = workers && workers_run(workers, &tasks, error);
+    workers_free(workers);
+    engine_free(engine);
     note_unfinished(fit, search->scouts, search->scout_count);
     return worked;
 }
@@ -174,10 +184,10 @@ static bool send_scouts(struct fit *fit, struct starsift_error *error)
     const struct search *search = &fit->search;
     if (climbs_finished(search->scouts, search->scout_count) == search->scout_count)
         return true;
-    struct workunit sample;
+    struct problem sample;
     bool scouted =
-        scouting_workunit(&sample, fit->workunit, error) && scout_on(fit, &sample, error);
-    free(sample.stars);
+        problem_thinned(&sample, &fit->workunit->problem, error) && scout_on(fit, &sample, error);
+    problem_free(&sample);
     fit->result.scouting_seconds = seconds_spent(fit);
     return scouted;
 }
@@ -202,42 +212,55 @@ static bool settle_on_best(struct fit *fit, struct starsift_error *error)
 }
 
 // Errors mean nothing short of an optimum. At one, they are worth a moment past the time limit.
-static bool find_errors(struct fit *fit, struct crew *crew, struct starsift_error *error)
+static bool find_errors(struct fit *fit, struct workers *workers, struct starsift_error *error)
 {
     if (fit->result.ending == FIT_STOPPED || !search_has_optimum(&fit->search))
         return true;
-    struct shift shift = {(size_t)fit->workunit->free_count, SIZE_MAX, measure, attend, fit};
+    struct tasks tasks = {(size_t)fit->workunit->free_count, SIZE_MAX, measure, poll_host, fit};
     fit->stage_limit = INFINITY;
-    if (!crew_work(crew, &shift, error))
+    if (!workers_run(workers, &tasks, error))
         return false;
     if (fit->result.ending != FIT_STOPPED)
         uncertainty_conclude(&fit->result.uncertainty);
     return true;
 }
 
-static bool refine_best(struct fit *fit, struct starsift_error *error)
+static bool refine_on(struct fit *fit, struct engine *engine, struct starsift_error *error)
 {
     struct search *search = &fit->search;
-    search_choose_finalists(search);
-    struct settings settings = refining_settings(
-        &fit->settings, search->finalist_count * fit->workunit->star_count, &fit->host->warnings);
-    fit->result.backend = settings.backend;
-    struct crew *crew =
-        crew_create(fit->workunit, &settings, search->finalist_count ? search->finalist_count : 1,
-                    &fit->host->warnings, error);
-    struct shift shift = {search->finalist_count, SIZE_MAX, refine, attend, fit};
+    fit->result.backend = engine_backends(engine)->settings.backend;
+    if (fit->result.backend == BACKEND_CUDA && fit->settings.no_gpu_checkpoints) {
+        search_checkpoint_save(&fit->checkpoint);
+        fit->checkpoint.may_save = false;
+    }
+    struct tasks tasks = {search->finalist_count, SIZE_MAX, refine, poll_host, fit};
     fit->stage_limit = fit->time_limit;
-    bool worked = crew && crew_work(crew, &shift, error);
+    struct workers *workers = workers_create(engine, &fit->workunit->bundle, MAX(tasks.count, 1),
+                                             &fit->host->warnings, error);
+    bool worked = workers && workers_run(workers, &tasks, error);
     note_unfinished(fit, search->finalists, search->finalist_count);
-    worked = worked && settle_on_best(fit, error) && find_errors(fit, crew, error);
-    crew_free(crew);
+    worked = worked && settle_on_best(fit, error) && find_errors(fit, workers, error);
+    workers_free(workers);
     return worked;
 }
 
-static bool attend_to_run(void *context)
+static bool refine_best(struct fit *fit, struct starsift_error *error)
+{
+    search_choose_finalists(&fit->search);
+    struct settings settings = fit->settings;
+    settings.method = METHOD_REDUCED;
+    struct workload workload = {.climbs = fit->search.finalist_count};
+    struct engine *engine =
+        engine_create(&fit->workunit->problem, &settings, workload, &fit->host->warnings, error);
+    bool refined = engine && refine_on(fit, engine, error);
+    engine_free(engine);
+    return refined;
+}
+
+static bool should_stop_run(void *context)
 {
     struct fit *fit = context;
-    (void)attend(fit);
+    (void)poll_host(fit);
     return fit->result.ending == FIT_STOPPED;
 }
 
@@ -245,20 +268,15 @@ static bool attend_to_run(void *context)
 static bool evaluate_in_full(struct fit *fit, struct starsift_error *error)
 {
     struct fit_result *result = &fit->result;
-    double set[MAX_PARAMETERS];
-    struct workunit workunit = *fit->workunit;
-    workunit_extract_set(&workunit, &result->parameters, set);
-    workunit.sets = set;
-    workunit.set_count = 1;
-
+    struct bundle bundle = bundle_of(&result->parameters);
     struct settings settings = fit->settings;
     settings.checkpoint_directory = NULL;
     struct host host = {.context = fit, .warnings = fit->host->warnings};
     if (result->ending != FIT_COMPLETE)
         settings.method = METHOD_REDUCED;
     if (settings.method == METHOD_GRID)
-        host.should_stop = attend_to_run;
-    struct run *run = run_create(&workunit, &settings, &host, error);
+        host.should_stop = should_stop_run;
+    struct run *run = run_create(&fit->workunit->problem, &bundle, &settings, &host, error);
     bool evaluated = run && run_evaluate(run, error);
     if (evaluated) {
         result->evaluation = results_at(run_results(run), 0);

@@ -2,8 +2,8 @@
 #ifndef STARSIFT_FIT_REVIEW_H
 #define STARSIFT_FIT_REVIEW_H
 
+#include "engine/settings.h"
 #include "input/workunit.h"
-#include "run/settings.h"
 
 // A stream can slip between the grid's cells.
 void warn_of_thin_streams(const struct workunit *workunit, const union parameters *parameters,

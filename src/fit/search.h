@@ -31,7 +31,7 @@ struct search {
 // A scout builds on none of the so many just before it, and can therefore climb beside them.
 size_t search_lag(const struct search *search);
 
-// Tasks for a crew. Each does nothing if its climb is finished already.
+// Tasks for workers. Each does nothing if its climb is finished already.
 bool search_scout(struct search *search, struct worker *worker, size_t index,
                   struct starsift_error *error);
 bool search_refine(struct search *search, struct worker *worker, size_t index,

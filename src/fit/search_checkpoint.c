@@ -5,7 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "fit/stages.h"
 #include "model/fingerprint.h"
 
 // Changes whenever the same seed would give other climbs.
@@ -118,11 +117,9 @@ void search_checkpoint_open(struct search_checkpoint *checkpoint, struct search 
         return;
     checkpoint->place =
         (struct checkpoint_place){settings->checkpoint_directory, name_of(search, settings)};
-    size_t most_stars = MAX_FINALISTS * search->space.workunit->star_count;
-    checkpoint->may_save =
-        !settings->no_gpu_checkpoints || !refining_wants_gpu(settings, most_stars);
+    checkpoint->may_save = true;
     if (settings->ignore_checkpoint ||
-        !checkpoint_files_load(&checkpoint->place, read_climbs, search, warnings))
+        !archive_load(&checkpoint->place, read_climbs, search, warnings))
         return;
     search_choose_finalists(search);
     checkpoint->saved_count = lasting_count(search);
@@ -138,7 +135,7 @@ void search_checkpoint_save(struct search_checkpoint *checkpoint)
     if (!search_checkpoint_is_behind(checkpoint))
         return;
     struct starsift_error error;
-    bool saved = checkpoint_files_save(&checkpoint->place, write_climbs, checkpoint, &error);
+    bool saved = archive_save(&checkpoint->place, write_climbs, checkpoint, &error);
     if (saved)
         checkpoint->saved_count = lasting_count(checkpoint->search);
     else if (!checkpoint->save_failed)
@@ -149,5 +146,5 @@ void search_checkpoint_save(struct search_checkpoint *checkpoint)
 void search_checkpoint_remove(const struct search_checkpoint *checkpoint)
 {
     if (checkpoint->place.directory)
-        checkpoint_files_remove(&checkpoint->place, checkpoint->warnings);
+        archive_remove(&checkpoint->place, checkpoint->warnings);
 }

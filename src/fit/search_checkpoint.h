@@ -3,7 +3,7 @@
 #define STARSIFT_FIT_SEARCH_CHECKPOINT_H
 
 #include "fit/search.h"
-#include "run/checkpoint_files.h"
+#include "run/archive.h"
 
 struct search_checkpoint {
     struct search *search;

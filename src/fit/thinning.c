@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/random.h"
 #include "model/coordinates.h"
@@ -9,7 +10,7 @@
 // The model resolves about a degree on the sky, and about a quarter of a magnitude in depth.
 static const double degrees_per_magnitude = 4;
 
-enum { DIMENSIONS = 3 };
+enum { DIMENSIONS = 3, SAMPLE_STARS = 8192 };
 
 struct place_in_stripe {
     float at[DIMENSIONS]; // mu, nu and depth, in degrees
@@ -66,12 +67,12 @@ static void partition(struct cell cell, int axis, ptrdiff_t rank, struct random 
     }
 }
 
-static void place_stars(const struct workunit *workunit, struct place_in_stripe *places)
+static void place_stars(const struct problem *problem, struct place_in_stripe *places)
 {
-    struct stripe_frame frame = stripe_frame(&workunit->model);
-    const struct axis *mu = &workunit->areas[0].mu;
-    for (size_t i = 0; i < workunit->star_count; i++) {
-        const struct star *star = &workunit->stars[i];
+    struct stripe_frame frame = stripe_frame(&problem->model);
+    const struct axis *mu = &problem->areas[0].mu;
+    for (size_t i = 0; i < problem->star_count; i++) {
+        const struct star *star = &problem->stars[i];
         struct stripe_angles angles = stripe_angles(&frame, galactic_direction(star->l, star->b));
         places[i] = (struct place_in_stripe){
             .at = {(float)remainder(angles.mu - (mu->min + mu->max) / 2, 360), (float)angles.nu,
@@ -138,24 +139,53 @@ static void choose_pair(struct cell cell, double *owed, struct random *random, u
     pair[1] = second->star;
 }
 
-struct star *stars_thinned(const struct workunit *workunit, size_t count,
-                           struct starsift_error *error)
+// `count` is even, and less than the number of stars.
+static struct star *stars_thinned(const struct problem *problem, size_t count,
+                                  struct starsift_error *error)
 {
-    struct cell all = {allocate(workunit->star_count, sizeof *all.places, error),
-                       workunit->star_count};
+    struct cell all = {allocate(problem->star_count, sizeof *all.places, error),
+                       problem->star_count};
     struct star *stars = all.places ? allocate(count, sizeof *stars, error) : NULL;
     if (stars) {
         struct random random = {0};
         double owed[DIMENSIONS] = {0};
-        place_stars(workunit, all.places);
+        place_stars(problem, all.places);
         cut_into_cells(all, count / 2, &random);
         for (size_t i = 0; i < count / 2; i++) {
             uint32_t pair[2];
             choose_pair(cells_between(all, i, i + 1, count / 2), owed, &random, pair);
-            stars[2 * i] = workunit->stars[pair[0]];
-            stars[2 * i + 1] = workunit->stars[pair[1]];
+            stars[2 * i] = problem->stars[pair[0]];
+            stars[2 * i + 1] = problem->stars[pair[1]];
         }
     }
     free(all.places);
     return stars;
+}
+
+// A thin stream can slip between the cells of a coarse grid. Its integral then comes out far too
+// small, and its likelihood grows without limit, which would lure every scout.
+static void refine_axis(struct axis *axis, double widest_step)
+{
+    const double most_steps = 1000;
+    axis->steps = (int)fmax(axis->steps, fmin((axis->max - axis->min) / widest_step, most_steps));
+}
+
+bool problem_thinned(struct problem *sample, const struct problem *problem,
+                     struct starsift_error *error)
+{
+    *sample = *problem;
+    for (int i = 0; i < sample->area_count; i++) {
+        refine_axis(&sample->areas[i].magnitude, 0.02);
+        refine_axis(&sample->areas[i].mu, 0.15); // degrees
+        refine_axis(&sample->areas[i].nu, 0.01);
+    }
+    if (problem->star_count / 2 >= SAMPLE_STARS) {
+        sample->star_count = SAMPLE_STARS;
+        sample->stars = stars_thinned(problem, SAMPLE_STARS, error);
+        return sample->stars != NULL;
+    }
+    sample->stars = allocate(problem->star_count, sizeof *sample->stars, error);
+    if (sample->stars)
+        memcpy(sample->stars, problem->stars, problem->star_count * sizeof *sample->stars);
+    return sample->stars != NULL;
 }

@@ -2,12 +2,12 @@
 #ifndef STARSIFT_FIT_THINNING_H
 #define STARSIFT_FIT_THINNING_H
 
-#include "input/workunit.h"
+#include "model/problem.h"
 
-// Cuts the stripe into compact cells that hold equal numbers of stars, and takes two from each.
-// Such a sample follows the stripe's own lumps far more closely than a random one. `count` is even,
-// and less than the number of stars. The caller frees the result.
-struct star *stars_thinned(const struct workunit *workunit, size_t count,
-                           struct starsift_error *error);
+// The scouts' problem, to be freed even after a failure. Its grids are at least as fine as those of
+// real work. If it saves much, it has two stars from each of many compact cells that hold equal
+// numbers. Such a sample follows the stripe's own lumps far more closely than a random one.
+bool problem_thinned(struct problem *sample, const struct problem *problem,
+                     struct starsift_error *error);
 
 #endif

@@ -67,12 +67,12 @@ bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker,
     for (int side = 0; side < 2; side++) {
         union parameters nearby = uncertainty->best;
         nearby.values[index] += side ? step : -step;
-        double fitness;
+        struct set_result result;
         if (!worker_may_proceed(worker))
             return true;
-        if (!worker_evaluate(worker, &nearby, &fitness, &gradients[side], error))
+        if (!worker_try(worker, &nearby, &result, &gradients[side], error))
             return false;
-        if (fitness == FAILED_FITNESS)
+        if (result.fitness == FAILED_FITNESS)
             factor = NAN;
     }
     for (int j = 0; j < workunit->free_count; j++) {

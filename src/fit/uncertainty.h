@@ -2,8 +2,8 @@
 #ifndef STARSIFT_FIT_UNCERTAINTY_H
 #define STARSIFT_FIT_UNCERTAINTY_H
 
-#include "fit/crew.h"
 #include "fit/space.h"
+#include "fit/workers.h"
 
 // Only a parameter that is inside has an error, which takes all the others as fixed.
 enum standing {
@@ -42,7 +42,7 @@ struct uncertainty {
 void uncertainty_init(struct uncertainty *uncertainty, const struct space *space,
                       const union parameters *best);
 
-// A task for a crew: one row of the curvature, from central differences of the exact gradient.
+// A task for a worker: one row of the curvature, from central differences of the exact gradient.
 bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker, size_t row,
                          struct starsift_error *error);
 

@@ -1,6 +1,7 @@
 #include "integral/axis_tree.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,8 +12,22 @@ static const struct {
     int fine, coarse;
 } orders[AXIS_COUNT] = {[AXIS_RADIAL] = {20, 16}, [AXIS_MU] = {16, 13}, [AXIS_NU] = {8, 6}};
 
-// Longer segments take their rules from their halves', so each point is visited about once.
-enum { MAX_DIRECT_POINTS = 2048 };
+enum {
+    // Longer segments take their rules from their halves', so each point is visited about once.
+    MAX_DIRECT_POINTS = 2048,
+    MAX_RADIAL_POINTS = 1 << 22, // 64 MB, fifty times a production workunit's
+};
+
+struct axis_tree {
+    struct segment root;
+    struct weighted_point *points;
+    struct angle_point *angles;
+};
+
+struct axis_trees {
+    const struct survey *survey;
+    struct axis_tree areas[][AXIS_COUNT]; // a radial one is empty if an earlier area's serves
+};
 
 int axis_order(enum axis_kind kind)
 {
@@ -27,8 +42,6 @@ bool segment_is_exact(const struct segment *segment)
 static struct segment segment_of(enum axis_kind kind, struct rule all)
 {
     struct segment segment = {.kind = kind, .all = all};
-    if (all.count == 0)
-        return segment;
     double low = all.points[0].place, high = all.points[all.count - 1].place;
     segment.centre = (low + high) / 2;
     segment.half_width = (high - low) / 2;
@@ -36,8 +49,6 @@ static struct segment segment_of(enum axis_kind kind, struct rule all)
     segment.sin = sin(segment.centre);
     for (int i = 0; i < all.count; i++)
         segment.weight += all.points[i].weight;
-    if (segment_is_exact(&segment))
-        segment.fine = segment.coarse = all;
     return segment;
 }
 
@@ -59,21 +70,26 @@ static int first_of_upper_half(const struct segment *segment)
     return low;
 }
 
-bool segment_make_halves(struct segment *segment, struct starsift_error *error)
+// Threads that race to make halves or rules make the same ones, and the loser drops its own.
+struct segment *segment_halves(struct segment *segment, struct starsift_error *error)
 {
-    if (segment->halves)
-        return true;
-    segment->halves = allocate(2, sizeof *segment->halves, error);
-    if (!segment->halves)
-        return false;
+    struct segment *known = atomic_load(&segment->halves);
+    if (known)
+        return known;
+    struct segment *halves = allocate(2, sizeof *halves, error);
+    if (!halves)
+        return NULL;
     struct rule all = segment->all;
     int split = first_of_upper_half(segment);
     struct rule lower = {split, all.points, all.angles};
     struct rule upper = {all.count - split, all.points + split,
                          all.angles ? all.angles + split : NULL};
-    segment->halves[0] = segment_of(segment->kind, lower);
-    segment->halves[1] = segment_of(segment->kind, upper);
-    return true;
+    halves[0] = segment_of(segment->kind, lower);
+    halves[1] = segment_of(segment->kind, upper);
+    if (atomic_compare_exchange_strong(&segment->halves, &known, halves))
+        return halves;
+    free(halves);
+    return known;
 }
 
 // Stores the Gauss rule at *memory, and moves that on.
@@ -89,45 +105,57 @@ static struct rule stored_rule(const struct jacobi_matrix *matrix, int order, bo
     return (struct rule){count, points, angles};
 }
 
-static bool make_rules_from(struct segment *segment, const struct weighted_point *points, int count,
-                            struct starsift_error *error)
+static const struct gauss_rules *rules_from(struct segment *segment,
+                                            const struct weighted_point *points, int count,
+                                            struct starsift_error *error)
 {
     int fine = orders[segment->kind].fine, coarse = orders[segment->kind].coarse;
     bool angular = segment->kind != AXIS_RADIAL;
     size_t point_size = sizeof *points + (angular ? sizeof(struct angle_point) : 0);
-    double *memory = segment->memory = allocate((size_t)fine + (size_t)coarse, point_size, error);
-    if (!memory)
-        return false;
+    struct gauss_rules *known = NULL, *rules = NULL;
+    rules = allocate(1, sizeof *rules + (size_t)(fine + coarse) * point_size, error);
+    if (!rules)
+        return NULL;
     struct jacobi_matrix matrix;
-    double scratch[3 * MAX_DIRECT_POINTS];
+    double scratch[3 * MAX_DIRECT_POINTS], *memory = rules->memory;
     jacobi_init(&matrix, points, count, fine, scratch);
-    segment->fine = stored_rule(&matrix, fine, angular, &memory);
-    segment->coarse = stored_rule(&matrix, coarse, angular, &memory);
-    return true;
+    rules->fine = stored_rule(&matrix, fine, angular, &memory);
+    rules->coarse = stored_rule(&matrix, coarse, angular, &memory);
+    if (atomic_compare_exchange_strong(&segment->rules, &known, rules))
+        return rules;
+    free(rules);
+    return known;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
-bool segment_make_rules(struct segment *segment, struct starsift_error *error)
+const struct gauss_rules *segment_rules(struct segment *segment, struct starsift_error *error)
 {
-    if (segment->fine.count > 0)
-        return true;
+    const struct gauss_rules *known = atomic_load(&segment->rules);
+    if (known)
+        return known;
     if (segment->all.count <= MAX_DIRECT_POINTS)
-        return make_rules_from(segment, segment->all.points, segment->all.count, error);
-    if (!segment_make_halves(segment, error))
-        return false;
+        return rules_from(segment, segment->all.points, segment->all.count, error);
+    struct segment *halves = segment_halves(segment, error);
+    if (!halves)
+        return NULL;
     struct weighted_point points[2 * MAX_GAUSS_ORDER];
     int count = 0;
-    for (struct segment *half = segment->halves; half < segment->halves + 2; half++) {
-        if (!segment_make_rules(half, error))
-            return false;
-        memcpy(points + count, half->fine.points, (size_t)half->fine.count * sizeof *points);
-        count += half->fine.count;
+    for (struct segment *half = halves; half < halves + 2; half++) {
+        struct rule rule = half->all;
+        if (!segment_is_exact(half)) {
+            const struct gauss_rules *rules = segment_rules(half, error);
+            if (!rules)
+                return NULL;
+            rule = rules->fine;
+        }
+        memcpy(points + count, rule.points, (size_t)rule.count * sizeof *points);
+        count += rule.count;
     }
-    return make_rules_from(segment, points, count, error);
+    return rules_from(segment, points, count, error);
 }
 
-bool axis_tree_init_angular(struct axis_tree *tree, enum axis_kind kind, const struct axis *axis,
-                            struct starsift_error *error)
+static bool init_angular(struct axis_tree *tree, enum axis_kind kind, const struct axis *axis,
+                         struct starsift_error *error)
 {
     tree->points = allocate((size_t)axis->steps, sizeof *tree->points, error);
     tree->angles = allocate((size_t)axis->steps, sizeof *tree->angles, error);
@@ -171,26 +199,20 @@ static bool merge_rows(struct weighted_point **points, int count, int row_length
     return true;
 }
 
-bool axis_tree_init_radial(struct axis_tree *tree, const struct selection *selection,
-                           const struct axis *magnitude, double sign, struct starsift_error *error)
+static bool init_radial(struct axis_tree *tree, const struct selection *selection,
+                        const struct axis *magnitude, struct starsift_error *error)
 {
-    int nodes = selection->node_count, steps = 0;
-    for (int step = 0; step < magnitude->steps; step++)
-        steps += shell_sign(selection, magnitude, step) == sign;
+    int nodes = selection->node_count, steps = magnitude->steps;
     tree->points = allocate((size_t)steps * (size_t)nodes, sizeof *tree->points, error);
     if (!tree->points)
         return false;
 
     // A row for each node, as its distances rise with the step.
-    for (int step = 0, column = 0; column < steps; step++) {
-        if (shell_sign(selection, magnitude, step) != sign)
-            continue;
+    for (int step = 0; step < steps; step++) {
         struct weighted_point shell[MAX_CONVOLVE];
         shell_points(selection, magnitude, step, shell);
         for (int j = 0; j < nodes; j++)
-            tree->points[j * steps + column] =
-                (struct weighted_point){shell[j].place, fabs(shell[j].weight)};
-        column++;
+            tree->points[j * steps + step] = shell[j];
     }
     if (!merge_rows(&tree->points, steps * nodes, steps, error))
         return false;
@@ -198,19 +220,72 @@ bool axis_tree_init_radial(struct axis_tree *tree, const struct selection *selec
     return true;
 }
 
+// Cuts mostly share the stripe's magnitudes, and so its radial tree.
+static int first_with_same_magnitudes(const struct survey *survey, int area)
+{
+    const struct axis *own = &survey->areas[area].magnitude;
+    for (int other = 0;; other++) {
+        const struct axis *axis = &survey->areas[other].magnitude;
+        if (axis->min == own->min && axis->max == own->max && axis->steps == own->steps)
+            return other;
+    }
+}
+
+bool axis_trees_are_possible(const struct survey *survey)
+{
+    double points = 0;
+    for (int area = 0; area < survey->area_count; area++)
+        if (first_with_same_magnitudes(survey, area) == area)
+            points += (double)survey->areas[area].magnitude.steps * survey->selection->node_count;
+    return points <= MAX_RADIAL_POINTS;
+}
+
+struct axis_trees *axis_trees_create(const struct survey *survey, struct starsift_error *error)
+{
+    struct axis_trees *trees =
+        allocate(1, sizeof *trees + (size_t)survey->area_count * sizeof *trees->areas, error);
+    if (!trees)
+        return NULL;
+    trees->survey = survey;
+    for (int index = 0; index < survey->area_count; index++) {
+        const struct area *area = &survey->areas[index];
+        struct axis_tree *own = trees->areas[index];
+        if ((first_with_same_magnitudes(survey, index) == index &&
+             !init_radial(&own[AXIS_RADIAL], survey->selection, &area->magnitude, error)) ||
+            !init_angular(&own[AXIS_MU], AXIS_MU, &area->mu, error) ||
+            !init_angular(&own[AXIS_NU], AXIS_NU, &area->nu, error)) {
+            axis_trees_free(trees);
+            return NULL;
+        }
+    }
+    return trees;
+}
+
+struct segment *axis_trees_root(struct axis_trees *trees, int area, enum axis_kind kind)
+{
+    if (kind == AXIS_RADIAL)
+        area = first_with_same_magnitudes(trees->survey, area);
+    return &trees->areas[area][kind].root;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
 static void segment_free(struct segment *segment)
 {
-    for (int half = 0; segment->halves && half < 2; half++)
-        segment_free(&segment->halves[half]);
-    free(segment->halves);
-    free(segment->memory);
+    struct segment *halves = segment->halves;
+    for (int half = 0; halves && half < 2; half++)
+        segment_free(&halves[half]);
+    free(halves);
+    free(segment->rules);
 }
 
-void axis_tree_free(struct axis_tree *tree)
+void axis_trees_free(struct axis_trees *trees)
 {
-    segment_free(&tree->root);
-    free(tree->points);
-    free(tree->angles);
-    *tree = (struct axis_tree){0};
+    for (int area = 0; trees && area < trees->survey->area_count; area++)
+        for (enum axis_kind kind = 0; kind < AXIS_COUNT; kind++) {
+            struct axis_tree *tree = &trees->areas[area][kind];
+            segment_free(&tree->root);
+            free(tree->points);
+            free(tree->angles);
+        }
+    free(trees);
 }

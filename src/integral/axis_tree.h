@@ -1,9 +1,10 @@
 // One axis of the grid, halved again and again into segments. Each segment can stand for its
-// points by a Gauss rule. Segments and rules are made when first asked for, and serve every set.
+// points by a Gauss rule. Segments and rules are made when first asked for, and serve every set
+// and every thread.
 #ifndef STARSIFT_INTEGRAL_AXIS_TREE_H
 #define STARSIFT_INTEGRAL_AXIS_TREE_H
 
-#include "integral/grid_points.h"
+#include "integral/grid.h"
 
 enum axis_kind { AXIS_RADIAL, AXIS_MU, AXIS_NU, AXIS_COUNT };
 
@@ -13,6 +14,12 @@ struct rule {
     const struct angle_point *angles; // the same points, on an angular axis
 };
 
+// The fine rule gives a sum; its difference from the coarse one's is the estimated error.
+struct gauss_rules {
+    struct rule fine, coarse;
+    double memory[];
+};
+
 struct segment {
     enum axis_kind kind;
     struct rule all;           // the grid's own points, in order of place; weights are positive
@@ -20,27 +27,20 @@ struct segment {
     double cos, sin;           // of the centre, on an angular axis
     double weight;
 
-    // The fine rule gives a sum; its difference from the coarse one's is the estimated error.
-    struct rule fine, coarse;
-    struct segment *halves; // two of them
-    void *memory;           // what this segment's own rules live in
+    _Atomic(struct gauss_rules *) rules;
+    _Atomic(struct segment *) halves; // two of them
 };
 
-struct axis_tree {
-    struct segment root; // of no points, if the axis has none
-    struct weighted_point *points;
-    struct angle_point *angles;
-};
+// The trees of every area of a survey, which must outlive them.
+struct axis_trees;
 
-bool axis_tree_init_angular(struct axis_tree *tree, enum axis_kind kind, const struct axis *axis,
-                            struct starsift_error *error);
+// Whether their radial points fit in memory.
+bool axis_trees_are_possible(const struct survey *survey);
 
-// Gauss rules need positive weights, so r steps whose weights have the other `sign` are left to a
-// tree of their own.
-bool axis_tree_init_radial(struct axis_tree *tree, const struct selection *selection,
-                           const struct axis *magnitude, double sign, struct starsift_error *error);
+struct axis_trees *axis_trees_create(const struct survey *survey, struct starsift_error *error);
+void axis_trees_free(struct axis_trees *trees);
 
-void axis_tree_free(struct axis_tree *tree);
+struct segment *axis_trees_root(struct axis_trees *trees, int area, enum axis_kind kind);
 
 // The points in a fine rule.
 int axis_order(enum axis_kind kind);
@@ -48,9 +48,10 @@ int axis_order(enum axis_kind kind);
 // Whether the segment has so few points that they are its rule.
 bool segment_is_exact(const struct segment *segment);
 
-bool segment_make_rules(struct segment *segment, struct starsift_error *error);
+// Of a segment that is not exact. NULL on failure.
+const struct gauss_rules *segment_rules(struct segment *segment, struct starsift_error *error);
 
-// Of a segment of two points or more.
-bool segment_make_halves(struct segment *segment, struct starsift_error *error);
+// Of a segment of two points or more. NULL on failure.
+struct segment *segment_halves(struct segment *segment, struct starsift_error *error);
 
 #endif

@@ -182,18 +182,22 @@ bool box_add_jobs(const struct box *box, int component_index, struct batch *batc
     if (!batch_reserve(batch, MAX_WHOLE_RAYS + 1, MAX_JOB_RADII, 1 + AXIS_COUNT, error))
         return false;
     struct copy axes[AXIS_COUNT];
+    const struct gauss_rules *rules[AXIS_COUNT] = {0};
     for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++) {
         struct segment *segment = box->segments[axis];
-        if (!whole && !segment_make_rules(segment, error))
-            return false;
-        axes[axis] = copy_rule(batch, whole ? segment->all : segment->fine);
+        if (!whole && !segment_is_exact(segment)) {
+            rules[axis] = segment_rules(segment, error);
+            if (!rules[axis])
+                return false;
+        }
+        axes[axis] = copy_rule(batch, rules[axis] ? rules[axis]->fine : segment->all);
     }
     add_job(batch, axes, component_index);
     for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++) {
-        if (whole || segment_is_exact(box->segments[axis]))
+        if (!rules[axis])
             continue;
         struct copy fine = axes[axis];
-        axes[axis] = copy_rule(batch, box->segments[axis]->coarse);
+        axes[axis] = copy_rule(batch, rules[axis]->coarse);
         add_job(batch, axes, component_index);
         axes[axis] = fine;
     }

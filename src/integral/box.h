@@ -13,7 +13,7 @@ enum box_next {
 
 struct box {
     struct segment *segments[AXIS_COUNT];
-    double sign;                  // negative in a cut, or where the selection is
+    double sign;                  // negative in a cut
     double moments[MOMENT_COUNT]; // zero until the box is summed
     double error;                 // until then, a bound on the whole sum; infinite if there is none
     double crease_error;          // what a crease in the density may add, unseen by the rules

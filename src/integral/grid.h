@@ -1,12 +1,50 @@
-// The grid method: every cell, r step by r step.
+// The grid, a product of weighted points in mu, in nu and along the ray, and the method that sums
+// every cell of it, r step by r step.
 //
 // The unit of summation is a fixed tile of rays within one r step, and units are added in a fixed
 // order. So the result cannot depend on the size of a batch, on threads or on a restart.
 #ifndef STARSIFT_INTEGRAL_GRID_H
 #define STARSIFT_INTEGRAL_GRID_H
 
-#include "integral/grid_points.h"
-#include "integral/grid_position.h"
+#include "backend/backend.h"
+#include "base/kahan.h"
+#include "model/selection.h"
+
+// What an integral runs over. The selection and the areas belong to the caller.
+struct survey {
+    struct stripe_frame frame;
+    const struct selection *selection;
+    const struct area *areas; // the stripe, then its cuts
+    int area_count;
+};
+
+static inline double area_sign(int area)
+{
+    return area == 0 ? 1 : -1;
+}
+
+struct weighted_point mu_point(const struct axis *mu, int step);
+struct weighted_point nu_point(const struct axis *nu, int step);
+struct angle_point angle_point(struct weighted_point point);
+
+// One r step's points, one for each node of the selection, the farthest first.
+void shell_points(const struct selection *selection, const struct axis *magnitude, int step,
+                  struct weighted_point *points);
+
+// Cells times nodes.
+double survey_point_count(const struct survey *survey);
+
+// Over the whole grid, cuts subtracted. The aux term is the same on every ray, so needs no backend.
+struct aux_moments survey_aux_moments(const struct survey *survey);
+
+// How far one set's grid sum has come. A zeroed position is the start.
+struct grid_position {
+    // The next cell to sum. Rays count along nu first, then mu.
+    int area; // the survey's area_count once all are summed, with r_step and ray zero
+    int r_step;
+    int ray;
+    struct kahan sums[MAX_COMPONENTS]; // over all cells before it, cuts subtracted
+};
 
 bool grid_is_started(const struct grid_position *position);
 bool grid_is_finished(const struct survey *survey, const struct grid_position *position);

@@ -1,94 +1,269 @@
+// Each component's boxes are summed and split, the worst first, until their errors add up to less
+// than the tolerance.
+//
+// That goes in rounds, so that a backend gets many boxes at once. What a round does depends on its
+// own integral alone, so a result does not depend on what else shares the batch.
 #include "integral/reduced.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "integral/refinement.h"
+#include "integral/box.h"
 
 enum {
-    MAX_RADIAL_POINTS = 1 << 22, // 64 MB, fifty times a production workunit's
-    MAX_SHARED_BOXES = 1 << 17,  // past this, later integrals wait for earlier ones to finish
+    MAX_OPEN_BOXES = 1 << 17,   // of one integral
+    MAX_SHARED_BOXES = 1 << 17, // past this, later integrals wait for earlier ones to finish
     MAX_BATCH_JOBS = 1 << 14,
-    SIGN_COUNT = 2,
+    // Early rounds are short, since they work without knowing the size of the sum.
+    LEAST_ROUND_BOXES = 8,
+    MOST_ROUND_BOXES = 512,
+    MOST_ROUND_SPLITS = 4096,
+    SPLIT_COST = 500, // in points
 };
 
-static const double signs[SIGN_COUNT] = {1, -1};
+static const double negligible_share = 1e-6;  // of the error allowed
+static const double rounding_share = 1e-13;   // of a box's own sum
+static const double cancelling_error = 1e-14; // of all boxes' sums, signs aside
+static const double noise_share = 1e-12;      // of those too; an integral below it is zero
 
-struct area_trees {
-    struct axis_tree mu, nu;
-    struct axis_tree radial[SIGN_COUNT]; // empty if an earlier area's serve
+enum refinement_state {
+    REFINEMENT_WORKING,
+    REFINEMENT_DONE,
+    REFINEMENT_GAVE_UP, // the grid is the cheaper or the only way
+};
+
+struct box_list {
+    struct box *boxes;
+    size_t count, capacity;
+};
+
+// One component's integral.
+struct refinement {
+    const struct stripe_frame *frame;
+    const struct galaxy *galaxy;
+    int component;
+    int component_index; // in the batch
+    double tolerance;
+    double point_budget;
+
+    enum refinement_state state;
+    double moments[MOMENT_COUNT], error; // the value and error are as of the last round
+    double points;
+    bool is_cancelled;
+
+    struct box_list open;              // a heap, the largest error on top
+    struct box_list pending;           // with the backend
+    struct kahan closed[MOMENT_COUNT]; // of boxes that need no more work
+    double closed_magnitude;           // their values, signs aside
+    double dropped_error;              // theirs, where it was too small to keep them for
+    double rounding_error;             // theirs, where the rules differed only by rounding
+    size_t summed_count, split_count;
 };
 
 struct reduced {
     const struct survey *survey;
-    double tolerance;
+    struct axis_trees *trees;
     size_t width, count; // components a set, and refinements
     struct refinement refinements[MAX_REDUCED_INTEGRALS];
-    struct area_trees areas[];
 };
 
-// Cuts mostly share the stripe's magnitudes, and so its radial trees.
-static int first_with_same_magnitudes(const struct survey *survey, int area)
+// Among boxes without a bound the deepest goes first, so that they are finished off a few at a
+// time.
+static bool is_worse(const struct box *a, const struct box *b)
 {
-    const struct axis *own = &survey->areas[area].magnitude;
-    for (int other = 0;; other++) {
-        const struct axis *axis = &survey->areas[other].magnitude;
-        if (axis->min == own->min && axis->max == own->max && axis->steps == own->steps)
-            return other;
+    return a->error != b->error ? a->error > b->error : a->depth > b->depth;
+}
+
+static bool heap_push(struct box_list *heap, const struct box *box, struct starsift_error *error)
+{
+    if (!RESERVE(heap->boxes, heap->capacity, heap->count + 1, error))
+        return false;
+    size_t slot = heap->count++;
+    for (; slot > 0 && is_worse(box, &heap->boxes[(slot - 1) / 2]); slot = (slot - 1) / 2)
+        heap->boxes[slot] = heap->boxes[(slot - 1) / 2];
+    heap->boxes[slot] = *box;
+    return true;
+}
+
+static struct box heap_pop(struct box_list *heap)
+{
+    struct box worst = heap->boxes[0], last = heap->boxes[--heap->count];
+    size_t slot = 0;
+    for (size_t child = 1; child < heap->count; slot = child, child = 2 * slot + 1) {
+        if (child + 1 < heap->count && is_worse(&heap->boxes[child + 1], &heap->boxes[child]))
+            child++;
+        if (!is_worse(&heap->boxes[child], &last))
+            break;
+        heap->boxes[slot] = heap->boxes[child];
     }
+    heap->boxes[slot] = last;
+    return worst;
 }
 
-bool reduced_is_possible(const struct survey *survey)
+// The error that each of the open and the dropped boxes may add up to.
+static double allowed_error(const struct refinement *refinement)
 {
-    double points = 0;
-    for (int area = 0; area < survey->area_count; area++)
-        if (first_with_same_magnitudes(survey, area) == area)
-            points += (double)survey->areas[area].magnitude.steps * survey->selection->node_count;
-    return points <= MAX_RADIAL_POINTS;
+    return refinement->tolerance * fabs(refinement->moments[MOMENT_VALUE]) / 2;
 }
 
-static bool area_trees_init(struct area_trees *trees, const struct survey *survey, int index,
+static void add_moments(struct kahan *sums, const struct box *box)
+{
+    for (int m = 0; m < MOMENT_COUNT; m++)
+        kahan_add(&sums[m], box->moments[m]);
+}
+
+// Keeps a box open unless its error can never matter.
+static bool file_box(struct refinement *refinement, const struct box *box,
+                     struct starsift_error *error)
+{
+    double size = fabs(box->moments[MOMENT_VALUE]);
+    if (box->error == 0 || box->error <= rounding_share * size)
+        refinement->rounding_error += box->error;
+    else if (box->error <= negligible_share * allowed_error(refinement))
+        refinement->dropped_error += box->error;
+    else
+        return heap_push(&refinement->open, box, error);
+    add_moments(refinement->closed, box);
+    refinement->closed_magnitude += size;
+    return true;
+}
+
+static bool refinement_add(struct refinement *refinement, struct box box,
+                           struct starsift_error *error)
+{
+    box_inspect(&box, refinement->frame, refinement->galaxy, refinement->component);
+    return file_box(refinement, &box, error);
+}
+
+static bool split(struct refinement *refinement, struct box box, struct starsift_error *error)
+{
+    struct segment *halves = segment_halves(box.segments[box.split_axis], error);
+    if (!halves)
+        return false;
+    refinement->split_count++;
+    box.depth++;
+    for (int half = 0; half < 2; half++) {
+        box.segments[box.split_axis] = &halves[half];
+        if (!refinement_add(refinement, box, error))
+            return false;
+    }
+    return true;
+}
+
+static bool submit(struct refinement *refinement, struct box box, struct batch *batch,
+                   struct starsift_error *error)
+{
+    struct box_list *pending = &refinement->pending;
+    double points_before = batch->points;
+    if (!RESERVE(pending->boxes, pending->capacity, pending->count + 1, error) ||
+        !box_add_jobs(&box, refinement->component_index, batch, error))
+        return false;
+    pending->boxes[pending->count++] = box;
+    refinement->summed_count++;
+    refinement->points += batch->points - points_before;
+    return true;
+}
+
+// Totals the boxes afresh: running totals would drown, as errors fall by hundreds of decades.
+static enum refinement_state take_stock(struct refinement *refinement)
+{
+    struct kahan sum = refinement->closed[MOMENT_VALUE];
+    double open_error = 0, magnitude = refinement->closed_magnitude;
+    for (size_t i = 0; i < refinement->open.count; i++) {
+        const struct box *box = &refinement->open.boxes[i];
+        kahan_add(&sum, box->moments[MOMENT_VALUE]);
+        magnitude += fabs(box->moments[MOMENT_VALUE]);
+        open_error += box->error;
+    }
+    refinement->moments[MOMENT_VALUE] = kahan_total(sum);
+    refinement->error = open_error + refinement->dropped_error + refinement->rounding_error;
+    if (!isfinite(refinement->moments[MOMENT_VALUE]))
+        return REFINEMENT_DONE;
+
+    // Where cuts take away nearly all, rounding leaves the rest few digits, or none.
+    double allowed = allowed_error(refinement), rounding = cancelling_error * magnitude;
+    if (open_error <= fmax(allowed, rounding)) {
+        refinement->is_cancelled =
+            fabs(refinement->moments[MOMENT_VALUE]) + refinement->error < noise_share * magnitude;
+        bool is_vouched = fmax(rounding, refinement->dropped_error) <= allowed;
+        return is_vouched || refinement->is_cancelled ? REFINEMENT_DONE : REFINEMENT_GAVE_UP;
+    }
+    double cost = refinement->points + SPLIT_COST * (double)refinement->split_count;
+    return cost > refinement->point_budget || refinement->open.count > MAX_OPEN_BOXES
+               ? REFINEMENT_GAVE_UP
+               : REFINEMENT_WORKING;
+}
+
+static void refinement_free(struct refinement *refinement)
+{
+    free(refinement->open.boxes);
+    free(refinement->pending.boxes);
+    refinement->open = refinement->pending = (struct box_list){0};
+}
+
+static void conclude(struct refinement *refinement)
+{
+    for (size_t i = 0; i < refinement->open.count; i++)
+        add_moments(refinement->closed, &refinement->open.boxes[i]);
+    for (int m = 0; m < MOMENT_COUNT; m++)
+        refinement->moments[m] = refinement->is_cancelled ? 0 : kahan_total(refinement->closed[m]);
+    refinement_free(refinement);
+}
+
+// Adds a round's jobs to the batch, or else leaves the working state.
+static bool refinement_fill(struct refinement *refinement, struct batch *batch,
                             struct starsift_error *error)
 {
-    const struct area *area = &survey->areas[index];
-    for (int s = 0; s < SIGN_COUNT && first_with_same_magnitudes(survey, index) == index; s++)
-        if (!axis_tree_init_radial(&trees->radial[s], survey->selection, &area->magnitude, signs[s],
-                                   error))
+    refinement->state = take_stock(refinement);
+    if (refinement->state != REFINEMENT_WORKING) {
+        conclude(refinement);
+        return true;
+    }
+    struct box_list *open = &refinement->open;
+    double fair_error = allowed_error(refinement) / (double)open->count;
+    size_t last_split = refinement->split_count + MOST_ROUND_SPLITS;
+    size_t room = LEAST_ROUND_BOXES + refinement->summed_count / 2;
+    room = room < MOST_ROUND_BOXES ? room : MOST_ROUND_BOXES;
+    do {
+        struct box box = heap_pop(open);
+        if (!(box.next == BOX_SPLIT ? split(refinement, box, error)
+                                    : submit(refinement, box, batch, error)))
             return false;
-    return axis_tree_init_angular(&trees->mu, AXIS_MU, &area->mu, error) &&
-           axis_tree_init_angular(&trees->nu, AXIS_NU, &area->nu, error);
+    } while (open->count > 0 && open->boxes[0].error > fair_error &&
+             refinement->pending.count < room && refinement->split_count < last_split);
+    return true;
 }
 
-struct reduced *reduced_create(const struct survey *survey, double tolerance,
+// Takes the answers to those jobs from *sums, and moves that past them.
+static bool refinement_advance(struct refinement *refinement, const double **sums, int depth,
                                struct starsift_error *error)
 {
-    size_t size = sizeof(struct reduced) + (size_t)survey->area_count * sizeof(struct area_trees);
-    struct reduced *reduced = allocate(1, size, error);
-    if (!reduced)
-        return NULL;
-    reduced->survey = survey;
-    reduced->tolerance = tolerance;
-    for (int area = 0; area < survey->area_count; area++) {
-        if (!area_trees_init(&reduced->areas[area], survey, area, error)) {
-            reduced_free(reduced);
-            return NULL;
-        }
+    for (size_t i = 0; i < refinement->pending.count; i++) {
+        struct box *box = &refinement->pending.boxes[i];
+        *sums += box_take_sums(box, *sums, depth) * (size_t)depth;
+        if (!file_box(refinement, box, error))
+            return false;
+    }
+    refinement->pending.count = 0;
+    return true;
+}
+
+struct reduced *reduced_create(const struct survey *survey, struct axis_trees *trees,
+                               struct starsift_error *error)
+{
+    struct reduced *reduced = allocate(1, sizeof *reduced, error);
+    if (reduced) {
+        reduced->survey = survey;
+        reduced->trees = trees;
     }
     return reduced;
 }
 
 void reduced_free(struct reduced *reduced)
 {
-    if (!reduced)
-        return;
-    for (size_t i = 0; i < reduced->count; i++)
+    for (size_t i = 0; reduced && i < reduced->count; i++)
         refinement_free(&reduced->refinements[i]);
-    for (int area = 0; area < reduced->survey->area_count; area++) {
-        axis_tree_free(&reduced->areas[area].mu);
-        axis_tree_free(&reduced->areas[area].nu);
-        for (int s = 0; s < SIGN_COUNT; s++)
-            axis_tree_free(&reduced->areas[area].radial[s]);
-    }
     free(reduced);
 }
 
@@ -97,21 +272,17 @@ static bool add_areas(struct reduced *reduced, struct refinement *refinement,
                       struct starsift_error *error)
 {
     for (int area = 0; area < reduced->survey->area_count; area++) {
-        struct area_trees *own = &reduced->areas[area];
-        struct area_trees *twin =
-            &reduced->areas[first_with_same_magnitudes(reduced->survey, area)];
-        for (int s = 0; s < SIGN_COUNT; s++) {
-            struct box box = {.segments = {&twin->radial[s].root, &own->mu.root, &own->nu.root},
-                              .sign = area_sign(area) * signs[s]};
-            if (twin->radial[s].root.all.count > 0 && !refinement_add(refinement, box, error))
-                return false;
-        }
+        struct box box = {.sign = area_sign(area)};
+        for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++)
+            box.segments[axis] = axis_trees_root(reduced->trees, area, axis);
+        if (!refinement_add(refinement, box, error))
+            return false;
     }
     return true;
 }
 
 bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_t set_count,
-                   double point_budget, struct starsift_error *error)
+                   double tolerance, double point_budget, struct starsift_error *error)
 {
     for (size_t i = 0; i < reduced->count; i++)
         refinement_free(&reduced->refinements[i]);
@@ -123,7 +294,7 @@ bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_
             .galaxy = &galaxies[i / reduced->width],
             .component = (int)(i % reduced->width),
             .component_index = (int)i,
-            .tolerance = reduced->tolerance,
+            .tolerance = tolerance,
             .point_budget = point_budget,
         };
         if (!add_areas(reduced, &reduced->refinements[i], error))
@@ -175,6 +346,7 @@ struct set_sums reduced_sums(const struct reduced *reduced, size_t set)
         const struct refinement *refinement = &reduced->refinements[set * reduced->width + k];
         result.vouched &= refinement->state == REFINEMENT_DONE;
         memcpy(result.moments[k], refinement->moments, sizeof refinement->moments);
+        result.is_cancelled[k] = refinement->is_cancelled;
         result.errors[k] = refinement->error;
         result.points += refinement->points;
     }

@@ -3,10 +3,12 @@
 #ifndef STARSIFT_INTEGRAL_REDUCED_H
 #define STARSIFT_INTEGRAL_REDUCED_H
 
-#include "backend/backend.h"
-#include "integral/grid_points.h"
+#include "integral/axis_tree.h"
 
 enum { MAX_REDUCED_INTEGRALS = 256 }; // sets times components, at a time
+
+// For one integral: a few tenths of a second on one core, and thrice what a broken power law needs.
+#define BRIEF_POINT_BUDGET 3e8
 
 struct reduced;
 
@@ -14,21 +16,19 @@ struct set_sums {
     bool vouched;                                 // if not, only the grid can give this set's sums
     double moments[MAX_COMPONENTS][MOMENT_COUNT]; // as deep as the batches were
     double errors[MAX_COMPONENTS];                // estimated, absolute
+    bool is_cancelled[MAX_COMPONENTS];            // cuts leave only rounding, so it is zero
     double points;
 };
 
-// Whether the rules of this survey's radial axes fit in memory.
-bool reduced_is_possible(const struct survey *survey);
-
-// The survey must outlive it.
-struct reduced *reduced_create(const struct survey *survey, double tolerance,
+// The survey and its trees must outlive it.
+struct reduced *reduced_create(const struct survey *survey, struct axis_trees *trees,
                                struct starsift_error *error);
 void reduced_free(struct reduced *reduced);
 
 // Starts on new sets. The galaxies must stay until they are finished. An integral that would
 // take more than `point_budget` points is given up.
 bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_t set_count,
-                   double point_budget, struct starsift_error *error);
+                   double tolerance, double point_budget, struct starsift_error *error);
 bool reduced_is_finished(const struct reduced *reduced);
 
 // Has the backend sum about `points` densities' worth of boxes at most, in the batch given, which

@@ -33,6 +33,12 @@ static inline union parameters bundle_parameters(const struct bundle *bundle, si
     return parameters_of_set(bundle, bundle_set(bundle, index));
 }
 
+// These parameters alone, which must outlive it.
+static inline struct bundle bundle_of(union parameters *parameters)
+{
+    return (struct bundle){.start = *parameters, .set_count = 1, .sets = parameters->values};
+}
+
 static inline void extract_set(const struct bundle *bundle, const union parameters *parameters,
                                double *set)
 {

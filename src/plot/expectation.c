@@ -113,7 +113,7 @@ bool expectation_fill(struct wedge_map *map, const struct workunit *workunit,
     union parameters parameters = workunit_parameters(workunit, workunit_set(workunit, 0));
     struct galaxy galaxy;
     galaxy_init(&galaxy, &workunit->model, &parameters);
-    struct integrator *integrator = integrator_create(&workunit->model, &galaxy, settings, error);
+    struct integrator *integrator = integrator_create(&workunit->problem, &galaxy, settings, error);
     bool filled = integrator != NULL;
     for (int k = 0; filled && k < map->component_count; k++) {
         map->weights[k] = galaxy.weights[k];

@@ -3,9 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/system.h"
-#include "cpu/cpu.h"
-#include "integral/grid_points.h"
+#include "engine/engine.h"
 
 enum { MAX_PANELS = 64 }; // along one side
 
@@ -14,23 +12,25 @@ struct integrator {
     struct selection selection;
     const struct galaxy *galaxy;
     struct component components[MAX_COMPONENTS];
-    struct cpu *cpu;
+    struct engine *engine;
     struct batch batch;
 };
 
-struct integrator *integrator_create(const struct model *model, const struct galaxy *galaxy,
+struct integrator *integrator_create(const struct problem *problem, const struct galaxy *galaxy,
                                      const struct settings *settings, struct starsift_error *error)
 {
     struct integrator *integrator = allocate(1, sizeof *integrator, error);
     if (!integrator)
         return NULL;
+    const struct model *model = &problem->model;
     integrator->frame = stripe_frame(model);
     integrator->galaxy = galaxy;
     selection_init(&integrator->selection, model);
     components_init(integrator->components, galaxy);
-    int threads = settings->threads ? settings->threads : system_core_count();
-    integrator->cpu = cpu_create(settings->simd, threads, error);
-    if (!integrator->cpu) {
+    struct settings on_cpu = {
+        .backend = BACKEND_CPU, .simd = settings->simd, .threads = settings->threads};
+    integrator->engine = engine_create(problem, &on_cpu, (struct workload){0}, NULL, error);
+    if (!integrator->engine) {
         free(integrator);
         return NULL;
     }
@@ -41,21 +41,21 @@ void integrator_free(struct integrator *integrator)
 {
     if (!integrator)
         return;
-    integrator->cpu->backend.free(&integrator->cpu->backend);
+    engine_free(integrator->engine);
     batch_free(&integrator->batch);
     free(integrator);
 }
 
-struct rule {
+struct panels {
     int count;
     struct weighted_point points[2 * MAX_PANELS];
 };
 
-static struct rule rule_across(double low, double high, double panel)
+static struct panels rule_across(double low, double high, double panel)
 {
     double width = high - low;
     int panels = (int)fmin(fmax(ceil(width / panel), 1), MAX_PANELS);
-    struct rule rule = {.count = 2 * panels};
+    struct panels rule = {.count = 2 * panels};
     double half = width / rule.count;
     for (int i = 0; i < rule.count; i++) {
         double middle = low + (i | 1) * half, offset = half / sqrt(3);
@@ -65,7 +65,7 @@ static struct rule rule_across(double low, double high, double panel)
 }
 
 // Returns the sum of the weights.
-static double add_angles(struct batch *batch, const struct rule *rule)
+static double add_angles(struct batch *batch, const struct panels *rule)
 {
     double total = 0;
     for (int i = 0; i < rule->count; i++) {
@@ -100,9 +100,9 @@ bool integrator_add(struct integrator *integrator, int component, const struct p
                     double panel, double *sum, struct starsift_error *error)
 {
     double degree = RADIANS_PER_DEGREE, angle = panel / part->far;
-    struct rule shells = rule_across(part->near, part->far, panel);
-    struct rule mu = rule_across(part->mu_min * degree, part->mu_max * degree, angle);
-    struct rule nu = rule_across(part->nu_min * degree, part->nu_max * degree, angle);
+    struct panels shells = rule_across(part->near, part->far, panel);
+    struct panels mu = rule_across(part->mu_min * degree, part->mu_max * degree, angle);
+    struct panels nu = rule_across(part->nu_min * degree, part->nu_max * degree, angle);
     for (int i = 0; i < nu.count; i++)
         nu.points[i].weight *= cos(nu.points[i].place);
 
@@ -121,7 +121,7 @@ bool integrator_add(struct integrator *integrator, int component, const struct p
     steradians *= add_angles(batch, &nu);
     for (int i = 0; i < shells.count; i++)
         *sum += steradians * add_shell(integrator, job, shells.points[i]);
-    if (!backend_sum(&integrator->cpu->backend, batch, error))
+    if (!backend_sum(engine_backends(integrator->engine)->for_integrals, batch, error))
         return false;
     for (int i = 0; i < shells.count; i++)
         *sum += batch->sums[i];

@@ -3,9 +3,9 @@
 #ifndef STARSIFT_PLOT_INTEGRATOR_H
 #define STARSIFT_PLOT_INTEGRATOR_H
 
-#include "base/error.h"
+#include "engine/settings.h"
 #include "model/density.h"
-#include "run/settings.h"
+#include "model/problem.h"
 
 struct integrator;
 
@@ -14,8 +14,8 @@ struct part {
     double mu_min, mu_max, nu_min, nu_max; // degrees
 };
 
-// NULL on failure. The galaxy must outlive it.
-struct integrator *integrator_create(const struct model *model, const struct galaxy *galaxy,
+// NULL on failure. The problem and the galaxy must outlive it.
+struct integrator *integrator_create(const struct problem *problem, const struct galaxy *galaxy,
                                      const struct settings *settings, struct starsift_error *error);
 void integrator_free(struct integrator *integrator);
 

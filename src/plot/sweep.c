@@ -43,10 +43,10 @@ static bool find_parameter(const struct model *model, struct span name, int *ind
                 QUOTED(name));
 }
 
-static struct interval default_range(const struct workunit *bundle, int index)
+static struct interval default_range(const struct sweep *sweep, int index)
 {
-    double value = bundle->start.values[index];
-    struct parameter parameter = parameter_of(&bundle->model, index);
+    double value = sweep->bundle.start.values[index];
+    struct parameter parameter = parameter_of(&sweep->problem->model, index);
     double reach = parameter.reach;
     if (reach == 0)
         reach = value != 0 ? fabs(value) / 4 : 1;
@@ -78,9 +78,9 @@ static bool read_axis(struct sweep *sweep, const char *request, struct sweep_axi
                       struct starsift_error *error)
 {
     struct span name = {request, request + strcspn(request, "=:")};
-    if (!find_parameter(&sweep->bundle.model, name, &axis->index, error))
+    if (!find_parameter(&sweep->problem->model, name, &axis->index, error))
         return false;
-    struct interval range = default_range(&sweep->bundle, axis->index);
+    struct interval range = default_range(sweep, axis->index);
     double count = default_counts[sweep->axis_count - 1];
     if (*name.end && !read_range(name.end + 1, &range, &count))
         return fail(error, STARSIFT_BAD_CALL,
@@ -107,7 +107,7 @@ double sweep_value(const struct sweep *sweep, int axis, size_t point)
 
 static bool make_sets(struct sweep *sweep, struct starsift_error *error)
 {
-    struct workunit *bundle = &sweep->bundle;
+    struct bundle *bundle = &sweep->bundle;
     size_t width = (size_t)sweep->axis_count;
     bundle->sets = allocate(bundle->set_count * width, sizeof *bundle->sets, error);
     if (!bundle->sets)
@@ -126,7 +126,7 @@ static bool make_sets(struct sweep *sweep, struct starsift_error *error)
 bool sweep_init(struct sweep *sweep, const struct workunit *workunit, const char *const *requests,
                 int request_count, struct starsift_error *error)
 {
-    *sweep = (struct sweep){.axis_count = request_count, .bundle = *workunit};
+    *sweep = (struct sweep){.axis_count = request_count, .problem = &workunit->problem};
     sweep->bundle.start = workunit_parameters(workunit, workunit_set(workunit, 0));
     double points = 1;
     for (int i = 0; i < request_count; i++) {

@@ -2,8 +2,8 @@
 #ifndef STARSIFT_PLOT_SWEEP_H
 #define STARSIFT_PLOT_SWEEP_H
 
+#include "engine/results.h"
 #include "input/workunit.h"
-#include "run/results.h"
 #include "simulate/sector.h"
 
 enum { MAX_SWEEP_AXES = 2 };
@@ -18,9 +18,8 @@ struct sweep {
     int axis_count;
     struct sweep_axis axes[MAX_SWEEP_AXES];
 
-    // One set for each point, the last axis running fastest, and `start` holding the values before
-    // the sweep. It borrows everything but its sets from the workunit that it was made from.
-    struct workunit bundle;
+    const struct problem *problem;
+    struct bundle bundle; // a set for each point, the last axis running fastest
 };
 
 // Sweeps about the workunit's first set. Each request reads NAME[=FROM:TO[:POINTS]], and there are

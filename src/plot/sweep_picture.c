@@ -28,7 +28,7 @@ static double fitness_at(const struct chart *chart, size_t point)
 // The fitness is a mean of log10, so this is the natural logarithm of a likelihood ratio.
 static double log_ratio(const struct chart *chart, double fitness)
 {
-    return (double)chart->sweep->bundle.star_count * log(10) * (fitness - chart->fitness.high);
+    return (double)chart->sweep->problem->star_count * log(10) * (fitness - chart->fitness.high);
 }
 
 static struct point place_of(const struct chart *chart, double x, double y)
@@ -50,7 +50,7 @@ struct axis_title {
 
 static struct axis_title axis_title(const struct sweep *sweep, int axis)
 {
-    const struct model *model = &sweep->bundle.problem.model;
+    const struct model *model = &sweep->problem->model;
     const char *unit = parameter_of(model, sweep->axes[axis].index).unit;
     struct axis_title title;
     snprintf(title.text, sizeof title.text, "%s%s%s%s",
@@ -205,7 +205,7 @@ static void begin_page(const struct chart *chart, const char *title)
         for (int axis = 0; axis < sweep->axis_count; axis++) {
             size_t used = strlen(caption);
             snprintf(caption + used, sizeof caption - used, " %s %s = %.24s", axis ? "and" : "at",
-                     parameter_name(&sweep->bundle.problem.model, sweep->axes[axis].index).text,
+                     parameter_name(&sweep->problem->model, sweep->axes[axis].index).text,
                      number_rounded(sweep_value(sweep, axis, chart->best), 6).text);
         }
     }

@@ -3,8 +3,8 @@
 #ifndef STARSIFT_PLOT_WEDGE_MAP_H
 #define STARSIFT_PLOT_WEDGE_MAP_H
 
+#include "engine/settings.h"
 #include "input/workunit.h"
-#include "run/settings.h"
 #include "simulate/sector.h"
 
 enum { MAX_WEDGE_CELLS = 100000 };

@@ -41,7 +41,7 @@ void csv_sweep(FILE *stream, const struct sweep *sweep, const struct results *re
 {
     for (int axis = 0; axis < sweep->axis_count; axis++)
         fprintf(stream, "%s,",
-                parameter_name(&sweep->bundle.problem.model, sweep->axes[axis].index).text);
+                parameter_name(&sweep->problem->model, sweep->axes[axis].index).text);
     fputs("search_likelihood\n", stream);
     for (size_t point = 0; point < results->count; point++) {
         for (int axis = 0; axis < sweep->axis_count; axis++)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "input/workunit.h"
 #include "run/run.h"
 
 // A workunit whose sets are all evaluated.

@@ -7,10 +7,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "engine/settings.h"
 #include "report/describe.h"
 #include "report/number.h"
 #include "result/result.h"
-#include "run/settings.h"
 
 enum { FORMAT_VERSION = 1 };
 

@@ -9,7 +9,6 @@
 #include "fit/space.h"
 #include "report/describe.h"
 #include "report/number.h"
-#include "run/objective.h"
 
 enum {
     SAMPLED_SETS = 20,    // a host that skips a fifth of its sets passes once in 87 tries
@@ -48,7 +47,7 @@ struct checker {
     const struct result *result;
     const struct workunit *workunit;
     struct space space;
-    struct objective *objective; // made when it is first needed
+    struct engine *engine; // made when it is first needed
     struct starsift_error *error;
 };
 
@@ -61,12 +60,19 @@ struct checker {
 static bool evaluate(struct checker *checker, const double *set, double *fitness, double *gradient)
 {
     static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
-    static const struct warnings unheard = {0};
-    if (!checker->objective)
-        checker->objective =
-            objective_create(checker->workunit, &one_core, &unheard, checker->error);
-    return checker->objective &&
-           objective_evaluate(checker->objective, set, fitness, gradient, checker->error);
+    const struct workunit *workunit = checker->workunit;
+    if (!checker->engine)
+        checker->engine = engine_create(&workunit->problem, &one_core, (struct workload){0}, NULL,
+                                        checker->error);
+    union parameters parameters = parameters_of_set(&workunit->bundle, set), slopes;
+    struct set_result result;
+    if (!checker->engine || !engine_try(checker->engine, &workunit->bundle, &parameters, &result,
+                                        gradient ? &slopes : NULL, checker->error))
+        return false;
+    *fitness = result.fitness;
+    if (gradient)
+        extract_set(&workunit->bundle, &slopes, gradient);
+    return true;
 }
 
 // A search's best fit must lie within the workunit's bounds. Outside them, a stream can slip
@@ -220,7 +226,7 @@ bool result_audit(const struct result *result, const struct workunit *workunit,
                                       check_set(&checker, 0, best->values, &best->fitness) &&
                                       check_optimum(&checker, best)
                                 : check_best_set(&checker, best) && check_sample(&checker));
-    objective_free(checker.objective);
+    engine_free(checker.engine);
     return holds;
 }
 
@@ -247,13 +253,13 @@ static bool check_fitnesses(const struct result *result, const struct results *t
                 number_short(verification->tolerance).text);
 }
 
-static bool recompute(const struct result *result, const struct workunit *sample,
-                      const struct host *host, struct verification *verification,
-                      struct starsift_error *error)
+static bool recompute(const struct result *result, const struct problem *problem,
+                      const struct bundle *sample, const struct host *host,
+                      struct verification *verification, struct starsift_error *error)
 {
     struct settings settings = verification->settings;
     settings.checkpoint_directory = NULL;
-    struct run *run = run_create(sample, &settings, host, error);
+    struct run *run = run_create(problem, sample, &settings, host, error);
     bool holds = run && run_evaluate(run, error) &&
                  check_fitnesses(result, run_results(run), verification, error);
     run_free(run);
@@ -266,7 +272,7 @@ bool result_verify(const struct result *result, const struct workunit *workunit,
 {
     if (!result_is_for(result, workunit, error))
         return false;
-    struct workunit sample = *workunit;
+    struct bundle sample = workunit->bundle;
     if (verification->sample_size > 0 && verification->sample_size < workunit->set_count)
         sample.set_count = verification->sample_size;
     size_t *sets = verification->checked_sets = allocate(sample.set_count, sizeof *sets, error);
@@ -283,9 +289,9 @@ bool result_verify(const struct result *result, const struct workunit *workunit,
     bool holds = !result->found || admit_found_set(&checker, best.values);
     if (result->found)
         memcpy(sample.sets, best.values, width * sizeof(double));
-    holds = holds && recompute(result, &sample, host, verification, error) &&
+    holds = holds && recompute(result, &workunit->problem, &sample, host, verification, error) &&
             (!result->found || check_optimum(&checker, &best));
-    objective_free(checker.objective);
+    engine_free(checker.engine);
     free(sample.sets);
     return holds;
 }

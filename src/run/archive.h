@@ -1,26 +1,20 @@
-// What every checkpoint file has, as checkpoints/README.md gives it: a version line, a key, lines
-// of counts, binary numbers and a checksum.
+// Checkpoint files, as checkpoints/README.md gives them: a version line, a key, lines of counts,
+// binary numbers and a checksum. A kill at any instant leaves a sound one.
 #ifndef STARSIFT_RUN_ARCHIVE_H
 #define STARSIFT_RUN_ARCHIVE_H
 
-#include <stdbool.h>
 #include <stdio.h>
+
+#include "base/error.h"
 
 // A key in words. It names the files, and each file repeats it.
 struct checkpoint_name {
     char text[100];
 };
 
-enum checkpoint_condition {
-    CHECKPOINT_MISSING,
-    CHECKPOINT_SOUND,
-    CHECKPOINT_DAMAGED,
-    CHECKPOINT_FOREIGN, // of other work or a newer format: not ours to use, replace or remove
-};
-
-struct checkpoint_verdict {
-    enum checkpoint_condition condition;
-    const char *reason; // if damaged or foreign
+struct checkpoint_place {
+    const char *directory;
+    struct checkpoint_name name;
 };
 
 // A file on its way to or from the disk.
@@ -31,12 +25,16 @@ struct archive;
 typedef void archive_writer(struct archive *archive, const void *state);
 typedef const char *archive_reader(struct archive *archive, void *state);
 
-void archive_write(FILE *stream, const struct checkpoint_name *name, archive_writer *writer,
-                   const void *state);
+// Reads the newest sound checkpoint, and reports damaged ones. False if there is none to use.
+bool archive_load(const struct checkpoint_place *place, archive_reader *reader, void *state,
+                  const struct warnings *warnings);
 
-// Judges a file by its version, checksum and key. Any reader is then given a sound one.
-struct checkpoint_verdict archive_read(const char *path, const struct checkpoint_name *name,
-                                       archive_reader *reader, void *state);
+// Makes the directory if need be, and keeps the checkpoint before this one as a fallback.
+bool archive_save(const struct checkpoint_place *place, archive_writer *writer, const void *state,
+                  struct starsift_error *error);
+
+// Removes the files of this name, and no others.
+void archive_remove(const struct checkpoint_place *place, const struct warnings *warnings);
 
 void archive_write_field(struct archive *archive, const char *label, long value);
 

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "run/checkpoint_files.h"
+#include "run/archive.h"
 
 enum { COMPONENTS, FINISHED_SETS, AREA, R_STEP, RAY, FIELD_COUNT };
 
@@ -59,25 +59,26 @@ static void write_state(struct archive *archive, const void *context)
     }
 }
 
-static bool fields_fit(const long fields[FIELD_COUNT], const struct workunit *workunit)
+struct reading {
+    const struct problem *problem;
+    struct run_state *state;
+};
+
+static bool fields_fit(const long fields[FIELD_COUNT], const struct reading *reading)
 {
-    long sets_left = (long)workunit->set_count - fields[FINISHED_SETS];
-    if (fields[COMPONENTS] != model_component_count(&workunit->model) || sets_left < 0)
+    const struct problem *problem = reading->problem;
+    long sets_left = (long)reading->state->finished.capacity - fields[FINISHED_SETS];
+    if (fields[COMPONENTS] != model_component_count(&problem->model) || sets_left < 0)
         return false;
     bool at_area_start = fields[R_STEP] == 0 && fields[RAY] == 0;
     if (sets_left == 0)
         return fields[AREA] == 0 && at_area_start;
-    if (fields[AREA] >= workunit->area_count)
-        return fields[AREA] == workunit->area_count && at_area_start;
-    const struct area *area = &workunit->areas[fields[AREA]];
+    if (fields[AREA] >= problem->area_count)
+        return fields[AREA] == problem->area_count && at_area_start;
+    const struct area *area = &problem->areas[fields[AREA]];
     return fields[R_STEP] < area->magnitude.steps &&
            fields[RAY] < (long)area->mu.steps * area->nu.steps;
 }
-
-struct reading {
-    const struct workunit *workunit;
-    struct run_state *state;
-};
 
 static const char *read_state(struct archive *archive, void *context)
 {
@@ -89,7 +90,7 @@ static const char *read_state(struct archive *archive, void *context)
         if (fields[i] < 0)
             return "its header is malformed";
     }
-    if (!fields_fit(fields, reading->workunit))
+    if (!fields_fit(fields, reading))
         return "it does not fit the workunit";
 
     struct results finished = state->finished;
@@ -109,22 +110,22 @@ static const char *read_state(struct archive *archive, void *context)
     return NULL;
 }
 
-bool checkpoint_load(const struct checkpoint_key *key, const struct workunit *workunit,
+bool checkpoint_load(const struct checkpoint_key *key, const struct problem *problem,
                      struct run_state *state, const struct warnings *warnings)
 {
     struct checkpoint_place place = place_of(key);
-    return checkpoint_files_load(&place, read_state, &(struct reading){workunit, state}, warnings);
+    return archive_load(&place, read_state, &(struct reading){problem, state}, warnings);
 }
 
 bool checkpoint_save(const struct checkpoint_key *key, const struct run_state *state,
                      struct starsift_error *error)
 {
     struct checkpoint_place place = place_of(key);
-    return checkpoint_files_save(&place, write_state, state, error);
+    return archive_save(&place, write_state, state, error);
 }
 
 void checkpoint_remove(const struct checkpoint_key *key, const struct warnings *warnings)
 {
     struct checkpoint_place place = place_of(key);
-    checkpoint_files_remove(&place, warnings);
+    archive_remove(&place, warnings);
 }

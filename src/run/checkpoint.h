@@ -2,11 +2,10 @@
 #ifndef STARSIFT_RUN_CHECKPOINT_H
 #define STARSIFT_RUN_CHECKPOINT_H
 
-#include "input/workunit.h"
-#include "integral/grid_position.h"
+#include "engine/results.h"
+#include "engine/settings.h"
+#include "integral/grid.h"
 #include "model/fingerprint.h"
-#include "run/results.h"
-#include "run/settings.h"
 
 // All that a run needs to go on.
 struct run_state {
@@ -23,9 +22,9 @@ struct checkpoint_key {
     double tolerance; // zero for the grid
 };
 
-// Fills a fresh state, with room for every set, from the newest sound checkpoint. Reports damaged
-// ones. False, with the state still fresh, if there is none to use.
-bool checkpoint_load(const struct checkpoint_key *key, const struct workunit *workunit,
+// Fills a fresh state, with room for just the bundle's sets, from the newest sound checkpoint.
+// Reports damaged ones. False, with the state still fresh, if there is none to use.
+bool checkpoint_load(const struct checkpoint_key *key, const struct problem *problem,
                      struct run_state *state, const struct warnings *warnings);
 
 // Makes the directory if need be, and keeps the checkpoint before this one as a fallback.

@@ -2,18 +2,22 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-#include "integral/grid.h"
-#include "run/checked_backend.h"
-#include "run/evaluator.h"
-#include "run/memberships.h"
+#include "engine/checked_backend.h"
+#include "run/checkpoint.h"
+
+enum { WINDOW_SETS = 256 }; // put to the engine at a time
 
 struct run {
-    const struct workunit *workunit;
+    const struct bundle *bundle;
     const struct host *host;
-    struct plan *plan;
-    struct evaluator *evaluator;
+    struct engine *engine;
+    const struct settings *settings; // as the engine uses them
     struct run_state state;
+    struct engine_request request; // for the next sets
+    union parameters window[WINDOW_SETS];
+    struct set_result window_results[WINDOW_SETS];
 
     struct checkpoint_key key; // without a directory if the run keeps no checkpoints
     bool may_save, save_failed;
@@ -22,43 +26,43 @@ struct run {
 
 static double fraction_done(const struct run *run)
 {
-    double of_next = grid_fraction_done(&run->plan->survey, &run->state.position);
-    return ((double)run->state.finished.count + of_next) / (double)run->workunit->set_count;
+    double of_next = engine_grid_fraction(run->engine, &run->state.position);
+    return ((double)run->state.finished.count + of_next) / (double)run->bundle->set_count;
 }
 
-static void resume(struct run *run)
+static void resume(struct run *run, const struct problem *problem)
 {
-    const struct settings *settings = &run->plan->settings;
-    if (!settings->checkpoint_directory)
-        return;
-    run->key = (struct checkpoint_key){
-        .directory = settings->checkpoint_directory,
-        .fingerprint = fingerprint_of(&run->workunit->problem, &run->workunit->bundle),
-        .method = settings->method,
-        .precision = settings->precision,
-        .tolerance = settings->tolerance};
-    run->may_save = !(run->plan->gpu && settings->no_gpu_checkpoints);
+    const struct settings *settings = run->settings;
+    run->key = (struct checkpoint_key){.directory = settings->checkpoint_directory,
+                                       .fingerprint = fingerprint_of(problem, run->bundle),
+                                       .method = settings->method,
+                                       .precision = settings->precision,
+                                       .tolerance = settings->tolerance};
+    run->may_save = !(settings->backend == BACKEND_CUDA && settings->no_gpu_checkpoints);
     if (!settings->ignore_checkpoint &&
-        checkpoint_load(&run->key, run->workunit, &run->state, &run->host->warnings))
+        checkpoint_load(&run->key, problem, &run->state, &run->host->warnings))
         run->resumed_fraction = run->saved_fraction = fraction_done(run);
 }
 
-struct run *run_create(const struct workunit *workunit, const struct settings *settings,
-                       const struct host *host, struct starsift_error *error)
+struct run *run_create(const struct problem *problem, const struct bundle *bundle,
+                       const struct settings *settings, const struct host *host,
+                       struct starsift_error *error)
 {
     struct run *run = allocate(1, sizeof *run, error);
     if (!run)
         return NULL;
-    run->workunit = workunit;
+    run->bundle = bundle;
     run->host = host;
-    run->plan = plan_create(workunit, settings, &host->warnings, error);
-    run->evaluator = run->plan ? evaluator_create(run->plan, error) : NULL;
-    if (!run->evaluator ||
-        !results_init(&run->state.finished, run->plan->width, workunit->set_count, error)) {
+    struct workload workload = {.sets = bundle->set_count};
+    run->engine = engine_create(problem, settings, workload, &host->warnings, error);
+    if (!run->engine || !results_init(&run->state.finished, model_component_count(&problem->model),
+                                      bundle->set_count, error)) {
         run_free(run);
         return NULL;
     }
-    resume(run);
+    run->settings = &engine_backends(run->engine)->settings;
+    if (settings->checkpoint_directory)
+        resume(run, problem);
     return run;
 }
 
@@ -67,8 +71,7 @@ void run_free(struct run *run)
     if (!run)
         return;
     results_free(&run->state.finished);
-    evaluator_free(run->evaluator);
-    plan_free(run->plan);
+    engine_free(run->engine);
     free(run);
 }
 
@@ -91,16 +94,11 @@ static void save(struct run *run)
     run->save_failed = !saved;
 }
 
-static bool is_finished(const struct run *run)
-{
-    return run->state.finished.count == run->workunit->set_count;
-}
-
 static void offer_checkpoint(struct run *run)
 {
     const struct host *host = run->host;
     const struct grid_position *position = &run->state.position;
-    int increment = run->plan->settings.r_increment;
+    int increment = run->settings->r_increment;
     bool is_chance = increment == 0 || (position->ray == 0 && position->r_step % increment == 0) ||
                      (host->is_pausing && host->is_pausing(host->context));
     if (!is_chance || !has_unsaved_work(run) || !host->checkpoint_due ||
@@ -124,27 +122,44 @@ static bool stop(struct run *run, struct starsift_error *error)
 // What a faulty GPU has summed must not be resumed.
 static void settle_failure(struct run *run)
 {
-    const struct backend *gpu = run->plan->checked_gpu;
+    const struct backend *gpu = engine_backends(run->engine)->checked_gpu;
     if (!gpu || !checked_backend_is_condemned(gpu))
         save(run);
     else if (run->key.directory)
         checkpoint_remove(&run->key, &run->host->warnings);
 }
 
+static bool step(struct run *run, struct starsift_error *error)
+{
+    struct engine_request *request = &run->request;
+    struct results *finished = &run->state.finished;
+    if (request->done == request->count) {
+        *request = (struct engine_request){MIN(WINDOW_SETS, finished->capacity - finished->count),
+                                           run->window, run->window_results,
+                                           .position = run->state.position};
+        for (size_t i = 0; i < request->count; i++)
+            run->window[i] = bundle_parameters(run->bundle, finished->count + i);
+    }
+    size_t first = request->done;
+    bool stepped = engine_step(run->engine, request, error);
+    for (size_t i = first; i < request->done; i++)
+        results_append(finished, &request->results[i]);
+    run->state.position = request->position;
+    return stepped;
+}
+
 bool run_evaluate(struct run *run, struct starsift_error *error)
 {
     const struct host *host = run->host;
-    const struct workunit *workunit = run->workunit;
     for (;;) {
         if (host->progress)
             host->progress(host->context, fraction_done(run));
-        if (is_finished(run))
+        if (run->state.finished.count == run->bundle->set_count)
             return true;
         offer_checkpoint(run);
         if (host->should_stop && host->should_stop(host->context))
             return stop(run, error);
-        if (!evaluator_step(run->evaluator, workunit->sets, workunit->set_count, &run->state,
-                            error)) {
+        if (!step(run, error)) {
             settle_failure(run);
             return false;
         }
@@ -158,9 +173,9 @@ const struct results *run_results(const struct run *run)
 
 struct run_summary run_summary(const struct run *run)
 {
-    const struct settings *settings = &run->plan->settings;
-    const struct gpu *gpu = run->plan->gpu;
-    struct evaluator_times times = evaluator_times(run->evaluator);
+    const struct settings *settings = run->settings;
+    const struct gpu *gpu = engine_backends(run->engine)->gpu;
+    struct engine_times times = engine_times(run->engine);
     struct run_summary summary = {
         .method = settings->method,
         .backend = settings->backend,
@@ -185,7 +200,8 @@ struct run_summary run_summary(const struct run *run)
 double *run_memberships(struct run *run, size_t set_index, struct starsift_error *error)
 {
     struct set_result result = results_at(&run->state.finished, set_index);
-    return memberships(run->plan, workunit_set(run->workunit, set_index), &result, error);
+    union parameters parameters = bundle_parameters(run->bundle, set_index);
+    return engine_memberships(run->engine, &parameters, &result, error);
 }
 
 void run_settle_checkpoint(struct run *run, bool delivered)

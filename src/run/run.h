@@ -1,11 +1,9 @@
-// The driver: evaluates every set of a workunit, with progress, checkpoints and stops.
+// The driver: evaluates every set of a bundle, with progress, checkpoints and stops.
 #ifndef STARSIFT_RUN_RUN_H
 #define STARSIFT_RUN_RUN_H
 
-#include "input/workunit.h"
+#include "engine/engine.h"
 #include "run/host.h"
-#include "run/results.h"
-#include "run/settings.h"
 
 struct run;
 
@@ -27,10 +25,11 @@ struct run_summary {
     double longest_launch_seconds;
 };
 
-// Starts the threads and the GPU, and reads any checkpoint. NULL on failure. The workunit, which
-// must have stars, and the host must outlive the run.
-struct run *run_create(const struct workunit *workunit, const struct settings *settings,
-                       const struct host *host, struct starsift_error *error);
+// Starts the threads and the GPU, and reads any checkpoint. NULL on failure. The problem, which
+// must have stars, the bundle and the host must outlive the run.
+struct run *run_create(const struct problem *problem, const struct bundle *bundle,
+                       const struct settings *settings, const struct host *host,
+                       struct starsift_error *error);
 void run_free(struct run *run);
 
 // Works until every set is done. If it fails or the host stops it (STARSIFT_STOPPED), it first

@@ -82,7 +82,7 @@ static bool load_run(const struct warnings *warnings)
     struct run_state state = {0};
     struct starsift_error error;
     require(results_init(&state.finished, model_component_count(&workunit.model), SETS, &error));
-    bool loaded = checkpoint_load(&key, &workunit, &state, warnings);
+    bool loaded = checkpoint_load(&key, &workunit.problem, &state, warnings);
 
     const struct grid_position *position = &state.position;
     require_position(position, &workunit);

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/results.h"
 #include "result/result.h"
-#include "run/results.h"
 #include "tests/fuzz/fuzz.h"
 
 static void require_work(const struct work *work)

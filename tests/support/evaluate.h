@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cuda/gpu.h"
+#include "input/workunit.h"
 #include "run/run.h"
 #include "tests/support/testing.h"
 
@@ -21,7 +22,7 @@ static inline bool evaluate_sets(const struct workunit *workunit, const struct s
                                  struct set_result *results, struct starsift_error *error)
 {
     const struct host host = {0};
-    struct run *run = run_create(workunit, settings, &host, error);
+    struct run *run = run_create(&workunit->problem, &workunit->bundle, settings, &host, error);
     if (!run)
         return false;
     bool evaluated = run_evaluate(run, error);
@@ -29,6 +30,26 @@ static inline bool evaluate_sets(const struct workunit *workunit, const struct s
         results[i] = results_at(run_results(run), i);
     run_free(run);
     return evaluated;
+}
+
+// The same by an optimiser's request, with a gradient for each set.
+static inline void evaluate_gradients(const struct workunit *workunit,
+                                      const struct settings *settings, struct set_result *results,
+                                      union parameters *gradients)
+{
+    struct starsift_error error;
+    size_t count = workunit->bundle.set_count;
+    union parameters *sets = calloc(count, sizeof *sets);
+    for (size_t i = 0; i < count; i++)
+        sets[i] = bundle_parameters(&workunit->bundle, i);
+    struct engine_request request = {count, sets, results, &workunit->bundle,
+                                     .gradients = gradients};
+    struct engine *engine =
+        engine_create(&workunit->problem, settings, (struct workload){0}, NULL, &error);
+    if (!engine || !engine_evaluate(engine, &request, &error))
+        fail_msg("%s", error.message);
+    engine_free(engine);
+    free(sets);
 }
 
 #endif

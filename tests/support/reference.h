@@ -2,8 +2,8 @@
 #ifndef STARSIFT_TESTS_REFERENCE_H
 #define STARSIFT_TESTS_REFERENCE_H
 
+#include "engine/results.h"
 #include "input/workunit.h"
-#include "run/results.h"
 
 // How much of an integral's accuracy no method can keep.
 struct conditioning {

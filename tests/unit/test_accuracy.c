@@ -149,19 +149,19 @@ static void assert_accurate(struct settings settings)
     assert_int_equal(wrong, 0);
 }
 
-static void portable_kernels(void **state)
+static void on_portable(void **state)
 {
     (void)state;
     assert_accurate((struct settings){.backend = BACKEND_CPU, .simd = SIMD_PORTABLE});
 }
 
-static void avx2_kernels(void **state)
+static void on_avx2(void **state)
 {
     (void)state;
     assert_accurate((struct settings){.backend = BACKEND_CPU, .simd = SIMD_AVX2});
 }
 
-static void avx512_kernels(void **state)
+static void on_avx512(void **state)
 {
     (void)state;
     assert_accurate((struct settings){.backend = BACKEND_CPU, .simd = SIMD_AVX512});
@@ -183,9 +183,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_problems_are_demanding),
-        cmocka_unit_test(portable_kernels),
-        cmocka_unit_test(avx2_kernels),
-        cmocka_unit_test(avx512_kernels),
+        cmocka_unit_test(on_portable),
+        cmocka_unit_test(on_avx2),
+        cmocka_unit_test(on_avx512),
         cmocka_unit_test(cuda_in_double),
         cmocka_unit_test(cuda_in_single),
     };

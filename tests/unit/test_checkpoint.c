@@ -22,9 +22,8 @@ enum { COMPONENTS = 2, SETS = 100000, CHECKSUM_BYTES = 8, NOT_FOUND = -1 };
 
 static const char sample_path[] = "tests/samples/version-1.checkpoint";
 
-static const struct workunit workunit = {
+static const struct problem problem = {
     .model.stream_count = COMPONENTS - 1,
-    .set_count = SETS,
     .area_count = 2,
     .areas = {{.magnitude.steps = 70, .mu.steps = 80, .nu.steps = 32},
               {.magnitude.steps = 7, .mu.steps = 8, .nu.steps = 4}},
@@ -74,7 +73,7 @@ static void assert_loads(const struct checkpoint_key *key, int sets, const char 
 {
     struct starsift_error kept = {.message = "no warning"};
     struct run_state loaded = fresh_state();
-    bool found = checkpoint_load(key, &workunit, &loaded, &(struct warnings){keep_warning, &kept});
+    bool found = checkpoint_load(key, &problem, &loaded, &(struct warnings){keep_warning, &kept});
     assert_contains(kept.message, warning);
     assert_int_equal(found, sets != NOT_FOUND);
 
@@ -206,7 +205,7 @@ static void the_last_positions_fit(void **state)
         struct run_state saved = state_after(positions[i].area ? 1 : SETS), loaded = fresh_state();
         saved.position = positions[i];
         save_and_free(&key, saved);
-        assert_true(checkpoint_load(&key, &workunit, &loaded, &(struct warnings){0}));
+        assert_true(checkpoint_load(&key, &problem, &loaded, &(struct warnings){0}));
         assert_int_equal(loaded.position.area, positions[i].area);
         results_free(&loaded.finished);
     }

@@ -12,7 +12,6 @@
 #include <stdio.h>
 
 #include "base/random.h"
-#include "run/objective.h"
 #include "simulate/simulator.h"
 #include "tests/support/evaluate.h"
 #include "tests/support/scratch.h"
@@ -135,12 +134,12 @@ static void add_results(uint64_t *digest, const struct workunit *workunit, struc
 static void add_gradient(uint64_t *digest, const struct workunit *workunit,
                          struct settings settings)
 {
-    struct starsift_error error;
-    double numbers[1 + MAX_PARAMETERS];
-    struct objective *objective = objective_create(workunit, &settings, &unheard, &error);
-    if (!objective || !objective_evaluate(objective, workunit->sets, numbers, numbers + 1, &error))
-        fail_msg("%s", error.message);
-    objective_free(objective);
+    struct set_result result;
+    union parameters gradient;
+    settings.method = METHOD_REDUCED;
+    evaluate_gradients(workunit, &settings, &result, &gradient);
+    double numbers[1 + MAX_PARAMETERS] = {result.fitness};
+    extract_set(&workunit->bundle, &gradient, numbers + 1);
     assert_true(numbers[0] != FAILED_FITNESS);
     digest_add(digest, numbers, 1 + workunit->free_count);
 }

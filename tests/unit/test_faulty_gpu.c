@@ -1,9 +1,7 @@
 // Injects faults: the CPU backend plays the GPU, and spoils some of its answers.
 #include <math.h>
 
-#include "fit/stages.h"
-#include "run/checked_backend.h"
-#include "run/evaluator.h"
+#include "engine/checked_backend.h"
 #include "run/run.h"
 #include "tests/support/compare.h"
 #include "tests/support/random_workunit.h"
@@ -64,6 +62,36 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
     return true;
 }
 
+// With these two defined here, the linker leaves the library's own out.
+static struct faulty_gpu installed_gpu;
+static bool gpu_is_full;
+
+bool gpu_is_present(void)
+{
+    return true;
+}
+
+static void free_cpu(struct backend *backend)
+{
+    struct backend *cpu = ((struct faulty_gpu *)backend)->cpu;
+    cpu->free(cpu);
+}
+
+struct gpu *gpu_create(int device, enum precision precision, double launch_limit,
+                       struct starsift_error *error)
+{
+    (void)device, (void)precision, (void)launch_limit;
+    if (gpu_is_full) {
+        error_set(error, STARSIFT_GPU_BUSY, "the GPU is full");
+        return NULL;
+    }
+    struct cpu *cpu = cpu_create(SIMD_AUTO, 1, error);
+    assert_non_null(cpu);
+    installed_gpu = (struct faulty_gpu){.gpu.backend = {start, finish, sum_stars, free_cpu},
+                                        .cpu = &cpu->backend};
+    return &installed_gpu.gpu;
+}
+
 struct outcome {
     bool succeeded, condemned;
     struct starsift_error error;
@@ -89,29 +117,18 @@ static struct outcome evaluate_with(struct fault fault)
     struct outcome outcome = {0};
     struct starsift_error *error = &outcome.error;
     struct warnings warnings = {count_warning, &outcome};
-    struct settings settings = {.method = fault.method, .backend = BACKEND_CPU};
-    struct plan *plan = plan_create(&workunit, &settings, &warnings, error);
-    assert_non_null(plan);
-    struct faulty_gpu gpu = {.gpu.backend = {start, finish, sum_stars, NULL},
-                             .cpu = &plan->cpu->backend,
-                             .fault = fault};
-    plan->settings.gpu_likelihood = true;
-    plan->checked_gpu = plan->integral_backend = plan->star_backend =
-        checked_backend_create(&gpu.gpu.backend, gpu.cpu, PRECISION_DOUBLE, &warnings, error);
-    struct evaluator *evaluator = evaluator_create(plan, error);
-    struct run_state state = {0};
-    assert_true(plan->checked_gpu && evaluator &&
-                results_init(&state.finished, plan->width, 1, error));
-    do
-        outcome.succeeded = evaluator_step(evaluator, workunit.sets, 1, &state, error);
-    while (outcome.succeeded && state.finished.count == 0);
-
-    outcome.condemned = checked_backend_is_condemned(plan->checked_gpu);
-    outcome.width = plan->width;
-    outcome.result = results_at(&state.finished, 0);
-    results_free(&state.finished);
-    evaluator_free(evaluator);
-    plan_free(plan);
+    struct settings settings = {
+        .method = fault.method, .backend = BACKEND_CUDA, .gpu_likelihood = true};
+    struct engine *engine =
+        engine_create(&workunit.problem, &settings, (struct workload){0}, &warnings, error);
+    assert_non_null(engine);
+    installed_gpu.fault = fault;
+    union parameters parameters = bundle_parameters(&workunit.bundle, 0);
+    struct engine_request request = {1, &parameters, .results = &outcome.result};
+    outcome.succeeded = engine_evaluate(engine, &request, error);
+    outcome.condemned = checked_backend_is_condemned(engine_backends(engine)->checked_gpu);
+    outcome.width = model_component_count(&workunit.problem.model);
+    engine_free(engine);
     workunit_free(&workunit);
     return outcome;
 }
@@ -156,36 +173,6 @@ static void test_a_lasting_fault_stops_the_run(void **state)
     }
 }
 
-// With these two defined here, the linker leaves the library's own out.
-static struct faulty_gpu installed_gpu;
-static bool gpu_is_full;
-
-bool gpu_is_present(void)
-{
-    return true;
-}
-
-static void free_cpu(struct backend *backend)
-{
-    struct backend *cpu = ((struct faulty_gpu *)backend)->cpu;
-    cpu->free(cpu);
-}
-
-struct gpu *gpu_create(int device, enum precision precision, double launch_limit,
-                       struct starsift_error *error)
-{
-    (void)device, (void)precision, (void)launch_limit;
-    if (gpu_is_full) {
-        error_set(error, STARSIFT_GPU_BUSY, "the GPU is full");
-        return NULL;
-    }
-    struct cpu *cpu = cpu_create(SIMD_AUTO, 1, error);
-    assert_non_null(cpu);
-    installed_gpu = (struct faulty_gpu){.gpu.backend = {start, finish, sum_stars, free_cpu},
-                                        .cpu = &cpu->backend};
-    return &installed_gpu.gpu;
-}
-
 static bool always(void *context)
 {
     (void)context;
@@ -217,13 +204,13 @@ static double kept_after(void (*failure)(void *context), const char *folder)
                                 .checkpoint_directory = folder};
     struct host host = {.checkpoint_due = always, .checkpoint_done = failure};
     struct starsift_error error;
-    struct run *run = run_create(&workunit, &settings, &host, &error);
+    struct run *run = run_create(&workunit.problem, &workunit.bundle, &settings, &host, &error);
     assert_non_null(run);
     assert_false(run_evaluate(run, &error));
     assert_int_equal(error.status, STARSIFT_GPU_FAILED);
     run_free(run);
 
-    run = run_create(&workunit, &settings, &host, &error);
+    run = run_create(&workunit.problem, &workunit.bundle, &settings, &host, &error);
     assert_non_null(run);
     double kept = run_summary(run).resumed_fraction;
     run_free(run);
@@ -243,21 +230,35 @@ static void count_fallback(void *context, const char *message)
     ++*(int *)context;
 }
 
+// BACKEND_AUTO if the engine does not start.
+static enum backend_choice backend_for(enum backend_choice asked, size_t climbs, int *fallbacks)
+{
+    struct workunit workunit;
+    random_workunit(&workunit, 3, &small_workunits);
+    struct starsift_error error;
+    struct engine *engine = engine_create(&workunit.problem, &(struct settings){.backend = asked},
+                                          (struct workload){.climbs = climbs},
+                                          &(struct warnings){count_fallback, fallbacks}, &error);
+    enum backend_choice used = engine ? engine_backends(engine)->settings.backend : BACKEND_AUTO;
+    engine_free(engine);
+    workunit_free(&workunit);
+    return used;
+}
+
 static void test_a_fit_needs_a_gpu_only_if_told_to_use_one(void **state)
 {
     (void)state;
-    const size_t stars = 1000000;
-    const struct settings automatic = {0}, insisting = {.backend = BACKEND_CUDA};
+    const size_t many = 1000000;
     int fallbacks = 0;
-    struct warnings warnings = {count_fallback, &fallbacks};
-    assert_int_equal(refining_settings(&automatic, stars, &warnings).backend, BACKEND_CUDA);
+    assert_int_equal(backend_for(BACKEND_AUTO, 1, &fallbacks), BACKEND_CPU);
+    assert_int_equal(backend_for(BACKEND_AUTO, many, &fallbacks), BACKEND_CUDA);
 
     gpu_is_full = true;
-    struct settings fallen_back = refining_settings(&automatic, stars, &warnings);
-    struct settings insisted = refining_settings(&insisting, stars, &warnings);
+    enum backend_choice fallen_back = backend_for(BACKEND_AUTO, many, &fallbacks);
+    enum backend_choice insisted = backend_for(BACKEND_CUDA, many, &fallbacks);
     gpu_is_full = false;
-    assert_true(fallen_back.backend == BACKEND_CPU && !fallen_back.gpu_likelihood);
-    assert_int_equal(insisted.backend, BACKEND_CUDA);
+    assert_int_equal(fallen_back, BACKEND_CPU);
+    assert_int_equal(insisted, BACKEND_AUTO);
     assert_int_equal(fallbacks, 1);
 }
 

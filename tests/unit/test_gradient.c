@@ -1,7 +1,6 @@
 // Holds the exact gradient against finite differences of the fitness, on every backend.
 #include <math.h>
 
-#include "run/objective.h"
 #include "tests/support/compare.h"
 #include "tests/support/evaluate.h"
 #include "tests/support/random_workunit.h"
@@ -9,15 +8,22 @@
 
 enum { WORKUNIT_COUNT = 24 };
 
-static const struct warnings unheard = {0};
+struct objective {
+    struct engine *engine;
+    const struct bundle *bundle;
+};
 
 static double fitness_at(struct objective *objective, const double *set, double *gradient)
 {
     struct starsift_error error;
-    double fitness = NAN;
-    if (!objective_evaluate(objective, set, &fitness, gradient, &error))
+    struct set_result result;
+    union parameters parameters = parameters_of_set(objective->bundle, set), slopes;
+    if (!engine_try(objective->engine, objective->bundle, &parameters, &result,
+                    gradient ? &slopes : NULL, &error))
         fail_msg("%s", error.message);
-    return fitness;
+    if (gradient)
+        extract_set(objective->bundle, &slopes, gradient);
+    return result.fitness;
 }
 
 // The change that counts as one unit. The aux term's are as small as the halo's density.
@@ -54,8 +60,10 @@ static double finite_difference(struct objective *objective, double *set, int i,
 static int check_gradient(struct workunit *workunit, const struct settings *settings)
 {
     struct starsift_error error;
-    struct objective *objective = objective_create(workunit, settings, &unheard, &error);
-    if (!objective)
+    struct objective *objective = &(struct objective){
+        engine_create(&workunit->problem, settings, (struct workload){0}, NULL, &error),
+        &workunit->bundle};
+    if (!objective->engine)
         fail_msg("%s", error.message);
     double gradient[MAX_PARAMETERS], fitness = fitness_at(objective, workunit->sets, gradient);
     struct set_result full = {0};
@@ -74,7 +82,7 @@ static int check_gradient(struct workunit *workunit, const struct settings *sett
                            scale * gradient[i], expected, 1e-7 + 1e-6 * fabs(expected)))
             fail_msg("in wedge %d", workunit->model.wedge);
     }
-    objective_free(objective);
+    engine_free(objective->engine);
     return telling;
 }
 
@@ -102,6 +110,39 @@ static void check_gradients(struct settings settings)
     assert_true(telling > 5 * WORKUNIT_COUNT);
 }
 
+static void test_many_sets_give_what_each_gives_alone(void **state)
+{
+    (void)state;
+    enum { SETS = 70 }; // more than a group
+    struct workunit_ranges ranges = small_workunits;
+    ranges.streams = (struct count_range){2, 2};
+    ranges.sets = (struct count_range){SETS, SETS};
+    struct workunit workunit;
+    random_workunit(&workunit, 1, &ranges);
+    const struct settings on_cpu = {.backend = BACKEND_CPU};
+    static struct set_result results[SETS];
+    static union parameters gradients[SETS];
+    evaluate_gradients(&workunit, &on_cpu, results, gradients);
+
+    struct starsift_error error;
+    struct engine *engine =
+        engine_create(&workunit.problem, &on_cpu, (struct workload){0}, NULL, &error);
+    assert_non_null(engine);
+    int finite = 0;
+    for (size_t i = 0; i < SETS; i++) {
+        union parameters parameters = bundle_parameters(&workunit.bundle, i), alone;
+        struct set_result result;
+        assert_true(engine_try(engine, &workunit.bundle, &parameters, &result, &alone, &error));
+        assert_true(result.fitness == results[i].fitness);
+        for (int index = 0; index < model_parameter_count(&workunit.problem.model); index++)
+            assert_true(alone.values[index] == gradients[i].values[index]);
+        finite += result.fitness != FAILED_FITNESS;
+    }
+    assert_true(finite > SETS / 2);
+    engine_free(engine);
+    workunit_free(&workunit);
+}
+
 static void test_on_the_cpu(void **state)
 {
     (void)state;
@@ -126,6 +167,7 @@ static void test_on_the_gpu(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_many_sets_give_what_each_gives_alone),
         cmocka_unit_test(test_on_the_cpu),
         cmocka_unit_test(test_on_the_portable_path),
         cmocka_unit_test(test_on_the_gpu),

@@ -66,7 +66,7 @@ static void check_integrals(const struct wedge_map *map, const struct workunit *
 {
     const struct host host = {0};
     struct starsift_error error;
-    struct run *run = run_create(workunit, &on_cpu, &host, &error);
+    struct run *run = run_create(&workunit->problem, &workunit->bundle, &on_cpu, &host, &error);
     assert_true(run && run_evaluate(run, &error));
     struct set_result result = results_at(run_results(run), 0);
     run_free(run);

@@ -1,4 +1,4 @@
-#include "run/results.h"
+#include "engine/results.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "run/checked_backend.h"
+#include "engine/checked_backend.h"
 
 #include <math.h>
 #include <stdlib.h>

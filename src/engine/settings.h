@@ -1,6 +1,6 @@
 // How to evaluate a workunit. Zero is the default of every field.
-#ifndef STARSIFT_RUN_SETTINGS_H
-#define STARSIFT_RUN_SETTINGS_H
+#ifndef STARSIFT_ENGINE_SETTINGS_H
+#define STARSIFT_ENGINE_SETTINGS_H
 
 #include "backend/backend.h"
 

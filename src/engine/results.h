@@ -1,6 +1,6 @@
 // The results of a bundle's sets, stored compactly.
-#ifndef STARSIFT_RUN_RESULTS_H
-#define STARSIFT_RUN_RESULTS_H
+#ifndef STARSIFT_ENGINE_RESULTS_H
+#define STARSIFT_ENGINE_RESULTS_H
 
 #include "base/error.h"
 #include "base/kahan.h"

@@ -2,11 +2,11 @@
 // CPU recompute a sample of each batch, and one of its answers that is not finite, if any is. A
 // batch that disagrees is repeated, and from then on every batch must come out the same twice. If
 // mismatches persist, the run stops.
-#ifndef STARSIFT_RUN_CHECKED_BACKEND_H
-#define STARSIFT_RUN_CHECKED_BACKEND_H
+#ifndef STARSIFT_ENGINE_CHECKED_BACKEND_H
+#define STARSIFT_ENGINE_CHECKED_BACKEND_H
 
 #include "backend/backend.h"
-#include "run/settings.h"
+#include "engine/settings.h"
 
 // All three must outlive it. `precision` is that of the GPU's integrals.
 struct backend *checked_backend_create(struct backend *gpu, struct backend *cpu,

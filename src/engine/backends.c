@@ -1,0 +1,88 @@
+#include "engine/backends.h"
+
+#include "base/system.h"
+#include "engine/checked_backend.h"
+
+const char *const method_names[] = {"reduced", "grid", NULL};
+const char *const backend_names[] = {"auto", "cpu", "cuda", NULL};
+
+static struct settings with_defaults(struct settings settings)
+{
+    if (settings.threads == 0)
+        settings.threads = system_core_count();
+    if (settings.tolerance == 0)
+        settings.tolerance = DEFAULT_TOLERANCE;
+    if (settings.launch_frequency == 0)
+        settings.launch_frequency = DEFAULT_LAUNCH_FREQUENCY;
+    if (settings.method == METHOD_GRID)
+        settings.tolerance = 0;
+    else
+        settings.precision = PRECISION_DOUBLE; // rounding in float would swamp the error estimates
+    return settings;
+}
+
+// Measured on an H100. For climbs the threads do not count, or they would change a fit's bits.
+static bool gpu_repays_starting(const struct settings *settings, const struct plan *plan,
+                                struct workload workload)
+{
+    const double start_seconds = 0.3;
+    const size_t climbed_stars = 250000;
+    const double core_seconds_per_point[] = {
+        [SIMD_PORTABLE] = 2e-9, [SIMD_AVX2] = 0.8e-9, [SIMD_AVX512] = 0.4e-9};
+    if (settings->gpu_likelihood || workload.climbs * plan->problem->star_count >= climbed_stars)
+        return true;
+    if (settings->method == METHOD_REDUCED && plan->can_reduce)
+        return false;
+    double points = survey_point_count(&plan->survey) * plan->width * (double)workload.sets;
+    return points * core_seconds_per_point[settings->simd] / settings->threads > start_seconds;
+}
+
+static bool open_gpu(struct backends *backends, const struct warnings *warnings,
+                     struct starsift_error *error)
+{
+    const double long_launch_limit = 0.25; // seconds; a stop still comes soon enough
+    const struct settings *settings = &backends->settings;
+    double limit = settings->long_launches ? long_launch_limit : 1 / settings->launch_frequency;
+    backends->gpu = gpu_create(settings->device, settings->precision, limit, error);
+    if (!backends->gpu && settings->backend == BACKEND_AUTO) {
+        warn(warnings, "%s; using the CPU", error->message);
+        return true;
+    }
+    if (backends->gpu)
+        backends->checked_gpu = checked_backend_create(
+            &backends->gpu->backend, &backends->cpu->backend, settings->precision, warnings, error);
+    return backends->checked_gpu != NULL;
+}
+
+bool backends_open(struct backends *backends, const struct plan *plan, struct settings settings,
+                   struct workload workload, const struct warnings *warnings,
+                   struct starsift_error *error)
+{
+    *backends = (struct backends){.settings = with_defaults(settings)};
+    struct settings *used = &backends->settings;
+    backends->cpu = cpu_create(used->simd, used->threads, error);
+    if (!backends->cpu)
+        return false;
+    used->simd = backends->cpu->simd;
+    bool wants_gpu = used->backend == BACKEND_AUTO
+                         ? gpu_repays_starting(used, plan, workload) && gpu_is_present()
+                         : used->backend == BACKEND_CUDA;
+    if (wants_gpu && !open_gpu(backends, warnings, error))
+        return false;
+
+    used->backend = backends->gpu ? BACKEND_CUDA : BACKEND_CPU;
+    used->gpu_likelihood = backends->gpu && (used->gpu_likelihood || workload.climbs > 0);
+    backends->for_integrals = backends->gpu ? backends->checked_gpu : &backends->cpu->backend;
+    backends->for_stars = used->gpu_likelihood ? backends->checked_gpu : &backends->cpu->backend;
+    return true;
+}
+
+void backends_close(struct backends *backends)
+{
+    if (backends->checked_gpu)
+        backends->checked_gpu->free(backends->checked_gpu);
+    if (backends->gpu)
+        backends->gpu->backend.free(&backends->gpu->backend);
+    if (backends->cpu)
+        backends->cpu->backend.free(&backends->cpu->backend);
+}

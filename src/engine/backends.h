@@ -1,0 +1,29 @@
+// The processors that an engine works on, and the one policy that chooses them.
+#ifndef STARSIFT_ENGINE_BACKENDS_H
+#define STARSIFT_ENGINE_BACKENDS_H
+
+#include "cpu/cpu.h"
+#include "cuda/gpu.h"
+#include "engine/plan.h"
+
+// The work ahead, from which `auto` judges whether a GPU repays its start.
+struct workload {
+    size_t sets;
+    size_t climbs; // local searches, each of hundreds of gradients
+};
+
+struct backends {
+    struct settings settings; // as really used, with no default or `auto` left
+    struct cpu *cpu;
+    struct gpu *gpu;             // NULL if the CPU does the work
+    struct backend *checked_gpu; // that, as checked by the CPU
+    struct backend *for_integrals, *for_stars;
+};
+
+// After a failure too, they are to be closed.
+bool backends_open(struct backends *backends, const struct plan *plan, struct settings settings,
+                   struct workload workload, const struct warnings *warnings,
+                   struct starsift_error *error);
+void backends_close(struct backends *backends);
+
+#endif

@@ -1,0 +1,548 @@
+// Sets are taken in groups, which keep a backend busy when each set alone is little work. A group's
+// integrals come first, by the reduced method and, for sets that it cannot vouch for, by the grid.
+// Then come the stars.
+#include "engine/engine.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/pacer.h"
+#include "base/system.h"
+#include "engine/cross_check.h"
+#include "model/gradient.h"
+
+enum {
+    MAX_GROUP_SETS = 64,
+    MAX_STEP_UNITS = 1 << 15, // blocks of stars
+    THREAD_STEP_UNITS = 512,  // enough to keep a thread busy; more would only take memory
+};
+
+static const double step_seconds = 0.1;
+
+// A point in a small box costs about twice one of the grid's. So giving up on the reduced method at
+// this share of the grid's points wastes half of the grid's time at most.
+static const double budget_share = 0.25;
+
+enum set_stage { STAGE_GRID_DUE, STAGE_ON_GRID, STAGE_INTEGRATED, STAGE_FAILED };
+
+struct group {
+    size_t count;
+    int depth;
+    bool reducing;
+    size_t current;      // the first set that is not finished
+    size_t blocks_done;  // of its stars
+    size_t blocks_ahead; // whose probabilities were worked out while a GPU summed the grid
+    struct kahan star_totals[MAX_STAR_ROW];
+    double seconds;
+    enum set_stage stages[MAX_GROUP_SETS];
+    struct galaxy galaxies[MAX_GROUP_SETS];
+    struct mixture mixtures[MAX_GROUP_SETS];
+    struct component components[MAX_REDUCED_INTEGRALS];
+};
+
+struct engine {
+    struct plan *plan;
+    bool owns_plan;
+    struct backends backends;
+    const struct warnings *warnings;
+    struct pacer group_sets, grid_points, reduced_points, star_units, star_fills;
+    struct engine_times times;
+    bool warned_of_grid;
+
+    struct reduced *reduced; // NULL until it is needed, as are the arrays
+    struct cross_check check;
+    struct batch batch;
+    double *star_sums;
+    size_t star_sum_capacity;
+    double *probabilities; // of every star, if they are worked out ahead
+    struct group group;
+};
+
+static struct pacer step_pacer(double first_size)
+{
+    return (struct pacer){.target_seconds = step_seconds, .size = first_size};
+}
+
+static struct engine *engine_on(struct plan *plan, struct settings settings,
+                                struct workload workload, const struct warnings *warnings,
+                                struct starsift_error *error)
+{
+    static const struct warnings unheard = {0};
+    struct engine *engine = allocate(1, sizeof *engine, error);
+    if (!engine)
+        return NULL;
+    engine->plan = plan;
+    engine->warnings = warnings ? warnings : &unheard;
+    if (!backends_open(&engine->backends, plan, settings, workload, engine->warnings, error)) {
+        engine_free(engine);
+        return NULL;
+    }
+    // The first steps are sized for the slowest machines.
+    engine->group_sets = step_pacer(1);
+    double gpu_points = engine->backends.settings.precision == PRECISION_SINGLE ? 1e10 : 3e9;
+    engine->grid_points = step_pacer(engine->backends.gpu ? gpu_points : 1e7);
+    engine->reduced_points = step_pacer(1e7);
+    engine->star_units = engine->star_fills = step_pacer(64);
+    return engine;
+}
+
+struct engine *engine_create(const struct problem *problem, const struct settings *settings,
+                             struct workload workload, const struct warnings *warnings,
+                             struct starsift_error *error)
+{
+    struct plan *plan = plan_create(problem, error);
+    struct engine *engine = plan ? engine_on(plan, *settings, workload, warnings, error) : NULL;
+    if (engine)
+        engine->owns_plan = true;
+    else
+        plan_free(plan);
+    return engine;
+}
+
+// With the plan complete, threads only read it.
+struct engine *engine_share(struct engine *engine, int threads, const struct warnings *warnings,
+                            struct starsift_error *error)
+{
+    struct plan *plan = engine->plan;
+    struct settings settings = engine->backends.settings;
+    settings.threads = threads;
+    if (!engine_stars(engine, error) || (plan->can_reduce && !plan_make_trees(plan, error)))
+        return NULL;
+    return engine_on(plan, settings, (struct workload){0}, warnings, error);
+}
+
+void engine_free(struct engine *engine)
+{
+    if (!engine)
+        return;
+    backends_close(&engine->backends);
+    reduced_free(engine->reduced);
+    batch_free(&engine->batch);
+    batch_free(&engine->check.batch);
+    free(engine->star_sums);
+    free(engine->probabilities);
+    if (engine->owns_plan)
+        plan_free(engine->plan);
+    free(engine);
+}
+
+const struct problem *engine_problem(const struct engine *engine)
+{
+    return engine->plan->problem;
+}
+
+const struct backends *engine_backends(const struct engine *engine)
+{
+    return &engine->backends;
+}
+
+double engine_grid_fraction(const struct engine *engine, const struct grid_position *position)
+{
+    return grid_fraction_done(&engine->plan->survey, position);
+}
+
+struct engine_times engine_times(const struct engine *engine)
+{
+    return engine->times;
+}
+
+static bool fill_stars(struct engine *engine, size_t blocks, struct starsift_error *error)
+{
+    double started = system_seconds();
+    bool filled = plan_fill_stars(engine->plan, blocks, &engine->backends.settings,
+                                  engine->backends.cpu, error);
+    double seconds = system_seconds() - started;
+    pacer_observe(&engine->star_fills, (double)blocks, seconds);
+    engine->times.likelihood_seconds += seconds;
+    return filled;
+}
+
+const struct star_table *engine_stars(struct engine *engine, struct starsift_error *error)
+{
+    const struct plan *plan = engine->plan;
+    bool is_full = plan->filled_blocks == plan->block_count;
+    return is_full || fill_stars(engine, plan->block_count, error) ? plan->stars : NULL;
+}
+
+static bool prepare_reduced(struct engine *engine, struct starsift_error *error)
+{
+    struct plan *plan = engine->plan;
+    if (!engine->reduced && plan_make_trees(plan, error)) {
+        engine->reduced = reduced_create(&plan->survey, plan->trees, error);
+        engine->check = (struct cross_check){plan, &engine->backends, .reduced = engine->reduced};
+    }
+    return engine->reduced != NULL;
+}
+
+static void describe_set(struct engine *engine, size_t index, const union parameters *parameters,
+                         const struct bundle *varied)
+{
+    struct group *group = &engine->group;
+    struct galaxy *galaxy = &group->galaxies[index];
+    galaxy_init(galaxy, &engine->plan->problem->model, parameters);
+    union parameters is_free = {0};
+    for (int i = 0; varied && i < varied->free_count; i++)
+        is_free.values[varied->free_index[i]] = 1;
+    if ((is_free.background.alpha != 0 || is_free.background.delta != 0) &&
+        galaxy->background.shape == HALO_HERNQUIST)
+        galaxy->background.shape = HALO_GENERAL; // only that has their derivatives
+    components_init(&group->components[index * (size_t)engine->plan->width], galaxy);
+    mixture_init(&group->mixtures[index], galaxy);
+}
+
+static bool begin_group(struct engine *engine, const struct engine_request *request,
+                        struct starsift_error *error)
+{
+    const struct plan *plan = engine->plan;
+    const struct settings *settings = &engine->backends.settings;
+    struct group *group = &engine->group;
+    if (group->count > 0)
+        pacer_observe(&engine->group_sets, (double)group->count, group->seconds);
+    group->reducing = settings->method == METHOD_REDUCED && plan->can_reduce &&
+                      !grid_is_started(&request->position);
+    if (request->varied && !group->reducing)
+        return fail(error, STARSIFT_BAD_INPUT, "this grid has too many r steps to be fitted");
+    size_t room = MIN(MAX_GROUP_SETS, MAX_REDUCED_INTEGRALS / (size_t)plan->width);
+    group->count = group->reducing ? pacer_count(&engine->group_sets, 1, room) : 1;
+    group->count = MIN(group->count, request->count - request->done);
+    group->depth = request->gradients ? MOMENT_COUNT : 1;
+    group->current = group->blocks_done = group->blocks_ahead = 0;
+    group->seconds = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        describe_set(engine, i, &request->parameters[request->done + i], request->varied);
+        group->stages[i] = STAGE_GRID_DUE;
+    }
+    double budget =
+        request->varied ? BRIEF_POINT_BUDGET : budget_share * survey_point_count(&plan->survey);
+    return !group->reducing || (prepare_reduced(engine, error) &&
+                                reduced_begin(engine->reduced, group->galaxies, group->count,
+                                              settings->tolerance, budget, error));
+}
+
+// Completes a set's integrals from the backend's sums, which lack the aux term.
+static void set_integrals(struct engine *engine, size_t index, const struct set_sums *sums,
+                          struct set_result *result)
+{
+    const struct plan *plan = engine->plan;
+    struct mixture *mixture = &engine->group.mixtures[index];
+    double aux = aux_sum(plan->aux_moments, mixture->aux_a, mixture->aux_b, mixture->aux_c);
+    double worst = 0, star_tolerance = plan->stars ? plan->stars->rules.tolerance : 0;
+    *result = (struct set_result){.fitness = FAILED_FITNESS, .points = sums->points};
+    for (int k = 0; k < plan->width; k++) {
+        double integral = sums->moments[k][MOMENT_VALUE] + (k == 0 ? aux : 0);
+        mixture->integrals[k] = result->integrals[k] = integral;
+        worst = fmax(worst, sums->errors[k] / fabs(integral));
+    }
+    result->estimated_error = (worst + star_tolerance) / log(10);
+    engine->group.stages[index] = STAGE_INTEGRATED;
+}
+
+static void begin_batch(struct engine *engine, size_t first_set, size_t sets, int width)
+{
+    size_t set_width = (size_t)engine->plan->width;
+    batch_begin(&engine->batch, &engine->plan->survey.frame,
+                &engine->group.components[first_set * set_width], sets * set_width, width);
+    engine->batch.depth = engine->group.depth;
+}
+
+static bool step_reduced(struct engine *engine, const struct engine_request *request,
+                         struct starsift_error *error)
+{
+    struct group *group = &engine->group;
+    struct batch *batch = &engine->batch;
+    double started = system_seconds();
+    begin_batch(engine, 0, group->count, 1);
+    if (!reduced_step(engine->reduced, engine->backends.for_integrals, engine->reduced_points.size,
+                      batch, error))
+        return false;
+    if (batch->job_count > 0)
+        pacer_observe(&engine->reduced_points, batch->points, system_seconds() - started);
+    group->reducing = !reduced_is_finished(engine->reduced);
+    for (size_t i = 0; !group->reducing && i < group->count; i++) {
+        struct set_sums sums = reduced_sums(engine->reduced, i);
+        set_integrals(engine, i, &sums, &request->results[request->done + i]);
+        if (!sums.vouched)
+            group->stages[i] = request->varied ? STAGE_FAILED : STAGE_GRID_DUE;
+    }
+    return true;
+}
+
+// A paced number of the units from `first` up to `end`.
+static struct star_batch next_stars(struct engine *engine, size_t first, size_t end)
+{
+    const struct settings *settings = &engine->backends.settings;
+    size_t most =
+        settings->gpu_likelihood ? MAX_STEP_UNITS : THREAD_STEP_UNITS * (size_t)settings->threads;
+    return (struct star_batch){
+        .stars = engine->plan->stars,
+        .components = engine->group.components,
+        .mixtures = engine->group.mixtures,
+        .set_count = engine->group.count,
+        .width = engine->plan->width,
+        .depth = engine->group.depth,
+        .first_unit = first,
+        .unit_count = pacer_count(&engine->star_units, 1, MIN(end - first, most)),
+    };
+}
+
+// The stars' probabilities need no integrals, so the CPU works on them while it would be waiting.
+static void work_ahead(struct engine *engine)
+{
+    struct group *group = &engine->group;
+    if (!engine->probabilities || group->blocks_ahead == engine->plan->block_count)
+        return;
+    double started = system_seconds();
+    struct star_batch stars = next_stars(engine, group->blocks_ahead, engine->plan->block_count);
+    cpu_star_probabilities(engine->backends.cpu, &stars, engine->probabilities);
+    group->blocks_ahead += stars.unit_count;
+    pacer_observe(&engine->star_units, (double)stars.unit_count, system_seconds() - started);
+}
+
+static bool checks_grid(const struct engine *engine)
+{
+    return engine->plan->can_reduce &&
+           (engine->backends.gpu || engine->plan->survey.area_count > 1);
+}
+
+static void warn_of_grid(struct engine *engine)
+{
+    const double noticeable_points = 1e9;
+    if (engine->warned_of_grid || survey_point_count(&engine->plan->survey) < noticeable_points)
+        return;
+    engine->warned_of_grid = true;
+    warn(engine->warnings, "a set needs the whole grid, which is slow; %s",
+         engine->plan->can_reduce
+             ? "does a stream lie almost wholly inside a cut?"
+             : "there are too many r steps times nodes for the reduced method");
+}
+
+static bool begin_grid(struct engine *engine, struct starsift_error *error)
+{
+    const struct plan *plan = engine->plan;
+    const struct settings *settings = &engine->backends.settings;
+    struct group *group = &engine->group;
+    size_t width = (size_t)plan->width;
+    group->stages[group->current] = STAGE_ON_GRID;
+    if (settings->method == METHOD_REDUCED)
+        warn_of_grid(engine);
+    if (settings->method == METHOD_GRID && engine->backends.gpu &&
+        engine->batch.job_capacity == 0) {
+        if (!settings->gpu_likelihood)
+            engine->probabilities =
+                allocate(plan->block_count * width * BLOCK_STARS, sizeof(double), error);
+        if ((!settings->gpu_likelihood && !engine->probabilities) ||
+            !grid_prepare_batch(&plan->survey, plan->width, &engine->batch, error))
+            return false;
+    }
+    return !checks_grid(engine) ||
+           (prepare_reduced(engine, error) &&
+            cross_check_begin(&engine->check, &group->galaxies[group->current],
+                              &group->components[group->current * width], error));
+}
+
+static bool sum_grid_increment(struct engine *engine, struct grid_position *position,
+                               struct starsift_error *error)
+{
+    const struct survey *survey = &engine->plan->survey;
+    const struct settings *settings = &engine->backends.settings;
+    struct backend *backend = engine->backends.for_integrals;
+    struct batch *batch = &engine->batch;
+    double started = system_seconds();
+    begin_batch(engine, engine->group.current, 1, engine->plan->width);
+    double points = engine->grid_points.size;
+    if (!engine->backends.gpu) // every thread gets a tile, however long that takes
+        points = fmax(points, grid_tile_points(survey) * engine->plan->width *
+                                  fmin(settings->threads, system_core_count()));
+    if (!grid_fill(survey, position, points, settings->r_increment, batch, error) ||
+        !backend->start(backend, batch, error))
+        return false;
+    work_ahead(engine);
+    // The first increment is over too soon to hide this.
+    bool checks = checks_grid(engine) && grid_is_started(position);
+    if ((checks && !cross_check_work(&engine->check, error)) ||
+        !backend->finish(backend, batch, error))
+        return false;
+    grid_advance(survey, position, batch);
+    pacer_observe(&engine->grid_points, batch->points, system_seconds() - started);
+    return true;
+}
+
+static bool step_grid(struct engine *engine, struct engine_request *request,
+                      struct starsift_error *error)
+{
+    const struct plan *plan = engine->plan;
+    struct grid_position *position = &request->position;
+    if (!grid_is_finished(&plan->survey, position))
+        return sum_grid_increment(engine, position, error);
+    if (checks_grid(engine) && !reduced_is_finished(engine->reduced))
+        return cross_check_work(&engine->check, error);
+    if (checks_grid(engine) && !cross_check_judge(&engine->check, position, error))
+        return false;
+    if (!grid_is_started(position))
+        return true;
+    struct set_sums sums = {.points = survey_point_count(&plan->survey) * plan->width};
+    for (int k = 0; k < plan->width; k++)
+        sums.moments[k][MOMENT_VALUE] = kahan_total(position->sums[k]);
+    set_integrals(engine, engine->group.current, &sums, &request->results[request->done]);
+    return true;
+}
+
+// Of the current set, once its stars are summed. Fails the set if a derivative is not finite.
+static void find_gradient(const struct engine *engine, const struct engine_request *request,
+                          struct set_result *result, union parameters *gradient)
+{
+    const struct plan *plan = engine->plan;
+    const struct group *group = &engine->group;
+    struct set_sums sums = reduced_sums(engine->reduced, group->current);
+    struct moments integrals = {.aux = plan->aux_moments}, stars;
+    memcpy(integrals.components, sums.moments, sizeof sums.moments);
+    integrals.components[0][MOMENT_VALUE] = result->integrals[0];
+    const struct kahan *total = group->star_totals + plan->width + 1;
+    for (int k = 0; k < plan->width; k++)
+        for (int m = 0; m < MOMENT_COUNT; m++)
+            stars.components[k][m] = kahan_total(*total++);
+    stars.aux =
+        (struct aux_moments){kahan_total(total[0]), kahan_total(total[1]), kahan_total(total[2])};
+    *gradient = fitness_gradient(&plan->problem->model, &request->parameters[request->done],
+                                 &group->galaxies[group->current], &integrals, &stars,
+                                 plan->problem->star_count);
+    for (int i = 0; i < request->varied->free_count; i++)
+        if (!isfinite(gradient->values[request->varied->free_index[i]]))
+            result->fitness = FAILED_FITNESS;
+}
+
+static void finish_set(struct engine *engine, struct engine_request *request)
+{
+    const struct plan *plan = engine->plan;
+    struct group *group = &engine->group;
+    struct set_result *result = &request->results[request->done];
+    if (group->stages[group->current] == STAGE_INTEGRATED)
+        result_set_likelihoods(result, group->star_totals, plan->width, plan->problem->star_count);
+    if (request->gradients) {
+        union parameters *gradient = &request->gradients[request->done];
+        if (result->fitness != FAILED_FITNESS)
+            find_gradient(engine, request, result, gradient);
+        if (result->fitness == FAILED_FITNESS)
+            *gradient = (union parameters){0};
+    }
+    group->current++;
+    group->blocks_done = 0;
+    request->done++;
+    request->position = (struct grid_position){0};
+}
+
+static bool step_stars(struct engine *engine, struct engine_request *request,
+                       struct starsift_error *error)
+{
+    struct group *group = &engine->group;
+    struct backend *backend = engine->backends.for_stars;
+    size_t block_count = engine->plan->block_count, end = group->current;
+    size_t first = group->current * block_count + group->blocks_done;
+    while (end < group->count && group->stages[end] == STAGE_INTEGRATED)
+        end++;
+
+    bool known = first < group->blocks_ahead;
+    double started = system_seconds();
+    struct star_batch stars =
+        next_stars(engine, first, known ? group->blocks_ahead : end * block_count);
+    size_t row = star_row(stars.width, stars.depth);
+    if (!RESERVE(engine->star_sums, engine->star_sum_capacity, stars.unit_count * row, error))
+        return false;
+    stars.sums = engine->star_sums;
+    if (known)
+        cpu_star_logarithms(engine->backends.cpu, &stars, engine->probabilities);
+    else if (backend->sum_stars(backend, &stars, error))
+        pacer_observe(&engine->star_units, (double)stars.unit_count, system_seconds() - started);
+    else
+        return false;
+
+    for (size_t unit = 0; unit < stars.unit_count; unit++) {
+        if (group->blocks_done == 0)
+            memset(group->star_totals, 0, row * sizeof *group->star_totals);
+        for (size_t i = 0; i < row; i++)
+            kahan_add(&group->star_totals[i], stars.sums[unit * row + i]);
+        if (++group->blocks_done == block_count)
+            finish_set(engine, request);
+    }
+    return true;
+}
+
+static bool step_group(struct engine *engine, struct engine_request *request,
+                       struct starsift_error *error)
+{
+    struct group *group = &engine->group;
+    enum set_stage stage = group->stages[group->current];
+    if (group->reducing)
+        return step_reduced(engine, request, error);
+    if (stage == STAGE_GRID_DUE)
+        return begin_grid(engine, error);
+    if (stage == STAGE_ON_GRID)
+        return step_grid(engine, request, error);
+    if (stage == STAGE_INTEGRATED && engine->plan->block_count > 0)
+        return step_stars(engine, request, error);
+    finish_set(engine, request);
+    return true;
+}
+
+bool engine_step(struct engine *engine, struct engine_request *request,
+                 struct starsift_error *error)
+{
+    const struct plan *plan = engine->plan;
+    struct group *group = &engine->group;
+    if (plan->filled_blocks < plan->block_count)
+        return fill_stars(engine, pacer_count(&engine->star_fills, 1, plan->block_count), error);
+
+    double started = system_seconds();
+    bool going = group->current < group->count || begin_group(engine, request, error);
+    bool is_on_stars =
+        going && !group->reducing && group->stages[group->current] >= STAGE_INTEGRATED;
+    going = going && step_group(engine, request, error);
+    double seconds = system_seconds() - started;
+    *(is_on_stars ? &engine->times.likelihood_seconds : &engine->times.integral_seconds) += seconds;
+    group->seconds += seconds;
+    if (!going)
+        group->count = 0;
+    return going;
+}
+
+bool engine_evaluate(struct engine *engine, struct engine_request *request,
+                     struct starsift_error *error)
+{
+    while (request->done < request->count)
+        if (!engine_step(engine, request, error))
+            return false;
+    return true;
+}
+
+double *engine_memberships(struct engine *engine, const union parameters *parameters,
+                           const struct set_result *result, struct starsift_error *error)
+{
+    const struct star_table *stars = engine_stars(engine, error);
+    size_t width = (size_t)engine->plan->width;
+    double *rows = stars ? allocate(stars->star_count * width, sizeof *rows, error) : NULL;
+    if (!rows)
+        return NULL;
+    struct mixture *mixture = engine->group.mixtures;
+    describe_set(engine, 0, parameters, NULL);
+    memcpy(mixture->integrals, result->integrals, sizeof mixture->integrals);
+    struct star_batch batch = {stars, engine->group.components, mixture, 1, (int)width, .depth = 1};
+
+    double probabilities[MAX_COMPONENTS][BLOCK_STARS];
+    for (size_t slot = 0; slot < stars->star_count; slot++) {
+        if (slot % BLOCK_STARS == 0)
+            engine->backends.cpu->kernels->star_probabilities(&batch, slot / BLOCK_STARS,
+                                                              &probabilities[0][0]);
+        double *row = rows + stars->file_index[slot] * width;
+        double total = result->fitness == FAILED_FITNESS ? NAN : 0;
+        for (size_t k = 0; k < width; k++) {
+            row[k] =
+                probabilities[k][slot % BLOCK_STARS] / mixture->integrals[k] * mixture->weights[k];
+            total += row[k];
+        }
+        for (size_t k = 0; k < width; k++)
+            row[k] /= total;
+    }
+    return rows;
+}

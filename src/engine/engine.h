@@ -1,0 +1,82 @@
+// Evaluates a problem's likelihood: the fitness of many parameter sets, with gradients if asked,
+// and the stars' memberships. Whatever computes goes through here, and nothing else opens a
+// backend.
+//
+// One thread at a time may use an engine. Others get their own from engine_share.
+#ifndef STARSIFT_ENGINE_ENGINE_H
+#define STARSIFT_ENGINE_ENGINE_H
+
+#include "engine/backends.h"
+#include "engine/results.h"
+#include "integral/grid.h"
+#include "model/bundle.h"
+
+struct engine;
+
+// Opens the backends; tables are made as they are needed. A problem without stars gives integrals
+// alone. The problem and the warnings, which may be NULL, must outlive the engine.
+struct engine *engine_create(const struct problem *problem, const struct settings *settings,
+                             struct workload workload, const struct warnings *warnings,
+                             struct starsift_error *error);
+
+// An engine that computes just as this one does, on threads of its own but with this one's tables.
+// It must be freed first.
+struct engine *engine_share(struct engine *engine, int threads, const struct warnings *warnings,
+                            struct starsift_error *error);
+
+void engine_free(struct engine *engine);
+
+struct engine_request {
+    size_t count;
+    const union parameters *parameters;
+    struct set_result *results;
+
+    // An optimiser names the bundle whose free parameters it varies. It cannot wait for the grid,
+    // so a set that only the grid could settle then fails. It needs the reduced method.
+    const struct bundle *varied;
+    union parameters *gradients; // of the fitness, by those; zero where it fails. May be NULL.
+
+    // How far the work has come. A checkpoint may fill these in.
+    size_t done;
+    struct grid_position position; // within the next set
+};
+
+bool engine_evaluate(struct engine *engine, struct engine_request *request,
+                     struct starsift_error *error);
+
+// The same, for about a tenth of a second at most. A request must be finished before the next
+// begins, unless a step fails: that leaves what is done intact.
+bool engine_step(struct engine *engine, struct engine_request *request,
+                 struct starsift_error *error);
+
+// An optimiser's request for one set.
+static inline bool engine_try(struct engine *engine, const struct bundle *varied,
+                              const union parameters *parameters, struct set_result *result,
+                              union parameters *gradient, struct starsift_error *error)
+{
+    struct engine_request request = {1, parameters, result, varied, .gradients = gradient};
+    return engine_evaluate(engine, &request, error);
+}
+
+// The probability that each star belongs to each component: a row for each star, for the caller to
+// free. `result` is that of these parameters; where it failed, the rows are NaN.
+double *engine_memberships(struct engine *engine, const union parameters *parameters,
+                           const struct set_result *result, struct starsift_error *error);
+
+// Completes the star table if need be. NULL on failure.
+const struct star_table *engine_stars(struct engine *engine, struct starsift_error *error);
+
+const struct problem *engine_problem(const struct engine *engine);
+const struct backends *engine_backends(const struct engine *engine);
+
+// Of the set at this position.
+double engine_grid_fraction(const struct engine *engine, const struct grid_position *position);
+
+// Wall time. On a GPU the grid hides most of the stars' time.
+struct engine_times {
+    double integral_seconds, likelihood_seconds;
+};
+
+struct engine_times engine_times(const struct engine *engine);
+
+#endif
