@@ -33,6 +33,13 @@ static bool load(struct starsift *starsift, const struct workunit_source *source
 struct starsift *starsift_open(const char *workunit_path, const char *star_path, unsigned flags,
                                struct starsift_error *error)
 {
+    return starsift_open_columns(workunit_path, star_path, NULL, flags, error);
+}
+
+struct starsift *starsift_open_columns(const char *workunit_path, const char *star_path,
+                                       const char *columns, unsigned flags,
+                                       struct starsift_error *error)
+{
     const unsigned known =
         STARSIFT_MODFIT | STARSIFT_BROKEN_POWER_LAW | STARSIFT_GRID | STARSIFT_ONE_THREAD;
     if (!workunit_path || flags & ~known) {
@@ -41,6 +48,7 @@ struct starsift *starsift_open(const char *workunit_path, const char *star_path,
     }
     struct workunit_source source = {.parameter_path = workunit_path,
                                      .star_path = star_path,
+                                     .columns = columns,
                                      .needs_stars = true,
                                      .modfit = flags & STARSIFT_MODFIT,
                                      .broken_power_law = flags & STARSIFT_BROKEN_POWER_LAW};

@@ -46,6 +46,12 @@ enum {
 // `star_path` may be NULL if the workunit names its stars. NULL on failure.
 struct starsift *starsift_open(const char *workunit_path, const char *star_path, unsigned flags,
                                struct starsift_error *error);
+
+// The same, with the star file's columns named as --columns does it: "l,b,g". They may be NULL.
+struct starsift *starsift_open_columns(const char *workunit_path, const char *star_path,
+                                       const char *columns, unsigned flags,
+                                       struct starsift_error *error);
+
 void starsift_close(struct starsift *starsift); // may be NULL
 
 // The number of values in a parameter set, and the file's own values for them.

@@ -56,7 +56,7 @@ static void write_workunit(FILE *stream, const struct workunit *workunit)
 
 static void write_stars(FILE *stream, const struct workunit *workunit)
 {
-    fprintf(stream, "%zu\n", workunit->star_count);
+    fprintf(stream, "%zu\n# l b r_kpc\n", workunit->star_count);
     for (const struct star *star = workunit->stars; star < workunit->stars + workunit->star_count;
          star++)
         fprintf(stream, "%s %s %s\n", number_short(star->l).text, number_short(star->b).text,

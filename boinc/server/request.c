@@ -69,6 +69,8 @@ static const struct option model_options[] = {
     {"modfit", 'f', OPTION_SWITCH, FIELD(source.modfit), .help = "use the modified fit"},
     {"newbg", 'y', OPTION_SWITCH, FIELD(source.broken_power_law),
      .help = "make the background a broken power law"},
+    {"columns", 0, OPTION_TEXT, FIELD(source.columns), "LIST",
+     .help = "which of the stars' columns hold what, as for starsift"},
     {"inside-only", 0, OPTION_PRESET, FIELD(source.star_choice), .preset = STARS_INSIDE,
      .help = "leave out stars that lie outside the area or in a cut (the default)"},
     {"all-stars", 0, OPTION_PRESET, FIELD(source.star_choice), .preset = STARS_ALL,

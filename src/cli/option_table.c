@@ -44,6 +44,8 @@ static const struct option workunit_options[] = {
 static const struct option star_options[] = {
     {"star-points-file", 's', OPTION_TEXT, FIELD(source.star_path), "FILE",
      .help = "default: the file that the workunit names, or else stars.txt for an evaluation"},
+    {"columns", 0, OPTION_TEXT, FIELD(source.columns), "LIST",
+     .help = "which columns hold what, as in l,b,g or ra=RAdeg,dec=3,r=Dist:pc"},
     {"inside-only", 0, OPTION_PRESET, FIELD(source.star_choice), .preset = STARS_INSIDE,
      .help = "leave out stars that lie outside the area or in a cut (the default of a fit)"},
     {"all-stars", 0, OPTION_PRESET, FIELD(source.star_choice), .preset = STARS_ALL,
@@ -132,8 +134,7 @@ static const struct option simulate_options[] = {
 };
 
 static const struct option verify_options[] = {
-    {"no-sets", 0, OPTION_SWITCH, FIELD(no_sets),
-     .help = "the job had no sets (the default)"},
+    {"no-sets", 0, OPTION_SWITCH, FIELD(no_sets), .help = "the job had no sets (the default)"},
     {"streams", 0, OPTION_INTEGER, FIELD(stream_count), "N", .max = MAX_STREAMS,
      .help = "as given to the fit that is verified"},
     {"fitness-tolerance", 0, OPTION_REAL, FIELD(fitness_tolerance), "X",

@@ -165,6 +165,15 @@ static bool read_star_path(const struct reader *reader)
     return workunit->star_path != NULL;
 }
 
+static bool read_columns(const struct script *script, struct workunit *workunit)
+{
+    if (lua_getglobal(script->lua, "columns") == LUA_TNIL)
+        return true;
+    if (script_expect(script, "columns", LUA_TSTRING, "text in quotes, such as \"l,b,g\""))
+        workunit->columns = span_copy(span_of(lua_tostring(script->lua, -1)), script->error);
+    return workunit->columns != NULL;
+}
+
 static bool read_script(lua_State *lua, void *context)
 {
     struct reader *reader = context;
@@ -177,7 +186,8 @@ static bool read_script(lua_State *lua, void *context)
     return read_switches(script, &workunit->model) &&
            script_read_sections(script, reader->request, reader->took_values, workunit) &&
            read_areas(script, workunit) &&
-           read_star_choice(script, &workunit->problem.star_choice) && read_star_path(reader);
+           read_star_choice(script, &workunit->problem.star_choice) && read_star_path(reader) &&
+           read_columns(script, workunit);
 }
 
 bool lua_parameters_read(struct workunit *workunit, const struct text *text,

@@ -5,13 +5,13 @@
 
 // The optional globals that are no tables.
 struct optional {
-    const char *names[SWITCH_COUNT + 3];
+    const char *names[SWITCH_COUNT + 4];
 };
 
 static struct optional optional_globals(void)
 {
-    struct optional optional = {{"inside_only", "stars"}};
-    for (int which = 0, count = 2; which < SWITCH_COUNT; which++)
+    struct optional optional = {{"inside_only", "stars", "columns"}};
+    for (int which = 0, count = 3; which < SWITCH_COUNT; which++)
         if (which != SWITCH_WEDGE && which != SWITCH_STREAM_COUNT)
             optional.names[count++] = model_switches[which].key;
     return optional;

@@ -83,14 +83,28 @@ static int parameter_role(const void *model, struct span name)
     return stream_index(stream - 1) + position;
 }
 
-static const struct table_kind set_table = {
-    .role_of = parameter_role,
-    .sure_role_count = MAX_PARAMETERS,
-    .unnamed_role_count = MAX_PARAMETERS,
-    .unnamed_order = "the free parameters in their usual order",
-    .row_name = "sets",
-    .max_rows = MAX_SETS,
-};
+// Bare keys above the rows, as in "q epsilon mu1 r1", name no columns, but must not contradict
+// their order.
+static bool check_remark(const struct workunit *workunit, const struct table *table,
+                         struct starsift_error *error)
+{
+    const struct model *model = &workunit->problem.model;
+    for (int i = 0; i < table->remark.count; i++) {
+        struct span word = table->remark.items[i], stem = word;
+        while (!span_is_empty(stem) && (is_digit(stem.end[-1]) || stem.end[-1] == '_'))
+            stem.end--;
+        int index = workunit->bundle.free_index[i];
+        const char *key = parameter_of(model, index).key;
+        if (!span_is(word, key) && !span_is(stem, key) &&
+            (position_of(word, parameter_keys(model, 0).keys) != NO_COLUMN ||
+             position_of(stem, parameter_keys(model, 1).keys) != NO_COLUMN))
+            return fail_at(error, table->header_place,
+                           "this line has %.*s where a set has %s; to change the order, head the "
+                           "columns with full names like that one",
+                           QUOTED(word), parameter_name(model, index).text);
+    }
+    return true;
+}
 
 static bool find_columns(const struct workunit *workunit, const struct table *table, int *columns,
                          struct starsift_error *error)
@@ -102,7 +116,8 @@ static bool find_columns(const struct workunit *workunit, const struct table *ta
             return fail_at(error, table_next_place(table),
                            "this line has one value; put all %d of a set on one line",
                            workunit->free_count);
-        return check_set_size(workunit, table->column_count, table_next_place(table), error);
+        return check_set_size(workunit, table->column_count, table_next_place(table), error) &&
+               check_remark(workunit, table, error);
     }
     for (int index = 0, found = 0; index < MAX_PARAMETERS; index++) {
         bool is_free = found < workunit->free_count && workunit->free_index[found] == index;
@@ -123,8 +138,6 @@ static bool find_columns(const struct workunit *workunit, const struct table *ta
 
 static bool read_table(struct workunit *workunit, struct table *table, struct starsift_error *error)
 {
-    if (!table_has_row(table))
-        return fail_at(error, (struct place){table->text.place.path, 0}, "holds no sets");
     int columns[MAX_PARAMETERS];
     if (!find_columns(workunit, table, columns, error))
         return false;
@@ -135,14 +148,14 @@ static bool read_table(struct workunit *workunit, struct table *table, struct st
             !table_read_row(table, columns, workunit->free_count, workunit->sets + used, error))
             return false;
     }
-    return true;
+    return table_check_count(table, workunit->set_count, error);
 }
 
 bool sets_from_file(struct workunit *workunit, const char *path, struct span bytes,
                     const struct warnings *warnings, struct starsift_error *error)
 {
-    struct table_kind kind = set_table;
-    kind.context = &workunit->problem.model;
+    struct table_kind kind = {parameter_role, &workunit->problem.model, MAX_PARAMETERS, "sets",
+                              MAX_SETS,       .other_mend = ""};
     struct table *table = table_open(path, bytes, &kind, warnings, error);
     if (!table)
         return false;

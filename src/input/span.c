@@ -56,7 +56,15 @@ bool span_take(struct span *span, const char *prefix)
 
 bool span_is(struct span span, const char *word)
 {
-    return span_take(&span, word) && span_is_empty(span);
+    return spans_match(span, span_of(word));
+}
+
+bool spans_match(struct span one, struct span other)
+{
+    for (; !span_is_empty(one) && !span_is_empty(other); one.start++, other.start++)
+        if (lower_case(*one.start) != lower_case(*other.start))
+            return false;
+    return span_is_empty(one) && span_is_empty(other);
 }
 
 // By their first bytes in UTF-8, with the signs for micro and increment that stand in for two.
@@ -74,6 +82,18 @@ struct bare_name bare_name(struct span name)
         if (is_alphanumeric(*name.start) || starts_with_greek(name))
             key.text[length++] = lower_case(*name.start);
     return key;
+}
+
+struct span span_take_word(struct span *rest)
+{
+    while (!span_is_empty(*rest) && !is_alphanumeric(*rest->start))
+        rest->start++;
+    const char *start = rest->start, *at = start;
+    while (at < rest->end &&
+           (is_alphanumeric(*at) || (strchr(",.", *at) && is_digit(at[-1]) && is_digit(at[1]))))
+        at++;
+    rest->start = at;
+    return (struct span){start, at};
 }
 
 bool span_number(struct span span, char point, double *value)

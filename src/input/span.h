@@ -55,7 +55,11 @@ bool span_has_only(struct span span, const char *characters);
 
 // These ignore letter case. span_take also steps over the prefix that it finds.
 bool span_take(struct span *span, const char *prefix);
+bool spans_match(struct span one, struct span other);
 bool span_is(struct span span, const char *word);
+
+// The next run of letters and digits. A comma or a point between digits is part of it.
+struct span span_take_word(struct span *rest);
 
 // A name in lower case, with only its letters and digits: "RA (deg)" becomes "radeg". Greek letters
 // stay, as σ_g is not g.

@@ -1,154 +1,391 @@
+// Star tables: which columns give a star's place, and in what units.
 #include "input/stars.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "input/checks.h"
 #include "input/table.h"
 #include "model/coordinates.h"
 
-// Each longitude is followed by its latitude. In each group the first that a table has is used.
+// Each longitude is followed by its latitude.
 enum role {
     ROLE_L,
     ROLE_B,
-    ROLE_R,
     ROLE_RA,
     ROLE_DEC,
     ROLE_ICRS_RA,
     ROLE_ICRS_DEC,
+    ROLE_R, // a distance, but in SDSS tables a magnitude
+    ROLE_DISTANCE,
     ROLE_G,
     ROLE_DEREDDENED_G,
-    ROLE_COUNT,
-    QUALIFIED = ROLE_COUNT, // added to an angle's role after a dot, as in astropy's coord.ra
+    ROLE_CHOSEN, // a name that only --columns gives a meaning
+    QUALIFIED,   // added to an angle's role after a dot, as in astropy's coord.ra
 };
-static const int longitudes[] = {ROLE_L, ROLE_RA, ROLE_ICRS_RA, QUALIFIED + ROLE_L,
-                                 QUALIFIED + ROLE_RA};
-static const enum role distances[] = {ROLE_DEREDDENED_G, ROLE_G, ROLE_R};
 
-static const struct {
-    const char *names[4], *units[3];
-} roles[ROLE_COUNT] = {
-    [ROLE_L] = {{"l", "glon"}, {"deg", "degrees"}},
-    [ROLE_B] = {{"b", "glat"}, {"deg", "degrees"}},
-    [ROLE_R] = {{"r", "dist", "distance"}, {"kpc"}},
-    [ROLE_RA] = {{"ra", "raj2000"}, {"deg", "degrees"}},
-    [ROLE_DEC] = {{"dec", "dedeg", "decj2000", "dej2000"}, {"deg", "degrees"}},
-    [ROLE_ICRS_RA] = {{"raicrs"}, {"deg", "degrees"}},
-    [ROLE_ICRS_DEC] = {{"deicrs", "decicrs"}, {"deg", "degrees"}},
-    [ROLE_G] = {{"g"}, {"mag"}},
-    [ROLE_DEREDDENED_G] = {{"g0", "deredg"}, {"mag"}},
+static const char *const role_names[ROLE_CHOSEN][5] = {
+    [ROLE_L] = {"l", "glon"},
+    [ROLE_B] = {"b", "glat"},
+    [ROLE_RA] = {"ra", "raj2000"},
+    [ROLE_DEC] = {"dec", "dedeg", "decj2000", "dej2000"},
+    [ROLE_ICRS_RA] = {"raicrs"},
+    [ROLE_ICRS_DEC] = {"deicrs", "decicrs"},
+    [ROLE_R] = {"r"},
+    [ROLE_DISTANCE] = {"dist", "distance"},
+    [ROLE_G] = {"g"},
+    [ROLE_DEREDDENED_G] = {"g0", "deredg"},
+};
+
+enum dimension { ANGLE, LENGTH, MAGNITUDE };
+
+static const struct unit {
+    const char *names[4];
+    enum dimension dimension;
+    double per_usual; // so many make a degree, a kpc or a magnitude
+} units[] = {
+    {{"deg", "degree", "degrees"}, ANGLE, 1},
+    {{"rad", "radian", "radians"}, ANGLE, M_PI / 180},
+    {{"kpc"}, LENGTH, 1},
+    {{"pc"}, LENGTH, 1000},
+    {{"mag", "mags"}, MAGNITUDE, 1},
 };
 
 static const double max_distance = 1e6; // kpc; far beyond any magnitude that an area may have
 
-static int plain_role(struct span name)
+enum { FEWEST_TO_JUDGE = 5 }; // stars
+
+// Where one of a star's three values comes from.
+struct column {
+    int role, index;
+    const struct unit *unit; // NULL if none is stated
+    struct span name;        // what --columns calls it, if it gives no number
+    bool may_be_unnamed;     // it gave only the quantity
+    bool names_frame;        // as raj2000 does
+};
+
+struct layout {
+    struct column columns[3]; // longitude, latitude, and distance or magnitude
+    bool is_chosen;           // by --columns
+    int band_column;          // an `r` beside the g that is used, or NO_COLUMN
+};
+
+static enum dimension dimension_of(int role)
+{
+    return role % QUALIFIED < ROLE_R ? ANGLE : role < ROLE_G ? LENGTH : MAGNITUDE;
+}
+
+static const struct unit *unit_named(struct span name)
+{
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (field_is_among(name, units[i].names))
+            return &units[i];
+    return NULL;
+}
+
+// A unit may follow the name, as in "RA (deg)" or "r_kpc".
+static int plain_role(struct span name, const struct unit **unit)
 {
     struct bare_name key = bare_name(name);
-    for (int role = 0; role < ROLE_COUNT; role++) {
-        for (size_t n = 0; n < COUNT_OF(roles->names) && roles[role].names[n]; n++) {
-            struct span unit = span_of(key.text);
-            if (!span_take(&unit, roles[role].names[n]))
+    for (int role = 0; role < ROLE_CHOSEN; role++) {
+        for (const char *const *known = role_names[role]; *known; known++) {
+            struct span rest = span_of(key.text);
+            if (!span_take(&rest, *known))
                 continue;
-            if (span_is_empty(unit))
+            *unit = unit_named(rest);
+            if (span_is_empty(rest) || (*unit && (*unit)->dimension == dimension_of(role)))
                 return role;
-            for (const char *const *known = roles[role].units; *known; known++)
-                if (span_is(unit, *known))
-                    return role;
         }
     }
+    *unit = NULL;
     return NO_COLUMN;
 }
 
 static int star_role(const void *context, struct span name)
 {
-    (void)context;
-    int role = plain_role(name);
-    if (role != NO_COLUMN || !span_has(name, '.'))
+    const struct layout *layout = context;
+    const struct unit *unit;
+    int role = plain_role(name, &unit);
+    if (role != NO_COLUMN)
         return role;
-    role = plain_role((struct span){span_find(name, '.'), name.end});
-    return role == NO_COLUMN || role == ROLE_R || role > ROLE_DEC ? NO_COLUMN : QUALIFIED + role;
+    for (int i = 0; layout->is_chosen && i < 3; i++)
+        if (layout->columns[i].index == NO_COLUMN && spans_match(name, layout->columns[i].name))
+            return ROLE_CHOSEN;
+    role = plain_role((struct span){span_find(name, '.'), name.end}, &unit);
+    return role != NO_COLUMN && role <= ROLE_DEC ? QUALIFIED + role : NO_COLUMN;
 }
 
-static const char *star_unit(int role)
+static bool names_frame(struct span name)
 {
-    return roles[role % QUALIFIED].units[0];
+    struct bare_name key = bare_name(name);
+    return strstr(key.text, "2000") || strstr(key.text, "icrs");
 }
 
-static const struct table_kind star_table = {
-    .role_of = star_role,
-    .unit_of = star_unit,
-    .sure_role_count = QUALIFIED,
-    .unnamed_role_count = ROLE_R + 1,
-    .unnamed_order = "l, b, r",
-    .row_name = "stars",
-    .max_rows = MAX_STARS,
-    .counted = true,
-};
+// QUANTITY[=COLUMN][:UNIT]. Returns which of a star's values it gives, or -1.
+static int parse_column(struct span entry, struct column *column)
+{
+    struct span unit = {span_find(entry, ':'), entry.end};
+    entry.end = unit.start;
+    struct span quantity = {entry.start, span_find(entry, '=')}, name = {quantity.end, entry.end};
+    *column = (struct column){.index = NO_COLUMN, .may_be_unnamed = !span_take(&name, "=")};
+    column->role = plain_role(quantity, &column->unit);
+    column->name = span_trimmed(column->may_be_unnamed ? quantity : name);
+    column->names_frame = names_frame(quantity);
+    double number;
+    if (span_has_only(column->name, DIGITS)) {
+        if (!span_number(column->name, '.', &number) || number < 1 || number > MAX_COLUMNS)
+            return -1;
+        column->index = (int)number - 1;
+    }
+    if (column->role == NO_COLUMN ||
+        (!span_is_empty(unit) && (!(column->unit = unit_named(unit)) ||
+                                  column->unit->dimension != dimension_of(column->role))))
+        return -1;
+    return column->role < ROLE_R ? column->role % 2 : 2;
+}
 
-struct layout {
-    int columns[3]; // longitude, latitude, and distance or magnitude
-    bool equatorial, magnitudes;
-};
+// The entries may come in any order, which is that of the columns if the table names none.
+static bool parse_columns(struct layout *layout, int places[3], struct span list)
+{
+    unsigned given = 0;
+    for (int place = 0; place < 3; place++) {
+        struct span entry = {list.start, span_find(list, ',')};
+        list.start = entry.end;
+        struct column column;
+        int which = parse_column(entry, &column);
+        if (which < 0 || span_take(&list, ",") != (place < 2))
+            return false;
+        layout->columns[which] = column;
+        places[which] = place;
+        given |= 1U << which;
+    }
+    return given == 7 && (layout->columns[0].role == ROLE_L) == (layout->columns[1].role == ROLE_B);
+}
 
-static bool find_angles(const struct table *table, struct layout *layout,
+// By its very name, or else by what the name means.
+static bool find_chosen(const struct table *table, struct column *column, int place,
                         struct starsift_error *error)
 {
-    int *columns = layout->columns;
-    for (size_t i = 0; i < COUNT_OF(longitudes); i++) {
-        int role = longitudes[i];
-        if (!table_find(table, role, &columns[0], error) ||
-            !table_find(table, role + 1, &columns[1], error))
-            return false;
-        layout->equatorial = role % QUALIFIED != ROLE_L;
-        if (columns[0] != NO_COLUMN && columns[1] != NO_COLUMN)
-            return true;
-    }
-    return fail_at(error, table->header_place,
-                   "the header needs columns l and b, or ra and dec, in degrees");
-}
-
-static bool find_distance(const struct table *table, struct layout *layout,
-                          struct starsift_error *error)
-{
-    for (size_t i = 0; i < COUNT_OF(distances); i++) {
-        int role = (int)distances[i];
-        if (!table_find(table, role, &layout->columns[2], error))
-            return false;
-        layout->magnitudes = role != ROLE_R;
-        if (layout->columns[2] != NO_COLUMN)
-            return true;
-    }
-    return fail_at(error, table->header_place,
-                   "the header needs a column r (distance in kpc) or g (magnitude)");
-}
-
-static bool find_layout(const struct table *table, struct layout *layout,
-                        const struct warnings *warnings, struct starsift_error *error)
-{
-    *layout = (struct layout){.columns = {0, 1, 2}};
-    if (table->header.count == 0)
-        return table->column_count == 3 ||
+    const struct fields *header = &table->header;
+    if (column->index != NO_COLUMN)
+        return column->index < table->column_count ||
                fail_at(error, table_next_place(table),
-                       "expected 3 columns (l, b, r) or a header that names them, but found %d",
+                       "--columns names column %d, but there are %d", column->index + 1,
                        table->column_count);
-    if (!find_angles(table, layout, error) || !find_distance(table, layout, error))
+    if (header->count == 0) {
+        column->index = place;
+        return (column->may_be_unnamed && table->column_count == 3) ||
+               fail_at(error, table_next_place(table),
+                       "no header names these %d columns, so give their numbers, as in --columns "
+                       "l=2,b=3,r=5",
+                       table->column_count);
+    }
+    int exact = 0, alike = 0;
+    for (int i = 0; i < header->count; i++) {
+        struct span name = header->items[i];
+        if (!spans_match(name, column->name))
+            continue;
+        bool is_exact = memcmp(name.start, column->name.start, span_length(name)) == 0;
+        column->index = is_exact || exact == 0 ? i : column->index;
+        exact += is_exact;
+        alike++;
+    }
+    if (alike == 0 && column->may_be_unnamed &&
+        !table_find(table, column->role, &column->index, error))
         return false;
-    if (layout->magnitudes)
-        warn(warnings, "%s: distances come from column %.*s, taken as a dereddened g magnitude",
-             table->header_place.path, QUOTED(table->header.items[layout->columns[2]]));
+    return (column->index != NO_COLUMN && (exact == 1 || alike < 2)) ||
+           fail_at(error, table->header_place,
+                   "the header has %s column %.*s; give --columns another name or a number",
+                   alike ? "more than one" : "no", QUOTED(column->name));
+}
+
+// The first of these roles that the table has; for angles, with the next role too.
+static bool find_first(const struct table *table, const int *roles, struct column *columns,
+                       int count, struct starsift_error *error)
+{
+    for (; *roles != NO_COLUMN; roles++) {
+        int found = 0;
+        for (int i = 0; i < count; i++) {
+            columns[i].role = *roles + i;
+            if (!table_find(table, columns[i].role, &columns[i].index, error))
+                return false;
+            found += columns[i].index != NO_COLUMN;
+        }
+        if (found == count)
+            return true;
+    }
+    columns->index = NO_COLUMN;
     return true;
 }
 
-static bool make_star(const double values[3], const struct layout *layout, struct place place,
+// The unit that the file states for a column; NULL if it states none, or an unknown one.
+static const struct unit *stated_unit(const struct table *table, int index)
+{
+    const struct unit *unit = unit_named(table->units[index]);
+    if (unit || index >= table->header.count)
+        return unit;
+    struct span name = table->header.items[index], last = span_of("");
+    if (plain_role(name, &unit) != NO_COLUMN)
+        return unit;
+    for (struct span word; !span_is_empty(word = span_take_word(&name));)
+        last = word;
+    return unit_named(last);
+}
+
+static bool find_named(const struct table *table, struct layout *layout,
+                       struct starsift_error *error)
+{
+    static const int angles[] = {
+        ROLE_L, ROLE_RA, ROLE_ICRS_RA, QUALIFIED + ROLE_L, QUALIFIED + ROLE_RA, NO_COLUMN};
+    static const int magnitudes[] = {ROLE_DEREDDENED_G, ROLE_G, NO_COLUMN};
+    struct column *columns = layout->columns, g = {0};
+    int r, distance;
+    if (!find_first(table, angles, columns, 2, error) ||
+        !find_first(table, magnitudes, &g, 1, error) || !table_find(table, ROLE_R, &r, error) ||
+        !table_find(table, ROLE_DISTANCE, &distance, error))
+        return false;
+    if (columns->index == NO_COLUMN)
+        return fail_at(
+            error, table->header_place,
+            "the header needs columns l and b, or ra and dec; or name them with --columns");
+
+    const struct span *names = table->header.items;
+    const struct unit *unit = r == NO_COLUMN ? NULL : stated_unit(table, r);
+    bool r_gives_way = r != NO_COLUMN && (!is_alphanumeric(*names[r].start) || // VizieR's _r
+                                          (unit && unit->dimension == MAGNITUDE));
+    if (r != NO_COLUMN && !r_gives_way && !unit && g.index != NO_COLUMN)
+        layout->band_column = r;
+    if (layout->band_column != NO_COLUMN ||
+        (r_gives_way && (distance != NO_COLUMN || g.index != NO_COLUMN)))
+        r = NO_COLUMN;
+    int first = distance != NO_COLUMN ? distance : r;
+    int second = g.index != NO_COLUMN ? g.index : distance != NO_COLUMN ? r : NO_COLUMN;
+    if (first != NO_COLUMN && second != NO_COLUMN)
+        return fail_at(error, table->header_place,
+                       "both %.*s and %.*s could give the distances; choose with --columns "
+                       "\"%s,r=%.*s\" or \"%s,%s=%.*s\"",
+                       QUOTED(names[first]), QUOTED(names[second]),
+                       columns->role % QUALIFIED == ROLE_L ? "l,b" : "ra,dec", QUOTED(names[first]),
+                       columns->role % QUALIFIED == ROLE_L ? "l,b" : "ra,dec",
+                       second == g.index ? "g" : "r", QUOTED(names[second]));
+    columns[2] = first != NO_COLUMN ? (struct column){.role = ROLE_R, .index = first} : g;
+    return columns[2].index != NO_COLUMN || fail_at(error, table->header_place,
+                                                    "the header needs a column r (distance) or g "
+                                                    "(magnitude); or name it with --columns");
+}
+
+static bool find_unnamed(const struct table *table, struct layout *layout,
+                         struct starsift_error *error)
+{
+    static const int usual[] = {ROLE_L, ROLE_B, ROLE_R};
+    if (table->column_count != 3)
+        return fail_at(error, table_next_place(table),
+                       "expected 3 columns (l, b, r) or a header that names them, but found %d; "
+                       "--columns can number them, as in l=2,b=3,r=5",
+                       table->column_count);
+    int known = 0, unusual = 0;
+    for (int i = 0; i < 3; i++) {
+        layout->columns[i] = (struct column){.role = usual[i], .index = i};
+        const struct unit *unit = NULL;
+        int role = table->remark.count ? plain_role(table->remark.items[i], &unit) : NO_COLUMN;
+        known += role != NO_COLUMN;
+        unusual += (role == ROLE_DISTANCE ? ROLE_R : role) != usual[i];
+        layout->columns[i].unit = unit;
+    }
+    return known < 3 || unusual == 0 ||
+           fail_at(error, table->header_place,
+                   "this line may or may not name the columns; give their order with --columns, "
+                   "as in l,b,r");
+}
+
+// A unit given with --columns wins over the file's.
+static bool settle_unit(const struct table *table, struct column *column,
+                        struct starsift_error *error)
+{
+    static const char *const expected[] = {"deg or rad", "kpc or pc", "mag"};
+    if (column->unit)
+        return true;
+    column->unit = stated_unit(table, column->index);
+    struct span stated = table->units[column->index];
+    bool is_stated = stated.start && *bare_name(stated).text;
+    if ((!is_stated || unit_named(stated)) &&
+        (!column->unit || column->unit->dimension == dimension_of(column->role)))
+        return true;
+    stated = is_stated ? stated : span_of(column->unit->names[0]);
+    return fail_at(error, table->header_place.line ? table->header_place : table_next_place(table),
+                   "column %d is in %.*s, where %s is needed; --columns can say what it holds",
+                   column->index + 1, QUOTED(stated), expected[dimension_of(column->role)]);
+}
+
+// FK4 lies under a degree from J2000, so the stars would still seem to be the stripe's. ECSV gives
+// an equinox as a Julian date.
+static bool check_frame(const struct table *table, struct starsift_error *error)
+{
+    struct text heading = table->heading;
+    bool awaits_year = false;
+    for (struct span line; text_next_line(&heading, &line);) {
+        struct span word, before = span_of("");
+        for (; !span_is_empty(word = span_take_word(&line)); before = word) {
+            struct span year = word, frame = word;
+            (void)(span_take(&year, "J") || span_take(&year, "B"));
+            bool is_equinox = awaits_year && span_length(year) >= 4 && is_digit(*year.start);
+            bool is_frame = span_is(before, "frame") && *before.end == ':';
+            if (span_take(&frame, "fk4") || span_is(word, "B1950") ||
+                (is_equinox && !span_take(&year, "2000") && !span_take(&year, "2451545")) ||
+                (is_frame &&
+                 !field_is_among(word, (const char *const[]){"icrs", "fk5", "j2000", "galactic",
+                                                             "equatorial", NULL})))
+                return fail_at(error, heading.place,
+                               "%.*s suggests that ra and dec are not J2000 or ICRS; convert them, "
+                               "or if they are, give --columns raj2000=NAME,dej2000=NAME,...",
+                               QUOTED(word));
+            awaits_year =
+                span_is(word, "equinox") || (awaits_year && !is_equinox && !span_is(word, "frame"));
+        }
+    }
+    return true;
+}
+
+static bool find_layout(const struct table *table, struct layout *layout, const int places[3],
+                        struct starsift_error *error)
+{
+    struct column *columns = layout->columns;
+    if (!layout->is_chosen &&
+        !(table->header.count ? find_named : find_unnamed)(table, layout, error))
+        return false;
+    for (int i = 0; i < 3; i++)
+        if ((layout->is_chosen && !find_chosen(table, &columns[i], places[i], error)) ||
+            !settle_unit(table, &columns[i], error))
+            return false;
+    for (int i = 0; i < 3; i++)
+        if (columns[i].index == columns[(i + 1) % 3].index)
+            return fail_at(error, table_next_place(table), "--columns names column %d twice",
+                           columns[i].index + 1);
+    if (!layout->is_chosen && columns[2].role == ROLE_G)
+        warn_at(table->warnings, (struct place){table->text.place.path, 0},
+                "distances come from column %.*s, taken as a dereddened g magnitude",
+                QUOTED(table->header.items[columns[2].index]));
+    bool is_in_doubt =
+        columns->role % QUALIFIED == ROLE_RA && !columns->names_frame &&
+        !(table->header.count > 0 && names_frame(table->header.items[columns->index]));
+    return !is_in_doubt || check_frame(table, error);
+}
+
+static bool make_star(double values[3], const struct column columns[3], struct place place,
                       struct star *star, struct starsift_error *error)
 {
+    for (int i = 0; i < 3; i++)
+        if (columns[i].unit)
+            values[i] /= columns[i].unit->per_usual;
     double longitude = values[0], latitude = values[1], r = values[2];
+    bool is_equatorial = columns->role % QUALIFIED != ROLE_L;
     if (fabs(longitude) > MAX_LONGITUDE)
         return fail_at(error, place, "%s is %.10g; it must be from -%d to %d degrees",
-                       layout->equatorial ? "ra" : "l", longitude, MAX_LONGITUDE, MAX_LONGITUDE);
+                       is_equatorial ? "ra" : "l", longitude, MAX_LONGITUDE, MAX_LONGITUDE);
     if (fabs(latitude) > MAX_LATITUDE)
         return fail_at(error, place, "%s is %.10g; it must be from -%d to %d degrees",
-                       layout->equatorial ? "dec" : "b", latitude, MAX_LATITUDE, MAX_LATITUDE);
-    if (layout->magnitudes) {
+                       is_equatorial ? "dec" : "b", latitude, MAX_LATITUDE, MAX_LATITUDE);
+    if (dimension_of(columns[2].role) == MAGNITUDE) {
         if (r < 0 || r > MAX_MAGNITUDE)
             return fail_at(error, place, "g is %.10g; it must be from 0 to %d", r, MAX_MAGNITUDE);
         r = distance_of_magnitude(r);
@@ -156,56 +393,102 @@ static bool make_star(const double values[3], const struct layout *layout, struc
     if (r <= 0 || r > max_distance)
         return fail_at(error, place, "r is %.10g; it must be above 0 and at most %.0f kpc", r,
                        max_distance);
-    *star = layout->equatorial ? star_at(equatorial_direction(longitude, latitude), r)
-                               : (struct star){longitude, latitude, r};
+    *star = is_equatorial ? star_at(equatorial_direction(longitude, latitude), r)
+                          : (struct star){longitude, latitude, r};
     return true;
 }
 
-static bool read_rows(struct workunit *workunit, struct table *table, const struct layout *layout,
+static bool read_rows(struct problem *problem, struct table *table, const struct layout *layout,
                       struct starsift_error *error)
 {
-    size_t capacity = 0;
-    while (table_has_row(table)) {
-        if (workunit->star_count == capacity &&
-            !RESERVE(workunit->stars, capacity, capacity + 1, error))
-            return false;
+    const double reddest = 3; // g - r; that of a turnoff star is below 0.5
+    const struct column *columns = layout->columns;
+    const int indices[] = {columns[0].index, columns[1].index, columns[2].index};
+    size_t capacity = 0, odd_colours = 0;
+    for (; table_has_row(table); problem->star_count++) {
         double values[3];
-        if (!table_read_row(table, layout->columns, 3, values, error) ||
-            !make_star(values, layout, table->text.place, &workunit->stars[workunit->star_count],
+        if ((problem->star_count == capacity &&
+             !RESERVE(problem->stars, capacity, capacity + 1, error)) ||
+            !table_read_row(table, indices, 3, values, error) ||
+            !make_star(values, columns, table->text.place, &problem->stars[problem->star_count],
                        error))
             return false;
-        workunit->star_count++;
+        if (layout->band_column != NO_COLUMN)
+            odd_colours += fabs(values[2] - table_number(table, layout->band_column)) > reddest;
     }
-    return true;
+    if (odd_colours > problem->star_count / 4)
+        return fail_at(
+            error, table->header_place,
+            "r is too far from %.*s to be a magnitude, so both could give the distances; "
+            "choose with --columns, as in l,b,r or l,b,g",
+            QUOTED(table->header.items[indices[2]]));
+    return table_check_count(table, problem->star_count, error);
 }
 
-static bool read_table(struct workunit *workunit, struct table *table,
-                       const struct warnings *warnings, struct starsift_error *error)
+static bool nearly_all_lie_in(const struct problem *problem, double lowest, double highest)
 {
-    bool counted = table->count_place.line > 0;
-    int count = 0;
-    if (counted && !check_whole(table->stated_count, "the count of stars", 0, MAX_STARS,
-                                table->count_place, &count, error))
-        return false;
-    if (!table_has_row(table))
-        return fail_at(error, (struct place){table->text.place.path, 0}, "holds no stars");
-    struct layout layout;
-    if (!find_layout(table, &layout, warnings, error) ||
-        !read_rows(workunit, table, &layout, error))
-        return false;
-    if (counted && (size_t)count != workunit->star_count)
-        return fail_at(error, table->count_place, "the count is %d, but the file holds %zu stars",
-                       count, workunit->star_count);
-    return true;
+    size_t count = 0;
+    for (size_t i = 0; i < problem->star_count; i++)
+        count += problem->stars[i].r >= lowest && problem->stars[i].r <= highest;
+    return count >= problem->star_count - problem->star_count / 10;
 }
 
-bool stars_read(struct workunit *workunit, const char *path, struct span bytes,
+// Taken as kpc, these would lie in the area and go unnoticed. True distances spread wider: even a
+// thin stream's have a sigma of 0.6 mag. A shallow area can hold them in, so there only its own
+// magnitudes are suspect.
+static bool check_not_magnitudes(const struct problem *problem, const struct column *column,
+                                 const char *path, struct starsift_error *error)
+{
+    if (column->unit || dimension_of(column->role) != LENGTH ||
+        problem->star_count < FEWEST_TO_JUDGE)
+        return true;
+    struct axis range = problem->areas[0].magnitude;
+    bool is_deep = range.max - range.min >= 3;
+    bool may_be_moduli = is_deep && problem->star_count >= 4 * FEWEST_TO_JUDGE;
+    if (is_deep)
+        range = (struct axis){.min = 14, .max = 25}; // of SDSS stars
+    if (!nearly_all_lie_in(problem, range.min, range.max)) {
+        range = (struct axis){.min = 11, .max = 19}; // the distance moduli of turnoff stars
+        if (!may_be_moduli || !nearly_all_lie_in(problem, range.min, range.max))
+            return true;
+    }
+    return fail_at(error, (struct place){path, 0},
+                   "nearly all of column %d lies between %g and %g, as magnitudes would and "
+                   "distances would not; say which it holds with --columns, as in l,b,g=%d or "
+                   "l,b,r=%d:kpc",
+                   column->index + 1, range.min, range.max, column->index + 1, column->index + 1);
+}
+
+bool stars_read(struct workunit *workunit, const struct workunit_source *source,
                 const struct warnings *warnings, struct starsift_error *error)
 {
-    struct table *table = table_open(path, bytes, &star_table, warnings, error);
+    struct layout layout = {.is_chosen = workunit->columns != NULL, .band_column = NO_COLUMN};
+    struct table_kind kind = {star_role,
+                              &layout,
+                              QUALIFIED,
+                              "stars",
+                              MAX_STARS,
+                              3,
+                              .other_mend = ", or number the columns with --columns"};
+    int places[3] = {0};
+    if (layout.is_chosen && !parse_columns(&layout, places, span_of(workunit->columns)))
+        return fail(
+            error, source->columns ? STARSIFT_BAD_CALL : STARSIFT_BAD_INPUT,
+            "%s%scolumns is \"%s\"; it must give l and b, or ra and dec, and r or g, each as "
+            "QUANTITY[=COLUMN][:UNIT], as in l=GLON,b=2,r=Dist:pc",
+            source->columns ? "" : source->parameter_path, source->columns ? "--" : ": ",
+            workunit->columns);
+    if (layout.is_chosen && layout.columns[0].index != NO_COLUMN &&
+        layout.columns[1].index != NO_COLUMN)
+        kind.numbered_column = layout.columns[2].index + 1;
+    struct table *table =
+        table_open(workunit->star_path, source->star_bytes, &kind, warnings, error);
     if (!table)
         return false;
-    bool read = read_table(workunit, table, warnings, error);
+    bool read =
+        find_layout(table, &layout, places, error) &&
+        read_rows(&workunit->problem, table, &layout, error) &&
+        check_not_magnitudes(&workunit->problem, &layout.columns[2], workunit->star_path, error);
     table_close(table);
     return read;
 }

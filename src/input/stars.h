@@ -5,11 +5,7 @@
 #include "input/workunit.h"
 
 // Fills the workunit's stars. The workunit owns them, even after a failure.
-bool stars_read(struct workunit *workunit, const char *path, struct span bytes,
+bool stars_read(struct workunit *workunit, const struct workunit_source *source,
                 const struct warnings *warnings, struct starsift_error *error);
-
-// Warns if the stars seem to belong to another stripe or area, or to have magnitudes for distances.
-void stars_review(const struct workunit *workunit, const char *path,
-                  const struct warnings *warnings);
 
 #endif

@@ -2,38 +2,42 @@
 #ifndef STARSIFT_INPUT_TABLE_H
 #define STARSIFT_INPUT_TABLE_H
 
-#include "input/alignment.h"
+#include "input/fields.h"
 #include "input/text.h"
 
 enum { MAX_TABLE_BYTES = 1 << 30, MAX_ROW_BYTES = 1 << 20, NO_COLUMN = -1 };
 
 // What a reader knows about its kind of table.
 struct table_kind {
-    // What a column's name means to the reader, as a number of its own choosing below
-    // MAX_COLUMNS, or NO_COLUMN.
+    // What a column's name means to the reader, as a number of its own choosing, or NO_COLUMN.
     int (*role_of)(const void *context, struct span name);
     const void *context;
-    const char *(*unit_of)(int role); // NULL if any will do
-    int sure_role_count;              // higher roles have names that prose could hold by chance
-
-    // Without a header, columns have roles below this, in rising order.
-    int unnamed_role_count;
-    const char *unnamed_order; // that order, in words
+    int sure_role_count; // higher roles have names that prose could hold by chance
 
     const char *row_name; // in the plural
     int max_rows;
-    bool counted; // whether the number of rows may stand above them
+    int usual_width;        // of a table without a header, above which a count may stand; or 0
+    int numbered_column;    // one that the user says holds numbers, counted from 1; or 0
+    const char *other_mend; // for unclear columns, besides editing the file: ", or ..."
+};
+
+struct stated_count {
+    double value;
+    struct place place; // line 0 if none is stated
 };
 
 struct table {
     const struct table_kind *kind;
     const struct warnings *warnings;
-    struct text text;                       // its place is that of the row last read
-    struct place header_place, count_place; // line 0 where there is no such line
-    double stated_count;
+    struct text text;    // its place is that of the row last read
+    struct text heading; // all that stands above the rows
+    struct stated_count count, count_in_words;
+    struct place header_place;          // or that of the remark
     struct fields header;               // no fields without a header
+    struct fields remark;               // then, a line above the rows with a word for each column
     int roles[MAX_COLUMNS + 1];         // of the header's fields
     struct span units[MAX_COLUMNS + 1]; // likewise, where they stand apart from the names
+    struct span unit_row;
     int column_count;
 
     // How a row is cut into cells.
@@ -46,17 +50,18 @@ struct table {
 
     char point; // the decimal mark; 0 until a number has shown it
     bool has_warned_of_row;
+    bool row_is_plain; // then it is in `plain_row`, not in `row`
     struct fields row;
     double plain_row[MAX_COLUMNS];
 };
 
-// Reads all that stands above the rows. Returns NULL, with the error filled, on failure. The
-// warnings must outlive the table.
+// Reads all that stands above the rows, of which there must be one. Returns NULL, with the error
+// filled, on failure. The kind and the warnings must outlive the table.
 struct table *table_open(const char *path, struct span bytes, const struct table_kind *kind,
                          const struct warnings *warnings, struct starsift_error *error);
 void table_close(struct table *table);
 
-// Finds the column that has a role, or NO_COLUMN. Fails if two have it, or its unit is wrong.
+// Finds the column that has a role, or NO_COLUMN. Fails if two have it.
 // A name that starts with a mark, as VizieR's _r and |b| do, gives way to one that does not.
 bool table_find(const struct table *table, int role, int *column, struct starsift_error *error);
 
@@ -72,11 +77,33 @@ static inline struct place table_next_place(const struct table *table)
 bool table_read_row(struct table *table, const int *columns, int count, double *values,
                     struct starsift_error *error);
 
-// The reader's parts share these.
+// Another column of the row last read; NaN unless it holds a number.
+double table_number(const struct table *table, int column);
+
+// Fails if the heading states another number of rows than were read.
+bool table_check_count(const struct table *table, size_t row_count, struct starsift_error *error);
+
+// For table.c and its parts: heading.c finds the header, and header.c lays the rows under it.
+
+// A line that may name the columns. Only the first row can tell whether a comment does.
+struct header_line {
+    struct span names;
+    struct place place;
+    char separator;
+    int count, known; // of its names
+    bool is_comment;
+    bool is_doubtful; // the names follow a label that does not speak of columns
+};
+
 bool table_read_heading(struct table *table, struct starsift_error *error);
 bool table_split_into(struct table *table, struct span line, int count);
 bool table_split_row(struct table *table, struct span line);
-bool table_check_row_count(struct table *table, struct starsift_error *error);
+bool table_split_under(struct table *table, const struct header_line *header, struct span row,
+                       int count);
+void table_split_names(struct fields *names, struct span line, char separator);
+bool table_take_header(struct table *table, struct header_line header, struct span first_row,
+                       struct starsift_error *error);
+bool table_take_units(struct table *table, char separator, struct starsift_error *error);
 bool table_check_length(const struct table *table, struct span row, struct starsift_error *error);
 bool table_line_is_empty(struct span line);
 

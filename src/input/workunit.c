@@ -146,6 +146,11 @@ static bool load_stars(struct workunit *workunit, const struct workunit_source *
     bool is_scripts_choice = workunit->star_path && !source->star_path;
     if (!settle_star_path(workunit, source, error))
         return false;
+    if (source->columns) {
+        free(workunit->columns);
+        if (!(workunit->columns = span_copy(span_of(source->columns), error)))
+            return false;
+    }
     const char *path = workunit->star_path;
     if (source->skips_stars)
         return true;
@@ -158,9 +163,8 @@ static bool load_stars(struct workunit *workunit, const struct workunit_source *
     if (is_scripts_choice && file_exists(path) && !file_is_ordinary(path))
         return fail_at(error, (struct place){source->parameter_path, 0},
                        "stars names %s, which is empty or is no ordinary file", path);
-    if (!stars_read(workunit, path, source->star_bytes, warnings, error))
+    if (!stars_read(workunit, source, warnings, error))
         return false;
-    stars_review(workunit, path, warnings);
     struct problem *problem = &workunit->problem;
     struct warnings named = {warn_of_file, &(struct file_voice){path, warnings}};
     return problem_take_stars(problem, problem->stars, problem->star_count, problem->star_choice,
@@ -186,6 +190,7 @@ void workunit_free(struct workunit *workunit)
     free(workunit->sets);
     problem_free(&workunit->problem);
     free(workunit->star_path);
+    free(workunit->columns);
     free(workunit->search.name);
     free(workunit->search.metadata);
     *workunit = (struct workunit){0};

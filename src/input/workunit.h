@@ -34,6 +34,7 @@ struct workunit_source {
 
     // Flags, which win over the file.
     const char *model_name;
+    const char *columns; // of the star file, as --columns has them
     bool modfit, broken_power_law;
     enum star_choice star_choice;
 
@@ -77,6 +78,7 @@ struct workunit {
     };
     union parameters min, max; // for fitting, as written (mu may wrap); NaN where there are none
     char *star_path;           // the star file, or NULL if none is named; it may not have been read
+    char *columns;             // of that file, if a flag or the parameter file names them
 
     struct search_labels search; // NULLs without a search file
 };

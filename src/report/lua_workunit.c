@@ -6,16 +6,18 @@
 #include "report/fit_report.h"
 #include "report/number.h"
 
-static void write_string(FILE *stream, const char *text)
+static void write_string(FILE *stream, const char *global, const char *text)
 {
-    fputc('"', stream);
+    if (!text)
+        return;
+    fprintf(stream, "%s = \"", global);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
         if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
             fprintf(stream, "\\%03d", *c);
         else
             fputc(*c, stream);
     }
-    fputc('"', stream);
+    fputs("\"\n", stream);
 }
 
 // Leaves out what is NaN.
@@ -116,11 +118,8 @@ void report_lua_workunit(FILE *stream, const struct workunit *workunit,
 {
     const struct model *model = &workunit->model;
     write_switches(stream, model);
-    if (star_path) {
-        fputs("stars = ", stream);
-        write_string(stream, star_path);
-        fputc('\n', stream);
-    }
+    write_string(stream, "stars", star_path);
+    write_string(stream, "columns", star_path ? workunit->columns : NULL);
     enum star_choice choice = workunit->problem.star_choice;
     if (choice != STARS_AS_GIVEN)
         fprintf(stream, "inside_only = %s\n", choice == STARS_INSIDE ? "true" : "false");

@@ -101,5 +101,16 @@ class SavedForms(StarsiftTest):
         rows = [row.split() for row in self.read("stars").splitlines()[1:]]
         self.write("magnitudes", "".join(f"{row[0]} {row[1]} {16 + index / 16}\n"
                                          for index, row in enumerate(rows)))
-        done = self.starsift("run", "--json", "workunit.lua", "magnitudes")
-        self.assertIn("as magnitudes would be", done.stderr)
+        self.assert_fails(["run", "workunit.lua", "magnitudes"], BAD_INPUT, "as magnitudes would")
+
+    def test_named_columns_pass_into_a_written_workunit(self):
+        self.starsift("simulate", "workunit.lua", "--count", 300, "--seed", 1, "-o", "stars")
+        rows = [row.split() for row in self.read("stars").splitlines()[1:]]
+        self.write("turned", "".join(f"{r} x {b} {l}\n" for l, b, r in rows))
+        fit = ["fit", "--json", "--starts", 1, "workunit.lua"]
+        [plain] = parse_json(self.starsift(*fit, "stars").stdout)
+        [named] = parse_json(self.starsift(*fit, "turned", "--columns", "l=4,b=3,r=1",
+                                           "--write-params", "best.lua").stdout)
+        self.assertEqual(named["search_likelihood"], plain["search_likelihood"])
+        [again] = parse_json(self.starsift("run", "--json", "best.lua").stdout)
+        self.assertAlmostEqual(again["search_likelihood"], plain["search_likelihood"], places=9)

@@ -66,9 +66,10 @@ static void sets_files_come_in_many_forms(void **state)
     static const char *const forms[] = {
         "0.9 0.5\n1 -2.5\n",
         "# two sets\r\n0.9, 0.5  # first\r\n\r\n1, -2.5",
+        "# epsilon q\n0.9 0.5\n1 -2.5\n",
         "0,9;0,5\n1;-2,5\n",
         "background.q,fitness,Background.Epsilon\n0.5,-3.1,0.9\n-2.5,,1\n",
-        " background.epsilon background.q fitness\n0 0.9 0.5 \n1 1 -2.5 \n",
+        " background.epsilon background.q fitness\n0 0.9 0.5 \n1 1 -2.5 -3\n",
         ("   background.epsilon  background.q  log L\n"
          "0                 0.9           0.5   -3.1\n"
          "1                 1.0          -2.5   -3.2\n"),
@@ -103,6 +104,9 @@ static void bad_sets_files_are_refused(void **state)
         {"0.9 0.5\n0.9\n", "sets:2: expected 2 columns"},
         {"0.9 nan\n0.9 0.5\n", "sets:1: column 2 holds \"nan\""},
         {"0.9 oops\n0.9 0.5\n", "sets:1: column 2 holds \"oops\""},
+        {"q epsilon\n0.5 0.9\n", "sets:1: this line has q where a set has background.epsilon"},
+        {"# eps r0\n0.9 0.5\n", "sets:1: this line has r0 where a set has background.q"},
+        {"# 3 sets\n0.9 0.5\n", "sets:1: this line promises 3 sets, but the file holds 1"},
         {"background.q streams[1].mu\n1 2\n",
          "sets:1: the header has no column background.epsilon"},
         {"background.epsilon background.q background.r0\n1 2 3\n",

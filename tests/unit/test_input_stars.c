@@ -43,7 +43,22 @@ static void stars_of_another_survey_are_refused(void **state)
     assert_warning(stars_in(*state, script, 19, (struct axis){180, 250, 1}, r), "limits in mu");
     assert_refused(stars_in(*state, script, 19, (struct axis){215, 270, 1}, r), "limits in mu");
     assert_refused(stars_in(*state, script, 19, mu, (struct axis){3e3, 4e4, 1}), "in kpc?");
-    assert_warning(stars_in(*state, script, 19, mu, (struct axis){16, 22, 1}), "as magnitudes");
+}
+
+static void magnitudes_are_not_taken_for_distances(void **state)
+{
+    const struct axis mu = {135, 230, 1}, magnitudes = {13.5, 22, 1}, moduli = {12, 18, 1};
+    assert_refused(stars_in(*state, LUA_WORKUNIT, 19, mu, moduli), "between 11 and 19");
+    struct workunit_source source = stars_in(*state, LUA_WORKUNIT, 19, mu, magnitudes);
+    assert_refused(source, "between 14 and 25, as magnitudes would");
+    source.columns = "l,b,r";
+    assert_refused(source, "between 14 and 25, as magnitudes would");
+    source.columns = "l,b,r:kpc";
+    assert_warning(source, NULL);
+
+    const char *shallow = LUA_WORKUNIT "area[1].r_min, area[1].r_max = 20, 21";
+    assert_warning(stars_in(*state, shallow, 19, mu, (struct axis){14.5, 22.9, 1}), NULL);
+    assert_refused(stars_in(*state, shallow, 19, mu, (struct axis){20, 21, 1}), "as magnitudes");
 }
 
 static void every_star_counts_on_request(void **state)
@@ -120,6 +135,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(stars_of_another_survey_are_refused),
+        scratch_test(magnitudes_are_not_taken_for_distances),
         scratch_test(every_star_counts_on_request),
         scratch_test(southern_stripes_and_their_cuts_wrap),
         scratch_test(the_flag_wins_then_the_file_then_the_default),

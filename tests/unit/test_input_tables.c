@@ -55,6 +55,17 @@ static void every_ordinary_form_gives_the_same_stars(void **state)
         "# b, l, r (note: degrees and kpc)\n33.75 214.5 22.125\n-33.5 214.25 7\n",
         "# Columns: b l r (degrees and kpc)\n33.75 214.5 22.125\n-33.5 214.25 7\n",
         "# b l r time:utc\n33.75 214.5 22.125 12:00\n-33.5 214.25 7 13:00\n",
+        "# 2 stars, b,l,r,tag\n33.75 214.5 22.125 0\n-33.5 214.25 7 1\n",
+        "# 1 stars in l b r\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        "# 2 of 5000 stars, from 9000 objects\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        "# Stripe 19 stars\n214.5 33.75 22.125\n214.25 -33.5 7\n",
+        "# Stripe 19: id b l r\n1 33.75 214.5 22.125\n2 -33.5 214.25 7\n",
+        "l,b,r (pc)\n214.5,33.75,22125\n214.25,-33.5,7000\n",
+        "l\tb\tr\ndeg\tdeg\tpc\n214.5\t33.75\t22125\n214.25\t-33.5\t7000\n",
+        "# deg deg pc\n214.5 33.75 22125\n214.25 -33.5 7000\n",
+        "|l|b|r|\n|real|real|real|\n| | |pc|\n 214.5 33.75 22125\n 214.25 -33.5 7000\n",
+        "l b r dist\ndeg deg mag kpc\n214.5 33.75 20 22.125\n214.25 -33.5 18 7\n",
+        "# equinox B1950\nl b r\n214.5 33.75 22.125\n214.25 -33.5 7\n",
         "ra,dec,l,b,r\n1,2,214.5,33.75,22.125\n3,4,214.25,-33.5,7\n",
     };
     assert_all_give_two_stars(*state, forms, COUNT_OF(forms));
@@ -66,13 +77,12 @@ static void empty_cells_and_spaces_in_other_columns_shift_nothing(void **state)
         "b l r z\n33.75 214.5 22.125 \"\"\n-33.5 214.25 7 1\n",
         "# b l r z\n33.75 214.5 22.125 \"\"\n-33.5 214.25 7 \"\"\n",
         "b x l r z\n33.75  214.5 22.125 \n-33.5 1 214.25 7 \n",
-        " b x l r\n0 33.75  214.5 22.125\n1 -33.5  214.25 7\n",
-        "b,l,r,z\n0,33.75,214.5,22.125,\n1,-33.5,214.25,7,\n",
+        " b x l r\n0 33.75  214.5 22.125\n1 -33.5 5 214.25 7\n",
         "kind,b,l,r,z\n0,star,33.75,214.5,22.125,\n1,star,-33.5,214.25,7,1\n",
-        "id,b,l,r,z\n1,33.75,214.5,22.125,5,\n2,-33.5,214.25,7,5,\n",
+        "id,b,l,r,z,\n1,33.75,214.5,22.125,5,\n2,-33.5,214.25,7,5,\n",
         "\"b\" \"l\" \"r\"\n\"s1\" 33.75 214.5 22.125\n\"s2\" -33.5 214.25 7\n",
         "b\tl\t\tr\tnote\n33.75\t214.5\t\t22.125\t\n-33.5\t214.25\t\t7\tx y\n",
-        " id l b r x y\n1 214.5 33.75 22.125 1 2 \n2 214.25 -33.5 7 1 2 \n",
+        "id l b r x y\n1 214.5 33.75 22.125 1 2 \n2 214.25 -33.5 7 1 2 \n",
         "x,b,l,r,z\n0,1,33.75,214.5,22.125,\n1,1,-33.5,214.25,7,1\n",
         "    l     b      r feh\n214.5 33.75 22.125 1\n214.25 -33.5 7 1\n",
         "    l     b  r feh\n214.5 33.75 22.125 1\n214.25 -33.5 7 1\n",
@@ -109,7 +119,7 @@ static void prose_and_like_names_are_not_taken_for_our_columns(void **state)
 {
     static const char *const forms[] = {
         "# converted from: ra, dec, g\n214.5 33.75 22.125\n214.25 -33.5 7\n",
-        "# each row consists of: b l r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
+        "# each row has the columns: b l r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
         "#  p.ra, p.dec, p.g\n214.5 33.75 22.125\n214.25 -33.5 7\n",
         "# cuts: g, r, i\n214.5 33.75 22.125\n214.25 -33.5 7\n",
         "# b l r\n# my sort: l b r\n33.75 214.5 22.125\n-33.5 214.25 7\n",
@@ -169,7 +179,7 @@ static void what_is_wrong_or_unclear_is_refused(void **state)
         {"l,b,r\n", "stars: holds no stars"},
         {"3\n1 2 3\n1 2 3\n", "stars:1: the count is 3, but the file holds 2 stars"},
         {"\n#1\n1 2 3\n1 2 3\n", "stars:2: the count is 1, but the file holds 2 stars"},
-        {"20000001\n1 2 3\n", "stars:1: the count of stars is 20000001"},
+        {"20000001\n1 2 3\n", "stars:1: the count is 20000001, but"},
         {"1.5 2 3\n1.5 2 3\n1.5 2\n", "stars:3: expected 3 columns"},
         {"1.5 2 3\n1.5 2 3 4\n", "stars:2: expected 3 columns"},
         {"1.5 2 3\n1.5 2-3\n", "stars:2: expected 3 columns"},
@@ -185,16 +195,32 @@ static void what_is_wrong_or_unclear_is_refused(void **state)
         {"1 91 3\n", "stars:1: b is 91"},
         {"ra dec r\n1000 1 3\n", "stars:2: ra is 1000"},
         {"l b g\n1 2 -9999\n", "stars:2: g is -9999"},
-        {"l,b,r (pc)\n1,2,3\n", "stars:1: the header needs a column r (distance in kpc) or g"},
-        {"# l b r (pc)\n1 2 3\n", "stars:1: the header needs a column r (distance in kpc) or g"},
-        {"l\tb\tr\ndeg\tdeg\tpc\n1\t2\t3\n", "stars:1: column r is in pc; it must be in kpc"},
-        {"ra;dec;r\ndeg;deg;mag\n1;2;3\n", "stars:1: column r is in mag; it must be in kpc"},
-        {"# l b r\n# rad rad kpc\n1 2 3\n", "stars:1: column l is in rad; it must be in deg"},
-        {"|l|b|r|\n|real|real|real|\n| | |pc|\n 1 2 3\n", "stars:1: column r is in pc"},
-        {"# datatype:\n# - {name: l}\n# - {name: b}\n# - {name: r, unit: pc, datatype: int8}\n"
-         "l b r\n1 2 3\n",
-         "stars:5: column r is in pc"},
-        {"# datatype:\n# - name: l\n#   unit: rad\nl b r\n1 2 3\n", "stars:4: column l is in rad"},
+        {"l,b,r (lyr)\n1,2,3\n", "stars:1: the header needs a column r (distance) or g"},
+        {"# l b r (mag)\n1 2 3\n", "stars:1: the header needs a column r (distance) or g"},
+        {"l\tb\tr\ndeg\tdeg\tMpc\n1\t2\t3\n", "stars:1: column 3 is in Mpc, where kpc or pc"},
+        {"ra;dec;r\ndeg;deg;mag\n1;2;3\n", "stars:1: column 3 is in mag, where kpc or pc"},
+        {"# id l b r\n# rad rad kpc\n0 1 2 3\n", "has not a unit for each column"},
+        {"# datatype:\n# - {unit: hourangle, name: ra}\nra dec r\n1 2 3\n", "is in hourangle"},
+        {"l,b,dist_kpc,g\n1,2,3,17\n", "both dist_kpc and g could give the distances; choose with "
+                                       "--columns \"l,b,r=dist_kpc\" or \"l,b,g=g\""},
+        {"GLON,GLAT,Dist,gmag\n1,2,3,17\n", "both Dist and gmag could give"},
+        {"ra,dec,r_kpc,g0\n1,2,17,17\n", "both r_kpc and g0 could give"},
+        {"l,b,r,dist\n1,2,17,17\n", "both dist and r could give"},
+        {"l,b,r,g\n1,2,3,17\n", "stars:1: r is too far from g to be a magnitude"},
+        {"# Stripe 19: r b l\n3 2 1\n", "stars:1: this line may or may not name the columns"},
+        {"40 stars in ra dec g\n3 2 1\n", "stars:1: this line may or may not name the columns"},
+        {"id,l,b,r,z\n0,1,2,3,4,\n", "stars:1: the rows have a separator more"},
+        {" b x l r\n0 2  1 3\n", "stars:1: the rows have a separator more"},
+        {"# 5000 stars in l b r\n1 2 3\n", "stars:1: this line promises 5000 stars, but the file"},
+        {"Stripe 19, 5,000 turnoff stars\nl,b,r\n1,2,3\n", "stars:1: this line promises 5000"},
+        {"# N = 12\n1 2 3\n", "stars:1: this line promises 12"},
+        {"# meta:\n#   coord: {frame: fk4}\ncoord.ra coord.dec r\n1 2 3\n",
+         "stars:2: fk4 suggests"},
+        {"#   equinox: !astropy.time.Time {format: jyear_str, jd1: 2442414.0}\n#   frame: fk5\n"
+         "ra dec r\n1 2 3\n",
+         "stars:1: 2442414.0 suggests that ra and dec are not J2000"},
+        {"#   frame: gcrs\nra dec r\n1 2 3\n", "stars:1: gcrs suggests"},
+        {"\\EQUINOX = 'B1950'\n|ra|dec|r|\n 1 2 3\n", "stars:1: B1950 suggests"},
         {"l,b,r\nn/a,n/a,n/a\n1,2,3\n", "stars:2: column 1 holds \"n/a\""},
         {"\\N\t2\t3\n1\t2\t3\n", "stars:1: column 1 holds \"\\N\""},
         {"l b r\n1.5 2 3 4\n", "stars:2: expected 3 columns, as the header has, but found 4"},
@@ -227,17 +253,9 @@ static void what_is_wrong_or_unclear_is_refused(void **state)
 static void a_guess_is_never_silent(void **state)
 {
     static const char *const cases[][2] = {
-        {"x y z\n1 2 3\n", "stars:1: this line names no known columns"},
-        {"0,1,2\n1,2,3\n", "stars:1: this line names no known columns"},
-        {"Stripe 19\n0;1;2\n1;2;3\n", "stars:2: this line names no known columns"},
-        {"# Galactic b and l, then r\n1 2 3\n", "stars:1: this line is no header"},
-        {"# 1 b\n# 2 l\n# 3 r\n1 2 3\n", "so the columns are taken as l, b, r"},
-        {"Stripe 19: ra, dec and distance\n1 2 3\n", "stars:1: this line is no header"},
+        {"0,1,2\n1,2,3\n", "stars:1: this line is taken to number the columns"},
+        {"Stripe 19\n0;1;2\n1;2;3\n", "stars:2: this line is taken to number the columns"},
         {"l b r\n0 1 2 3\n", "stars:1: the rows have one more cell"},
-        {"# Stripe 19: r b l\n3 2 1\n", "stars:1: this comment is taken to name the columns"},
-        {"id,l,b,r,z\n0,1,2,3,4,\n", "stars:1: the rows' first cells are taken for id"},
-        {"l,b,r\n,,\n1,2,3\n", "stars:2: this row has only empty cells, so it is passed over"},
-        {"l,b,r\n1,2,3\n--,--,--\n1,2,3\n", "stars:3: this row has only empty cells"},
         {"name,l,b,r\n#1,4,5,6\nx,1,2,3\n", "stars:2: this row starts with #"},
     };
     struct loaded loaded;
@@ -257,7 +275,7 @@ static void what_is_not_in_doubt_earns_no_warning(void **state)
         "# SELECT s.ra, s.dec\n214 33.75 9\n",
         "l,b,r\n---,---,---\n#4,5,6\n\n214,33.75,9\n,,\n",
         "| l | b | r |\n|:-:|:-:|:-:|\n| 214 | 33.75 | 9 |\n",
-        "l,b,r,error\n214,33.75,9,0.5,\n",
+        "l,b,r,error\n214.0,33.75,9,0.5,\n",
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         struct loaded loaded;
@@ -266,6 +284,92 @@ static void what_is_not_in_doubt_earns_no_warning(void **state)
         assert_memory_equal(loaded.workunit.stars, &((struct star){214, 33.75, 9}),
                             sizeof(struct star));
         workunit_free(&loaded.workunit);
+    }
+}
+
+static struct workunit_source with_columns(struct scratch *scratch, const char *columns,
+                                           const char *text)
+{
+    struct workunit_source source = with_stars(scratch, text);
+    source.columns = columns;
+    return source;
+}
+
+static void columns_can_be_named(void **state)
+{
+    static const char *const cases[][2] = {
+        {"b,l,r", "33.75 214.5 22.125\n-33.5 214.25 7\n"},
+        {"b, l, r:pc", "# Stripe 19: l b r\n33.75 214.5 22125\n-33.5 214.25 7000\n"},
+        {"l,b,r", "b l r g\n33.75 214.5 22.125 1\n-33.5 214.25 7 1\n"},
+        {"r=Dist,l,b", "GLON,GLAT,Dist,gmag\n214.5,33.75,22.125,1\n214.25,-33.5,7,1\n"},
+        {"l=x,b=y,r=D (pc)", "D (pc),y,x\n22125,33.75,214.5\n7000,-33.5,214.25\n"},
+        {"l,b,r=R", "l,b,r,R\n214.5,33.75,1,22.125\n214.25,-33.5,1,7\n"},
+        {"l,b,r:kpc", "l b r\ndeg deg mag\n214.5 33.75 22.125\n214.25 -33.5 7\n"},
+        {"l=5,b=6,r=7", "s t u v w x y\nA A A A 214.5 33.75 22.125\nB B B B 214.25 -33.5 7\n"},
+        {"l=2,b=3,r=4", "id,l,b,r,z\n0,214.5,33.75,22.125,4,\n1,214.25,-33.5,7,4,\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_gives_two_stars(with_columns(*state, cases[i][0], cases[i][1]), cases[i][0]);
+
+    struct workunit_source source = with_columns(*state, NULL, cases[0][1]);
+    scratch_write(*state, "p", LUA_WORKUNIT "columns = 'b,l,r'");
+    assert_gives_two_stars(source, "named by the script");
+    scratch_write(*state, "p", LUA_WORKUNIT "columns = 'l,b,g'");
+    source.columns = "b,l,r";
+    assert_gives_two_stars(source, "the flag wins");
+}
+
+static void columns_that_the_table_lacks_are_refused(void **state)
+{
+    static const char *const cases[][3] = {
+        {"l,b,g", "l b r\n1 2 3\n", "stars:1: the header has no column g"},
+        {"l,b,r=d", "l b d d\n1 2 3 4\n", "stars:1: the header has more than one column d"},
+        {"l,b,r", "1 2 3 4\n", "no header names these 4 columns"},
+        {"l,b,r=d", "1 2 3\n", "no header names these 3 columns"},
+        {"l,b,r=4", "1 2 3\n", "names column 4, but there are 3"},
+        {"l,b,r=2", "1 2 3\n", "names column 2 twice"},
+        {"l,b,r=g_mag", "l b g_mag\n1 2 3\n", "column 3 is in mag"},
+        {"ra,dec,r", "# FK4\nra dec r\n1 2 3\n", "FK4 suggests"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(with_columns(*state, cases[i][0], cases[i][1]), cases[i][2]);
+    static const char *const malformed[] = {"",      "l,b",       "l,b,r,g",   "l,dec,r", "l,l,r",
+                                            "l,b,x", "l,b,r:mag", "l,b,r:lyr", "l,b,r=0", "l,b,r="};
+    for (size_t i = 0; i < COUNT_OF(malformed); i++)
+        assert_fails(with_columns(*state, malformed[i], "1 2 3\n"), STARSIFT_BAD_CALL,
+                     "QUANTITY[=COLUMN][:UNIT]");
+}
+
+static void radians_are_converted_however_ecsv_is_laid_out(void **state)
+{
+    static const char *const headings[] = {
+        "# datatype:\n# -\n#   name: l\n#   unit: rad\n# -\n#   name: b\n#   unit: rad\n",
+        "# datatype:\n#   - unit: rad\n#     name: l\n#     meta:\n#     - a\n#   - {unit: rad}\n",
+        "# datatype:\n# - {name: l, datatype: float64,\n#   unit: 'rad'}\n# - {name: b, unit: "
+        "rad}\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(headings); i++) {
+        struct loaded loaded;
+        load(&loaded, with_stars(*state, edit("@l b r\n3 0.5 9\n", "@", headings[i]).text));
+        const struct star *star = loaded.workunit.stars;
+        assert_true(fabs(star->l - 171.88733853924697) < 1e-12);
+        assert_true(fabs(star->b - 28.64788975654116) < 1e-12 && star->r == 9);
+        workunit_free(&loaded.workunit);
+    }
+}
+
+static void a_frame_that_is_j2000_changes_nothing(void **state)
+{
+    struct fingerprint plain = source_fingerprint(with_stars(*state, "ra dec r\n1 2 3\n"));
+    static const char *const cases[][2] = {
+        {NULL, "# equinox: !Time {jd1: 2451545.0, jd2: 0.0}\n# frame: fk5\nra dec r\n1 2 3\n"},
+        {NULL, "#Coosys B1950: eq_FK4 B1950\n_RAJ2000 _DEJ2000 r\n1 2 3\n"},
+        {"raj2000=ra,dej2000=dec,r", "# converted from FK4\nra dec r\n1 2 3\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct fingerprint other =
+            source_fingerprint(with_columns(*state, cases[i][0], cases[i][1]));
+        assert_string_equal(other.hex, plain.hex);
     }
 }
 
@@ -278,6 +382,10 @@ int main(void)
         scratch_test(utf16_in_either_order_with_or_without_a_mark),
         scratch_test(sdss_tables_give_ra_dec_and_g),
         scratch_test(what_is_wrong_or_unclear_is_refused),
+        scratch_test(columns_can_be_named),
+        scratch_test(columns_that_the_table_lacks_are_refused),
+        scratch_test(radians_are_converted_however_ecsv_is_laid_out),
+        scratch_test(a_frame_that_is_j2000_changes_nothing),
         scratch_test(a_guess_is_never_silent),
         scratch_test(what_is_not_in_doubt_earns_no_warning),
     };

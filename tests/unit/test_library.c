@@ -64,6 +64,20 @@ static void test_open_workunits_do_not_affect_each_other(void **state)
     starsift_close(plain);
 }
 
+static void test_columns_can_be_named(void **state)
+{
+    struct starsift *plain = open_example(*state, 0);
+    struct starsift_error error;
+    struct starsift *named = starsift_open_columns(
+        scratch_write(*state, "workunit.lua", workunit_text),
+        scratch_write(*state, "turned.txt", "5000 60 220\n20000 70 230\n12000 75 30\n"), "r:pc,b,l",
+        0, &error);
+    assert_non_null(named);
+    assert_true(file_fitness(named) == file_fitness(plain));
+    starsift_close(named);
+    starsift_close(plain);
+}
+
 static void test_each_set_gets_its_own_fitness(void **state)
 {
     struct starsift *starsift = open_example(*state, 0);
@@ -184,6 +198,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(test_open_workunits_do_not_affect_each_other),
+        scratch_test(test_columns_can_be_named),
         scratch_test(test_each_set_gets_its_own_fitness),
         scratch_test(test_the_gradient_matches_finite_differences),
         scratch_test(test_a_set_without_a_fitness_has_no_slope),
