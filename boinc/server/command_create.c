@@ -3,13 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "boinc/server/campaign.h"
 #include "cli/console.h"
 #include "fit/space.h"
 #include "model/fingerprint.h"
-#include "report/describe.h"
-#include "report/fit_report.h"
-#include "report/number.h"
+#include "report/report.h"
 
 enum { DEFAULT_BUDGET = 1000 };
 

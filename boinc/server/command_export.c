@@ -3,11 +3,10 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "base/number.h"
 #include "boinc/server/campaign.h"
 #include "cli/console.h"
-#include "cli/overwrite.h"
-#include "report/fit_report.h"
-#include "report/number.h"
+#include "report/report.h"
 
 typedef bool writer(FILE *stream, const struct campaign *campaign, const struct workunit *workunit,
                     struct starsift_error *error);

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/number.h"
 #include "boinc/server/campaign.h"
 #include "cli/console.h"
-#include "report/describe.h"
-#include "report/number.h"
+#include "report/report.h"
 #include "result/result.h"
 
 struct status {

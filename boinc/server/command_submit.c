@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "boinc/server/planning.h"
 #include "cli/console.h"
-#include "report/describe.h"
-#include "report/number.h"
+#include "report/report.h"
 #include "result/result_file.h"
 
 // BOINC's unit: 200 credits for a day at 1e9 operations a second.

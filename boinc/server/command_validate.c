@@ -6,7 +6,7 @@
 
 #include "boinc/server/campaign.h"
 #include "cli/console.h"
-#include "report/describe.h"
+#include "report/report.h"
 #include "result/result_file.h"
 #include "result/verification.h"
 

@@ -8,7 +8,7 @@
 #include <xxhash.h>
 
 #include "base/file.h"
-#include "report/number.h"
+#include "base/number.h"
 
 enum {
     APPLICATION_ID = 0x53494654, // "SIFT"

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "fit/fit.h"
-#include "report/describe.h"
+#include "report/report.h"
 #include "result/result_file.h"
 
 // What work costs is found by trials on one core of this machine. MilkyWay@home's formula counts

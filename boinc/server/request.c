@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "fit/fit.h"
-#include "report/describe.h"
+#include "report/report.h"
 #include "result/result.h"
 
 static const struct {

@@ -3,7 +3,7 @@
 #ifndef STARSIFT_BOINC_SERVER_REQUEST_H
 #define STARSIFT_BOINC_SERVER_REQUEST_H
 
-#include "cli/syntax/parser.h"
+#include "cli/syntax.h"
 #include "input/workunit.h"
 
 enum server_command {

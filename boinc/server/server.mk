@@ -1,8 +1,8 @@
 # starsift-server. It recomputes on the CPU, so it needs no CUDA, and no BOINC library either.
 
 SQLITE_LIBRARY ?= -l:libsqlite3.a
-SERVER_OBJECTS := $(call objects,$(wildcard boinc/server/*.c src/cli/syntax/*.c) \
-	src/cli/console.c src/cli/overwrite.c cuda/absent.c)
+SERVER_OBJECTS := $(call objects,$(wildcard boinc/server/*.c) \
+	src/cli/console.c src/cli/syntax.c cuda/absent.c)
 
 all: $(BUILD)/starsift-server
 

@@ -161,7 +161,7 @@ bool file_rename(const char *from, const char *to, struct starsift_error *error)
     return rename(from, to) == 0 || cannot_write(to, error);
 }
 
-static bool same_file(const struct stat *one, const struct stat *other)
+static bool same_inode(const struct stat *one, const struct stat *other)
 {
     return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
 }
@@ -169,7 +169,7 @@ static bool same_file(const struct stat *one, const struct stat *other)
 static bool is_at(const struct stat *file, const char *path)
 {
     struct stat named;
-    return lstat(path, &named) == 0 && same_file(file, &named);
+    return lstat(path, &named) == 0 && same_inode(file, &named);
 }
 
 static void name_temporary(char temporary[TEMPORARY_SIZE], const char *path, int writer)
@@ -249,7 +249,7 @@ static int standard_stream_of(const struct stat *file)
 {
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
         struct stat status;
-        if (fstat(descriptor, &status) == 0 && same_file(file, &status))
+        if (fstat(descriptor, &status) == 0 && same_inode(file, &status))
             return descriptor;
     }
     return -1;
@@ -368,4 +368,32 @@ bool memory_file_close(struct memory_file *file, struct starsift_error *error)
     file->stream = NULL;
     return (whole && file->bytes) ||
            fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for a text");
+}
+
+// `type` is S_IFREG or S_IFDIR.
+static bool same_existing(mode_t type, const char *one, const char *other)
+{
+    struct stat first, second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 &&
+           (first.st_mode & S_IFMT) == type && same_inode(&first, &second);
+}
+
+static bool same_entry(const char *one, const char *other)
+{
+    char first[PATH_MAX], second[PATH_MAX];
+    int length = directory_length(one), other_length = directory_length(other);
+    return strcmp(one + length, other + other_length) == 0 && join(first, one, length, ".") &&
+           join(second, other, other_length, ".") && same_existing(S_IFDIR, first, second);
+}
+
+bool same_file(const char *one, const char *other)
+{
+    return same_existing(S_IFREG, one, other);
+}
+
+bool same_output(const char *one, const char *other)
+{
+    char first[PATH_MAX], second[PATH_MAX];
+    return same_file(one, other) ||
+           (follow_links(one, first) && follow_links(other, second) && same_entry(first, second));
 }

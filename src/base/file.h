@@ -68,4 +68,8 @@ struct memory_file {
 bool memory_file_open(struct memory_file *file, struct starsift_error *error);
 bool memory_file_close(struct memory_file *file, struct starsift_error *error);
 
+// Whether two paths, however spelt, name one ordinary file. An output need not exist yet.
+bool same_file(const char *one, const char *other);
+bool same_output(const char *one, const char *other);
+
 #endif

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/study.h"
 #include "plot/pictures.h"
-#include "report/csv.h"
+#include "report/report.h"
 
 static bool write_map(struct study *study, const struct wedge_map *map,
                       struct starsift_error *error)

@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/study.h"
-#include "report/csv.h"
+#include "report/report.h"
 
 static bool write_memberships(void *context, struct run *run, struct starsift_error *error)
 {

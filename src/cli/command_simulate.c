@@ -1,7 +1,7 @@
 // starsift simulate: writes a star file drawn from a workunit's model.
 #include "cli/commands.h"
 
-#include "base/file.h"
+#include "cli/destination.h"
 #include "simulate/simulator.h"
 
 static bool fail_in_model(const struct options *options, const struct starsift_error *cause,
@@ -11,24 +11,26 @@ static bool fail_in_model(const struct options *options, const struct starsift_e
                 cause->message);
 }
 
-static bool write_stars(const struct options *options, struct simulator *simulator,
-                        struct starsift_error *error)
+static bool write_stars(const struct options *options, const struct workunit *workunit,
+                        struct simulator *simulator, struct starsift_error *error)
 {
-    struct output output;
-    if (!output_open(&output, options->output_path, error))
+    struct destination output;
+    FILE *stream = destination_try(&output, options->output_path, options, workunit, error)
+                       ? destination_open(&output, error)
+                       : NULL;
+    if (!stream)
         return false;
-    (void)fprintf(output.stream, "%d\n", options->count);
-    for (int i = 0; i < options->count && !ferror(output.stream); i++) {
+    (void)fprintf(stream, "%d\n", options->count);
+    for (int i = 0; i < options->count && !ferror(stream); i++) {
         struct simulated_star drawn;
         struct starsift_error cause;
         if (!simulator_draw(simulator, &drawn, &cause)) {
-            output_abandon(&output);
+            destination_abandon(&output);
             return fail_in_model(options, &cause, error);
         }
-        (void)fprintf(output.stream, "%.11g %.11g %.11g\n", drawn.star.l, drawn.star.b,
-                      drawn.star.r);
+        (void)fprintf(stream, "%.11g %.11g %.11g\n", drawn.star.l, drawn.star.b, drawn.star.r);
     }
-    return output_commit(&output, error);
+    return destination_commit(&output, error);
 }
 
 static bool simulate(const struct options *options, const struct workunit *workunit,
@@ -41,7 +43,7 @@ static bool simulate(const struct options *options, const struct workunit *worku
     struct simulator *simulator = simulator_create(workunit, &parameters, options->seed, &cause);
     if (!simulator)
         return fail_in_model(options, &cause, error);
-    bool written = write_stars(options, simulator, error);
+    bool written = write_stars(options, workunit, simulator, error);
     simulator_free(simulator);
     return written;
 }

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/study.h"
 #include "plot/pictures.h"
-#include "report/csv.h"
+#include "report/report.h"
 
 _Static_assert((int)MAX_VARIED == (int)MAX_SWEEP_AXES, "each --vary is an axis");
 

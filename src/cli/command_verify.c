@@ -7,7 +7,7 @@
 #include "cli/defaults.h"
 #include "cli/standalone.h"
 #include "fit/space.h"
-#include "report/describe.h"
+#include "report/report.h"
 #include "result/verification.h"
 
 static bool gives_sets(const struct workunit_source *source)

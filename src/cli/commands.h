@@ -5,7 +5,7 @@
 
 #include "cli/console.h"
 #include "cli/options.h"
-#include "cli/syntax/syntax.h"
+#include "cli/syntax.h"
 
 // Both the drop-in form and `run`, which differ only in what they print.
 bool command_run(const struct options *options, struct starsift_error *error);

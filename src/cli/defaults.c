@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "boinc/client/client.h"
 #include "cli/commands.h"
-#include "cli/overwrite.h"
 #include "input/span.h"
 #include "result/result.h"
 
@@ -89,9 +88,7 @@ static bool check_simulation(const struct options *options, struct starsift_erro
         return true;
     if (!options->count)
         return refuse_without(options, "--count", error);
-    if (!options->output_path)
-        return refuse_without(options, "-o", error);
-    return check_spares_inputs(options->output_path, &options->source, error);
+    return options->output_path || refuse_without(options, "-o", error);
 }
 
 static bool has_ending(const char *path, const char *ending)

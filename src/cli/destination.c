@@ -1,7 +1,6 @@
 #include "cli/destination.h"
 
 #include "cli/console.h"
-#include "cli/overwrite.h"
 
 // One option may fill two of these fields, but then with the very same string.
 static bool is_named_twice(const char *path, const struct options *options)
@@ -23,10 +22,14 @@ bool destination_try(struct destination *destination, const char *path,
     *destination = (struct destination){.path = path};
     if (!path)
         return true;
-    struct workunit_source inputs = options->source;
-    inputs.star_path = workunit->star_path;
-    if (!check_spares_inputs(path, &inputs, error) ||
-        !output_open(&destination->output, path, error))
+    const struct workunit_source *source = &options->source;
+    const char *inputs[] = {source->parameter_path, source->sets_path, source->search_path,
+                            workunit->star_path, workunit->named_star_path};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        if (inputs[i] && same_file(path, inputs[i]))
+            return fail(error, STARSIFT_BAD_CALL, "%s: is an input, and would be overwritten",
+                        path);
+    if (!output_open(&destination->output, path, error))
         return false;
     if (!destination->output.temporary_path)
         return true;

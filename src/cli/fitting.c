@@ -4,7 +4,6 @@
 
 #include "cli/console.h"
 #include "fit/review.h"
-#include "report/fit_report.h"
 #include "report/report.h"
 #include "result/result_file.h"
 

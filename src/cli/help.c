@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli/option_table.h"
-#include "report/describe.h"
+#include "report/report.h"
 
 static void print_overview(void)
 {

@@ -2,7 +2,7 @@
 #ifndef STARSIFT_CLI_OPTION_TABLE_H
 #define STARSIFT_CLI_OPTION_TABLE_H
 
-#include "cli/syntax/syntax.h"
+#include "cli/syntax.h"
 
 extern const struct syntax starsift_syntax;
 

@@ -9,7 +9,7 @@
 #include "cli/commands.h"
 #include "cli/defaults.h"
 #include "cli/option_table.h"
-#include "cli/syntax/parser.h"
+#include "cli/syntax.h"
 
 static bool is_number(const char *word, double *value)
 {

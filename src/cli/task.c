@@ -4,7 +4,7 @@
 #include "cli/console.h"
 #include "cli/evaluation.h"
 #include "cli/fitting.h"
-#include "report/describe.h"
+#include "report/report.h"
 
 static const char default_result_name[] = "starsift_result"; // as in templates/starsift_out
 

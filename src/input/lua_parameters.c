@@ -161,8 +161,8 @@ static bool read_star_path(const struct reader *reader)
     lua_pushlstring(lua, path, slash && name[0] != '/' ? (size_t)(slash + 1 - path) : 0);
     lua_pushstring(lua, name);
     lua_concat(lua, 2);
-    workunit->star_path = span_copy(span_of(lua_tostring(lua, -1)), script->error);
-    return workunit->star_path != NULL;
+    workunit->named_star_path = span_copy(span_of(lua_tostring(lua, -1)), script->error);
+    return workunit->named_star_path != NULL;
 }
 
 static bool read_columns(const struct script *script, struct workunit *workunit)

@@ -125,7 +125,7 @@ static bool load_parameters_and_sets(struct workunit *workunit,
 static bool settle_star_path(struct workunit *workunit, const struct workunit_source *source,
                              struct starsift_error *error)
 {
-    const char *path = source->star_path ? source->star_path : workunit->star_path;
+    const char *path = source->star_path ? source->star_path : workunit->named_star_path;
     if (!path)
         path = source->default_star_path;
     if (!path)
@@ -133,17 +133,15 @@ static bool settle_star_path(struct workunit *workunit, const struct workunit_so
     const struct star_resolver *resolver = &source->star_resolver;
     if (resolver->resolve && !resolver->resolve(resolver->context, &path, error))
         return false;
-    char *copy = span_copy(span_of(path), error);
-    free(workunit->star_path);
-    workunit->star_path = copy;
-    return copy != NULL;
+    workunit->star_path = span_copy(span_of(path), error);
+    return workunit->star_path != NULL;
 }
 
 // Only the user may name a pipe or a device: a script could hang the run with one.
 static bool load_stars(struct workunit *workunit, const struct workunit_source *source,
                        const struct warnings *warnings, struct starsift_error *error)
 {
-    bool is_scripts_choice = workunit->star_path && !source->star_path;
+    bool is_scripts_choice = workunit->named_star_path && !source->star_path;
     if (!settle_star_path(workunit, source, error))
         return false;
     if (source->columns) {
@@ -190,6 +188,7 @@ void workunit_free(struct workunit *workunit)
     free(workunit->sets);
     problem_free(&workunit->problem);
     free(workunit->star_path);
+    free(workunit->named_star_path);
     free(workunit->columns);
     free(workunit->search.name);
     free(workunit->search.metadata);

@@ -78,7 +78,8 @@ struct workunit {
     };
     union parameters min, max; // for fitting, as written (mu may wrap); NaN where there are none
     char *star_path;           // the star file, or NULL if none is named; it may not have been read
-    char *columns;             // of that file, if a flag or the parameter file names them
+    char *named_star_path;     // that which the parameter file names, or NULL
+    char *columns;             // of the star file, if a flag or the parameter file names them
 
     struct search_labels search; // NULLs without a search file
 };

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/number.h"
 #include "model/parameters.h"
 #include "plot/colour.h"
-#include "report/number.h"
 
 // The page and the frame on it, in pixels.
 enum { PAGE_WIDTH = 820, LEFT = 130, RIGHT = 700, TOP = HEADING_HEIGHT + 6, BOTTOM = 500 };

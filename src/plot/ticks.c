@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/number.h"
+#include "base/number.h"
 
 static double round_step(double least)
 {

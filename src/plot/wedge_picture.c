@@ -1,9 +1,9 @@
 #include "plot/pictures.h"
 
+#include "base/number.h"
 #include "model/parameters.h"
 #include "plot/colour.h"
 #include "plot/polar.h"
-#include "report/number.h"
 
 enum { PAGE_WIDTH = 1200, PANEL_HEADING_HEIGHT = 28, ROW_GAP = 14 };
 enum { NO_LEVEL = -1 };

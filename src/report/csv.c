@@ -1,6 +1,8 @@
-#include "report/csv.h"
-
-#include "report/number.h"
+// Tables as CSV.
+#include "base/number.h"
+#include "plot/sweep.h"
+#include "plot/wedge_map.h"
+#include "report/report.h"
 
 enum { SHOWN_DIGITS = 10 }; // of a computed number, other than the fitness
 

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/utf8.h"
-#include "report/number.h"
 
 // Keys are the program's own words, and need no escapes.
 static void begin_value(struct json *json, const char *key)

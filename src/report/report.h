@@ -1,5 +1,5 @@
-// Every form in which results are given; docs/usage.md shows each. These only write to a stream:
-// whoever flushes it finds out whether that worked.
+// Every form in which results are given; docs/usage.md and docs/fit.md show each. These only write
+// to a stream: whoever flushes it finds out whether that worked.
 #ifndef STARSIFT_REPORT_REPORT_H
 #define STARSIFT_REPORT_REPORT_H
 
@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "input/workunit.h"
+#include "report/json.h"
 #include "run/run.h"
 
 // A workunit whose sets are all evaluated.
@@ -35,5 +36,44 @@ void report_separation(FILE *stream, const struct report *report);
 void report_workunit(FILE *stream, const struct workunit *workunit);
 void report_workunit_json(FILE *stream, const struct workunit *workunit,
                           const struct warning_log *warnings);
+
+struct fit_result;
+
+void report_fit_table(FILE *stream, const struct fit_result *fit);
+void report_fit_json(FILE *stream, const struct fit_result *fit,
+                     const struct warning_log *warnings);
+
+// A Lua parameter file with these values, and the workunit's model, bounds, free parameters and
+// areas. `star_path` may be NULL.
+void report_lua_workunit(FILE *stream, const struct workunit *workunit,
+                         const union parameters *values, const char *star_path);
+
+// Comments for the top of such a file.
+void report_lua_warnings(FILE *stream, const struct warning_log *warnings);
+
+struct sweep;
+struct wedge_map;
+
+// CSV with one line of headings; docs/pictures.md lists the columns.
+// `memberships` is from run_memberships.
+void csv_memberships(FILE *stream, const struct workunit *workunit, const double *memberships);
+void csv_sweep(FILE *stream, const struct sweep *sweep, const struct results *results);
+void csv_wedge_map(FILE *stream, const struct wedge_map *map);
+
+// "starsift 0.1.0 Linux x86_64"
+extern const char application_description[];
+
+// Each writes one labelled line of ASCII.
+void describe_model(FILE *stream, const struct model *model);
+void describe_method(FILE *stream, const struct run_summary *summary);
+
+// Adds the model's name and flags to an open object.
+void describe_model_json(struct json *json, const struct model *model);
+
+// The ending of a noun that follows this count.
+static inline const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 #endif

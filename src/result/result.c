@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "engine/results.h"
 #include "fit/fit.h"
 #include "input/checks.h"
 #include "model/parameters.h"
-#include "report/describe.h"
-#include "report/number.h"
+#include "report/report.h"
 
 static const char *const switch_words[] = {"off", "on", NULL};
 static const char *const kind_words[] = {[KIND_BUNDLE] = "bundle", [KIND_SEARCH] = "search", NULL};

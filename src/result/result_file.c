@@ -7,9 +7,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/number.h"
 #include "engine/settings.h"
-#include "report/describe.h"
-#include "report/number.h"
+#include "report/report.h"
 #include "result/result.h"
 
 enum { FORMAT_VERSION = 1 };

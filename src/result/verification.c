@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/random.h"
 #include "base/system.h"
 #include "fit/space.h"
-#include "report/describe.h"
-#include "report/number.h"
+#include "report/report.h"
 
 enum {
     SAMPLED_SETS = 20,    // a host that skips a fifth of its sets passes once in 87 tries

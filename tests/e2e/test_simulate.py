@@ -20,6 +20,17 @@ class SimulateTest(StarsiftTest):
         self.starsift("simulate", workunit, "--count", count, "-o", "drawn.txt", *arguments)
         return self.read("drawn.txt")
 
+    def test_the_stars_that_a_workunit_names_are_not_replaced(self):
+        self.write("named.lua", workunit_text(extra="stars = 'own.txt'"))
+        simulate = ["simulate", "named.lua", "--count", 50, "-o"]
+        self.starsift(*simulate, "own.txt")
+        self.starsift(*simulate, "other.txt", "--seed", 1)
+        before = self.read("own.txt")
+        self.assert_fails([*simulate, "./own.txt", "--seed", 2], BAD_CALL, "is an input")
+        self.assert_fails(["separate", "named.lua", "other.txt", "-o", "own.txt"], BAD_CALL,
+                          "is an input")
+        self.assertEqual(self.read("own.txt"), before)
+
     def test_writes_a_count_and_then_plain_rows(self):
         for count in (1, 300):
             first, *rows = self.simulate(count=count).splitlines()

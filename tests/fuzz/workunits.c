@@ -6,7 +6,6 @@
 #include "input/checks.h"
 #include "model/fingerprint.h"
 #include "model/parameters.h"
-#include "report/fit_report.h"
 #include "report/report.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -74,7 +74,7 @@ static void untidy_files_mean_the_same(void **state)
                       "20;"},
         {"350", "350.0000000000"},
         {"wedge: 82\n", "  Wedge = 82   # south\r\n\r"},
-        {"1.5, 3\n", "1.5, 3"},
+        {"1.2, 3\n", "1.2, 3"},
     };
     struct workunit_source clean = {.parameter_path = scratch_write(*state, "clean", classic)};
     for (size_t i = 0; i < COUNT_OF(edits); i++)

@@ -2,7 +2,7 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include "report/number.h"
+#include "base/number.h"
 #include "tests/unit/test_input_support.h"
 
 static int enter_german(void **state)

@@ -1,9 +1,142 @@
-#include "cli/syntax/parser.h"
+#include "cli/syntax.h"
 
+#include <errno.h>
+#include <math.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/spelling.h"
+
+static bool option_group_serves(const struct option_group *group, int command)
+{
+    return (group->commands >> command) & 1U;
+}
+
+static bool option_takes_value(const struct option *option)
+{
+    return option->value_name || option->choices;
+}
+
+// "a|b|c" for an option with choices, otherwise its value's name.
+struct option_value_text {
+    char text[64];
+};
+
+// The server writes -np with one dash, so that is how it is shown.
+static const char *option_dashes(const struct option *option)
+{
+    return strcmp(option->name, "np") == 0 || option->kind == OPTION_VALUES ? "-" : "--";
+}
+
+static struct option_value_text option_value_text(const struct option *option)
+{
+    struct option_value_text value = {""};
+    if (option->value_name)
+        snprintf(value.text, sizeof value.text, "%s", option->value_name);
+    for (const char *const *choice = option->choices; choice && *choice; choice++) {
+        size_t used = strlen(value.text);
+        snprintf(value.text + used, sizeof value.text - used, "%s%s", used ? "|" : "", *choice);
+    }
+    return value;
+}
+
+static bool refuse(const struct option *option, const char *wanted, const char *text,
+                   struct starsift_error *error)
+{
+    return fail(error, STARSIFT_BAD_CALL, "%s%s takes %s, not '%s'", option_dashes(option),
+                option->name, wanted, text);
+}
+
+static bool read_choice(const struct option *option, const char *text, int *index,
+                        struct starsift_error *error)
+{
+    for (int i = 0; option->choices[i]; i++) {
+        if (strcmp(option->choices[i], text) == 0) {
+            *index = i;
+            return true;
+        }
+    }
+    return refuse(option, option_value_text(option).text, text, error);
+}
+
+static bool read_text(const struct option *option, const char *text, const char **value,
+                      struct starsift_error *error)
+{
+    int index = 0;
+    if (option->choices && !read_choice(option, text, &index, error))
+        return false;
+    *value = text;
+    return *text || refuse(option, "a name", text, error);
+}
+
+static bool read_number(const struct option *option, const char *text, double *value,
+                        struct starsift_error *error)
+{
+    bool whole = option->kind == OPTION_INTEGER;
+    char *end = NULL;
+    *value = strtod(text, &end);
+    if (end != text && !*end && *value >= option->min && *value <= option->max &&
+        (!whole || *value == floor(*value)))
+        return true;
+    char wanted[80];
+    snprintf(wanted, sizeof wanted, "a %snumber from %.10g to %.10g", whole ? "whole " : "",
+             option->min, option->max);
+    return refuse(option, wanted, text, error);
+}
+
+static bool read_integer(const struct option *option, const char *text, int *value,
+                         struct starsift_error *error)
+{
+    double number = 0;
+    if (!read_number(option, text, &number, error))
+        return false;
+    *value = (int)number;
+    return true;
+}
+
+// A negative seed, which MilkyWay@home allows, wraps round.
+static bool read_seed(const struct option *option, const char *text, uint64_t *value,
+                      struct starsift_error *error)
+{
+    char *end = NULL;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    return (end != text && !*end && errno == 0) ||
+           refuse(option, "a whole number that fits in 64 bits", text, error);
+}
+
+bool option_store(const struct option *option, const char *text, void *fields,
+                  struct starsift_error *error)
+{
+    void *field = (char *)fields + option->field;
+    switch (option->kind) {
+    case OPTION_SWITCH:
+        *(bool *)field = true;
+        break;
+    case OPTION_PRESET:
+        *(int *)field = option->preset;
+        break;
+    case OPTION_FILE:
+        *(const char **)field = option->file;
+        break;
+    case OPTION_TEXT:
+        return read_text(option, text, field, error);
+    case OPTION_CHOICE:
+        return read_choice(option, text, field, error);
+    case OPTION_INTEGER:
+        return read_integer(option, text, field, error);
+    case OPTION_REAL:
+        return read_number(option, text, field, error);
+    case OPTION_SEED:
+        return read_seed(option, text, field, error);
+    case OPTION_VALUES:
+    case OPTION_IGNORED:
+        break;
+    }
+    return true;
+}
 
 // An option as it was typed: a letter, or a name that may have "=value" after it.
 struct spelling {
@@ -169,4 +302,55 @@ bool refuse_command(const struct syntax *syntax, const char *word, struct starsi
                         name);
     }
     return fail(error, STARSIFT_BAD_CALL, "unknown command '%s'; --help lists them all", word);
+}
+
+enum { HELP_COLUMN = 30, LINE_WIDTH = 80 };
+
+// Starts from `column`, and keeps to the right of HELP_COLUMN.
+static void print_wrapped(const char *text, int column)
+{
+    bool overlaps = column >= HELP_COLUMN;
+    while (*text) {
+        int length = (int)strcspn(text, " ");
+        if (overlaps || column + 1 + length > LINE_WIDTH) {
+            putchar('\n');
+            column = 0;
+            overlaps = false;
+        }
+        int gap = column < HELP_COLUMN ? HELP_COLUMN + 1 - column : 1;
+        column += printf("%*s%.*s", gap, "", length, text);
+        text += length + (text[length] == ' ');
+    }
+}
+
+static void print_option(const struct option *option)
+{
+    const char *dashes = option_dashes(option);
+    int column = printf("  ");
+    if (strcmp(dashes, "--") == 0)
+        column += option->letter ? printf("-%c, ", option->letter) : printf("    ");
+    column += printf("%s%s", dashes, option->name);
+    if (option_takes_value(option))
+        column += printf(" %s", option_value_text(option).text);
+    if (option->help)
+        print_wrapped(option->help, column);
+    putchar('\n');
+}
+
+void print_usage(const struct syntax *syntax, int command)
+{
+    const struct usage *usage = syntax->usage(command);
+    printf("  %s %s%s%s\n      %s\n", syntax->program, usage->name, *usage->name ? " " : "",
+           usage->synopsis, usage->summary);
+}
+
+void print_options(const struct syntax *syntax, int command)
+{
+    for (const struct option_group *group = syntax->groups; group->title; group++) {
+        if (!option_group_serves(group, command))
+            continue;
+        printf("\n%s:\n", group->title);
+        for (const struct option *option = group->options; option->name; option++)
+            print_option(option);
+    }
 }

@@ -1,6 +1,6 @@
 // A program's commands and options as tables, from which both its parser and its help follow.
-#ifndef STARSIFT_CLI_SYNTAX_SYNTAX_H
-#define STARSIFT_CLI_SYNTAX_SYNTAX_H
+#ifndef STARSIFT_CLI_SYNTAX_H
+#define STARSIFT_CLI_SYNTAX_H
 
 #include "base/error.h"
 
@@ -61,28 +61,29 @@ bool refuse_command(const struct syntax *syntax, const char *word, struct starsi
 void print_usage(const struct syntax *syntax, int command);
 void print_options(const struct syntax *syntax, int command);
 
-static inline bool option_group_serves(const struct option_group *group, int command)
-{
-    return (group->commands >> command) & 1U;
-}
-
-static inline bool option_takes_value(const struct option *option)
-{
-    return option->value_name || option->choices;
-}
-
-// The server writes -np with one dash, so that is how it is shown.
-const char *option_dashes(const struct option *option);
-
-// "a|b|c" for an option with choices, otherwise its value's name.
-struct option_value_text {
-    char text[64];
-};
-
-struct option_value_text option_value_text(const struct option *option);
-
 // Checks a value and stores it. `text` is NULL for an option that takes none.
 bool option_store(const struct option *option, const char *text, void *fields,
                   struct starsift_error *error);
+
+enum { MAX_OPERANDS = 3 };
+
+struct parser {
+    const struct syntax *syntax;
+    int command;
+    char **next, **end; // the words still to read
+    void *fields;       // the struct that the options' offsets refer to
+
+    // NULL, or what to call instead of option_store. It may take more words.
+    bool (*store)(struct parser *parser, const struct option *option, const char *text);
+
+    int operand_count;
+    const char *operands[MAX_OPERANDS];
+    struct starsift_error *error;
+};
+
+bool parse_words(struct parser *parser);
+
+// Fails with the command's usage.
+bool refuse_operand(const struct parser *parser, const char *word);
 
 #endif

@@ -1,6 +1,6 @@
 // Numbers as text, the same in every locale. Those not finite read "nan", "inf" or "-inf".
-#ifndef STARSIFT_REPORT_NUMBER_H
-#define STARSIFT_REPORT_NUMBER_H
+#ifndef STARSIFT_BASE_NUMBER_H
+#define STARSIFT_BASE_NUMBER_H
 
 struct number_text {
     char text[344]; // the largest double has 309 digits before the point
