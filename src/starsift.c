@@ -5,19 +5,20 @@
 #include <sys/param.h>
 
 #include "base/plain_locale.h"
-#include "engine/engine.h"
+#include "engine/soundness.h"
 #include "fit/space.h"
 
 enum { WINDOW_SETS = 64 }; // put to the engine at a time
 
 struct starsift {
-    struct warnings unheard;
+    struct warning_log warnings;
     struct workunit workunit;
     struct parameter_name names[MAX_PARAMETERS]; // in the order of a set
     union parameters window[WINDOW_SETS];
     struct set_result results[WINDOW_SETS];
     struct engine *engine;
-    struct engine *reduced; // for the gradients, if that is on the grid
+    struct engine *reduced;      // for the gradients, if that is on the grid
+    struct soundness *soundness; // made for the first check
 };
 
 // Lua's numbers and strings, and the system's words for a failure, would follow the locale.
@@ -25,7 +26,8 @@ static bool load(struct starsift *starsift, const struct workunit_source *source
                  struct starsift_error *error)
 {
     locale_t callers = plain_locale_begin();
-    bool loaded = workunit_load(&starsift->workunit, source, &starsift->unheard, error);
+    struct warnings warnings = {warning_log_add, &starsift->warnings};
+    bool loaded = workunit_load(&starsift->workunit, source, &warnings, error);
     plain_locale_end(callers);
     return loaded;
 }
@@ -79,6 +81,7 @@ void starsift_close(struct starsift *starsift)
 {
     if (!starsift)
         return;
+    soundness_free(starsift->soundness);
     engine_free(starsift->reduced);
     engine_free(starsift->engine);
     workunit_free(&starsift->workunit);
@@ -167,4 +170,25 @@ enum starsift_status starsift_gradient(struct starsift *starsift, const double *
     if (gradient)
         extract_set(bundle, &slopes, gradient);
     return STARSIFT_OK;
+}
+
+enum starsift_status starsift_check(struct starsift *starsift, const double *set,
+                                    struct starsift_error *error)
+{
+    double fitness;
+    if (starsift_evaluate(starsift, set, 1, &fitness, error) != STARSIFT_OK)
+        return error->status;
+    if (!starsift->soundness)
+        starsift->soundness = soundness_create(starsift->engine, error);
+    struct set_result *result = starsift->results;
+    bool is_sound =
+        starsift->soundness &&
+        soundness_judge(starsift->soundness, starsift->window, result, error) &&
+        (!result->flaw.kind || fail(error, STARSIFT_REFUSED, "%s", flaw_text(result->flaw).text));
+    return is_sound ? STARSIFT_OK : error->status;
+}
+
+const char *starsift_warning(const struct starsift *starsift, size_t index)
+{
+    return index < (size_t)starsift->warnings.count ? starsift->warnings.messages[index] : NULL;
 }

@@ -80,6 +80,16 @@ enum starsift_status starsift_gradient(struct starsift *starsift, const double *
                                        double *fitness, double *gradient,
                                        struct starsift_error *error);
 
+// Whether a set's fitness is a likelihood. STARSIFT_REFUSED, with the cause, if its density is
+// negative, the grid is too coarse to normalise it, or it rests on stars outside the area. An
+// optimiser may be lured by such a set, so check its answer.
+enum starsift_status starsift_check(struct starsift *starsift, const double *set,
+                                    struct starsift_error *error);
+
+// What starsift_open had to say of the files, counting from 0. It lasts until starsift_close. NULL
+// past the last.
+const char *starsift_warning(const struct starsift *starsift, size_t index);
+
 #ifdef __cplusplus
 }
 #endif

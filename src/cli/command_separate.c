@@ -8,10 +8,12 @@
 static bool write_memberships(void *context, struct run *run, struct starsift_error *error)
 {
     struct study *study = context;
-    if (results_at(run_results(run), 0).fitness == FAILED_FITNESS)
-        return fail(error, STARSIFT_BAD_INPUT,
-                    "%s: the parameters have no finite fitness, so the stars have no probabilities",
-                    study->options->source.parameter_path);
+    if (!run_judge(run, error))
+        return false;
+    struct flaw flaw = results_at(run_results(run), 0).flaw;
+    if (flaw.kind && (flaw_is_of_model(flaw) || study->workunit.problem.star_choice != STARS_ALL))
+        return fail(error, STARSIFT_BAD_INPUT, "%s: the stars have no probabilities, as %s",
+                    study->options->source.parameter_path, flaw_text(flaw).text);
     double *memberships = run_memberships(run, 0, error);
     FILE *stream = memberships ? destination_open(&study->table, error) : NULL;
     if (stream)

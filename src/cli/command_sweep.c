@@ -15,7 +15,7 @@ static void warn_if_featureless(const struct results *results)
 {
     struct interval fitness = sweep_fitness_range(results);
     if (fitness.low > fitness.high)
-        warn(&printed_warnings, "no point of the sweep has a finite fitness");
+        warn(&printed_warnings, "no point of the sweep has a likelihood");
     else if (fitness.low == fitness.high)
         warn(&printed_warnings, "the fitness never changes; does this model use that parameter?");
 }
@@ -24,6 +24,8 @@ static bool write_sweep(void *context, struct run *run, struct starsift_error *e
 {
     struct sweep_study *work = context;
     struct study *study = work->study;
+    if (!judge_sets(run, error))
+        return false;
     warn_if_featureless(run_results(run));
     // The picture comes first, so that it outlives a reader of the table such as `head`.
     if (study->picture.path) {

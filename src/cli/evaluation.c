@@ -98,10 +98,31 @@ static double *last_memberships(struct run *run, const char *path, struct starsi
     return run_memberships(run, last, error);
 }
 
+bool judge_sets(struct run *run, struct starsift_error *error)
+{
+    if (!run_judge(run, error))
+        return false;
+    const struct results *results = run_results(run);
+    size_t unsound = 0, first = 0;
+    for (size_t i = 0; i < results->count; i++)
+        if (results->flaws[i].kind && unsound++ == 0)
+            first = i;
+    struct flaw_text cause = flaw_text(results->flaws[first]);
+    if (unsound > 0 && results->count == 1)
+        warn(&printed_warnings, "the fitness is no likelihood: %s", cause.text);
+    else if (unsound > 0)
+        warn(&printed_warnings,
+             "the fitness of %zu of the %zu sets is no likelihood; in set %zu, %s", unsound,
+             results->count, first + 1, cause.text);
+    return true;
+}
+
 static bool deliver(void *context, struct run *run, struct starsift_error *error)
 {
     struct evaluation *evaluation = context;
     const struct options *options = evaluation->options;
+    if (!evaluation->is_task && !judge_sets(run, error))
+        return false;
     double *memberships = NULL;
     if (options->output_path) {
         memberships = last_memberships(run, options->output_path, error);

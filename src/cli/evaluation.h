@@ -18,6 +18,7 @@ struct report_file {
 struct evaluation {
     const struct options *options;
     struct workunit workunit;
+    bool is_task; // its sets are for the server to judge
     int file_count;
     struct report_file files[MAX_REPORT_FILES];
 };
@@ -32,6 +33,9 @@ bool evaluation_perform(struct evaluation *evaluation, const struct host *host,
                         struct starsift_error *error);
 
 void evaluation_free(struct evaluation *evaluation);
+
+// Marks a finished run's unsound sets, and warns of them once.
+bool judge_sets(struct run *run, struct starsift_error *error);
 
 // What a command makes of a finished run.
 struct delivery {

@@ -42,6 +42,7 @@ static bool evaluate(const struct options *options, struct init_data *data,
     struct evaluation evaluation;
     if (!evaluation_prepare(&evaluation, options, error))
         return false;
+    evaluation.is_task = true;
     struct host host = client_host(data, printed_warnings);
     bool done = evaluation_perform(&evaluation, &host, error);
     evaluation_free(&evaluation);

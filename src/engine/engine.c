@@ -480,7 +480,7 @@ static bool step_group(struct engine *engine, struct engine_request *request,
         return begin_grid(engine, error);
     if (stage == STAGE_ON_GRID)
         return step_grid(engine, request, error);
-    if (stage == STAGE_INTEGRATED && engine->plan->block_count > 0)
+    if (stage == STAGE_INTEGRATED)
         return step_stars(engine, request, error);
     finish_set(engine, request);
     return true;
@@ -514,6 +514,25 @@ bool engine_evaluate(struct engine *engine, struct engine_request *request,
         if (!engine_step(engine, request, error))
             return false;
     return true;
+}
+
+bool engine_integrate(struct engine *engine, const union parameters *parameters, const bool *wanted,
+                      double *integrals, struct starsift_error *error)
+{
+    static const struct bundle none_varied = {0};
+    struct set_result result = {0};
+    struct engine_request request = {1, parameters, &result, .varied = &none_varied};
+    struct group *group = &engine->group;
+    bool going = begin_group(engine, &request, error);
+    for (int k = 0; going && k < engine->plan->width; k++)
+        if (!wanted[k])
+            reduced_skip(engine->reduced, 0, k);
+    while (going && group->reducing)
+        going = step_reduced(engine, &request, error);
+    for (int k = 0; k < engine->plan->width; k++)
+        integrals[k] = group->stages[0] == STAGE_INTEGRATED ? result.integrals[k] : NAN;
+    group->count = 0;
+    return going;
 }
 
 double *engine_memberships(struct engine *engine, const union parameters *parameters,

@@ -13,8 +13,8 @@
 
 struct engine;
 
-// Opens the backends; tables are made as they are needed. A problem without stars gives integrals
-// alone. The problem and the warnings, which may be NULL, must outlive the engine.
+// Opens the backends; tables are made as they are needed. The problem and the warnings, which may
+// be NULL, must outlive the engine.
 struct engine *engine_create(const struct problem *problem, const struct settings *settings,
                              struct workload workload, const struct warnings *warnings,
                              struct starsift_error *error);
@@ -57,6 +57,11 @@ static inline bool engine_try(struct engine *engine, const struct bundle *varied
     struct engine_request request = {1, parameters, result, varied, .gradients = gradient};
     return engine_evaluate(engine, &request, error);
 }
+
+// One set's integrals by the reduced method, of the wanted components alone. Where it cannot vouch
+// for them at once, they are NaN.
+bool engine_integrate(struct engine *engine, const union parameters *parameters, const bool *wanted,
+                      double *integrals, struct starsift_error *error);
 
 // The probability that each star belongs to each component: a row for each star, for the caller to
 // free. `result` is that of these parameters; where it failed, the rows are NaN.

@@ -9,6 +9,32 @@
 // What MilkyWay@home reports in place of a fitness that is not finite.
 #define FAILED_FITNESS (-999.0)
 
+// Why a set's fitness is no likelihood.
+struct flaw {
+    enum flaw_kind {
+        FLAW_NONE, // or the set was not judged
+        FLAW_NOT_FINITE,
+        FLAW_NEGATIVE,
+        FLAW_COARSE_GRID,
+        // A user who counts every star accepts those from here on.
+        FLAW_ON_STRAYS,
+        FLAW_MANY_STRAYS,
+    } kind;
+    int component;
+};
+
+static inline bool flaw_is_of_model(struct flaw flaw)
+{
+    return flaw.kind != FLAW_NONE && flaw.kind < FLAW_ON_STRAYS;
+}
+
+// The cause and the mend.
+struct flaw_text {
+    char text[160];
+};
+
+struct flaw_text flaw_text(struct flaw flaw);
+
 // Component 0 is the background. Any number but the fitness may be NaN or infinite.
 struct set_result {
     double fitness;
@@ -16,12 +42,14 @@ struct set_result {
     double points;          // densities evaluated for the integrals, one for each component
     double integrals[MAX_COMPONENTS];
     double likelihoods[MAX_COMPONENTS];
+    struct flaw flaw;
 };
 
 struct results {
     int component_count;
     size_t count, capacity;
     double *numbers;
+    struct flaw *flaws;
 };
 
 bool results_init(struct results *results, int component_count, size_t capacity,

@@ -163,19 +163,3 @@ bool sets_from_file(struct workunit *workunit, const char *path, struct span byt
     table_close(table);
     return read;
 }
-
-void sets_review(const struct workunit *workunit, const struct warnings *warnings)
-{
-    if (workunit->free_count == 0 || workunit->free_index[0] != BACKGROUND_INDEX(epsilon))
-        return;
-    for (size_t set = 0; set < workunit->set_count; set++) {
-        double epsilon = workunit_set(workunit, set)[0];
-        if (!epsilon_is_valid(workunit->model.variant, epsilon)) {
-            warn(warnings,
-                 "set %zu of %zu has background.epsilon = %.15g, outside 0 to 1, so the halo or "
-                 "the disk has a negative density",
-                 set + 1, workunit->set_count, epsilon);
-            return;
-        }
-    }
-}

@@ -23,7 +23,4 @@ bool sets_from_search(struct workunit *workunit, const struct search_set *set,
 bool sets_from_file(struct workunit *workunit, const char *path, struct span bytes,
                     const struct warnings *warnings, struct starsift_error *error);
 
-// Warns of sets that are evaluated as given although the model gives them no meaning.
-void sets_review(const struct workunit *workunit, const struct warnings *warnings);
-
 #endif

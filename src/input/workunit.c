@@ -179,7 +179,6 @@ bool workunit_load(struct workunit *workunit, const struct workunit_source *sour
         workunit_free(workunit);
         return false;
     }
-    sets_review(workunit, warnings);
     return true;
 }
 

@@ -15,7 +15,6 @@ static const struct {
 enum {
     // Longer segments take their rules from their halves', so each point is visited about once.
     MAX_DIRECT_POINTS = 2048,
-    MAX_RADIAL_POINTS = 1 << 22, // 64 MB, fifty times a production workunit's
 };
 
 struct axis_tree {

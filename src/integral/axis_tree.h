@@ -6,6 +6,8 @@
 
 #include "integral/grid.h"
 
+enum { MAX_RADIAL_POINTS = 1 << 22 }; // of all areas: 64 MB, fifty times a production workunit's
+
 enum axis_kind { AXIS_RADIAL, AXIS_MU, AXIS_NU, AXIS_COUNT };
 
 struct rule {

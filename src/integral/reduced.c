@@ -303,6 +303,11 @@ bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_
     return true;
 }
 
+void reduced_skip(struct reduced *reduced, size_t set, int component)
+{
+    reduced->refinements[set * reduced->width + (size_t)component].state = REFINEMENT_DONE;
+}
+
 bool reduced_is_finished(const struct reduced *reduced)
 {
     for (size_t i = 0; i < reduced->count; i++)

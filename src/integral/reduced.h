@@ -29,6 +29,10 @@ void reduced_free(struct reduced *reduced);
 // take more than `point_budget` points is given up.
 bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_t set_count,
                    double tolerance, double point_budget, struct starsift_error *error);
+
+// Leaves one of them at zero.
+void reduced_skip(struct reduced *reduced, size_t set, int component);
+
 bool reduced_is_finished(const struct reduced *reduced);
 
 // Has the backend sum about `points` densities' worth of boxes at most, in the batch given, which

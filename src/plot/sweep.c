@@ -154,7 +154,7 @@ struct interval sweep_fitness_range(const struct results *results)
 {
     struct interval range = {INFINITY, -INFINITY};
     for (size_t point = 0; point < results->count; point++) {
-        double fitness = results_at(results, point).fitness;
+        double fitness = sweep_fitness(results, point);
         if (fitness != FAILED_FITNESS)
             range = (struct interval){fmin(range.low, fitness), fmax(range.high, fitness)};
     }

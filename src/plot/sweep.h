@@ -31,6 +31,13 @@ void sweep_free(struct sweep *sweep);
 // A parameter's value at one of the sweep's points.
 double sweep_value(const struct sweep *sweep, int axis, size_t point);
 
+// A point whose model is unsound counts as failed.
+static inline double sweep_fitness(const struct results *results, size_t point)
+{
+    struct set_result result = results_at(results, point);
+    return flaw_is_of_model(result.flaw) ? FAILED_FITNESS : result.fitness;
+}
+
 // From the least fitness to the greatest, failed points left out; low exceeds high if all failed.
 struct interval sweep_fitness_range(const struct results *results);
 

@@ -22,7 +22,7 @@ struct chart {
 
 static double fitness_at(const struct chart *chart, size_t point)
 {
-    return results_at(chart->results, point).fitness;
+    return sweep_fitness(chart->results, point);
 }
 
 // The fitness is a mean of log10, so this is the natural logarithm of a likelihood ratio.

@@ -44,11 +44,16 @@ void csv_sweep(FILE *stream, const struct sweep *sweep, const struct results *re
     for (int axis = 0; axis < sweep->axis_count; axis++)
         fprintf(stream, "%s,",
                 parameter_name(&sweep->problem->model, sweep->axes[axis].index).text);
-    fputs("search_likelihood\n", stream);
+    // A fitness that is not finite marks itself.
+    bool marks = false;
+    for (size_t point = 0; point < results->count; point++)
+        marks |= results->flaws[point].kind && results_at(results, point).fitness != FAILED_FITNESS;
+    fputs(marks ? "search_likelihood,sound\n" : "search_likelihood\n", stream);
     for (size_t point = 0; point < results->count; point++) {
         for (int axis = 0; axis < sweep->axis_count; axis++)
             fprintf(stream, "%s,", number_short(sweep_value(sweep, axis, point)).text);
-        fprintf(stream, "%s\n", number_short(results_at(results, point).fitness).text);
+        fputs(number_short(results_at(results, point).fitness).text, stream);
+        fputs(!marks ? "\n" : results->flaws[point].kind ? ",0\n" : ",1\n", stream);
     }
 }
 

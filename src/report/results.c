@@ -73,6 +73,8 @@ static void print_fitness(FILE *stream, const struct report *report,
     fprintf(stream, "%17s", number_fixed(result->fitness, DECIMALS).text);
     if (result->fitness == FAILED_FITNESS)
         fputs("  (stands for a result that is not finite)", stream);
+    else if (result->flaw.kind)
+        fputs("  (unsound: it is no likelihood)", stream);
     else if (report->summary.method == METHOD_REDUCED)
         fprintf(stream, "  +/- %s", number_scientific(result->estimated_error, 0).text);
     fputc('\n', stream);
@@ -125,6 +127,8 @@ static void add_result(struct json *json, const struct set_result *result, int s
     json_number(json, "background_likelihood", result->likelihoods[0]);
     json_numbers(json, "stream_only_likelihood", result->likelihoods + 1, stream_count);
     json_number(json, "estimated_error", result->estimated_error);
+    json_bool(json, "sound", !result->flaw.kind);
+    json_string(json, "flaw", result->flaw.kind ? flaw_text(result->flaw).text : NULL);
     json_integer(json, "points", (int64_t)result->points);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "engine/checked_backend.h"
+#include "engine/soundness.h"
 #include "run/checkpoint.h"
 
 enum { WINDOW_SETS = 256 }; // put to the engine at a time
@@ -164,6 +165,24 @@ bool run_evaluate(struct run *run, struct starsift_error *error)
             return false;
         }
     }
+}
+
+bool run_judge(struct run *run, struct starsift_error *error)
+{
+    const struct host *host = run->host;
+    struct results *results = &run->state.finished;
+    struct soundness *soundness = soundness_create(run->engine, error);
+    bool going = soundness != NULL;
+    for (size_t i = 0; going && i < results->count; i++) {
+        union parameters parameters = bundle_parameters(run->bundle, i);
+        struct set_result result = results_at(results, i);
+        going = i > 0 && host->should_stop && host->should_stop(host->context)
+                    ? stop(run, error)
+                    : soundness_judge(soundness, &parameters, &result, error);
+        results->flaws[i] = result.flaw;
+    }
+    soundness_free(soundness);
+    return going;
 }
 
 const struct results *run_results(const struct run *run)

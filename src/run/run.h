@@ -36,6 +36,9 @@ void run_free(struct run *run);
 // saves what it has, unless a GPU was found to give wrong sums.
 bool run_evaluate(struct run *run, struct starsift_error *error);
 
+// Then finds each set's flaw, which no checkpoint holds.
+bool run_judge(struct run *run, struct starsift_error *error);
+
 const struct results *run_results(const struct run *run);
 struct run_summary run_summary(const struct run *run);
 

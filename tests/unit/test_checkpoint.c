@@ -51,7 +51,8 @@ static struct run_state state_after(int sets)
     for (int set = 0; set < sets; set++)
         results_append(
             &state.finished,
-            &(struct set_result){-2.5 - set, 1e-11, 2e10, {1.0 / 3, INFINITY}, {NAN, -INFINITY}});
+            &(struct set_result){
+                -2.5 - set, 1e-11, 2e10, {1.0 / 3, INFINITY}, .likelihoods = {NAN, -INFINITY}});
     return state;
 }
 

@@ -194,12 +194,14 @@ static void test_a_stream_near_underflow_keeps_its_digits(void **state)
     assert_true(tally.reduced_sets == 1 && tally.failed_sets == 0);
 }
 
-static void test_a_stream_inside_a_cut_goes_to_the_grid(void **state)
+static void test_a_stream_inside_a_cut_fails_at_once_by_either_method(void **state)
 {
     (void)state;
     struct stream_parameters stream = {-1, 180, 20, 1, 2, 0.3};
-    assert_int_equal(compare_stream(stream, NULL).reduced_sets, 1);
-    assert_int_equal(compare_stream(stream, &(struct axis){160, 200, 160}).reduced_sets, 0);
+    struct tally whole = compare_stream(stream, NULL);
+    struct tally cut = compare_stream(stream, &(struct axis){160, 200, 160});
+    assert_true(whole.reduced_sets == 1 && whole.failed_sets == 0);
+    assert_true(cut.reduced_sets == 1 && cut.failed_sets == 1);
 }
 
 static void test_on_the_gpu(void **state)
@@ -242,7 +244,7 @@ int main(void)
         cmocka_unit_test(test_other_tolerances),
         cmocka_unit_test(test_production_grids),
         cmocka_unit_test(test_a_stream_near_underflow_keeps_its_digits),
-        cmocka_unit_test(test_a_stream_inside_a_cut_goes_to_the_grid),
+        cmocka_unit_test(test_a_stream_inside_a_cut_fails_at_once_by_either_method),
         cmocka_unit_test(test_on_the_gpu),
         cmocka_unit_test(test_a_set_gives_the_same_bits_alone_and_in_a_bundle),
     };

@@ -1,0 +1,297 @@
+#include "engine/soundness.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Of a component's probability. With the slack of 32 streams, the sum is still 1 within 1%.
+static const double allowed_error = 0.006;
+static const double slack_share = 1e-4, slack_stars = 0.5; // whichever is less
+
+static const double radians_per_magnitude = M_LN10 / 5; // a step's depth over its distance
+
+// A problem that is derived from the one being judged.
+struct reference {
+    struct problem problem;
+    struct engine *engine; // NULL until it is needed
+};
+
+struct soundness {
+    const struct problem *problem;
+    enum simd simd;
+    struct locator locator;
+    double widest_angle, deepest_step; // of the grids' cells, in radians
+    double centre_angle;               // from the stripe to the Galactic centre, likewise
+
+    pthread_mutex_t lock;
+    struct reference for_background, for_streams; // finer grids, and no stars
+    struct reference strays;                      // only the stars outside the area
+};
+
+static double step_of(const struct axis *axis)
+{
+    return (axis->max - axis->min) / axis->steps;
+}
+
+// Thrice the steps, as far as that leaves their widths in this range, and never fewer.
+static void refine(struct axis *axis, struct interval widths)
+{
+    const double most_steps = 32768;
+    double steps = ceil((axis->max - axis->min) / interval_clamp(widths, step_of(axis) / 3));
+    axis->steps = (int)fmax(axis->steps, fmin(steps, most_steps));
+}
+
+static void refine_grids(struct problem *problem, struct interval degrees, double radial_points)
+{
+    const double widest_step = 0.02; // magnitudes
+    int nodes = problem->model.convolve,
+        most_steps = MAX_RADIAL_POINTS / problem->area_count / nodes;
+    for (struct area *area = problem->areas; area < problem->areas + problem->area_count; area++) {
+        refine(&area->mu, degrees);
+        refine(&area->nu, degrees);
+        double steps = ceil((area->magnitude.max - area->magnitude.min) / widest_step);
+        area->magnitude.steps = (int)fmin(fmax(steps, radial_points / nodes), most_steps);
+    }
+}
+
+static void measure_grids(struct soundness *soundness)
+{
+    const struct problem *problem = soundness->problem;
+    for (int i = 0; i < problem->area_count; i++) {
+        const struct area *area = &problem->areas[i];
+        double angle = RADIANS_PER_DEGREE * fmax(step_of(&area->mu), step_of(&area->nu));
+        soundness->widest_angle = fmax(soundness->widest_angle, angle);
+        soundness->deepest_step =
+            fmax(soundness->deepest_step, radians_per_magnitude * step_of(&area->magnitude));
+    }
+    // A halo is smooth, save that it may jump, and a jump costs as much as the cells it crosses.
+    refine_grids(&soundness->for_background.problem, (struct interval){0.1, 0.3}, 0);
+    refine_grids(&soundness->for_streams.problem, (struct interval){0, 0.01}, 78000);
+}
+
+// The point of the stripe nearest in each coordinate to one that is measured from the Sun.
+static struct vector nearest_in_stripe(const struct soundness *soundness, struct vector point)
+{
+    const struct area *stripe = &soundness->problem->areas[0];
+    const struct stripe_frame *frame = &soundness->locator.frame;
+    struct stripe_angles angles = stripe_angles(frame, vector_unit(point));
+    double middle = (stripe->mu.min + stripe->mu.max) / 2;
+    double mu =
+        fmin(fmax(middle + remainder(angles.mu - middle, 360), stripe->mu.min), stripe->mu.max);
+    double nu = fmin(fmax(angles.nu, stripe->nu.min), stripe->nu.max);
+    double r = interval_clamp(soundness->locator.limits[0].distance, vector_length(point));
+    return vector_scaled(stripe_direction(frame, mu, nu), r);
+}
+
+// The table has the stars' positions, which saves their trigonometry.
+static bool find_strays(struct soundness *soundness, const struct star_table *table,
+                        struct starsift_error *error)
+{
+    struct problem *strays = &soundness->strays.problem;
+    size_t capacity = 0;
+    for (size_t slot = 0; slot < table->star_count; slot++) {
+        const struct star_block *block = &table->blocks[slot / BLOCK_STARS];
+        size_t i = slot % BLOCK_STARS;
+        struct vector position = {block->x[i], block->y[i], block->z[i]};
+        double r =
+            sqrt(position.x * position.x + position.y * position.y + position.z * position.z);
+        if (locate(&soundness->locator, position, r) == IN_AREA)
+            continue;
+        if (!RESERVE(strays->stars, capacity, strays->star_count + 1, error))
+            return false;
+        strays->stars[strays->star_count++] = soundness->problem->stars[table->file_index[slot]];
+    }
+    return true;
+}
+
+struct soundness *soundness_create(struct engine *engine, struct starsift_error *error)
+{
+    const struct problem *problem = engine_problem(engine);
+    const struct star_table *table = engine_stars(engine, error);
+    struct soundness *soundness = table ? allocate(1, sizeof *soundness, error) : NULL;
+    if (!soundness)
+        return NULL;
+    struct problem starless = *problem;
+    starless.stars = NULL;
+    starless.star_count = 0;
+    *soundness = (struct soundness){.problem = problem,
+                                    .simd = engine_backends(engine)->settings.simd,
+                                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .for_background.problem = starless,
+                                    .for_streams.problem = starless,
+                                    .strays.problem = starless};
+    locator_init(&soundness->locator, &problem->model, problem->areas, problem->area_count);
+    measure_grids(soundness);
+    struct vector nearest = nearest_in_stripe(soundness, (struct vector){SUN_DISTANCE, 0, 0});
+    soundness->centre_angle = acos(fmin(1, vector_unit(nearest).x));
+    if (problem->star_choice == STARS_INSIDE || find_strays(soundness, table, error))
+        return soundness;
+    soundness_free(soundness);
+    return NULL;
+}
+
+void soundness_free(struct soundness *soundness)
+{
+    if (!soundness)
+        return;
+    engine_free(soundness->for_background.engine);
+    engine_free(soundness->for_streams.engine);
+    engine_free(soundness->strays.engine);
+    problem_free(&soundness->strays.problem);
+    pthread_mutex_destroy(&soundness->lock);
+    free(soundness);
+}
+
+static bool start(const struct soundness *soundness, struct reference *reference,
+                  struct starsift_error *error)
+{
+    struct settings rough = {
+        .backend = BACKEND_CPU, .simd = soundness->simd, .threads = 1, .tolerance = 1e-3};
+    if (!reference->engine)
+        reference->engine =
+            engine_create(&reference->problem, &rough, (struct workload){0}, NULL, error);
+    return reference->engine != NULL;
+}
+
+// Only a negative parameter can make a halo negative, or give it a pole. Epsilon comes first.
+static bool has_negative_value(const union parameters *parameters)
+{
+    for (int index = 1; index < BACKGROUND_PARAMETER_COUNT; index++)
+        if (parameters->values[index] < 0)
+            return true;
+    return false;
+}
+
+static bool is_negative_in_stripe(const struct soundness *soundness, const struct galaxy *galaxy)
+{
+    enum { STEPS = 12 };
+    const struct area *stripe = &soundness->problem->areas[0];
+    const struct axis *mu = &stripe->mu, *depth = &stripe->magnitude;
+    for (int i = 0; i <= STEPS; i++) {
+        struct vector direction =
+            stripe_direction(&soundness->locator.frame, mu->min + (mu->max - mu->min) * i / STEPS,
+                             (stripe->nu.min + stripe->nu.max) / 2);
+        for (int j = 0; j <= STEPS; j++) {
+            double magnitude = depth->min + (depth->max - depth->min) * j / STEPS;
+            struct vector point = point_from_sun(direction, distance_of_magnitude(magnitude));
+            if (galaxy_density(galaxy, 0, point) + aux_density(&galaxy->background, magnitude) < 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+// A cell's midpoint errs by (its width over the density's scale)^2 / 24. These two keep that below
+// half of what is allowed.
+static bool background_is_resolved(const struct soundness *soundness,
+                                   const union parameters *parameters)
+{
+    double scale = fmin(1, parameters->background.q) * fmin(1, soundness->centre_angle);
+    return !has_negative_value(parameters) && soundness->widest_angle <= 0.015 * scale &&
+           soundness->deepest_step <= fmin(0.015, 0.03 * scale);
+}
+
+static bool stream_is_resolved(const struct soundness *soundness,
+                               const struct stream_parameters *stream)
+{
+    const double convolved_reach = 1.5; // times the last distance, for most of the nodes' weight
+    const struct area_limits *stripe = &soundness->locator.limits[0];
+    const struct stripe_frame *frame = &soundness->locator.frame;
+    double sigma = fabs(stream->sigma), far = convolved_reach * stripe->distance.high;
+    struct vector centre = vector_scaled(stripe_direction(frame, stream->mu, 0), stream->r);
+    struct vector nearest = nearest_in_stripe(soundness, centre);
+    if (locate(&soundness->locator, nearest, vector_length(nearest)) == IN_CUT)
+        return false;
+
+    // In its tail a stream falls faster.
+    double sigmas_away = vector_length(vector_step(centre, -1, nearest)) / sigma;
+    double deepest = soundness->deepest_step;
+    if (sigmas_away < 1) {
+        double steepness = vector_dot(polar_direction(stream->theta, stream->phi), frame->pole);
+        double height = far * fmax(fabs(stripe->sin_nu.low), fabs(stripe->sin_nu.high));
+        far = fmin(far, fabs(stream->r) + 3 * sigma + (height + 3 * sigma) / fabs(steepness));
+        if (soundness->problem->model.convolve >= 30) // the nodes fill the gaps between steps
+            deepest /= 4;
+    }
+    return far * fmax(soundness->widest_angle, deepest) * hypot(1, sigmas_away) <= 0.3 * sigma;
+}
+
+static bool compare(const struct soundness *soundness, struct reference *reference,
+                    const union parameters *parameters, const struct galaxy *galaxy,
+                    const bool *doubted, struct set_result *result, struct starsift_error *error)
+{
+    int width = 1 + galaxy->stream_count;
+    if (result->flaw.kind || !memchr(doubted, true, (size_t)width))
+        return true;
+    double truths[MAX_COMPONENTS];
+    if (!start(soundness, reference, error) ||
+        !engine_integrate(reference->engine, parameters, doubted, truths, error))
+        return false;
+    double slack = fmin(slack_share, slack_stars / (double)soundness->problem->star_count);
+    for (int k = 0; k < width && !result->flaw.kind; k++) {
+        double excess = fabs(truths[k] / result->integrals[k] - 1) - allowed_error;
+        if (doubted[k] && !(galaxy->weights[k] * excess <= slack))
+            result->flaw = (struct flaw){FLAW_COARSE_GRID, k};
+    }
+    return true;
+}
+
+static bool judge_grid(struct soundness *soundness, const union parameters *parameters,
+                       const struct galaxy *galaxy, struct set_result *result,
+                       struct starsift_error *error)
+{
+    bool background[MAX_COMPONENTS] = {!background_is_resolved(soundness, parameters)};
+    bool streams[MAX_COMPONENTS] = {false};
+    for (int k = 0; k < galaxy->stream_count; k++)
+        streams[1 + k] = !stream_is_resolved(soundness, &parameters->streams[k]);
+    return compare(soundness, &soundness->for_background, parameters, galaxy, background, result,
+                   error) &&
+           compare(soundness, &soundness->for_streams, parameters, galaxy, streams, result, error);
+}
+
+static bool judge_strays(struct soundness *soundness, const union parameters *parameters,
+                         const struct galaxy *galaxy, struct set_result *result,
+                         struct starsift_error *error)
+{
+    size_t count = soundness->strays.problem.star_count, width = 1 + (size_t)galaxy->stream_count;
+    double stars = (double)soundness->problem->star_count, *memberships = NULL;
+    for (size_t k = 1; k < width && !result->flaw.kind; k++) {
+        double half = fmax(1, galaxy->weights[k] * stars) / 2, members = 0;
+        if ((double)count <= half)
+            continue;
+        if (!memberships && start(soundness, &soundness->strays, error))
+            memberships = engine_memberships(soundness->strays.engine, parameters, result, error);
+        if (!memberships)
+            return false;
+        for (size_t i = 0; i < count; i++)
+            members += memberships[i * width + k];
+        if (members > half)
+            result->flaw = (struct flaw){FLAW_ON_STRAYS, (int)k};
+    }
+    free(memberships);
+    if (!result->flaw.kind && (double)count > TOLERATED_OUTSIDE_SHARE * stars)
+        result->flaw.kind = FLAW_MANY_STRAYS;
+    return true;
+}
+
+bool soundness_judge(struct soundness *soundness, const union parameters *parameters,
+                     struct set_result *result, struct starsift_error *error)
+{
+    struct galaxy galaxy;
+    galaxy_init(&galaxy, &soundness->problem->model, parameters);
+    const struct background *background = &galaxy.background;
+    result->flaw = (struct flaw){FLAW_NONE};
+    if (background->halo_share < 0 || background->disk_share < 0 ||
+        (has_negative_value(parameters) && is_negative_in_stripe(soundness, &galaxy)))
+        result->flaw.kind = FLAW_NEGATIVE;
+    else if (result->fitness == FAILED_FITNESS)
+        result->flaw.kind = FLAW_NOT_FINITE;
+    if (result->flaw.kind)
+        return true;
+    pthread_mutex_lock(&soundness->lock);
+    bool judged = judge_grid(soundness, parameters, &galaxy, result, error) &&
+                  judge_strays(soundness, parameters, &galaxy, result, error);
+    pthread_mutex_unlock(&soundness->lock);
+    return judged;
+}
