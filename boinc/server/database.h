@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "boinc/server/project.h"
-#include "input/span.h"
+#include "input/text.h"
 
 struct database {
     struct project project;

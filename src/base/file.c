@@ -228,7 +228,8 @@ static int open_temporary(const char *path, char temporary[TEMPORARY_SIZE])
     return -1;
 }
 
-bool follow_links(const char *path, char target[PATH_MAX])
+// Unlike realpath, this also follows a link to a file that is yet to be made.
+static bool follow_links(const char *path, char target[PATH_MAX])
 {
     if (!join(target, "", 0, path))
         return false;

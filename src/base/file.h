@@ -25,9 +25,6 @@ bool file_is_missing(const char *path);
 // Whether it is a stored file with something in it, so that reading it waits for no one.
 bool file_is_ordinary(const char *path);
 
-// Unlike realpath, this also follows a link to a file that is yet to be made. Failure sets errno.
-bool follow_links(const char *path, char target[PATH_MAX]);
-
 // Makes the directory and any missing parents.
 bool directory_make(const char *path, struct starsift_error *error);
 

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "boinc/client/client.h"
 #include "cli/commands.h"
-#include "input/span.h"
+#include "input/text.h"
 #include "result/result.h"
 
 // MilkyWay@home's names.

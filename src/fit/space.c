@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "input/sets.h"
+#include "input/readers.h"
 #include "model/coordinates.h"
 
 static const double full_turn = 360;     // degrees

@@ -1,4 +1,5 @@
-#include "input/fields.h"
+// Cutting one line of a table into its fields, by separators or by alignment.
+#include "input/table.h"
 
 #include <string.h>
 

@@ -1,17 +1,269 @@
 // The Lua parameter file: a script that sets globals.
+#include <lauxlib.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/checks.h"
-#include "input/lua_arguments.h"
-#include "input/lua_review.h"
-#include "input/lua_sections.h"
-#include "input/parameter_file.h"
-#include "input/sandbox.h"
+#include "input/readers.h"
+#include "input/script.h"
+#include "model/coordinates.h"
+#include "model/parameters.h"
 
 enum { DEFAULT_CONVOLVE = 120 };
+enum { DEFAULT_BACKGROUND_COUNT = 2 }; // free values of MilkyWay@home's halos
+
+static void set_from_argument(lua_State *lua, const char *key, int position)
+{
+    (void)lua_rawgeti(lua, 1, position);
+    lua_setfield(lua, -2, key);
+}
+
+// defaultArgMapping(list) sets `background` and `streams` from one set in the default order. If no
+// model is named, MilkyWay@home 1.46 reads q and epsilon; no epsilon is above 1, but an r0 is.
+static int default_arg_mapping(lua_State *lua)
+{
+    const struct parameter_request *request = lua_touserdata(lua, lua_upvalueindex(1));
+    luaL_checktype(lua, 1, LUA_TTABLE);
+    lua_Integer stream_values = (lua_Integer)lua_rawlen(lua, 1) - DEFAULT_BACKGROUND_COUNT;
+    if (stream_values < 0 || stream_values % STREAM_PARAMETER_COUNT != 0 ||
+        stream_values / STREAM_PARAMETER_COUNT > MAX_STREAMS)
+        return luaL_error(lua,
+                          "defaultArgMapping needs one set after -p (2 values, then 6 for each of "
+                          "at most %d streams), but got %I values",
+                          MAX_STREAMS, stream_values + DEFAULT_BACKGROUND_COUNT);
+
+    struct model model = {.variant = request->variant};
+    bool is_named = request->variant_is_given ||
+                    (lua_getglobal(lua, "model") == LUA_TSTRING &&
+                     switch_set_word(&model, SWITCH_VARIANT, lua_tostring(lua, -1)));
+    (void)lua_rawgeti(lua, 1, 2);
+    bool is_upstreams = !is_named && lua_tonumber(lua, -1) <= 1;
+    int position = 1;
+    lua_newtable(lua);
+    if (is_upstreams) {
+        set_from_argument(lua, "q", position++);
+        set_from_argument(lua, "epsilon", position++);
+    }
+    for (int index = 0; !is_upstreams && index < BACKGROUND_PARAMETER_COUNT; index++)
+        if (parameter_of(&model, index).is_free)
+            set_from_argument(lua, parameter_of(&model, index).key, position++);
+    lua_setglobal(lua, "background");
+
+    lua_newtable(lua);
+    for (int k = 1; k <= stream_values / STREAM_PARAMETER_COUNT; k++) {
+        lua_newtable(lua);
+        for (int i = 0; i < STREAM_PARAMETER_COUNT; i++)
+            set_from_argument(lua, parameter_keys(&model, k).keys[i], position++);
+        lua_rawseti(lua, -2, k);
+    }
+    lua_setglobal(lua, "streams");
+    return 0;
+}
+
+// A script that reads `...` gets a set there.
+static bool script_run(const struct script *script, const struct parameter_request *request,
+                       bool *took_values)
+{
+    lua_State *lua = script->lua;
+    lua_pushglobaltable(lua);
+    (void)luaL_getmetafield(lua, -1, "__index"); // the library
+    lua_pushinteger(lua, DEFAULT_CONVOLVE);
+    lua_setfield(lua, -2, "convolve");
+    lua_pushnumber(lua, SUN_DISTANCE);
+    lua_setfield(lua, -2, "sun_r0");
+    *(struct parameter_request *)lua_newuserdatauv(lua, sizeof *request, 0) = *request;
+    lua_pushcclosure(lua, default_arg_mapping, 1);
+    lua_setfield(lua, -2, "defaultArgMapping");
+
+    size_t count = sandbox_push_script(lua, script->text->unread) ? request->value_count : 0;
+    if (count > MAX_PARAMETERS)
+        return fail_at(script->error, script->text->place,
+                       "a script that reads ... takes one set, not %zu values", count);
+    luaL_checkstack(lua, MAX_PARAMETERS, NULL);
+    for (size_t i = 0; i < count; i++)
+        lua_pushnumber(lua, request->values[i]);
+    lua_call(lua, (int)count, 0);
+    *took_values = count > 0;
+    (void)lua_getglobal(lua, "sun_r0");
+    return lua_tonumber(lua, -1) == SUN_DISTANCE ||
+           fail_at(script->error, script_place(script, "sun_r0"),
+                   "sun_r0 cannot be changed from %g kpc", SUN_DISTANCE);
+}
+
+// Reads `background` and `streams` from the table on the stack. Bounds may leave out either.
+static bool read_parameters(const struct script *script, const struct model *model,
+                            const char *prefix, bool are_bounds, union parameters *parameters,
+                            int *stream_count)
+{
+    lua_State *lua = script->lua;
+    struct script_name background = script_name("%sbackground", prefix);
+    if ((lua_getfield(lua, -1, "background") != LUA_TNIL || !are_bounds) &&
+        !script_record(script, background.text, parameter_keys(model, 0).keys, parameters->values))
+        return false;
+    struct script_name streams = script_name("%sstreams", prefix);
+    *stream_count = 0;
+    if ((lua_getfield(lua, -2, "streams") != LUA_TNIL || !are_bounds) &&
+        !script_list_length(script, streams.text, MAX_STREAMS, stream_count))
+        return false;
+    for (int k = 0; k < *stream_count; k++) {
+        struct script_name stream = script_name("%s[%d]", streams.text, k + 1);
+        (void)lua_rawgeti(lua, -1, k + 1);
+        if (!script_record(script, stream.text, parameter_keys(model, 1 + k).keys,
+                           &parameters->values[stream_index(k)]))
+            return false;
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 2);
+    return true;
+}
+
+// The same from one of the globals `start`, `min` and `max`, if it is a table.
+static bool read_section(const struct script *script, const struct model *model, const char *global,
+                         bool are_bounds, union parameters *parameters, int *stream_count)
+{
+    static const char *const keys[] = {"background", "streams", NULL};
+    struct script_name prefix = script_name("%s.", global);
+    if (lua_getglobal(script->lua, global) == LUA_TTABLE &&
+        (!script_check_keys(script, global, keys) ||
+         !read_parameters(script, model, prefix.text, are_bounds, parameters, stream_count)))
+        return false;
+    lua_pop(script->lua, 1);
+    return true;
+}
+
+// Gives the values that are left out their usual ones, and frees the usual parameters.
+static bool complete_start(const struct script *script, const char *prefix,
+                           struct workunit *workunit)
+{
+    struct model *model = &workunit->problem.model;
+    struct bundle *bundle = &workunit->bundle;
+    bundle->free_count = usual_free_parameters(model, bundle->free_index);
+    for (int index = 0; index < model_parameter_count(model); index++) {
+        double *value = &bundle->start.values[index];
+        if (isnan(*value))
+            *value = parameter_of(model, index).usual;
+        if (!isnan(*value))
+            continue;
+        struct parameter_name name = parameter_name(model, index);
+        struct script_name table =
+            script_name("%s%.*s", prefix, (int)strcspn(name.text, "."), name.text);
+        return fail_at(script->error, script_place(script, table.text),
+                       "%s%s is missing; the %s model needs it", prefix, name.text,
+                       model_names[model->variant]);
+    }
+    struct script_name epsilon = script_name("%sbackground.epsilon", prefix);
+    return check_epsilon(workunit, epsilon.text, script_place(script, epsilon.text), script->error);
+}
+
+// An epsilon means the thick disk, unless the file also gives what only the classic model has.
+static bool infer_variant(const struct script *script, const char *prefix,
+                          struct workunit *workunit)
+{
+    struct model *model = &workunit->problem.model, classic = *model;
+    const union parameters *start = &workunit->bundle.start;
+    double epsilon = start->background.epsilon;
+    classic.variant = MODEL_CLASSIC;
+    model->variant = isnan(epsilon) ? MODEL_CLASSIC : MODEL_THICK_DISK;
+    for (int index = 0; index < BACKGROUND_PARAMETER_COUNT; index++) {
+        struct parameter own = parameter_of(model, index);
+        double value = start->values[index];
+        if (own.key && own.is_ignored && !own.is_free && parameter_of(&classic, index).is_free &&
+            !isnan(value) && (value != own.usual || epsilon == 0))
+            return fail_at(script->error,
+                           script_place(script, script_name("%sbackground", prefix).text),
+                           "%sbackground has both the thick-disk model's epsilon and the classic "
+                           "model's %s; remove one, or set model",
+                           prefix, own.key);
+    }
+    return true;
+}
+
+// What a script made of its arguments wins over its `start`.
+static bool read_start(const struct script *script, const struct parameter_request *request,
+                       bool took_values, struct workunit *workunit)
+{
+    struct model *model = &workunit->problem.model;
+    int *stream_count = &model->stream_count;
+    bool in_globals = script_sets(script, "background") || script_sets(script, "streams");
+    bool in_start = lua_getglobal(script->lua, "start") == LUA_TTABLE;
+    if (in_globals && in_start && !took_values)
+        return fail_at(script->error, script_place(script, "start"),
+                       "background and streams belong either in start or outside it, not both");
+    in_start = in_start && !in_globals;
+    lua_pushglobaltable(script->lua);
+    if (!(in_start ? read_section(script, model, "start", false, &workunit->start, stream_count)
+                   : read_parameters(script, model, "", false, &workunit->start, stream_count)))
+        return false;
+    lua_pop(script->lua, 2);
+    if (request->variant_is_given)
+        model->variant = request->variant;
+    const char *prefix = in_start ? "start." : "";
+    return (request->variant_is_given || script_sets(script, "model") ||
+            infer_variant(script, prefix, workunit)) &&
+           complete_start(script, prefix, workunit);
+}
+
+static bool read_bounds(const struct script *script, const struct model *model, const char *global,
+                        union parameters *bounds)
+{
+    int count = 0, stream_count = model->stream_count;
+    if (!read_section(script, model, global, true, bounds, &count))
+        return false;
+    return count == 0 || count == stream_count ||
+           fail_at(script->error, script_place(script, script_name("%s.streams", global).text),
+                   "%s.streams has %d entries, but there are %d streams", global, count,
+                   stream_count);
+}
+
+// Without this table, the values in the default order are the free ones.
+static bool read_flags(const struct script *script, struct workunit *workunit)
+{
+    bool is_given = lua_getglobal(script->lua, "optimize") == LUA_TTABLE;
+    lua_pop(script->lua, 1);
+    if (!is_given)
+        return true;
+    union parameters flags = {.values = {0}};
+    if (!read_bounds(script, &workunit->problem.model, "optimize", &flags))
+        return false;
+    workunit->free_count = 0;
+    for (int index = 0; index < stream_index(workunit->model.stream_count); index++) {
+        struct script_name name =
+            script_name("optimize.%s", parameter_name(&workunit->problem.model, index).text);
+        int is_free = 0;
+        if (!isnan(flags.values[index]) &&
+            !check_whole(flags.values[index], name.text, 0, 1, script_place(script, name.text),
+                         &is_free, script->error))
+            return false;
+        if (is_free)
+            workunit->free_index[workunit->free_count++] = index;
+    }
+    return true;
+}
+
+static bool uses_aux_term(const struct model *model, const struct bundle *bundle)
+{
+    bool uses = false;
+    for (int index = 0; index < model_parameter_count(model); index++)
+        uses |=
+            parameter_of(model, index).role == PARAMETER_AUX && bundle->start.values[index] != 0;
+    for (int i = 0; i < bundle->free_count; i++)
+        uses |= parameter_of(model, bundle->free_index[i]).role == PARAMETER_AUX;
+    return uses;
+}
+
+static bool script_read_sections(const struct script *script,
+                                 const struct parameter_request *request, bool took_values,
+                                 struct workunit *workunit)
+{
+    struct model *model = &workunit->problem.model;
+    bool read = read_start(script, request, took_values, workunit) &&
+                read_bounds(script, model, "min", &workunit->min) &&
+                read_bounds(script, model, "max", &workunit->max) && read_flags(script, workunit);
+    if (read && !script_sets(script, "aux_term"))
+        model->aux_term = uses_aux_term(model, &workunit->bundle);
+    return read;
+}
 
 struct reader {
     struct script script;
@@ -180,10 +432,8 @@ static bool read_script(lua_State *lua, void *context)
     struct script *script = &reader->script;
     struct workunit *workunit = reader->workunit;
     script->lua = lua;
-    if (!script_run(script, reader->request, &reader->took_values))
-        return false;
-    script_review(script, reader->request->warnings);
-    return read_switches(script, &workunit->model) &&
+    return script_run(script, reader->request, &reader->took_values) && script_review(script) &&
+           read_switches(script, &workunit->model) &&
            script_read_sections(script, reader->request, reader->took_values, workunit) &&
            read_areas(script, workunit) &&
            read_star_choice(script, &workunit->problem.star_choice) && read_star_path(reader) &&
@@ -194,7 +444,7 @@ bool lua_parameters_read(struct workunit *workunit, const struct text *text,
                          const struct parameter_request *request, bool *took_values,
                          struct starsift_error *error)
 {
-    struct token *tokens = tokens_read(text->unread, error);
+    struct token *tokens = tokens_read(text, error);
     if (!tokens)
         return false;
     struct reader reader = {{NULL, text, tokens, error}, workunit, request, false};

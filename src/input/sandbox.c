@@ -1,17 +1,18 @@
-#include "input/sandbox.h"
-
+// Runs a stranger's Lua script: it reaches nothing outside, always ends soon, and does the same
+// on every run.
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+#include "input/script.h"
+
 enum {
     MAX_MEGABYTES = 16, // all that is ever allocated, so that churning memory is bounded too
     MAX_INSTRUCTIONS = 1000000,
     MAX_SECONDS = 2, // of processor time; stops instructions that each go through megabytes
     INSTRUCTIONS_PER_CHECK = 100,
-    SOURCE_BYTES_PER_CHECK = 1024,
 };
 
 #define SCRIPT_NAME "script"
@@ -42,6 +43,12 @@ static const char prelude[] =
     "function table.getn(list) return #list end\n"
     "function math.pow(x, y) return x ^ y end\n"
     "function math.log10(x) return math.log(x, 10) end\n"
+    // MilkyWay@home's globals.
+    "for _, name in ipairs{'pi', 'abs', 'acos', 'asin', 'atan', 'atan2', 'ceil', 'cos', 'exp',\n"
+    "  'floor', 'fmod', 'log', 'log10', 'pow', 'sin', 'sqrt', 'tan'} do _G[name] = math[name] end\n"
+    "d2r, r2d = math.rad, math.deg\n"
+    "function sqr(x) return x * x end\n"
+    "function cube(x) return x * x * x end\n"
     // A list with holes can claim any length, and these two would walk all of it.
     "local function bounded(list)\n"
     "  return #list < 1e5 and list or error('the list is too long')\n"
@@ -104,12 +111,6 @@ static void *allocate_within_limit(void *context, void *block, size_t old_size, 
     return realloc(block, size);
 }
 
-static void check_time(lua_State *lua)
-{
-    if (clock() - sandbox_of(lua)->start > MAX_SECONDS * CLOCKS_PER_SEC)
-        luaL_error(lua, "the script runs too long; the limit is %d seconds", MAX_SECONDS);
-}
-
 static void check_effort(lua_State *lua, lua_Debug *event)
 {
     (void)event;
@@ -117,7 +118,8 @@ static void check_effort(lua_State *lua, lua_Debug *event)
     sandbox->instructions_left -= INSTRUCTIONS_PER_CHECK;
     if (sandbox->instructions_left < 0)
         luaL_error(lua, "the script runs too long; the limit is %d instructions", MAX_INSTRUCTIONS);
-    check_time(lua);
+    if (clock() - sandbox->start > MAX_SECONDS * CLOCKS_PER_SEC)
+        luaL_error(lua, "the script runs too long; the limit is %d seconds", MAX_SECONDS);
 }
 
 // The message handler: notes the line that the script had reached.
@@ -150,6 +152,16 @@ static int run_protected(lua_State *lua)
     if (luaL_loadbufferx(lua, prelude, sizeof prelude - 1, "=" PRELUDE_NAME, "t") != LUA_OK)
         return lua_error(lua);
     lua_call(lua, 0, 0);
+
+    // The library moves behind a fresh table of globals, which holds only what the script sets.
+    lua_newtable(lua);
+    lua_pushvalue(lua, -1);
+    lua_setglobal(lua, LUA_GNAME);
+    lua_newtable(lua);
+    lua_pushglobaltable(lua);
+    lua_setfield(lua, -2, "__index");
+    lua_setmetatable(lua, -2);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS);
 
     lua_sethook(lua, check_effort, LUA_MASKCOUNT, INSTRUCTIONS_PER_CHECK);
     struct sandbox *sandbox = sandbox_of(lua);
@@ -212,40 +224,18 @@ bool sandbox_run(const char *path, bool (*body)(lua_State *lua, void *context), 
     return sandbox.succeeded;
 }
 
-// Feeds the compiler a NULL-ended list of spans in small pieces, watching the time: it takes
-// minutes over a megabyte of `a or a or ...`.
-static const char *next_piece(lua_State *lua, void *context, size_t *size)
-{
-    struct span **next = context;
-    while ((*next)->start && span_is_empty(**next))
-        ++*next;
-    struct span *part = *next;
-    if (!part->start)
-        return NULL;
-    check_time(lua);
-    *size =
-        span_length(*part) < SOURCE_BYTES_PER_CHECK ? span_length(*part) : SOURCE_BYTES_PER_CHECK;
-    part->start += *size;
-    return part->start - *size;
-}
-
-static int compile(lua_State *lua, const char *before, struct span source, const char *after)
-{
-    struct span parts[] = {span_of(before), source, span_of(after), {NULL, NULL}}, *next = parts;
-    return lua_load(lua, next_piece, &next, "=" SCRIPT_NAME, "t");
-}
-
 bool sandbox_push_script(lua_State *lua, struct span source)
 {
     if (span_take(&source, "#")) // "#!", as the lua program allows
         source.start = span_find(source, '\n');
-    if (compile(lua, "", source, "") != LUA_OK)
+    if (luaL_loadbufferx(lua, source.start, span_length(source), "=" SCRIPT_NAME, "t") != LUA_OK)
         lua_error(lua);
 
     // As the body of a function without arguments, it compiles unless it uses `...`.
-    int status = compile(lua, "return function() ", source, "\nend");
+    int status =
+        luaL_loadstring(lua, lua_pushfstring(lua, "return function() %s\nend", source.start));
     if (status != LUA_OK && status != LUA_ERRSYNTAX)
         lua_error(lua);
-    lua_pop(lua, 1);
+    lua_pop(lua, 2);
     return status == LUA_ERRSYNTAX;
 }

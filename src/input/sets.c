@@ -1,9 +1,9 @@
-#include "input/sets.h"
+// Parameter sets, from each of their sources.
+#include "input/readers.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "input/checks.h"
 #include "input/table.h"
 #include "model/parameters.h"
 

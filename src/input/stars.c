@@ -1,10 +1,8 @@
 // Star tables: which columns give a star's place, and in what units.
-#include "input/stars.h"
-
 #include <math.h>
 #include <string.h>
 
-#include "input/checks.h"
+#include "input/readers.h"
 #include "input/table.h"
 #include "model/coordinates.h"
 

@@ -1,10 +1,79 @@
-// MilkyWay@home's text parameter file: `key: values` lines in a fixed order.
+// The files of `key: values` lines: the text parameter file, and the search file.
 #include <string.h>
 
-#include "input/checks.h"
-#include "input/entry.h"
-#include "input/parameter_file.h"
+#include "input/readers.h"
 #include "model/parameters.h"
+
+// Steps over the key, its brackets and the colon. `stated` is the count in brackets, or -1.
+static bool take_key(struct span *line, const char *key, double *stated)
+{
+    *stated = -1;
+    if (!span_take(line, key))
+        return false;
+    *line = span_trimmed(*line);
+    while (span_take(line, "[")) {
+        struct span inside = {line->start, span_find(*line, ']')};
+        double count;
+        if (span_number(span_trimmed(inside), '.', &count))
+            *stated = count;
+        line->start = inside.end;
+        (void)span_take(line, "]");
+        *line = span_trimmed(*line);
+    }
+    return span_take(line, ":") || span_take(line, "=");
+}
+
+bool entry_has_key(struct span line, const char *key)
+{
+    double stated;
+    return take_key(&line, key, &stated);
+}
+
+// Values are parted by blanks, or by a comma or semicolon with or without them.
+static struct span take_value(struct span *rest)
+{
+    struct span value = {rest->start, rest->start};
+    while (value.end < rest->end && !is_blank(*value.end) && *value.end != ',' && *value.end != ';')
+        value.end++;
+    *rest = span_trimmed((struct span){value.end, rest->end});
+    if (span_take(rest, ",") || span_take(rest, ";"))
+        *rest = span_trimmed(*rest);
+    return value;
+}
+
+// What to add to a complaint that the entry has not the `expected` count of values; often "".
+static const char *entry_count_advice(const struct entry *entry, double expected)
+{
+    return entry->count > expected && entry->has_comma_between_digits
+               ? " (a decimal comma counts as a separator; write decimal points)"
+               : "";
+}
+
+// A count in brackets must agree with the values.
+static bool entry_read(struct entry *entry, struct span line, const char *key, struct place place,
+                       struct starsift_error *error)
+{
+    double stated;
+    (void)take_key(&line, key, &stated);
+    struct span rest = span_trimmed((struct span){line.start, span_find(line, '#')});
+    entry->has_comma_between_digits = false;
+    for (entry->count = 0; !span_is_empty(rest); entry->count++) {
+        struct span value = take_value(&rest);
+        if (entry->count == MAX_PARAMETERS)
+            return fail_at(error, place, "%s has more than %d values", key, MAX_PARAMETERS);
+        if (span_is_empty(value))
+            return fail_at(error, place, "value %d of %s is empty", entry->count + 1, key);
+        if (!span_number(value, '.', &entry->values[entry->count]))
+            return fail_at(error, place, "value %d of %s is \"%.*s\", not a finite number",
+                           entry->count + 1, key, QUOTED(value));
+        entry->has_comma_between_digits |=
+            *value.end == ',' && is_digit(value.end[1]) && !span_has(value, '.');
+    }
+    if (stated >= 0 && stated != entry->count)
+        return fail_at(error, place, "%s[%.15g] has %d values on its line%s", key, stated,
+                       entry->count, entry_count_advice(entry, stated));
+    return true;
+}
 
 enum { PLAIN_BACKGROUND_COUNT = 4, AUX_BACKGROUND_COUNT = 7, ANY_COUNT = -1 };
 
@@ -252,4 +321,48 @@ bool text_parameters_read(struct workunit *workunit, struct text *text,
     return read_opening(&reader) && read_background_weight(&reader, request) &&
            read_background_shape(&reader, &background_count) && read_streams(&reader) &&
            read_switches(&reader, background_count) && read_areas(&reader);
+}
+
+// The search file of 2009 has a name, one set, and a line of metadata.
+static const char set_key[] = "parameters";
+
+static bool read_lines(struct text *text, struct search_set *set, struct search_labels *labels,
+                       struct starsift_error *error)
+{
+    struct span name, line;
+    if (!text_next_content(text, &name) || entry_has_key(name, set_key))
+        return fail_at(error, text->place, "a search file must start with the search's name");
+
+    // Files of 2008 have the server's folder on a line between.
+    bool found = false;
+    for (int tries = 0; tries < 2 && !found && text_next_content(text, &line); tries++)
+        found = entry_has_key(line, set_key);
+    if (!found)
+        return fail_at(error, text->place, "expected \"parameters [N]: ...\" after the name");
+    set->place = text->place;
+    if (!entry_read(&set->entry, line, set_key, text->place, error))
+        return false;
+
+    struct span metadata;
+    if (!text_next_content(text, &metadata))
+        metadata = span_of("");
+    else if (entry_has_key(metadata, set_key) || text_next_content(text, &line))
+        return fail_at(error, text->place,
+                       "a search file ends after one set and one line of metadata");
+    (void)span_take(&metadata, "metadata:");
+
+    labels->name = span_copy(name, error);
+    labels->metadata = span_copy(span_trimmed(metadata), error);
+    return labels->name && labels->metadata;
+}
+
+bool search_file_read(const char *path, struct search_set *set, struct search_labels *labels,
+                      struct starsift_error *error)
+{
+    struct text text;
+    if (!text_load(&text, path, FROM_FILE, MAX_PARAMETER_FILE_BYTES, error))
+        return false;
+    bool read = read_lines(&text, set, labels, error);
+    text_free(&text);
+    return read;
 }

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "input/span.h"
+#include "input/text.h"
 #include "model/bundle.h"
 #include "model/parameters.h"
 #include "model/problem.h"

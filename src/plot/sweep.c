@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/span.h"
+#include "input/text.h"
 #include "model/parameters.h"
 
 // For one axis and for two. Odd, so that the middle of a default range is the parameter's value.

@@ -10,7 +10,7 @@
 #include "base/number.h"
 #include "engine/results.h"
 #include "fit/fit.h"
-#include "input/checks.h"
+#include "input/readers.h"
 #include "model/parameters.h"
 #include "report/report.h"
 

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "input/span.h"
+#include "input/text.h"
 #include "input/workunit.h"
 
 // Whether the reader accepted the input. The same function serves libFuzzer and the replay.

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/checks.h"
+#include "input/readers.h"
 #include "model/fingerprint.h"
 #include "model/parameters.h"
 #include "report/report.h"

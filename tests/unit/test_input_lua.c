@@ -90,13 +90,13 @@ static void a_file_for_fitting_has_start_and_bounds(void **state)
     workunit_free(&loaded.workunit);
 }
 
-static void default_arg_mapping_is_classic_unless_told(void **state)
+static void default_arg_mapping_follows_the_model(void **state)
 {
     static const struct {
         const char *script, *flag;
         enum model_variant variant;
     } cases[] = {
-        {LUA_AREA "defaultArgMapping({...})", NULL, MODEL_CLASSIC},
+        {LUA_AREA "defaultArgMapping({...})", "classic", MODEL_CLASSIC},
         {LUA_AREA "defaultArgMapping({...})", "thick-disk", MODEL_THICK_DISK},
         {LUA_AREA "model = 'thick-disk'; defaultArgMapping{...}", NULL, MODEL_THICK_DISK},
     };
@@ -111,6 +111,18 @@ static void default_arg_mapping_is_classic_unless_told(void **state)
         workunit_free(&loaded.workunit);
     }
     assert_refused(parameters(*state, cases[0].script), "p:4: defaultArgMapping needs one set");
+
+    const char *upstreams = LUA_AREA "defaultArgMapping{0.56, 0.997}";
+    assert_same_workunit(
+        parameters(*state, upstreams),
+        (struct workunit_source){
+            .parameter_path = scratch_write(
+                *state, "q", LUA_WORKUNIT "background.epsilon = 0.997; streams = {}")});
+    assert_same_workunit(
+        parameters(*state, LUA_AREA "defaultArgMapping{0.56, 13}"),
+        (struct workunit_source){
+            .parameter_path = scratch_write(
+                *state, "q", LUA_AREA "background = {q = 0.56, r0 = 13}; streams = {}")});
 }
 
 static void a_script_that_reads_its_values_decides_what_they_mean(void **state)
@@ -137,57 +149,62 @@ static void a_free_aux_value_counts_although_it_starts_at_zero(void **state)
     workunit_free(&loaded.workunit);
 }
 
-static void a_misspelt_global_is_pointed_out(void **state)
-{
-    struct loaded loaded;
-    load(&loaded, with(*state, "convolv = 30; steps = 4; optimise = {}; Min = {}"));
-    assert_contains(loaded.warnings, "p:6: convolv has no effect; was convolve meant?");
-    assert_contains(loaded.warnings, "p:6: optimise has no effect; was optimize meant?");
-    assert_contains(loaded.warnings, "p:6: Min has no effect; was min meant?");
-    assert_null(strstr(loaded.warnings, "steps"));
-    workunit_free(&loaded.workunit);
-}
-
-static void a_setting_that_lua_drops_is_pointed_out(void **state)
-{
-    struct loaded loaded;
-    load(&loaded,
-         with(*state, "modfit = True; local convolve = 30; aux_term = false -- stars = x"));
-    assert_contains(loaded.warnings, "modfit ends up with no value");
-    assert_contains(loaded.warnings, "convolve ends up with no value");
-    assert_null(strstr(loaded.warnings, "aux_term"));
-    assert_null(strstr(loaded.warnings, "stars ends up"));
-    workunit_free(&loaded.workunit);
-}
-
-static void what_lua_passes_over_is_pointed_out(void **state)
+static void what_lua_passes_over_is_refused(void **state)
 {
     static const char *const cases[][2] = {
-        {"min = {background = {q = 0.3,\nq = 0.4}}", "p:7: q is given twice in one table"},
-        {"optimize = true", "p:6: optimize is a boolean, so it has no effect"},
-        {"min = {}\nmin = 3", "p: min is a number, so it has no effect"},
-        {"strat = {}", "p:6: strat has no effect; was start meant?"},
+        {"convolv = 30", "p:6: convolv is no setting; was convolve meant?"},
+        {"optimise = {}", "p:6: optimise is no setting; was optimize meant?"},
+        {"newbg = true", "p:6: newbg is no setting, and the script never reads it; write broken_"},
+        {"cuts = {}\ncuts[#area] = {}\ncuts[1].r_min = 16", "cuts follow the stripe in area"},
+        {"modfit, powerlaw = true, true", "powerlaw is no setting"},
+        {"powerlaw, modfit = true, true", "powerlaw is no setting"},
+        {"optimize = true", "p:6: optimize must be a table"},
+        {"modfit = True", "p:6: True is never given a value"},
+        {"modfit = True; aux_term = True", "p:6: True is never given a value"},
+        {"if wedge > 0 then modfit = yes end", "p:6: yes is never given a value"},
+        {"background.innerPower = alpha", "p:6: alpha is never given a value"},
         {"background = {q = 1, r0 = 9, innerPower = alpha}", "p:6: alpha is never given a value"},
         {"streams = {streams[1], second}", "p:6: second is never given a value"},
+        {"local convolve = 30", "p:6: convolve is local, so it would have no effect"},
+        {"modfit = background.modfit", "p:6: modfit ends up with no value"},
+        {"min = {background = {q = 0.3,\nq = 0.4}}", "p:7: q is given twice in one table"},
+        {"min = {background = {q = 0.3, ['q'] = 0.4}}", "p:6: q is given twice in one table"},
+        {"sun_r0 = 8.2", "p:6: sun_r0 cannot be changed from 8.5 kpc"},
+        {"background.r0 = 20", "p:4: background has both the thick-disk model's epsilon and"},
+        {"background = {epsilon = 0, q = 1, r0 = 12}", "the classic model's r0; remove one"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct loaded loaded;
-        load(&loaded, with(*state, cases[i][0]));
-        assert_contains(loaded.warnings, cases[i][1]);
-        workunit_free(&loaded.workunit);
-    }
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(with(*state, cases[i][0]), cases[i][1]);
+}
+
+static void upstreams_globals_are_there(void **state)
+{
+    struct loaded loaded;
+    load(&loaded, with(*state, "convolve = convolve / sqr(2); streams[1].r = 2 * sun_r0\n"
+                               "streams[1].theta, streams[1].phi = sin(pi / 2), d2r(180)"));
+    const union parameters *start = &loaded.workunit.bundle.start;
+    assert_true(loaded.workunit.problem.model.convolve == 30 && start->streams[0].r == 17);
+    assert_true(start->streams[0].theta == 1 && start->streams[0].phi == M_PI);
+    workunit_free(&loaded.workunit);
 }
 
 static void deliberate_lua_earns_no_warning(void **state)
 {
     static const char *const scripts[] = {
-        "x = {q = 1, inner = {q = 2}, f = function() q = 3; q = 4 end}",
-        "x = {q = 1, 'q = 2, \\' q = 3', [=[ ]], q = 4 ]=], --[[\nq = 5]] -- q = 6\n}",
+        "local x = {q = 1, inner = {q = 2}, f = function() q = 3; q = 4 end}",
+        "local x = {q = 1, 'q = 2, \\' q = 3', [=[ ]], q = 4 ]=], --[[\nq = 5]] -- q = 6\n}",
         "min = 16; area[1].r_min = min; max = math.max",
         "local a = 1; function f(b) return {a, b, c or 1, nil, true, math} end",
         "_G['made' .. 1] = 2; x = {made1}",
         "--[[\nnumber_parameters: 4\n]]",
-        "number_parameters = 4",
+        "number_parameters = 4; convolve = 10 * number_parameters",
+        "step = {}; sun_r0 = 8.5; modfit = nil; background.r0 = 12",
+        "background.r0 = 20; model = 'thick-disk'",
+        "if wedge == 82 then modfit = true end",
+        "local stars = 30; convolve = stars",
+        "local a, b = 1, 2; for i, v in ipairs{a, b} do background.c = v; background.b = i end",
+        "local function f(a, b) return {q = a, r0 = b} end background = f(1, 9)",
+        "cuts = {}; for _, cut in ipairs(cuts) do area[#area + 1] = cut end",
         "starts = {16}; area[1].r_min = starts[1]",
     };
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
@@ -223,7 +240,7 @@ static void a_key_is_found_among_its_namesakes(void **state)
         {"r = 20", "r = 0/0", "p:7: start.streams[1].r is not a finite number"},
         {"r = 2}", "r = 0/0}", "p:4: min.streams[1].r is not a finite number"},
         {"mu = 190,", "mu = 190, q = 1,", "p:8: start.streams[2] has an unknown key q"},
-        {"0.56", "0.56,\nq = 'flat'", "p:7: start.background.q is a string"},
+        {"0.56", "\n'flat'", "p:6: start.background.q is a string"},
         {"0.56", "0,56", "p:6: start.background has a value without a name"},
         {"0.99", "1.5", "p:5: start.background.epsilon is 1.5"},
         {", sigma = 4", "", "p:8: start.streams[2].sigma is missing"},
@@ -240,7 +257,7 @@ static void a_line_in_doubt_is_left_out(void **state)
 {
     static const struct bad_edit edits[] = {
         {"-- more", "start.streams[2].r = 0/0", "p: start.streams[2].r is not"},
-        {"-- more", "low.r, x = 0/0, 1", "p: min.streams[1].r is not"},
+        {"-- more", "low.r, low.mu = 0/0, 1", "p: min.streams[1].r is not"},
         {"-- more", "function low.r() end", "p: min.streams[1].r is a function"},
         {"-- more", "low['r'] = 0/0", "p: min.streams[1].r is not"},
         {"-- more", "min.streams[1] = {r = 0/0}", "p: min.streams[1].r is not"},
@@ -248,7 +265,7 @@ static void a_line_in_doubt_is_left_out(void **state)
         {"-- more", "_G['wed' .. 'ge'] = -1", "p: wedge is -1"},
         {"-- more", "if true then wedge = -1 end", "p: wedge is -1"},
         {"{low, low}", "{low, low} and {{r = 0/0}}", "p: min.streams[1].r is not"},
-        {"q = 0.3", "q = 0.3,\n['q'] = 0/0", "p: min.background.q is not"},
+        {"q = 0.3", "\n['q'] = 0/0", "p: min.background.q is not"},
         {"-- more", "defaultArgMapping{0/0, 1}; start = nil", "p: background.q is not"},
         {"min = {background = {q = 0.3}, streams = {low, low}}",
          "for _, low in ipairs{{r = 0/0}} do min = {streams = {low}} end",
@@ -257,11 +274,11 @@ static void a_line_in_doubt_is_left_out(void **state)
     assert_edits_refused(*state, repeats_its_keys, edits, COUNT_OF(edits));
 }
 
-static void a_script_too_long_to_search_is_still_run(void **state)
+static void a_script_too_long_to_check_is_refused(void **state)
 {
     static char script[65536] = LUA_WORKUNIT "convolve = 0";
     memset(script + strlen(script), ';', sizeof script / 2);
-    assert_refused(parameters(*state, script), "p: convolve is 0");
+    assert_refused(parameters(*state, script), "p:6: the script has more than 16384 words");
 }
 
 static void faults_are_named(void **state)
@@ -282,9 +299,9 @@ static void faults_are_named(void **state)
         {"0.99", "1.01", "p:4: background.epsilon is 1.01"},
         {"wedge = 19", "", "p: wedge is missing"},
         {"wedge = 19", "wedge = 19.5", "p:1: wedge is 19.5; it must be a whole number"},
-        {"wedge =", "Wedge =", "p:1: wedge is missing; is Wedge a misspelling of it?"},
-        {"area =", "areas =", "p:2: area is missing; is areas a misspelling of it?"},
-        {"streams =", "stream =", "p:5: streams is missing; is stream a misspelling of it?"},
+        {"wedge =", "Wedge =", "p:1: Wedge is no setting; was wedge meant?"},
+        {"area =", "areas =", "p:2: areas is no setting; was area meant?"},
+        {"streams =", "stream =", "p:5: stream is no setting; was streams meant?"},
         {"r_steps = 7, ", "", "p:2: area[1].r_steps is missing"},
         {"mu_max = 230", "mu_max = 135", "p:2: area[1].mu runs from 135 to 135"},
     };
@@ -366,16 +383,15 @@ int main(void)
         scratch_test(one_file_can_describe_the_whole_workunit),
         scratch_test(flags_win_over_the_file),
         scratch_test(a_file_for_fitting_has_start_and_bounds),
-        scratch_test(default_arg_mapping_is_classic_unless_told),
+        scratch_test(default_arg_mapping_follows_the_model),
         scratch_test(a_script_that_reads_its_values_decides_what_they_mean),
         scratch_test(a_free_aux_value_counts_although_it_starts_at_zero),
-        scratch_test(a_misspelt_global_is_pointed_out),
-        scratch_test(a_setting_that_lua_drops_is_pointed_out),
-        scratch_test(what_lua_passes_over_is_pointed_out),
+        scratch_test(upstreams_globals_are_there),
+        scratch_test(what_lua_passes_over_is_refused),
         scratch_test(deliberate_lua_earns_no_warning),
         scratch_test(a_key_is_found_among_its_namesakes),
         scratch_test(a_line_in_doubt_is_left_out),
-        scratch_test(a_script_too_long_to_search_is_still_run),
+        scratch_test(a_script_too_long_to_check_is_refused),
         scratch_test(faults_are_named),
         scratch_test(scripts_have_what_they_need_and_repeat_themselves),
         scratch_test(what_reaches_out_or_cannot_be_bounded_is_absent),

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/random.h"
-#include "input/span.h"
+#include "input/text.h"
 #include "tests/support/testing.h"
 
 static void assert_as_strtod(const char *text)

@@ -1,12 +1,11 @@
-#include "input/lua_tables.h"
-
+// Checked values out of what a script left behind.
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/spelling.h"
-#include "input/lua_lines.h"
+#include "input/script.h"
 #include "model/parameters.h"
 
 struct script_name script_name(const char *format, ...)
@@ -19,16 +18,6 @@ struct script_name script_name(const char *format, ...)
     return name;
 }
 
-struct place script_file(const struct script *script)
-{
-    return (struct place){script->text->place.path, 0};
-}
-
-struct place script_place(const struct script *script, const char *name)
-{
-    return (struct place){script->text->place.path, line_of_value(script->tokens, name)};
-}
-
 bool script_sets(const struct script *script, const char *global)
 {
     bool set = lua_getglobal(script->lua, global) != LUA_TNIL;
@@ -38,13 +27,6 @@ bool script_sets(const struct script *script, const char *global)
 
 static bool refuse_missing(const struct script *script, const char *name, const char *expected)
 {
-    for (const struct token *token = script->tokens + 1; token_exists(token); token++) {
-        struct script_name word = script_name("%.*s", QUOTED(token->text));
-        if (token_in(token + 1, "=") && !token_is_key(token) && script_sets(script, word.text) &&
-            likely_meant(word.text, (const char *const[]){name, NULL}))
-            return fail_at(script->error, (struct place){script_file(script).path, token->line},
-                           "%s is missing; is %s a misspelling of it?", name, word.text);
-    }
     const char *dot = strrchr(name, '.');
     struct script_name table = script_name("%.*s", dot ? (int)(dot - name) : 0, name);
     return fail_at(script->error, script_place(script, table.text), "%s is missing; it must be %s",
