@@ -424,10 +424,12 @@ static bool check_token(const struct script *script, const struct token *token)
             "%.*s is never given a value; write true and false in lower case, and text in quotes",
             QUOTED(token->text));
 
+    // A setting that is assigned again may have been cleared on purpose.
     if (token->parent != script->tokens || !token_in(token + 1, "=") ||
         token_in(token - 1, ". , for") || token_in(token + 2, "nil") || !is_setting(token->text) ||
         script_sets(script, script_name("%.*s", QUOTED(token->text)).text) ||
-        is_ever_read(script->tokens, token->text))
+        is_ever_read(script->tokens, token->text) || is_never_set(script, token + 2) ||
+        (!token_in(token - 1, "local") && !only_assignment(script->tokens, token->text, false)))
         return true;
     return fail_at(script->error, place, "%.*s %s, so it would have no effect", QUOTED(token->text),
                    token_in(token - 1, "local") ? "is local" : "ends up with no value");
