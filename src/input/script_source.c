@@ -401,7 +401,9 @@ static bool is_never_set(const struct script *script, const struct token *use)
               !token_in(token->parent, "{"))))
             return false;
     struct script_name name = script_name("%.*s", QUOTED(use->text));
-    return span_is(use->text, name.text) && !script_sets(script, name.text);
+    bool is_nil = lua_getglobal(script->lua, name.text) == LUA_TNIL;
+    lua_pop(script->lua, 1);
+    return is_nil && span_is(use->text, name.text);
 }
 
 static bool check_token(const struct script *script, const struct token *token)
@@ -429,7 +431,7 @@ static bool check_token(const struct script *script, const struct token *token)
         token_in(token - 1, ". , for") || token_in(token + 2, "nil") || !is_setting(token->text) ||
         script_sets(script, script_name("%.*s", QUOTED(token->text)).text) ||
         is_ever_read(script->tokens, token->text) || is_never_set(script, token + 2) ||
-        (!token_in(token - 1, "local") && !only_assignment(script->tokens, token->text, false)))
+        !only_assignment(script->tokens, token->text, false))
         return true;
     return fail_at(script->error, place, "%.*s %s, so it would have no effect", QUOTED(token->text),
                    token_in(token - 1, "local") ? "is local" : "ends up with no value");

@@ -20,8 +20,10 @@ struct script_name script_name(const char *format, ...)
 
 bool script_sets(const struct script *script, const char *global)
 {
-    bool set = lua_getglobal(script->lua, global) != LUA_TNIL;
-    lua_pop(script->lua, 1);
+    lua_pushglobaltable(script->lua);
+    lua_pushstring(script->lua, global);
+    bool set = lua_rawget(script->lua, -2) != LUA_TNIL;
+    lua_pop(script->lua, 2);
     return set;
 }
 

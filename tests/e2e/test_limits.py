@@ -33,8 +33,9 @@ class Limits(StarsiftTest):
         self.write("script", workunit_text(steps=(32768, 32768, 9000), convolve=1024, extra="""
             for i = 2, 32 do streams[i] = streams[1] end
             for i = 2, 64 do
-              area[i] = { r_min = 0, r_max = 40, r_steps = 1, mu_min = 360, mu_max = 720,
-                          mu_steps = 1, nu_min = -90, nu_max = 90, nu_steps = 32768 }
+              area[i] = { r_min = 16, r_max = 22, r_steps = 1, mu_min = 135 + i,
+                          mu_max = 135.5 + i, mu_steps = 1, nu_min = -1, nu_max = 1,
+                          nu_steps = 32768 }
             end"""))
         [info] = parse_json(self.starsift("info", "--json", "script", preexec_fn=cap_memory).stdout)
         self.assertEqual((info["stream_count"], info["convolve"], len(info["areas"])),

@@ -30,7 +30,7 @@ class UsersText(StarsiftTest):
         self.assertEqual(done.stderr.count("\n"), 1)
 
     def test_a_warning_in_json_and_in_a_written_workunit(self):
-        stars = self.write(AWKWARD, stars_text().replace("200", "l b r\n,,", 1).replace(" ", ","))
+        stars = self.write(AWKWARD, stars_text().replace("200", "0 1 2", 1).replace(" ", ","))
         self.run_leniently("run", "--result", "result", "astronomy_parameters.txt", stars)
         for call in ("info", "run", "verify result", "fit --write-params best.lua"):
             command, *rest = call.split()
@@ -40,7 +40,7 @@ class UsersText(StarsiftTest):
             self.assertTrue(warnings[0].startswith(MARKUP + "?" * len(CONTROLS)), warnings)
         comments = self.read("best.lua").splitlines()[:len(warnings)]
         self.assertEqual([line[:12] for line in comments], ["-- Warning: "] * len(warnings))
-        self.assertIn("has only empty cells", comments[0])
+        self.assertIn("number the columns", comments[0])
         self.assertEqual(self.reports("best.lua", "stars.txt")[0]["warnings"], [])
 
     def test_a_title_in_svg(self):
