@@ -20,6 +20,9 @@ $(TEST_PROGRAMS): %: %.o $(TEST_SUPPORT) $(BUILD)/libstarsift.a | $(BUILD)/tests
 	echo "  link    $@"
 	$(LINK_PROGRAM) -lcmocka -Wl,-rpath,'$$ORIGIN/..'
 
+FLAGS_tests/unit/test_device.c := $(if $(NVCC),-DWITH_CUDA $(CUDA_INCLUDE))
+$(BUILD)/tests/unit/test_device.o: $(LINK_STAMP)
+
 # Debian has no static cmocka. With a copy, the tests run on a machine that has no packages.
 $(BUILD)/tests/libcmocka.so.0:
 	mkdir -p $(@D)

@@ -207,7 +207,8 @@ bool count_tasks(const struct campaign *campaign, struct task_counts *counts,
     return query_end(&query, error);
 }
 
-bool parse_set(struct span line, int width, double *set)
+// A line as memory_file_rows wrote it.
+static bool parse_set(struct span line, int width, double *set)
 {
     for (int i = 0; i < width; i++) {
         struct span word = {line.start, span_find(line, i + 1 < width ? ' ' : '\n')};

@@ -106,9 +106,6 @@ struct task_counts {
 bool count_tasks(const struct campaign *campaign, struct task_counts *counts,
                  struct starsift_error *error);
 
-// A line as memory_file_rows wrote it.
-bool parse_set(struct span line, int width, double *set);
-
 // The best set of a valid task.
 struct best_set {
     int64_t task; // 0 if there is none

@@ -1,6 +1,5 @@
 // check, compare and assimilate: what BOINC's script_validator and script_assimilator call.
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,40 +72,27 @@ static bool load_workunit(struct validation *validation, struct starsift_error *
     return loaded;
 }
 
-// Searches that reach one optimum by different paths stop at different points near it, as the
-// fitness is flat to rounding over the last half of their digits. That tells them from copies,
-// unless nearly all their values lie on bounds.
-static const double copy_tolerance = 1e-11; // relative
-enum { FEWEST_TELLING_VALUES = 4 };
-
-static bool is_copy(const struct checked_set *set, struct span earlier, int width)
+// Searches that reach one optimum by different paths differ in their last digits, unless nearly all
+// their values lie on bounds. So values that are another task's to the last bit were copied. But a
+// follow-up may honestly return its start, or the same as another from that start.
+static bool check_is_own(const struct validation *validation, const char *parameters,
+                         struct starsift_error *error)
 {
-    double values[MAX_PARAMETERS];
-    bool is_same = set->inner_count >= FEWEST_TELLING_VALUES && parse_set(earlier, width, values);
-    for (int i = 0; is_same && i < width; i++)
-        is_same = fabs(set->values[i] - values[i]) <= copy_tolerance * fabs(values[i]);
-    return is_same;
-}
-
-// A follow-up may honestly return its start, or the same as another from that start.
-static bool check_is_own(const struct validation *validation, struct starsift_error *error)
-{
+    const int fewest_telling_values = 4;
     const struct checked_set *best = &validation->best;
     const struct task *task = validation->task;
-    if (task->kind == TASK_BUNDLE || best->is_at_start)
+    if (best->is_at_start || best->inner_count < fewest_telling_values)
         return true;
-    struct query others =
+    struct query first =
         QUERY(validation->campaign->database,
-              "SELECT task.id, parameters FROM result CROSS JOIN task ON task.id = result.task"
-              " WHERE result.fitness BETWEEN ?1 - 1e-9 AND ?1 + 1e-9 AND task.id != ?2"
-              " AND (kind = 'search' OR (kind = 'follow-up' AND NOT ?3))",
-              real(best->fitness), integer(task->id), integer(task->kind == TASK_FOLLOW_UP));
+              "SELECT iif(kind = 'search' OR (kind = 'follow-up' AND NOT ?3), task.id, 0)"
+              " FROM result CROSS JOIN task ON task.id = result.task"
+              " WHERE result.fitness BETWEEN ?1 - 1e-9 AND ?1 + 1e-9 AND parameters = ?2"
+              " ORDER BY result.rowid LIMIT 1",
+              real(best->fitness), text(parameters), integer(task->kind == TASK_FOLLOW_UP));
     int64_t original = 0;
-    while (!original && query_next(&others))
-        if (is_copy(best, query_text(&others, 1), validation->workunit.bundle.free_count))
-            original = sqlite3_column_int64(others.row, 0);
-    return query_end(&others, error) &&
-           (!original ||
+    return query_run(first, &original, error) &&
+           (!original || original == task->id ||
             fail(error, STARSIFT_REFUSED, "%s: is a copy of the result of task %" PRId64,
                  validation->upload.path, original));
 }
@@ -124,8 +110,7 @@ static bool examine(struct validation *validation, struct starsift_error *error)
         return fail(error, STARSIFT_REFUSED, "%s: is a log, not a result file", path);
     if (!order_matches(&result->order, &order, error))
         return fail(error, STARSIFT_REFUSED, "%s: is for another job: %s", path, error->message);
-    return result_audit(result, workunit, &validation->best, error) &&
-           check_is_own(validation, error);
+    return result_audit(result, workunit, &validation->best, error);
 }
 
 static bool record(const struct validation *validation, const char *refusal, const char *parameters,
@@ -143,16 +128,16 @@ static bool record(const struct validation *validation, const char *refusal, con
 }
 
 // Only numbers are kept, written anew, so no text of the host's reaches an export.
-static bool record_acceptance(const struct validation *validation, struct starsift_error *error)
+static bool accept_result(const struct validation *validation, struct starsift_error *error)
 {
     const struct result *result = &validation->result;
     struct memory_file parameters = {0}, fitnesses = {0};
-    bool recorded =
-        memory_file_rows(&parameters, validation->best.values, 1, validation->workunit.free_count,
-                         error) &&
-        (validation->task->kind != TASK_BUNDLE ||
-         memory_file_rows(&fitnesses, result->fitnesses, result->set_count, 1, error)) &&
-        record(validation, NULL, parameters.bytes, fitnesses.bytes, error);
+    bool recorded = memory_file_rows(&parameters, validation->best.values, 1,
+                                     validation->workunit.free_count, error) &&
+                    (result->found ? check_is_own(validation, parameters.bytes, error)
+                                   : memory_file_rows(&fitnesses, result->fitnesses,
+                                                      result->set_count, 1, error)) &&
+                    record(validation, NULL, parameters.bytes, fitnesses.bytes, error);
     free(parameters.bytes);
     free(fitnesses.bytes);
     return recorded;
@@ -161,7 +146,7 @@ static bool record_acceptance(const struct validation *validation, struct starsi
 static bool try_upload(struct validation *validation, struct starsift_error *error)
 {
     if (load_workunit(validation, error) && examine(validation, error) &&
-        record_acceptance(validation, error))
+        accept_result(validation, error))
         return true;
     if (error->status != STARSIFT_REFUSED)
         return blame_server(error);

@@ -15,7 +15,7 @@ from client import attached_client, needs_client
 from e2e import support
 from jobs import (ALARMING, Job, Outputs, endless_job, job_lasting, process_state, saved_position,
                   small_job, standalone, wait_for, wait_for_checkpoint)
-from project import ABORTED, COMPUTE_ERROR, DIST, UPLOADED, Project, block
+from project import ABORTED, COMPUTE_ERROR, DIST, PLATFORM, UPLOADED, Project, block
 from slot import elements
 
 ABORTED_BY_USER = 203  # as a report gives it
@@ -80,7 +80,8 @@ def killed_client_then_abort():
 def anonymous_platform():
     job = small_job(900, steps=(2, 2, 2), convolve=4, extra='stars = "stars.txt"')
     project = Project({"large": job})
-    project.work = project.work.replace("<result>\n", "<result>\n" + elements(plan_class="starsift_mt"))
+    project.work = project.work.replace("<result>\n",
+                                        "<result>\n" + elements(plan_class="starsift_mt"))
     with project, attached_client(project) as client:
         shutil.copytree(DIST / "volunteer", client.project_folder, dirs_exist_ok=True)
         client.start()
@@ -134,11 +135,23 @@ class RealClient(unittest.TestCase):
     def test_plan_classes_ask_for_the_c_library_that_the_files_need(self):
         needed = max(int(minor) for path in (DIST / "volunteer").iterdir()
                      for minor in re.findall(rb"\0GLIBC_2\.(\d+)", path.read_bytes()))
-        for plan_class in ElementTree.parse(DIST / "project/plan_class_spec.xml").getroot():
+        for plan_class in ElementTree.parse(DIST / "project/starsift_plan_classes.xml").getroot():
             self.assertEqual(plan_class.findtext("min_libc_version"), str(200 + needed))
 
+    def test_nothing_replaces_a_projects_own_plan_classes_or_another_platforms_files(self):
+        self.assertFalse((DIST / "project/plan_class_spec.xml").exists())
+        for name in ElementTree.parse(DIST / "project/starsift_plan_classes.xml").iter("name"):
+            self.assertRegex(name.text, "^starsift_")
+        names = {path.name for path in DIST.glob("project/apps/starsift/*/*/*")}
+        self.assertEqual({name for name in names if PLATFORM not in name}, {"version.xml"})
+
+    def test_hosts_drop_the_stars_in_the_end(self):
+        template = ElementTree.parse(DIST / "project/templates/starsift_in")
+        (stars,) = template.iterfind("file_info[sticky]")
+        self.assertEqual(int(stars.findtext("sticky_lifetime")), 30 * 24 * 3600)
+
     def test_each_app_version_is_whole_and_has_a_plan_class(self):
-        classes = ElementTree.parse(DIST / "project/plan_class_spec.xml")
+        classes = ElementTree.parse(DIST / "project/starsift_plan_classes.xml")
         folders = list(DIST.glob("project/apps/starsift/*/*"))
         self.assertTrue(folders)
         for folder in folders:

@@ -36,6 +36,14 @@ class Control(SlotTest):
         self.assert_left_to_restart(slot)
         self.assertGreater(saved_position(slot.path), paused_at)
 
+    def test_suspend_saves_between_two_increments(self):
+        slot = self.slot(endless_job())
+        slot.start("--r-increment", 30000)
+        slot.wait_for_progress()
+        slot.send("suspend")
+        wait_until_idle(slot.process.pid)
+        self.assertIsNotNone(saved_position(slot.path))
+
     def test_quit_while_suspended(self):
         slot = self.running_task()
         slot.send("suspend")

@@ -1,6 +1,7 @@
 """A task's files, settings and log, in a slot written by hand."""
 import os
 import re
+import shutil
 import subprocess
 import unittest
 from pathlib import Path
@@ -82,6 +83,27 @@ class Files(SlotTest):
         self.assertEqual(slot.log().count("boinc_finish(0)"), 2)
         self.assertEqual(slot.outputs(), standalone(slot.job))
 
+    def test_another_tasks_mark_of_delivery_is_not_believed(self):
+        earlier = self.run_task(small_job(), result_name="earlier_0")
+        for mark in (b"", (earlier.path / "starsift_delivered").read_bytes()):
+            slot = self.slot(small_job(), result_name="later_0")
+            (slot.path / "starsift_delivered").write_bytes(mark)
+            slot.real(RESULT_NAME).write_text("left over")
+            slot.start()
+            self.assertEqual(slot.finish_status(), support.OK)
+            self.assertEqual(slot.outputs(), standalone(slot.job))
+
+    def test_boinc_8s_libraries(self):
+        slot, programs = self.slot(small_job()), self.folder / "programs"
+        programs.mkdir()
+        for library in support.BUILD.glob("libboinc*.so.*"):
+            shutil.copy(library, programs / (library.stem + ".8"))
+        task = subprocess.run([shutil.copy(support.STARSIFT, programs), *slot.job.arguments],
+                              cwd=slot.path, env={**os.environ, "LD_DEBUG": "files"},
+                              capture_output=True, text=True, check=True)
+        self.assertRegex(task.stderr, r"calling init: .*/programs/libboinc_api\.so\.8")
+        self.assertEqual(slot.real(RESULT_NAME).read_text(), standalone(slot.job)[1])
+
     def test_validated_tags_survive_the_clients_cut(self):
         for count, in_full in ((100, True), (200, False), (900, False)):
             with self.subTest(sets=count):
@@ -127,7 +149,7 @@ class Failures(SlotTest):
         self.assertRegex(done.stderr, "BOINC's library does not load: .*libboinc.so.7")
 
 
-class Grants(SlotTest):
+class InitData(SlotTest):
     def test_threads(self):
         for ncpus, flags, expected in ((3, (), "3 CPU threads"), (0.2, (), "1 CPU thread "),
                                        (2.5, (), "2 CPU threads"),

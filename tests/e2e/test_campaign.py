@@ -255,7 +255,8 @@ class Format(CampaignTest):
 
     def test_a_campaign_of_version_1_goes_on_counting_every_star(self):
         self.restore(1)
-        self.project.sql("UPDATE file SET content = replace(content, 'mu_min = 135', 'mu_min = 139')")
+        self.project.sql("UPDATE file SET content = replace(content, ?, ?)", "mu_min = 135",
+                         "mu_min = 139")
         (job,) = self.submit("--queue", 1, name="sample")
         result = self.project.compute(job)
         self.assertIn("star_count 60\n", result)

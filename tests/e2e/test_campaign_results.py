@@ -53,22 +53,30 @@ class Searches(ResultsTest):
         """As a forger would make it over for another search."""
         own = self.project.compute(job)
         values = map(float, re.search(r"^parameters (.*)$", text, re.M)[1].split())
-        return with_found(own, [float(f"{value:.13g}") for value in values], fitnesses_in(text)[0])
+        return with_found(own, values, fitnesses_in(text)[0])
 
     def test_one_tasks_result_does_not_pass_for_another(self):
         self.project.deliver(self.job, self.good)
         self.create("twin")
         for job in (self.other, *self.searches(1, "twin")):
-            self.assert_invalid(job, self.relabelled(self.good, job), "copy of the result of task 1")
+            self.assert_invalid(job, self.relabelled(self.good, job), "the result of task 1")
             self.project.deliver(job, self.project.compute(job))
+
+    def test_a_late_replica_is_no_copy_of_a_follow_up_that_returned_its_start(self):
+        self.project.deliver(self.job, self.good)
+        (job,) = [job for job in self.searches(2) if "file" in job.arguments]
+        self.project.deliver(job, self.relabelled(self.good, job))
+        self.project.script("check", self.project.upload(self.job, self.good, 1))
 
     def test_honest_searches_that_end_at_one_optimum_all_count(self):
         for _ in range(3):
             for job in self.searches(8):
                 simd = ("--simd", "portable") if job.number % 3 else ()
                 self.project.deliver(job, self.project.compute(job, *simd))
-        status = self.project.status("one")
-        self.assertGreater(min(status["searches_at_best"], status["follow_ups_at_best"]), 1)
+        self.assert_counts(out=2, valid=24)
+        ((most,),) = self.project.sql("SELECT count(*) FROM task WHERE kind = 'search'"
+                                      " GROUP BY round(fitness, 9) ORDER BY 1 DESC LIMIT 1")
+        self.assertGreater(most, 4)
 
     def test_a_follow_up_ends_no_lower_than_it_began(self):
         self.project.deliver(self.job, self.good)
@@ -235,16 +243,13 @@ class Artefacts(ResultsTest):
 
     def test_a_search_cannot_end_in_a_cut(self):
         (job,) = self.searches(1, "cut")
-        line = sets_text([self.IN_THE_CUT])
-        fitness = self.fitness("cut", "--sets", self.write("sets", line))
-        forged = re.sub(r"^parameters .*\n", "parameters " + line, self.project.compute(job),
-                        flags=re.M)
-        self.assert_invalid(job, with_fitness(forged, 0, -2.5 if fitness == -999 else fitness),
+        fitness = self.fitness("cut", "--sets", self.write("sets", sets_text([self.IN_THE_CUT])))
+        self.assert_invalid(job, with_found(self.project.compute(job), self.IN_THE_CUT, fitness),
                             "no search ends there")
 
     def test_rounding_neither_spoils_a_bundle_nor_becomes_its_best(self):
         job, result = self.bundle("cut", self.IN_THE_CUT, ONE_STREAM)
-        self.project.deliver(job, with_fitness(result, 0, -1))
+        self.project.deliver(job, result)
         self.assertEqual(self.project.status("cut")["parameters"], list(ONE_STREAM))
 
     def test_nor_does_a_true_fitness_above_zero(self):

@@ -77,7 +77,8 @@ class Comparison(ResultTest):
     def test_a_gpu_matches_the_cpu_and_upstream(self):
         case = json.loads((SAMPLES / "results.json").read_text())[0]
         stars = self.write("stars.txt", lattice_stars(*case["star_corner"]))
-        call = ("run", SAMPLES / case["file"], stars, *case["flags"], "--method", "grid")
+        call = ("run", SAMPLES / case["file"], stars, *case["flags"], "--method", "grid",
+                "--all-stars")
         self.starsift(*call, "--result", "cpu", "--backend", "cpu")
         self.write("theirs", upstream_log([case["search_likelihood"]]))
         self.assert_all_match("cpu", "theirs")
