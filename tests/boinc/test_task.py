@@ -102,7 +102,7 @@ class Files(SlotTest):
                               cwd=slot.path, env={**os.environ, "LD_DEBUG": "files"},
                               capture_output=True, text=True, check=True)
         self.assertRegex(task.stderr, r"calling init: .*/programs/libboinc_api\.so\.8")
-        self.assertEqual(slot.real(RESULT_NAME).read_text(), standalone(slot.job)[1])
+        self.assertEqual(slot.real(RESULT_NAME).read_text(), standalone(slot.job).result)
 
     def test_validated_tags_survive_the_clients_cut(self):
         for count, in_full in ((100, True), (200, False), (900, False)):
