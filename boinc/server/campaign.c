@@ -7,7 +7,7 @@
 
 #include "cli/console.h"
 #include "engine/results.h"
-#include "fit/review.h"
+#include "run/run.h"
 
 bool campaign_from(struct database *database, int64_t id, struct campaign *campaign,
                    struct starsift_error *error)
@@ -243,6 +243,16 @@ bool campaign_best(const struct campaign *campaign, double ceiling, int width,
 
 void review_best(const struct best_set *best, const struct workunit *workunit)
 {
-    union parameters parameters = workunit_parameters(workunit, best->set);
-    warn_of_thin_streams(workunit, &parameters, &printed_warnings);
+    const struct settings on_cpu = {.backend = BACKEND_CPU};
+    const struct host host = {0};
+    union parameters parameters = parameters_of_set(&workunit->bundle, best->set);
+    struct bundle bundle = bundle_of(&parameters);
+    struct starsift_error error;
+    struct run *run = run_create(&workunit->problem, &bundle, &on_cpu, &host, &error);
+    if (!run || !run_evaluate(run, &error) || !run_judge(run, &error))
+        warn(&printed_warnings, "the best set was not judged: %s", error.message);
+    else if (run_results(run)->flaws->kind)
+        warn(&printed_warnings, "the best fitness is no likelihood: %s",
+             flaw_text(*run_results(run)->flaws).text);
+    run_free(run);
 }

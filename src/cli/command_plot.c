@@ -1,33 +1,33 @@
 // starsift plot: the wedge as a polar map, for the data, the model and the residual.
+#include "cli/analysis.h"
 #include "cli/commands.h"
-#include "cli/study.h"
 #include "plot/pictures.h"
 #include "report/report.h"
 
-static bool write_map(struct study *study, const struct wedge_map *map,
+static bool write_map(struct analysis *analysis, const struct wedge_map *map,
                       struct starsift_error *error)
 {
-    if (study->table.path) {
-        FILE *table = destination_open(&study->table, error);
+    if (analysis->table.path) {
+        FILE *table = destination_open(&analysis->table, error);
         if (table)
             csv_wedge_map(table, map);
-        if (!table || !destination_commit(&study->table, error))
+        if (!table || !destination_commit(&analysis->table, error))
             return false;
     }
-    FILE *picture = destination_open(&study->picture, error);
+    FILE *picture = destination_open(&analysis->picture, error);
     if (picture)
-        wedge_picture(picture, map, &study->workunit, study->options->title);
-    return picture && destination_commit(&study->picture, error);
+        wedge_picture(picture, map, &analysis->workunit, analysis->options->title);
+    return picture && destination_commit(&analysis->picture, error);
 }
 
-static bool plot(struct study *study, struct starsift_error *error)
+static bool plot(struct analysis *analysis, struct starsift_error *error)
 {
-    const struct options *options = study->options;
+    const struct options *options = analysis->options;
     struct wedge_map map;
     struct starsift_error cause;
     bool done =
-        wedge_map_init(&map, &study->workunit, options->cell_size, &options->settings, &cause)
-            ? write_map(study, &map, error)
+        wedge_map_init(&map, &analysis->workunit, options->cell_size, &options->settings, &cause)
+            ? write_map(analysis, &map, error)
             : fail(error, cause.status, "%s: cannot plot: %s", options->source.parameter_path,
                    cause.message);
     wedge_map_free(&map);
@@ -36,5 +36,5 @@ static bool plot(struct study *study, struct starsift_error *error)
 
 bool command_plot(const struct options *options, struct starsift_error *error)
 {
-    return study_perform(options, plot, error);
+    return analysis_perform(options, plot, error);
 }

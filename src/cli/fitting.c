@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "cli/console.h"
-#include "fit/review.h"
 #include "report/report.h"
 #include "result/result_file.h"
 
@@ -99,7 +98,9 @@ static const char *outlook(const struct fit_result *result)
 bool fitting_deliver(struct fitting *fitting, struct starsift_error *error)
 {
     const struct fit_result *result = fitting->result;
-    warn_of_thin_streams(result->workunit, &result->parameters, &printed_warnings);
+    if (result->evaluation.flaw.kind)
+        warn(&printed_warnings, "the fitness is no likelihood: %s",
+             flaw_text(result->evaluation.flaw).text);
     if (result->uncertainty.is_at_edge)
         warn(&printed_warnings, "the fit ended beside values that have no finite fitness, so it "
                                 "may be short of an optimum; try other starts");

@@ -237,17 +237,19 @@ static bool compare(const struct soundness *soundness, struct reference *referen
     return true;
 }
 
-static bool judge_grid(struct soundness *soundness, const union parameters *parameters,
-                       const struct galaxy *galaxy, struct set_result *result,
-                       struct starsift_error *error)
+bool soundness_judge_grid(struct soundness *soundness, const union parameters *parameters,
+                          const bool *wanted, struct set_result *result,
+                          struct starsift_error *error)
 {
-    bool background[MAX_COMPONENTS] = {!background_is_resolved(soundness, parameters)};
+    struct galaxy galaxy;
+    galaxy_init(&galaxy, &soundness->problem->model, parameters);
+    bool background[MAX_COMPONENTS] = {wanted[0] && !background_is_resolved(soundness, parameters)};
     bool streams[MAX_COMPONENTS] = {false};
-    for (int k = 0; k < galaxy->stream_count; k++)
-        streams[1 + k] = !stream_is_resolved(soundness, &parameters->streams[k]);
-    return compare(soundness, &soundness->for_background, parameters, galaxy, background, result,
+    for (int k = 1; k <= galaxy.stream_count; k++)
+        streams[k] = wanted[k] && !stream_is_resolved(soundness, &parameters->streams[k - 1]);
+    return compare(soundness, &soundness->for_background, parameters, &galaxy, background, result,
                    error) &&
-           compare(soundness, &soundness->for_streams, parameters, galaxy, streams, result, error);
+           compare(soundness, &soundness->for_streams, parameters, &galaxy, streams, result, error);
 }
 
 static bool judge_strays(struct soundness *soundness, const union parameters *parameters,
@@ -289,8 +291,10 @@ bool soundness_judge(struct soundness *soundness, const union parameters *parame
         result->flaw.kind = FLAW_NOT_FINITE;
     if (result->flaw.kind)
         return true;
+    bool all[MAX_COMPONENTS];
+    memset(all, true, sizeof all);
     pthread_mutex_lock(&soundness->lock);
-    bool judged = judge_grid(soundness, parameters, &galaxy, result, error) &&
+    bool judged = soundness_judge_grid(soundness, parameters, all, result, error) &&
                   judge_strays(soundness, parameters, &galaxy, result, error);
     pthread_mutex_unlock(&soundness->lock);
     return judged;

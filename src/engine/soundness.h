@@ -16,4 +16,9 @@ void soundness_free(struct soundness *soundness);
 bool soundness_judge(struct soundness *soundness, const union parameters *parameters,
                      struct set_result *result, struct starsift_error *error);
 
+// The same, for one thread alone: only whether the grid normalises the wanted components.
+bool soundness_judge_grid(struct soundness *soundness, const union parameters *parameters,
+                          const bool *wanted, struct set_result *result,
+                          struct starsift_error *error);
+
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/system.h"
 #include "fit/search_checkpoint.h"
+#include "fit/seeding.h"
 #include "fit/thinning.h"
 #include "model/density.h"
 
@@ -48,10 +49,16 @@ static bool prepare_search(struct fit *fit, const struct fit_request *request,
              "onto its bound",
              parameter_name(&workunit->problem.model, clipped).text, search->start.values[clipped]);
 
+    if (!problem_check_coverage(&workunit->problem, &search->start, error))
+        return false;
+
+    bool needs_scouts = request->random_start;
+    for (int k = 0; k < workunit->model.stream_count; k++)
+        needs_scouts |= stream_needs_seed(&search->space, k, &search->start);
     search->scout_count = request->start_count;
-    if (request->start_count == 0 && request->random_start)
+    if (request->start_count == 0 && needs_scouts)
         search->scout_count = fit_full_effort(workunit->model.stream_count);
-    if (request->start_count == 1 && search->uses_start)
+    if (request->start_count == 1 && !needs_scouts)
         search->scout_count = 0;
     fit->result.request = *request;
     fit->result.request.start_count = search->scout_count ? search->scout_count : 1;
@@ -192,22 +199,88 @@ static bool send_scouts(struct fit *fit, struct starsift_error *error)
     return scouted;
 }
 
-// With nothing else to show, a fit that ended at once shows where it would have started.
+static bool refuse_flaw(struct flaw flaw, struct starsift_error *error)
+{
+    return fail(error, STARSIFT_BAD_INPUT, "cannot fit: %s", flaw_text(flaw).text);
+}
+
+static bool fail_early(const struct fit *fit, struct starsift_error *error)
+{
+    return fail(error, STARSIFT_STOPPED, "%s before it had a fit to show%s",
+                fit->result.ending == FIT_STOPPED ? "the search was stopped"
+                                                  : "the time limit ended the search",
+                fit->result.ending == FIT_STOPPED ? "" : "; give it longer");
+}
+
 static bool settle_on_best(struct fit *fit, struct starsift_error *error)
 {
+    const struct search *search = &fit->search;
     struct fit_result *result = &fit->result;
-    const struct climb *best = search_best(&fit->search);
-    if (!best && result->ending == FIT_COMPLETE)
+    const struct climb *best = search_best(search);
+    size_t finished = climbs_finished(search->scouts, search->scout_count) +
+                      climbs_finished(search->finalists, search->finalist_count);
+    if (result->ending != FIT_COMPLETE && (!best || (result->ending != FIT_STOPPED && !finished)))
+        return fail_early(fit, error);
+    if (result->ending == FIT_COMPLETE && !search_has_optimum(search)) {
+        for (size_t i = 0; i < search->finalist_count; i++)
+            if (search->finalists[i].flaw.kind > FLAW_NOT_FINITE)
+                return refuse_flaw(search->finalists[i].flaw, error);
         return fail(error, STARSIFT_BAD_INPUT, "%s",
-                    fit->search.scout_count ? "none of the starts has a finite fitness"
-                                            : "the workunit's own values have no finite fitness to "
-                                              "climb from; try --start random");
-    if (result->ending == FIT_COMPLETE && !search_has_optimum(&fit->search))
-        return fail(error, STARSIFT_BAD_INPUT,
-                    "the best starts have no finite fitness on the workunit's own grid; give it "
-                    "more steps, or the search more starts");
-    result->parameters = best ? best->parameters : search_first_start(&fit->search);
-    uncertainty_init(&result->uncertainty, &fit->search.space, &result->parameters);
+                    best ? "the best starts have no finite fitness on the workunit's own grid; "
+                           "give it more steps, or the search more starts"
+                    : search->scout_count ? "none of the starts has a finite fitness"
+                                          : "the workunit's own values have no finite fitness to "
+                                            "climb from; try --start random");
+    }
+    result->parameters = best->parameters;
+    uncertainty_init(&result->uncertainty, &search->space, &result->parameters);
+    return true;
+}
+
+// Unsound points bar a climb's way, so it may end short of a stream that is thinner than the grid
+// allows. A grid that is so near its limit shows it a little thinner, there or a quarter cell on.
+static bool probe_stream(struct fit *fit, struct engine *engine, int stream, struct flaw *flaw,
+                         struct starsift_error *error)
+{
+    const struct axis *mu = &fit->workunit->problem.areas[0].mu;
+    const struct space *space = &fit->search.space;
+    union parameters probe = fit->result.parameters;
+    int sigma = STREAM_INDEX(stream, sigma);
+    if (space_can_move(space, sigma))
+        probe.values[sigma] = interval_clamp(space->bounds[sigma], 0.9 * probe.values[sigma]);
+    bool wanted[MAX_COMPONENTS] = {false};
+    wanted[1 + stream] = true;
+    for (int shift = 0; shift < 2 && !flaw->kind; shift++) {
+        struct set_result result = {0};
+        if (!engine_integrate(engine, &probe, wanted, result.integrals, error) ||
+            !soundness_judge_grid(fit->search.soundness, &probe, wanted, &result, error))
+            return false;
+        *flaw = result.flaw;
+        probe.streams[stream].mu += (mu->max - mu->min) / mu->steps / 4;
+    }
+    return true;
+}
+
+// A search with streams to spare spends them on chance clumps, which no grid is fine enough for.
+static bool check_room(struct fit *fit, struct engine *engine, struct starsift_error *error)
+{
+    const double fewest_stars = 25;
+    const struct problem *problem = &fit->workunit->problem;
+    struct galaxy galaxy;
+    galaxy_init(&galaxy, &problem->model, &fit->result.parameters);
+    for (int k = 0; search_has_optimum(&fit->search) && k < problem->model.stream_count; k++) {
+        struct flaw flaw = {FLAW_NONE};
+        double stars = galaxy.weights[1 + k] * (double)problem->star_count;
+        if (stars >= 1 && !probe_stream(fit, engine, k, &flaw, error))
+            return false;
+        if (flaw.kind && stars >= fewest_stars)
+            return refuse_flaw(flaw, error);
+        if (flaw.kind)
+            warn(&fit->host->warnings,
+                 "stream %d, of %.0f stars, is as thin as the grid can normalise, and may be "
+                 "thinner; more steps would tell",
+                 k + 1, stars);
+    }
     return true;
 }
 
@@ -239,7 +312,8 @@ static bool refine_on(struct fit *fit, struct engine *engine, struct starsift_er
                                              &fit->host->warnings, error);
     bool worked = workers && workers_run(workers, &tasks, error);
     note_unfinished(fit, search->finalists, search->finalist_count);
-    worked = worked && settle_on_best(fit, error) && find_errors(fit, workers, error);
+    worked = worked && settle_on_best(fit, error) && check_room(fit, engine, error) &&
+             find_errors(fit, workers, error);
     workers_free(workers);
     return worked;
 }
@@ -252,7 +326,9 @@ static bool refine_best(struct fit *fit, struct starsift_error *error)
     struct workload workload = {.climbs = fit->search.finalist_count};
     struct engine *engine =
         engine_create(&fit->workunit->problem, &settings, workload, &fit->host->warnings, error);
-    bool refined = engine && refine_on(fit, engine, error);
+    fit->search.soundness = engine ? soundness_create(engine, error) : NULL;
+    bool refined = fit->search.soundness && refine_on(fit, engine, error);
+    soundness_free(fit->search.soundness);
     engine_free(engine);
     return refined;
 }
@@ -277,7 +353,7 @@ static bool evaluate_in_full(struct fit *fit, struct starsift_error *error)
     if (settings.method == METHOD_GRID)
         host.should_stop = should_stop_run;
     struct run *run = run_create(&fit->workunit->problem, &bundle, &settings, &host, error);
-    bool evaluated = run && run_evaluate(run, error);
+    bool evaluated = run && run_evaluate(run, error) && run_judge(run, error);
     if (evaluated) {
         result->evaluation = results_at(run_results(run), 0);
         result->summary = run_summary(run);
@@ -297,7 +373,9 @@ static bool keep_start_if_better(struct fit *fit, struct starsift_error *error)
         climb_has_result(search->finalists) ? search->finalists->parameters : search->start;
     if (!evaluate_in_full(fit, error))
         return false;
-    if (scouted_evaluation.fitness > result->evaluation.fitness) {
+    if (!flaw_is_of_model(scouted_evaluation.flaw) &&
+        (scouted_evaluation.fitness > result->evaluation.fitness ||
+         flaw_is_of_model(result->evaluation.flaw))) {
         result->parameters = scouted;
         result->evaluation = scouted_evaluation;
     }
@@ -309,9 +387,13 @@ static bool evaluate_best(struct fit *fit, struct starsift_error *error)
 {
     const struct search *search = &fit->search;
     bool may_trail_start = search->uses_start && search->scout_count && !search_has_optimum(search);
-    return (evaluate_in_full(fit, error) ||
-            (error->status == STARSIFT_STOPPED && evaluate_in_full(fit, error))) &&
-           (!may_trail_start || keep_start_if_better(fit, error));
+    if (!(evaluate_in_full(fit, error) ||
+          (error->status == STARSIFT_STOPPED && evaluate_in_full(fit, error))) ||
+        (may_trail_start && !keep_start_if_better(fit, error)))
+        return false;
+    struct flaw flaw = fit->result.evaluation.flaw;
+    return !flaw_is_of_model(flaw) ||
+           (fit->result.ending == FIT_COMPLETE ? refuse_flaw(flaw, error) : fail_early(fit, error));
 }
 
 static void summarise(struct fit *fit)

@@ -13,7 +13,7 @@ enum { MAX_STARTS = 1000000 };
 struct fit_request {
     bool random_start; // ignore the workunit's values of the free parameters
     uint64_t seed;
-    size_t start_count; // 0: one from the workunit's values, or fit_full_effort at random
+    size_t start_count; // 0: one, if the workunit's values are a start; else fit_full_effort
     double time_limit;  // seconds; 0: none
 };
 
@@ -56,7 +56,8 @@ struct fit *fit_create(const struct workunit *workunit, const struct fit_request
 void fit_free(struct fit *fit);
 
 // Call it once. A fit that the host or the time limit stops saves its state and gives the best so
-// far. NULL on failure; otherwise the result belongs to the fit.
+// far, or fails with STARSIFT_STOPPED if it has none. A result's model is sound. NULL on failure;
+// otherwise the result belongs to the fit.
 const struct fit_result *fit_perform(struct fit *fit, struct starsift_error *error);
 
 // The share of the work that is finished; at first, what was found in a checkpoint.

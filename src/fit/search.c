@@ -44,8 +44,12 @@ static union parameters scout_start(const struct search *search, size_t index)
     const struct model *model = &search->space.workunit->model;
     struct random random = scout_random(search, index);
     union parameters start = search->start;
-    if (index == 0 && search->uses_start)
+    if (index == 0 && search->uses_start) {
+        for (int k = 0; k < model->stream_count; k++)
+            if (stream_needs_seed(&search->space, k, &search->start))
+                seed_stream(&search->space, k, &random, &start);
         return start;
+    }
     struct ranking parents = {0};
     if (!is_fresh(search, index))
         parents = climbs_ranked(model, search->scouts, index - search_lag(search));
@@ -68,7 +72,7 @@ bool search_scout(struct search *search, struct worker *worker, size_t index,
         return true;
     climb->parameters = scout_start(search, index);
     struct climb_rules rules = {&search->optimiser, &search->space, scout_least_gain,
-                                SCOUT_PATIENCE};
+                                SCOUT_PATIENCE, NULL};
     return climb_perform(climb, &rules, worker, error);
 }
 
@@ -80,7 +84,7 @@ bool search_refine(struct search *search, struct worker *worker, size_t index,
         return true;
     climb->parameters = search->finalist_starts[index];
     struct climb_rules rules = {&search->optimiser, &search->space, finalist_least_gain,
-                                FINALIST_PATIENCE};
+                                FINALIST_PATIENCE, search->soundness};
     return climb_perform(climb, &rules, worker, error);
 }
 
@@ -134,11 +138,6 @@ bool search_has_optimum(const struct search *search)
 {
     const struct climb *best = search_best(search);
     return is_finalist(search, best) && best->finished;
-}
-
-union parameters search_first_start(const struct search *search)
-{
-    return scout_start(search, 0);
 }
 
 // Finalists converge so well that their fitness alone tells optima apart.

@@ -6,7 +6,7 @@
 #ifndef STARSIFT_FIT_SEARCH_H
 #define STARSIFT_FIT_SEARCH_H
 
-#include "fit/ranking.h"
+#include "fit/climb.h"
 
 enum { MAX_FINALISTS = 8 };
 
@@ -19,6 +19,8 @@ struct search {
     uint64_t seed;
     bool uses_start;        // the workunit's own values are the first scout's and finalist's start
     union parameters start; // within bounds
+
+    struct soundness *soundness; // for the finalists
 
     size_t scout_count;
     struct climb *scouts;
@@ -44,8 +46,6 @@ const struct climb *search_best(const struct search *search);
 
 // Whether the best is a finalist that has finished its climb.
 bool search_has_optimum(const struct search *search);
-
-union parameters search_first_start(const struct search *search);
 
 struct search_tally {
     size_t starts, starts_at_best;

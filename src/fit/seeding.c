@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/coordinates.h"
+#include "model/density.h"
 
 static double draw(const struct space *space, int index, bool is_newcomer, struct random *random)
 {
@@ -37,6 +37,28 @@ void seed_stream(const struct space *space, int stream, struct random *random,
                  union parameters *parameters)
 {
     seed_range(space, stream_index(stream), stream_index(stream + 1), true, random, parameters);
+}
+
+static bool streams_coincide(const struct stream *a, const struct stream *b)
+{
+    double slack = 0.05 * a->sigma; // kpc
+    struct vector gap =
+        vector_step(vector_scaled(a->towards, a->distance), -b->distance, b->towards);
+    return vector_length(gap) <= slack && fabs(a->sigma - b->sigma) <= slack &&
+           vector_length(vector_cross(stream_axis(a), stream_axis(b))) < 0.05;
+}
+
+bool stream_needs_seed(const struct space *space, int stream, const union parameters *parameters)
+{
+    const struct problem *problem = &space->workunit->problem;
+    struct galaxy galaxy;
+    galaxy_init(&galaxy, &problem->model, parameters);
+    bool is_stuck = galaxy.weights[1 + stream] * (double)problem->star_count < 1 &&
+                    space_can_move(space, STREAM_INDEX(stream, epsilon));
+    for (int other = 0; other < stream; other++)
+        is_stuck |= streams_coincide(&galaxy.streams[stream], &galaxy.streams[other]);
+    return is_stuck && (space_can_move(space, STREAM_INDEX(stream, mu)) ||
+                        space_can_move(space, STREAM_INDEX(stream, r)));
 }
 
 bool seed_recentred(const struct space *space, int stream, union parameters *parameters)

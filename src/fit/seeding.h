@@ -12,6 +12,10 @@ void seed_all(const struct space *space, struct random *random, union parameters
 void seed_stream(const struct space *space, int stream, struct random *random,
                  union parameters *parameters);
 
+// Whether a climb could not find this stream's place: it has less than a star, or lies just where
+// an earlier one does, and is free to move.
+bool stream_needs_seed(const struct space *space, int stream, const union parameters *parameters);
+
 // A wide stream that runs nearly along the stripe's plane hardly changes as its centre, where it
 // crosses that plane, slides along it. So a climb may drift to the far bound of r and stick there.
 // This slides such a centre back to the middle of the stripe; false if it is not on that bound.

@@ -20,20 +20,21 @@ static bool stream_is_empty(const struct workunit *workunit, const union paramet
     return galaxy.weights[1 + stream] * (double)workunit->star_count < least_stars;
 }
 
-static enum standing standing_of(const struct space *space, const union parameters *best, int index)
+static enum parameter_status status_of(const struct space *space, const union parameters *best,
+                                       int index)
 {
     int stream = component_of_index(index) - 1;
     if (!space_has_effect(space, index))
-        return STANDING_NO_EFFECT;
+        return PARAMETER_NO_EFFECT;
     if (!space_can_move(space, index))
-        return STANDING_FIXED;
+        return PARAMETER_FIXED;
     if (!space->wraps[index] && best->values[index] <= space->bounds[index].low)
-        return STANDING_LOWER_BOUND;
+        return PARAMETER_LOWER_BOUND;
     if (!space->wraps[index] && best->values[index] >= space->bounds[index].high)
-        return STANDING_UPPER_BOUND;
+        return PARAMETER_UPPER_BOUND;
     if (stream >= 0 && stream_is_empty(space->workunit, best, stream))
-        return STANDING_NO_EFFECT;
-    return space_jumps_along(space, index) ? STANDING_JUMPS : STANDING_INSIDE;
+        return PARAMETER_NO_EFFECT;
+    return space_jumps_along(space, index) ? PARAMETER_JUMPS : PARAMETER_INSIDE;
 }
 
 void uncertainty_init(struct uncertainty *uncertainty, const struct space *space,
@@ -44,7 +45,7 @@ void uncertainty_init(struct uncertainty *uncertainty, const struct space *space
     uncertainty->best = *best;
     uncertainty->hessian = HESSIAN_SKIPPED;
     for (int i = 0; i < workunit->free_count; i++) {
-        uncertainty->standings[i] = standing_of(space, best, workunit->free_index[i]);
+        uncertainty->statuses[i] = status_of(space, best, workunit->free_index[i]);
         uncertainty->errors[i] = NAN;
         for (int j = 0; j < workunit->free_count; j++)
             uncertainty->covariance[i][j] = NAN;
@@ -55,7 +56,7 @@ bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker,
                          struct starsift_error *error)
 {
     const struct workunit *workunit = uncertainty->space->workunit;
-    if (uncertainty->standings[row] != STANDING_INSIDE)
+    if (uncertainty->statuses[row] != PARAMETER_INSIDE)
         return true;
     int index = workunit->free_index[row];
     struct scale scale = parameter_scale(&workunit->model, &uncertainty->best, index);
@@ -130,7 +131,7 @@ void uncertainty_conclude(struct uncertainty *uncertainty)
 {
     struct minor inside = {.matrix = uncertainty->curvature};
     for (int i = 0; i < uncertainty->space->workunit->free_count; i++)
-        if (uncertainty->standings[i] == STANDING_INSIDE)
+        if (uncertainty->statuses[i] == PARAMETER_INSIDE)
             inside.at[inside.count++] = i;
     uncertainty->evaluations = 2 * (size_t)inside.count;
 

@@ -6,13 +6,13 @@
 #include "fit/workers.h"
 
 // Only a parameter that is inside has an error, which takes all the others as fixed.
-enum standing {
-    STANDING_INSIDE,
-    STANDING_LOWER_BOUND,
-    STANDING_UPPER_BOUND,
-    STANDING_FIXED,     // its min is its max
-    STANDING_NO_EFFECT, // the model ignores it, or its stream has no stars
-    STANDING_JUMPS,     // the fitness has no curvature along it
+enum parameter_status {
+    PARAMETER_INSIDE,
+    PARAMETER_LOWER_BOUND,
+    PARAMETER_UPPER_BOUND,
+    PARAMETER_FIXED,     // its min is its max
+    PARAMETER_NO_EFFECT, // the model ignores it, or its stream has no stars
+    PARAMETER_JUMPS,     // the fitness has no curvature along it
 };
 
 enum hessian {
@@ -25,7 +25,7 @@ enum hessian {
 struct uncertainty {
     const struct space *space;
     union parameters best;
-    enum standing standings[MAX_PARAMETERS];
+    enum parameter_status statuses[MAX_PARAMETERS];
 
     enum hessian hessian;
     int weakest; // if it is indefinite: a parameter in a direction that is flat or curves upwards
@@ -38,7 +38,7 @@ struct uncertainty {
     double errors[MAX_PARAMETERS];                     // likewise
 };
 
-// Finds the standings, and leaves every error undefined.
+// Finds the statuses, and leaves every error undefined.
 void uncertainty_init(struct uncertainty *uncertainty, const struct space *space,
                       const union parameters *best);
 

@@ -21,12 +21,12 @@ static void print_search(FILE *stream, const struct fit_result *fit)
 static void print_parameters(FILE *stream, const struct fit_result *fit)
 {
     static const char *const remarks[] = {
-        [STANDING_INSIDE] = "",
-        [STANDING_LOWER_BOUND] = "  on its lower bound",
-        [STANDING_UPPER_BOUND] = "  on its upper bound",
-        [STANDING_FIXED] = "  fixed by its bounds",
-        [STANDING_NO_EFFECT] = "  has no effect",
-        [STANDING_JUMPS] = "  the fitness jumps along it",
+        [PARAMETER_INSIDE] = "",
+        [PARAMETER_LOWER_BOUND] = "  on its lower bound",
+        [PARAMETER_UPPER_BOUND] = "  on its upper bound",
+        [PARAMETER_FIXED] = "  fixed by its bounds",
+        [PARAMETER_NO_EFFECT] = "  has no effect",
+        [PARAMETER_JUMPS] = "  the fitness jumps along it",
     };
     fprintf(stream, "\n%-22s %14s %10s\n", "parameter", "value", "error");
     for (int i = 0; i < fit->workunit->free_count; i++) {
@@ -36,7 +36,7 @@ static void print_parameters(FILE *stream, const struct fit_result *fit)
                 parameter_name(&fit->workunit->problem.model, index).text,
                 number_rounded(fit->parameters.values[index], 7).text,
                 isnan(error) ? "-" : number_rounded(error, 3).text,
-                remarks[fit->uncertainty.standings[i]]);
+                remarks[fit->uncertainty.statuses[i]]);
     }
 }
 
@@ -58,7 +58,7 @@ static void print_components(FILE *stream, const struct fit_result *fit)
 static bool has_parameter_without_error(const struct fit_result *fit)
 {
     for (int i = 0; i < fit->workunit->free_count; i++)
-        if (isnan(fit->uncertainty.errors[i]) && fit->uncertainty.standings[i] != STANDING_FIXED)
+        if (isnan(fit->uncertainty.errors[i]) && fit->uncertainty.statuses[i] != PARAMETER_FIXED)
             return true;
     return false;
 }
@@ -103,7 +103,11 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
 void report_fit_table(FILE *stream, const struct fit_result *fit)
 {
     describe_model(stream, &fit->workunit->model);
-    fprintf(stream, "Stars:   %zu\n", fit->workunit->star_count);
+    const struct problem *problem = &fit->workunit->problem;
+    fprintf(stream, "Stars:   %zu", problem->star_count);
+    if (problem->stars_left_out)
+        fprintf(stream, ", and %zu left out as outside the area", problem->stars_left_out);
+    fputc('\n', stream);
     print_search(stream, fit);
     fprintf(stream, "Fitness: %s\n", number_fixed(fit->evaluation.fitness, 12).text);
     fprintf(stream, "BIC:     %s\n", number_fixed(fit->bic, 2).text);
@@ -114,10 +118,10 @@ void report_fit_table(FILE *stream, const struct fit_result *fit)
 
 static void add_parameters(struct json *json, const struct fit_result *fit)
 {
-    static const char *const standings[] = {
-        [STANDING_INSIDE] = "inside",           [STANDING_LOWER_BOUND] = "lower_bound",
-        [STANDING_UPPER_BOUND] = "upper_bound", [STANDING_FIXED] = "fixed",
-        [STANDING_NO_EFFECT] = "no_effect",     [STANDING_JUMPS] = "not_smooth",
+    static const char *const statuses[] = {
+        [PARAMETER_INSIDE] = "inside",           [PARAMETER_LOWER_BOUND] = "lower_bound",
+        [PARAMETER_UPPER_BOUND] = "upper_bound", [PARAMETER_FIXED] = "fixed",
+        [PARAMETER_NO_EFFECT] = "no_effect",     [PARAMETER_JUMPS] = "not_smooth",
     };
     const struct workunit *workunit = fit->workunit;
     double set[MAX_PARAMETERS];
@@ -132,7 +136,7 @@ static void add_parameters(struct json *json, const struct fit_result *fit)
     json_end_array(json);
     json_begin_array(json, "parameter_status");
     for (int i = 0; i < workunit->free_count; i++)
-        json_string(json, NULL, standings[fit->uncertainty.standings[i]]);
+        json_string(json, NULL, statuses[fit->uncertainty.statuses[i]]);
     json_end_array(json);
 }
 
@@ -173,9 +177,11 @@ void report_fit_json(FILE *stream, const struct fit_result *fit, const struct wa
     struct json json = {.stream = stream};
     json_begin_object(&json, NULL);
     json_number(&json, "search_likelihood", fit->evaluation.fitness);
+    json_bool(&json, "sound", !fit->evaluation.flaw.kind);
     add_parameters(&json, fit);
     add_covariance(&json, fit);
     json_integer(&json, "stars", (int64_t)fit->workunit->star_count);
+    json_integer(&json, "stars_left_out", (int64_t)fit->workunit->problem.stars_left_out);
     json_number(&json, "background_stars", fit->stars[0]);
     json_numbers(&json, "stream_stars", fit->stars + 1, model->stream_count);
     json_number(&json, "log_likelihood", fit->log_likelihood);

@@ -20,7 +20,7 @@ static void subject_open(struct subject *subject, struct scratch *scratch)
     struct starsift_error error;
     assert_true(space_init(&subject->search.space, workunit, NULL, &error));
     subject->search.start = workunit->start;
-    subject->scout = (struct climb){workunit->start, -2.8, 100, true};
+    subject->scout = (struct climb){workunit->start, -2.8, 100, .finished = true};
 }
 
 static void a_stop_while_the_start_climbs_keeps_what_scouts_found(void **state)
@@ -30,9 +30,9 @@ static void a_stop_while_the_start_climbs_keeps_what_scouts_found(void **state)
     struct search *search = &subject.search;
     search->uses_start = true;
     search_choose_finalists(search);
-    search->finalists[0] = (struct climb){search->start, -2.9, 1, false};
+    search->finalists[0] = (struct climb){search->start, -2.9, 1, .finished = false};
     assert_ptr_equal(search_best(search), &subject.scout);
-    search->finalists[1] = (struct climb){search->start, -2.85, 1, false};
+    search->finalists[1] = (struct climb){search->start, -2.85, 1, .finished = false};
     assert_ptr_equal(search_best(search), &search->finalists[1]);
     workunit_free(&subject.loaded.workunit);
 }

@@ -32,7 +32,7 @@ static void subject_open(struct subject *subject, struct scratch *scratch, uint6
 
 static void finish(struct climb *climb, const struct search *search, int number)
 {
-    *climb = (struct climb){search->start, -3 + number / 65536.0, 100 + number, true};
+    *climb = (struct climb){search->start, -3 + number / 65536.0, 100 + number, .finished = true};
     climb->parameters.streams[0].mu = 150.125 + number;
 }
 
