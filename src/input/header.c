@@ -32,88 +32,89 @@ bool table_split_under(struct table *table, const struct header_line *header, st
     return table_split_into(table, row, count);
 }
 
-static void shift_spans(struct span *spans, int count, int shift)
-{
-    int from = (shift < 0), to = (shift > 0);
-    memmove(spans + to, spans + from, (size_t)(count - from) * sizeof *spans);
-    if (shift > 0)
-        spans[0] = span_of("");
-}
-
-static void assign_roles(struct table *table)
-{
-    table->column_count = table->header.count;
-    for (int i = 0; i < table->header.count; i++)
-        table->roles[i] = table->kind->role_of(table->kind->context, table->header.items[i]);
-}
-
 // Drops the header's first column (-1), or puts a nameless one before it (1).
 static void shift_header(struct table *table, int shift)
 {
-    shift_spans(table->header.items, table->header.count, shift);
-    shift_spans(table->units, table->header.count, shift);
-    table->header.count += shift;
-    assign_roles(table);
+    int from = (shift < 0), to = (shift > 0);
+    struct span *names = table->header.items;
+    size_t moved = (size_t)(table->header.count - from);
+    memmove(names + to, names + from, moved * sizeof *names);
+    memmove(table->units + to, table->units + from, moved * sizeof *table->units);
+    memmove(table->roles + to, table->roles + from, moved * sizeof *table->roles);
+    if (shift > 0) {
+        names[0] = table->units[0] = span_of("");
+        table->roles[0] = NO_COLUMN;
+    }
+    table->column_count = table->header.count += shift;
 }
 
-static void take_names(struct table *table, const struct header_line *header)
+static int characters_in(struct span text)
 {
-    table_split_names(&table->header, header->names, header->separator);
-    assign_roles(table);
+    int count = 0;
+    for (; text.start < text.end; text.start++)
+        count += (*text.start & 0xc0) != 0x80; // not the tail of one in UTF-8
+    return count;
 }
 
-static int known_count(const struct table *table)
+// The one word that ends within reach, with no separator attached; otherwise empty.
+static struct span aligned_cell(struct span row, struct reach reach)
 {
-    int known = 0;
-    for (int i = 0; i < table->header.count; i++)
+    struct span cell = span_of("");
+    for (int position = 0; !span_is_empty(row) && position <= reach.last; position++) {
+        struct span word = {row.start, span_find(row, ' ')};
+        position += characters_in(word);
+        row.start = word.end + (word.end < row.end);
+        if (span_is_empty(word) || position <= reach.after || position > reach.last)
+            continue;
+        if (!span_is_empty(cell) || strchr(",;|", word.end[-1]))
+            return span_of("");
+        cell = word;
+    }
+    return cell;
+}
+
+// Whether the known names have cells under them: ending where they end, or between their bars. One
+// that is part of a longer name, as in "log g", then loses its role, if enough others remain.
+static bool lines_up(struct table *table, struct span line, struct span row)
+{
+    const int enough_known = 3;
+    const struct span *names = table->header.items;
+    bool has_bars = *line.start == '|', is_continued = false;
+    int roles[MAX_COLUMNS + 1], count = table->header.count, known = 0, kept = 0;
+    for (int i = 0, last = 0; i < count; i++) {
+        int previous = last;
+        if (!span_is_empty(names[i])) {
+            const char *end =
+                has_bars ? span_find((struct span){names[i].end, line.end}, '|') : names[i].end;
+            last += characters_in((struct span){line.start, end});
+            line.start = end;
+        }
+        table->reaches[i] = (struct reach){has_bars ? previous : MAX(previous, last - 1), last};
+        bool has_cell = !span_is_empty(aligned_cell(row, table->reaches[i])),
+             is_part = is_continued;
+        is_continued =
+            !has_bars && !has_cell && i + 1 < count && names[i + 1].start == names[i].end + 1;
+        roles[i] = is_part || is_continued ? NO_COLUMN : table->roles[i];
+        if (roles[i] != NO_COLUMN && !has_cell)
+            return false;
         known += table->roles[i] != NO_COLUMN;
-    return known;
-}
-
-// Whether two or more names are known, and each has a cell right under it.
-static bool lines_up(struct table *table, const struct header_line *header, struct span row)
-{
-    alignment_measure(&table->alignment, &table->header, header->names);
-    alignment_cut(&table->alignment, row, &table->row);
-    for (int i = 0; i < table->header.count; i++)
-        if (table->roles[i] != NO_COLUMN && !alignment_cell_is_whole(table->row.items[i]))
-            return false;
-    return known_count(table) >= 2;
-}
-
-// Whether counting the row's words finds the same cells.
-static bool words_are_in_line(struct table *table, const struct header_line *header,
-                              struct span row)
-{
-    struct fields aligned;
-    alignment_cut(&table->alignment, row, &aligned);
-    if (!table_split_under(table, header, row, table->header.count))
+        kept += roles[i] != NO_COLUMN;
+    }
+    if (kept < 2 || kept < MIN(known, enough_known))
         return false;
-    for (int i = 0; i < table->header.count; i++)
-        if (table->roles[i] != NO_COLUMN && aligned.items[i].start != table->row.items[i].start)
-            return false;
+    memcpy(table->roles, roles, (size_t)count * sizeof *roles);
     return true;
 }
 
-// Joins names such as "log g", and says whether the row then lines up. It could do so by chance if
-// the names are not padded, or if joining leaves too few that are known.
-static bool take_aligned_names(struct table *table, const struct header_line *header,
-                               struct span row)
+bool table_cut_aligned(struct table *table, struct span row, const int *columns, int count)
 {
-    const int enough_known = 3;
-    if (header->separator != ' ' || !span_has_text(header->names, "  ") ||
-        span_has(header->names, '\t'))
-        return false;
-    int known_apart = known_count(table);
-    bool holds_apart = lines_up(table, header, row) && words_are_in_line(table, header, row);
-    alignment_join_names(&table->header, header->names, row);
-    assign_roles(table);
-    int known = known_count(table);
-    bool holds = known >= MIN(known_apart, enough_known) && lines_up(table, header, row);
-    if (holds && (!holds_apart || known != known_apart))
-        return true;
-    take_names(table, header);
-    return holds_apart;
+    for (int i = 0; i < table->column_count; i++)
+        if (table->roles[i] != NO_COLUMN || table->kind->numbered_column)
+            table->row.items[i] = aligned_cell(row, table->reaches[i]);
+    for (int i = 0; i < count; i++)
+        if (span_is_empty(table->row.items[columns[i]]))
+            return false;
+    return true;
 }
 
 // Two tabs between names are padding, unless the row has a spreadsheet's blank column there too.
@@ -145,6 +146,10 @@ static enum row_index find_index(struct table *table, const struct header_line *
         if (table_line_is_empty(row) || line_is_comment(row) ||
             !table_split_under(table, header, row, count + 1))
             continue;
+        fields_split(&table->row, row, table->separator);
+        if (table->separator == '\t' && table->row.cell_count == count)
+            return INDEX_ABSENT; // it has a cell with a space
+        (void)table_split_under(table, header, row, count + 1);
         if (!is_quoted && !span_has_only(table->row.items[0], DIGITS))
             return INDEX_ABSENT;
         for (int column = 0; column < count; column++)
@@ -164,20 +169,26 @@ bool table_take_header(struct table *table, struct header_line header, struct sp
                               !span_has_text(header.names, "  ");
     if (header.separator == ' ' && has_tabs && has_blank_columns(table, header.names, row))
         header.separator = '\t';
-    take_names(table, &header);
-    bool may_line_up = !header.is_comment && take_aligned_names(table, &header, row);
+    table_split_names(&table->header, header.names, header.separator);
+    table->column_count = table->header.count;
+    for (int i = 0; i < table->header.count; i++)
+        table->roles[i] = table->kind->role_of(table->kind->context, table->header.items[i]);
     if (!table_take_units(table, header.separator, error))
         return false;
-    if (*header.names.start == '|' && !span_has(row, '|')) { // IPAC has bars in its header alone
+    bool is_ipac = *header.names.start == '|' && !span_has(row, '|'); // bars in the header alone
+    if (is_ipac)
         shift_header(table, -1);
-        may_line_up = !header.is_comment;
-    }
     enum row_index index = find_index(table, &header, row);
     if (index == INDEX_PRESENT)
         shift_header(table, 1);
-    (void)table_split_under(table, &header, row, table->header.count); // to set the separator
-    table->is_aligned = may_line_up && !span_has(row, '\t') && lines_up(table, &header, row);
-    table->words_mislead = table->is_aligned && !words_are_in_line(table, &header, row);
+    bool has_all_words = table_split_under(table, &header, row, table->header.count);
+    table->is_aligned = !header.is_comment && !has_tabs && !span_has(row, '\t') &&
+                        (is_ipac || (header.separator == ' ' && !table->is_single_spaced)) &&
+                        lines_up(table, header.names, row);
+    for (int i = 0; table->is_aligned && i < table->header.count; i++)
+        table->words_mislead |= !has_all_words || (table->roles[i] != NO_COLUMN &&
+                                                   aligned_cell(row, table->reaches[i]).start !=
+                                                       table->row.items[i].start);
     if (index == INDEX_PRESENT && !table->is_aligned)
         warn_at(table->warnings, header.place,
                 "the rows have one more cell, so their first is taken for an index");

@@ -3,9 +3,7 @@
 #ifndef STARSIFT_INPUT_READERS_H
 #define STARSIFT_INPUT_READERS_H
 
-#include "input/text.h"
 #include "input/workunit.h"
-#include "model/model.h"
 
 enum {
     MAX_LONGITUDE = 720, // degrees either way; southern stripes run past 360
@@ -22,13 +20,8 @@ bool check_whole(double value, const char *name, int min, int max, struct place 
 bool check_axis(const double values[3], enum area_axis kind, const char *name, struct place place,
                 struct area *area, struct starsift_error *error);
 
-// Whether the background's epsilon means anything in this model.
-bool epsilon_is_valid(enum model_variant variant, double epsilon);
 bool check_epsilon(const struct workunit *workunit, const char *name, struct place place,
                    struct starsift_error *error);
-
-bool check_grid_size(const struct workunit *workunit, struct place place,
-                     struct starsift_error *error);
 
 struct entry { // a line `key[count]: v1, v2, ...` of a text parameter file or a search file
     int count;
@@ -77,7 +70,6 @@ bool sets_from_search(struct workunit *workunit, const struct search_set *set,
 bool sets_from_file(struct workunit *workunit, const char *path, struct span bytes,
                     const struct warnings *warnings, struct starsift_error *error);
 
-// Fills the workunit's stars. The workunit owns them, even after a failure.
 bool stars_read(struct workunit *workunit, const struct workunit_source *source,
                 const struct warnings *warnings, struct starsift_error *error);
 

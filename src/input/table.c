@@ -157,19 +157,10 @@ static bool read_cell(struct table *table, int column, double *value, struct sta
     return true;
 }
 
-static bool cut_by_alignment(struct table *table, struct span line, const int *columns, int count)
-{
-    alignment_cut(&table->alignment, line, &table->row);
-    for (int i = 0; i < count; i++)
-        if (!alignment_cell_is_whole(table->row.items[columns[i]]))
-            return false;
-    return true;
-}
-
 static bool cut_row(struct table *table, struct span line, const int *columns, int count,
                     struct starsift_error *error)
 {
-    if (table->is_aligned && cut_by_alignment(table, line, columns, count))
+    if (table->is_aligned && table_cut_aligned(table, line, columns, count))
         return true;
     if (table->words_mislead)
         return fail_at(error, table->text.place,

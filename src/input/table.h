@@ -4,7 +4,7 @@
 
 #include "input/text.h"
 
-// fields.c cuts one line into its fields, by separators or by alignment.
+// fields.c cuts one line into its fields.
 
 enum { MAX_COLUMNS = 1024 };
 
@@ -54,22 +54,6 @@ struct reach {
     int after, last;
 };
 
-struct alignment {
-    int count;
-    struct reach reaches[MAX_COLUMNS + 1];
-};
-
-// Makes one name of words such as "log g", if only the last has a cell of the row under it.
-void alignment_join_names(struct fields *names, struct span header, struct span row);
-
-// A cell ends where its name ends, or anywhere between its bars if the header starts with one.
-void alignment_measure(struct alignment *alignment, const struct fields *names, struct span header);
-
-void alignment_cut(const struct alignment *alignment, struct span row, struct fields *cells);
-
-// Whether a cell so cut is one word with no separator attached, as a number would be.
-bool alignment_cell_is_whole(struct span cell);
-
 enum { MAX_TABLE_BYTES = 1 << 30, MAX_ROW_BYTES = 1 << 20, NO_COLUMN = -1 };
 
 // What a reader knows about its kind of table.
@@ -111,7 +95,7 @@ struct table {
     bool skips_first_cell; // without a header: an index, or the nothing before a bar
     bool is_aligned;       // cells stand under their names
     bool words_mislead;    // and counting words would find others
-    struct alignment alignment;
+    struct reach reaches[MAX_COLUMNS + 1];
 
     char point; // the decimal mark; 0 until a number has shown it
     bool has_warned_of_row;
@@ -168,6 +152,7 @@ bool table_split_under(struct table *table, const struct header_line *header, st
 void table_split_names(struct fields *names, struct span line, char separator);
 bool table_take_header(struct table *table, struct header_line header, struct span first_row,
                        struct starsift_error *error);
+bool table_cut_aligned(struct table *table, struct span row, const int *columns, int count);
 bool table_take_units(struct table *table, char separator, struct starsift_error *error);
 bool table_check_length(const struct table *table, struct span row, struct starsift_error *error);
 bool table_line_is_empty(struct span line);

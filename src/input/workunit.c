@@ -51,27 +51,14 @@ bool check_axis(const double values[3], enum area_axis kind, const char *name, s
     return check_whole(values[2], steps_name, 1, MAX_STEPS, place, &axes[kind]->steps, error);
 }
 
-bool epsilon_is_valid(enum model_variant variant, double epsilon)
-{
-    return variant == MODEL_CLASSIC || (epsilon >= 0 && epsilon <= 1);
-}
-
 bool check_epsilon(const struct workunit *workunit, const char *name, struct place place,
                    struct starsift_error *error)
 {
     double epsilon = workunit->start.background.epsilon;
-    return epsilon_is_valid(workunit->model.variant, epsilon) ||
+    return workunit->problem.model.variant == MODEL_CLASSIC || (epsilon >= 0 && epsilon <= 1) ||
            fail_at(error, place,
                    "%s is %.15g; in the thick-disk model it is the halo's share, from 0 to 1", name,
                    epsilon);
-}
-
-bool check_grid_size(const struct workunit *workunit, struct place place,
-                     struct starsift_error *error)
-{
-    double cells = (double)workunit_cell_count(workunit);
-    return cells <= max_cells ||
-           fail_at(error, place, "the grids have %.3g cells; the limit is %.0e", cells, max_cells);
 }
 
 static bool make_request(struct parameter_request *request, const struct workunit_source *source,
@@ -125,7 +112,10 @@ static bool load_parameters(struct workunit *workunit, const struct workunit_sou
     bool read = is_lua(text) ? lua_parameters_read(workunit, &text, request, took_values, error)
                              : text_parameters_read(workunit, &text, request, error);
     text_free(&text);
-    return read && check_grid_size(workunit, (struct place){path, 0}, error);
+    double cells = (double)workunit_cell_count(workunit);
+    return read && (cells <= max_cells ||
+                    fail_at(error, (struct place){path, 0},
+                            "the grids have %.3g cells; the limit is %.0e", cells, max_cells));
 }
 
 // The problem knows nothing of files, so what it says gets their name here.

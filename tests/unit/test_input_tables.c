@@ -86,6 +86,10 @@ static void empty_cells_and_spaces_in_other_columns_shift_nothing(void **state)
         "x,b,l,r,z\n0,1,33.75,214.5,22.125,\n1,1,-33.5,214.25,7,1\n",
         "    l     b      r feh\n214.5 33.75 22.125 1\n214.25 -33.5 7 1\n",
         "    l     b  r feh\n214.5 33.75 22.125 1\n214.25 -33.5 7 1\n",
+        "id\tname\tb\tl\tr\tz\n1\ta b\t33.75\t214.5\t22.125\t1\n2\tc d\t-33.5\t214.25\t7\t1\n",
+        ("       b       l    dist  r err\n"
+         "0  33.75  214.50  22.125    4.5\n"
+         "1 -33.50  214.25   7.000    NaN\n"),
         "type name   l     b      r\nF5 HD 214.500 33.75 22.125\nF5 longer 214.25 -33.5 7\n",
         ",0,1,2\n0,214.5,33.75,22.125\n1,214.25,-33.5,7\n",
         "| 214.5 | 33.75 | 22.125 |\n| 214.25 | -33.5 | 7 |\n",
