@@ -359,7 +359,13 @@ static bool find_layout(const struct table *table, struct layout *layout, const 
         if (columns[i].index == columns[(i + 1) % 3].index)
             return fail_at(error, table_next_place(table), "--columns names column %d twice",
                            columns[i].index + 1);
-    if (!layout->is_chosen && columns[2].role == ROLE_G)
+    static const char *const extinctions[] = {"extinctiong", "extg", "ag", "ebv", NULL};
+    bool may_be_reddened = !layout->is_chosen && columns[2].role == ROLE_G;
+    if (may_be_reddened && fields_count_words(&table->header, extinctions) > 0)
+        return fail_at(error, table->header_place,
+                       "the table gives the extinction, so g may still include it; add a column g0 "
+                       "without it, or name g with --columns");
+    if (may_be_reddened)
         warn_at(table->warnings, (struct place){table->text.place.path, 0},
                 "distances come from column %.*s, taken as a dereddened g magnitude",
                 QUOTED(table->header.items[columns[2].index]));

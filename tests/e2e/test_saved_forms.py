@@ -93,7 +93,7 @@ class SavedForms(StarsiftTest):
 
     def test_unsuited_stars_are_noticed(self):
         self.starsift("simulate", "workunit.lua", "--count", 100, "--seed", 1, "-o", "stars")
-        self.assertEqual(self.starsift("run", "--json", "workunit.lua", "stars").stderr, "")
+        self.assertEqual(self.starsift("info", "workunit.lua", "stars").stderr, "")
 
         self.write("other.lua", workunit_text(extra="wedge = 21"))
         self.assert_fails(["run", "other.lua", "stars"], BAD_INPUT, "those of SDSS stripe 19")

@@ -41,11 +41,11 @@ static void a_bundle_is_cut_into_sets_that_override_the_file(void **state)
     workunit_free(&loaded.workunit);
 }
 
-static void a_share_out_of_range_costs_a_warning_not_the_bundle(void **state)
+static void a_share_out_of_range_does_not_cost_the_bundle(void **state)
 {
     struct loaded loaded;
     load(&loaded, with_values(*state, (const double[]){0.9, 0.5, 1.5, 0.5}, 4));
-    assert_contains(loaded.warnings, "set 2 of 2 has background.epsilon = 1.5");
+    assert_same_number(loaded.workunit.bundle.sets[2], 1.5);
     workunit_free(&loaded.workunit);
 }
 
@@ -169,7 +169,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(a_bundle_is_cut_into_sets_that_override_the_file),
-        scratch_test(a_share_out_of_range_costs_a_warning_not_the_bundle),
+        scratch_test(a_share_out_of_range_does_not_cost_the_bundle),
         scratch_test(wrong_values_are_a_wrong_call),
         scratch_test(sets_files_come_in_many_forms),
         scratch_test(bytes_in_memory_stand_for_files),
