@@ -28,16 +28,9 @@ struct cuda_gpu {
 
 static double components_work(const struct component *components, int count, int depth)
 {
-    static const double work[] = {[PROFILE_STREAM] = 1,
-                                  [PROFILE_HERNQUIST] = 2,
-                                  [PROFILE_GENERAL] = 12,
-                                  [PROFILE_BROKEN] = 7,
-                                  [PROFILE_DISK] = 2};
     double total = 0;
-    for (const struct component *c = components; c < components + count; c++) {
-        bool has_disk = c->profile != PROFILE_STREAM && c->halo.has_disk;
-        total += work[c->profile] + (has_disk ? work[PROFILE_DISK] : 0);
-    }
+    for (int k = 0; k < count; k++)
+        total += components[k].cost;
     return depth > 1 ? GRADIENT_WORK * total : total;
 }
 

@@ -2,7 +2,7 @@
 #ifndef STARSIFT_CUDA_STAR_KERNEL_CUH
 #define STARSIFT_CUDA_STAR_KERNEL_CUH
 
-#include "cuda/integrand.cuh"
+#include "cuda/job_kernel.cuh"
 
 // One block under one set.
 struct star_unit {
@@ -16,92 +16,77 @@ struct star_unit {
 };
 
 // Component k's moments for each of a lane's stars, but for the star's scale.
-DEVICE void star_moments(bool deep, const struct star_unit *unit, int k,
-                         double (*moments)[MOMENT_COUNT])
+DEVICE void star_moments(bool deep, const struct star_unit *unit, int k, wide *moments)
 {
     const struct star_block *block = unit->block;
     const struct component *component = &unit->components[k];
-    struct vector rays[LANE_RAYS];
-    struct nodes nodes = {};
-    EACH_RAY (i) {
-        rays[i] = {block->x[lane_slot(i)], block->y[lane_slot(i)], block->z[lane_slot(i)]};
-        nodes.sharpness[i] = block->sharpness[lane_slot(i)];
-    }
+    struct rays rays = {wide_load(block->x), wide_load(block->y), wide_load(block->z)};
+    real sharpness = wide_load(block->sharpness);
 #pragma unroll 1
     for (int s = 0; s < SIGHT_SIDE_COUNT; s++) {
         const struct sight_side *side = &unit->rules->sides[s];
-        nodes.points = (const struct node *)side->nodes;
-        nodes.count = side->all.count;
-        nodes.spreads = side->spreads;
+        struct nodes nodes = {(const struct point *)side->nodes, side->all.count, side->spreads,
+                              sharpness};
         if (side->shaded)
-            add_component(true, deep, component, rays, &nodes, moments);
+            add_component(true, deep, moments, component, rays, &nodes);
         else if (nodes.count > 0)
-            add_component(false, deep, component, rays, &nodes, moments);
+            add_component(false, deep, moments, component, rays, &nodes);
     }
-    if (k > 0)
-        return;
-    EACH_RAY (i) {
-        int slot = lane_slot(i);
-        add_disk_moments(component, block->disk[slot], moments[i]);
-        if (unit->aux)
-            moments[i][MOMENT_VALUE] += unit->mixture->aux_a * unit->aux->of_g2[slot] +
-                                        unit->mixture->aux_b * unit->aux->of_g[slot] +
-                                        unit->mixture->aux_c * unit->aux->of_1[slot];
-    }
+    if (k == 0)
+        disk_moments(moments, &component->halo, wide_load(block->disk));
+    if (k == 0 && unit->aux)
+        moments[MOMENT_VALUE] += unit->mixture->aux_a * wide_load(unit->aux->of_g2) +
+                                 unit->mixture->aux_b * wide_load(unit->aux->of_g) +
+                                 unit->mixture->aux_c * wide_load(unit->aux->of_1);
 }
 
-// Leaves each star's total in `totals`.
-DEVICE void sum_logarithms(const struct star_unit *unit, double *totals, double *sums)
+// Zero for the copies that fill up the last block.
+DEVICE wide of_stars(const struct star_unit *unit, wide x)
+{
+    FOR_RAYS(wide, lane_slot(i) < unit->star_count ? x.of[i] : 0);
+}
+
+// Returns each star's total.
+DEVICE wide sum_logarithms(const struct star_unit *unit, double *sums)
 {
     const struct mixture *mixture = unit->mixture;
+    wide totals = 0;
     for (int k = 0; k < unit->width; k++) {
-        double moments[LANE_RAYS][MOMENT_COUNT] = {}, logs = 0;
+        wide moments[MOMENT_COUNT] = {};
         star_moments(false, unit, k, moments);
-        EACH_RAY (i) {
-            double probability = moments[i][MOMENT_VALUE] * unit->block->scale[lane_slot(i)];
-            double term = probability / mixture->integrals[k] * mixture->weights[k];
-            totals[i] += term;
-            if (lane_slot(i) < unit->star_count)
-                logs += fabs(term) < mixture->floor ? FLOORED_LOG2 : log2(term);
-        }
-        warp_store_total(&sums[k], logs);
+        wide terms = moments[MOMENT_VALUE] * wide_load(unit->block->scale) / mixture->integrals[k] *
+                     mixture->weights[k];
+        totals += terms;
+        wide logs = real_if_below(wide_abs(terms), mixture->floor, FLOORED_LOG2, real_log2(terms));
+        warp_store_total(&sums[k], 1, of_stars(unit, logs));
     }
-    double logs = 0;
-    EACH_RAY (i)
-        logs += lane_slot(i) < unit->star_count ? log2(totals[i]) : 0;
-    warp_store_total(&sums[unit->width], logs);
+    warp_store_total(&sums[unit->width], 1, of_stars(unit, real_log2(totals)));
+    return totals;
 }
 
 // What makes component k's moments parts of each star's total.
-DEVICE void part_weights(const struct star_unit *unit, int k, const double *totals, double *weights)
+DEVICE wide part_weights(const struct star_unit *unit, int k, wide totals)
 {
     double gain = unit->mixture->weights[k] / unit->mixture->integrals[k];
-    EACH_RAY (i)
-        weights[i] = lane_slot(i) < unit->star_count
-                         ? gain * unit->block->scale[lane_slot(i)] / totals[i]
-                         : 0;
+    return of_stars(unit, gain * wide_load(unit->block->scale) / totals);
 }
 
 // The densities are summed a second time, as registers cannot keep every component's moments until
 // the totals are known.
-DEVICE void sum_star_moments(const struct star_unit *unit, const double *totals, double *sums)
+DEVICE void sum_star_moments(const struct star_unit *unit, wide totals, double *sums)
 {
-    double weights[LANE_RAYS], aux[LANE_RAYS][MOMENT_COUNT] = {};
     for (int k = 0; k < unit->width; k++, sums += MOMENT_COUNT) {
-        double moments[LANE_RAYS][MOMENT_COUNT] = {};
+        wide moments[MOMENT_COUNT] = {};
         star_moments(true, unit, k, moments);
-        part_weights(unit, k, totals, weights);
-        store_moments(MOMENT_COUNT, moments, weights, sums);
+        store_moments(MOMENT_COUNT, moments, part_weights(unit, k, totals), sums);
     }
+    wide aux[AUX_MOMENT_COUNT] = {};
     if (unit->aux) {
-        EACH_RAY (i) {
-            aux[i][0] = unit->aux->of_1[lane_slot(i)];
-            aux[i][1] = unit->aux->of_g[lane_slot(i)];
-            aux[i][2] = unit->aux->of_g2[lane_slot(i)];
-        }
+        aux[0] = wide_load(unit->aux->of_1);
+        aux[1] = wide_load(unit->aux->of_g);
+        aux[2] = wide_load(unit->aux->of_g2);
     }
-    part_weights(unit, 0, totals, weights);
-    store_moments(AUX_MOMENT_COUNT, aux, weights, sums);
+    store_moments(AUX_MOMENT_COUNT, aux, part_weights(unit, 0, totals), sums);
 }
 
 template <int depth>
@@ -122,8 +107,8 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(depth))
                              &launch.mixtures[set],
                              launch.width,
                              (int)(launch.star_count - block * BLOCK_STARS)};
-    double totals[LANE_RAYS] = {}, *sums = launch.sums + index * launch.row_length;
-    sum_logarithms(&unit, totals, sums);
+    double *sums = launch.sums + index * launch.row_length;
+    wide totals = sum_logarithms(&unit, sums);
     if (depth > 1)
         sum_star_moments(&unit, totals, sums + launch.width + 1);
 }

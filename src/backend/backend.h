@@ -6,7 +6,7 @@
 
 #include "backend/star_table.h"
 #include "base/error.h"
-#include "model/component.h"
+#include "model/density.h"
 
 enum precision { PRECISION_DOUBLE, PRECISION_SINGLE };
 enum simd { SIMD_AUTO, SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512 };

@@ -40,7 +40,8 @@ static bool simulate(const struct options *options, const struct workunit *worku
         return false;
     union parameters parameters = workunit_parameters(workunit, workunit_set(workunit, 0));
     struct starsift_error cause;
-    struct simulator *simulator = simulator_create(workunit, &parameters, options->seed, &cause);
+    struct simulator *simulator =
+        simulator_create(&workunit->problem, &parameters, options->seed, &cause);
     if (!simulator)
         return fail_in_model(options, &cause, error);
     bool written = write_stars(options, workunit, simulator, error);

@@ -1,9 +1,57 @@
-// Sums one job of an integral. Each lane takes a ray.
+// Sums the formulas along rays, one in each lane, and over the rays of one job of an integral.
 #ifndef STARSIFT_CPU_JOB_KERNEL_H
 #define STARSIFT_CPU_JOB_KERNEL_H
 
 #include "base/kahan.h"
-#include "cpu/integrand.h"
+#include "cpu/cpu.h"
+#include "cpu/vector.h"
+#include "model/formulas.h"
+
+// Stream densities are summed 2^256 times too large. What was raised to the least power then
+// underflows to a true zero as the sum is scaled back, just where a plain exp would.
+#define STREAM_HEADROOM 256
+#define STREAM_RESCALE 0x1p-256
+
+// The nodes to sum over. With spreads, each lane's weights are shaded by 2^(-sharpness * spread).
+struct nodes {
+    const struct weighted_point *points;
+    int count;
+    const double *spreads;
+    real sharpness;
+};
+
+FORMULA void sum_nodes(int formula, bool shaded, real *sums, const struct component *component,
+                       struct path path, struct nodes nodes)
+{
+    for (int j = 0; j < nodes.count; j++) {
+        real weight = real_of(nodes.points[j].weight);
+        real shade = shaded ? -nodes.sharpness * nodes.spreads[j] : real_of(-0.0);
+        struct node node = {real_of(nodes.points[j].place), weight, shade,
+                            shaded ? weight * real_exp2_in_range(shade) : weight};
+        add_node(formula, sums, component, path, node);
+    }
+}
+
+// `formula` and `deep` are constants. A stream's moments are still to be rescaled.
+FORMULA void add_formula(int formula, bool deep, real *moments, const struct component *component,
+                         struct rays rays, struct path path, struct nodes nodes)
+{
+    real sums[MOMENT_COUNT] = {0};
+    if (nodes.spreads)
+        sum_nodes(formula, true, sums, component, path, nodes);
+    else
+        sum_nodes(formula, false, sums, component, path, nodes);
+    add_moments(formula, deep, moments, component, rays, sums);
+}
+
+FORMULA void add_halo(bool deep, real *moments, const struct component *halo, struct rays rays,
+                      struct path path, struct nodes nodes)
+{
+#define ADD_HALO(NAME, name, word)                                                                 \
+    if (halo->formula == FORMULA_##NAME)                                                           \
+        add_formula(FORMULA_##NAME, deep, moments, halo, rays, path, nodes);
+    HALOS(ADD_HALO)
+}
 
 enum { CHUNK_RAYS = 256 }; // few enough to stay in the first cache
 
@@ -11,19 +59,8 @@ enum { CHUNK_RAYS = 256 }; // few enough to stay in the first cache
 struct ray_chunk {
     int vector_count;
     struct rays rays[CHUNK_RAYS / LANES];
-    vec weights[CHUNK_RAYS / LANES];
+    real weights[CHUNK_RAYS / LANES];
 };
-
-INLINE struct rays rays_in_frame(const struct stripe_frame *frame, struct rays on_sphere)
-{
-    struct vector a = frame->mu_0, b = frame->mu_90, c = frame->pole;
-    vec x = rays_dot(on_sphere, (struct vector){a.x, b.x, c.x});
-    vec y = rays_dot(on_sphere, (struct vector){a.y, b.y, c.y});
-    vec z = rays_dot(on_sphere, (struct vector){a.z, b.z, c.z});
-    // The length is 1 to eleven digits, so one step of Newton's method normalises it.
-    vec shrink = vec_fma(vec_fma(x, x, vec_fma(y, y, z * z)), vec_of(-0.5), vec_of(1.5));
-    return (struct rays){x * shrink, y * shrink, z * shrink};
-}
 
 static void ray_chunk_init(struct ray_chunk *chunk, const struct batch *batch,
                            const struct job *job, int first_ray, int count)
@@ -48,41 +85,40 @@ static void ray_chunk_init(struct ray_chunk *chunk, const struct batch *batch,
     }
     chunk->vector_count = i / LANES;
     for (int v = 0, at = 0; at < i; v++, at += LANES) {
-        struct rays on_sphere = {vec_load(x + at), vec_load(y + at), vec_load(z + at)};
-        chunk->rays[v] = rays_in_frame(&batch->frame, on_sphere);
-        chunk->weights[v] = vec_load(weights + at);
+        struct rays on_sphere = {real_load(x + at), real_load(y + at), real_load(z + at)};
+        chunk->rays[v] =
+            rays_in_frame(on_sphere, batch->frame.mu_0, batch->frame.mu_90, batch->frame.pole);
+        chunk->weights[v] = real_load(weights + at);
     }
 }
 
 // Adds one component's moments over the chunk to their totals.
-INLINE void add_chunk(bool deep, const struct ray_chunk *chunk, const struct component *component,
-                      struct nodes nodes, struct kahan *totals)
+FORMULA void add_chunk(bool deep, const struct ray_chunk *chunk, const struct component *component,
+                       struct nodes nodes, struct kahan *totals)
 {
     // The paths come first, so that their long chains of roots and divisions overlap.
-    bool is_stream = component->profile == PROFILE_STREAM;
+    bool is_stream = component->formula == FORMULA_STREAM;
     struct path paths[CHUNK_RAYS / LANES];
     for (int v = 0; v < chunk->vector_count; v++)
-        paths[v] = is_stream ? stream_path(component, chunk->rays[v])
+        paths[v] = is_stream ? stream_path(component, chunk->rays[v], real_of(STREAM_HEADROOM))
                              : halo_path(component, chunk->rays[v]);
 
     int depth = deep ? MOMENT_COUNT : 1;
-    vec sums[MOMENT_COUNT] = {0};
+    real sums[MOMENT_COUNT] = {0};
     for (int v = 0; v < chunk->vector_count; v++) {
         struct rays rays = chunk->rays[v];
-        vec moments[MOMENT_COUNT] = {0};
+        real moments[MOMENT_COUNT] = {0};
         if (is_stream)
-            add_stream_sums(deep, component, rays, paths[v], nodes, moments);
+            add_formula(FORMULA_STREAM, deep, moments, component, rays, paths[v], nodes);
         else
-            add_halo_sums(deep, component, rays, paths[v], nodes, moments);
+            add_halo(deep, moments, component, rays, paths[v], nodes);
         if (!is_stream && component->halo.has_disk)
-            add_disk_moments(component,
-                             sum_profile(PROFILE_DISK, false, NULL, disk_path(rays), nodes).value,
-                             moments);
+            add_formula(FORMULA_DISK, deep, moments, component, rays, disk_path(rays), nodes);
         for (int m = 0; m < depth; m++)
-            sums[m] = vec_fma(chunk->weights[v], moments[m], sums[m]);
+            sums[m] = real_fma(chunk->weights[v], moments[m], sums[m]);
     }
     for (int m = 0; m < depth; m++)
-        kahan_add(&totals[m], vec_total(sums[m]) * (is_stream ? STREAM_RESCALE : 1));
+        kahan_add(&totals[m], real_total(sums[m]) * (is_stream ? STREAM_RESCALE : 1));
 }
 
 static void sum_job(const struct batch *batch, const struct job *job, double *sums)

@@ -1,8 +1,38 @@
-#include "cpu/vector_avx2.h"
+// The kernels for AVX2 with FMA.
+#include <immintrin.h>
 
-#include "cpu/job_kernel.h"
-#include "cpu/kernels.h"
-#include "cpu/likelihood_kernel.h"
+#define LANES 4
 #include "cpu/star_kernel.h"
+
+FORMULA real real_of(double x)
+{
+    return _mm256_set1_pd(x);
+}
+
+FORMULA real real_fma(real a, real b, real c)
+{
+    return _mm256_fmadd_pd(a, b, c);
+}
+
+FORMULA real real_min(real a, real b)
+{
+    return _mm256_min_pd(a, b);
+}
+
+FORMULA real real_max(real a, real b)
+{
+    return _mm256_max_pd(a, b);
+}
+
+FORMULA double real_greatest(real x)
+{
+    x = real_max(x, _mm256_permute2f128_pd(x, x, 1));
+    return x[0] > x[1] ? x[0] : x[1];
+}
+
+FORMULA real real_sqrt(real x)
+{
+    return _mm256_sqrt_pd(x);
+}
 
 const struct cpu_kernels avx2_kernels = {sum_job, fill_disk, star_probabilities, star_logarithms};

@@ -1,8 +1,7 @@
-// Each component's probability for one block of stars. Each lane takes a star.
+// One block of stars, one in each lane: each component's probabilities, then the block's sums.
 #ifndef STARSIFT_CPU_STAR_KERNEL_H
 #define STARSIFT_CPU_STAR_KERNEL_H
 
-#include "backend/backend.h"
 #include "cpu/node_choice.h"
 
 enum { BLOCK_VECTORS = BLOCK_STARS / LANES };
@@ -16,43 +15,44 @@ struct star_unit {
     const struct mixture *mixture;
 };
 
-INLINE struct rays star_rays(const struct star_block *block, int at)
+FORMULA struct rays star_rays(const struct star_block *block, int at)
 {
-    return (struct rays){vec_load(block->x + at), vec_load(block->y + at), vec_load(block->z + at)};
+    return (struct rays){real_load(block->x + at), real_load(block->y + at),
+                         real_load(block->z + at)};
 }
 
-INLINE struct nodes star_nodes(const struct sight_side *side, struct node_span span,
-                               const struct star_block *block, int at)
+FORMULA struct nodes star_nodes(const struct sight_side *side, struct node_span span,
+                                const struct star_block *block, int at)
 {
     return (struct nodes){side->nodes + span.first, span.count,
                           side->shaded ? side->spreads + span.first : NULL,
-                          vec_load(block->sharpness + at)};
+                          real_load(block->sharpness + at)};
 }
 
 static void fill_disk(const struct sight_rules *rules, struct star_block *block)
 {
+    const struct component disk = {.halo.disk_share = 1};
     for (int at = 0; at < BLOCK_STARS; at += LANES) {
-        struct path path = disk_path(star_rays(block, at));
-        vec sum = vec_of(0);
-        for (const struct sight_side *side = rules->sides; side < rules->sides + SIGHT_SIDE_COUNT;
-             side++)
-            sum +=
-                sum_profile(PROFILE_DISK, false, NULL, path, star_nodes(side, side->all, block, at))
-                    .value;
-        vec_store(block->disk + at, sum);
+        struct rays rays = star_rays(block, at);
+        real moments[MOMENT_COUNT] = {0};
+        for (int s = 0; s < SIGHT_SIDE_COUNT; s++)
+            add_formula(FORMULA_DISK, false, moments, &disk, rays, disk_path(rays),
+                        star_nodes(&rules->sides[s], rules->sides[s].all, block, at));
+        real_store(block->disk + at, moments[MOMENT_VALUE]);
     }
 }
 
 // A component's moments go to consecutive rows of BLOCK_STARS.
-INLINE void store_moments(bool deep, const vec *moments, vec scale, double rescale, double *rows)
+FORMULA void store_moments(bool deep, const real *moments, real scale, double rescale, double *rows)
 {
     for (size_t m = 0; m < (deep ? MOMENT_COUNT : 1); m++)
-        vec_store(rows + m * BLOCK_STARS, moments[m] * scale * rescale);
+        real_store(rows + m * BLOCK_STARS, moments[m] * scale * rescale);
 }
 
 // Here and for the streams, a whole block's nodes are chosen before any are summed: choosing is a
 // long chain of dependent steps, and the processor can overlap those of several vectors.
-INLINE void background_probabilities(bool deep, const struct star_unit *unit, double *probabilities)
+FORMULA void background_probabilities(bool deep, const struct star_unit *unit,
+                                      double *probabilities)
 {
     const struct sight_rules *rules = unit->rules;
     const struct star_block *block = unit->block;
@@ -62,27 +62,27 @@ INLINE void background_probabilities(bool deep, const struct star_unit *unit, do
     struct node_choice choices[BLOCK_VECTORS];
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
         paths[v] = halo_path(halo, star_rays(block, at));
-        choices[v] = rules->tolerance > 0 ? halo_nodes(halo, paths[v], rules, log_tolerance)
+        choices[v] = rules->tolerance > 0 ? halo_nodes(&halo->halo, paths[v], rules, log_tolerance)
                                           : all_nodes(rules);
     }
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
-        vec moments[MOMENT_COUNT] = {0};
-        add_disk_moments(halo, vec_load(block->disk + at), moments);
+        real moments[MOMENT_COUNT] = {0};
+        disk_moments(moments, &halo->halo, real_load(block->disk + at));
         for (int s = 0; s < SIGHT_SIDE_COUNT; s++)
-            add_halo_sums(deep, halo, star_rays(block, at), paths[v],
-                          star_nodes(&rules->sides[s], choices[v].sides[s], block, at), moments);
+            add_halo(deep, moments, halo, star_rays(block, at), paths[v],
+                     star_nodes(&rules->sides[s], choices[v].sides[s], block, at));
         if (unit->aux)
-            moments[MOMENT_VALUE] += unit->mixture->aux_a * vec_load(unit->aux->of_g2 + at) +
-                                     unit->mixture->aux_b * vec_load(unit->aux->of_g + at) +
-                                     unit->mixture->aux_c * vec_load(unit->aux->of_1 + at);
-        store_moments(deep, moments, vec_load(block->scale + at), 1, probabilities + at);
+            moments[MOMENT_VALUE] += unit->mixture->aux_a * real_load(unit->aux->of_g2 + at) +
+                                     unit->mixture->aux_b * real_load(unit->aux->of_g + at) +
+                                     unit->mixture->aux_c * real_load(unit->aux->of_1 + at);
+        store_moments(deep, moments, real_load(block->scale + at), 1, probabilities + at);
     }
 }
 
 // log2 of the terms, over each star's scale, below which a stream's do not matter: see
 // stream_nodes.
 struct thresholds {
-    vec floor[BLOCK_VECTORS], unseen[BLOCK_VECTORS];
+    real floor[BLOCK_VECTORS], unseen[BLOCK_VECTORS];
     double log_tolerance;
 };
 
@@ -90,21 +90,21 @@ static void thresholds_init(struct thresholds *thresholds, const struct star_uni
                             const double *background)
 {
     const struct mixture *mixture = unit->mixture;
-    const vec tiny = vec_of(1e-300), huge = vec_of(1e300);
+    const real tiny = real_of(1e-300), huge = real_of(1e300);
     double unseen = unit->rules->tolerance * mixture->weights[0] / mixture->integrals[0];
     thresholds->log_tolerance = log2(unit->rules->tolerance);
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
-        vec per_scale = 1 / vec_abs(vec_load(unit->block->scale + at));
-        vec floor = mixture->floor * per_scale;
-        vec lost = vec_abs(vec_load(background + at) * (unseen / MAX_STREAMS)) * per_scale;
-        thresholds->floor[v] = vec_log2(vec_min(vec_max(floor, tiny), huge));
-        thresholds->unseen[v] = vec_log2(vec_min(vec_max(lost, tiny), huge));
+        real per_scale = 1 / real_abs(real_load(unit->block->scale + at));
+        real floor = mixture->floor * per_scale;
+        real lost = real_abs(real_load(background + at) * (unseen / MAX_STREAMS)) * per_scale;
+        thresholds->floor[v] = real_log2(real_min(real_max(floor, tiny), huge));
+        thresholds->unseen[v] = real_log2(real_min(real_max(lost, tiny), huge));
     }
 }
 
 // Without thresholds, every node is summed.
-INLINE void stream_probabilities(bool deep, const struct star_unit *unit, int k,
-                                 const struct thresholds *thresholds, double *probabilities)
+FORMULA void stream_probabilities(bool deep, const struct star_unit *unit, int k,
+                                  const struct thresholds *thresholds, double *probabilities)
 {
     const struct sight_rules *rules = unit->rules;
     const struct star_block *block = unit->block;
@@ -113,24 +113,24 @@ INLINE void stream_probabilities(bool deep, const struct star_unit *unit, int k,
     struct path paths[BLOCK_VECTORS];
     struct node_choice choices[BLOCK_VECTORS];
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
-        paths[v] = stream_path(stream, star_rays(block, at));
+        paths[v] = stream_path(stream, star_rays(block, at), real_of(STREAM_HEADROOM));
         choices[v] = thresholds && isfinite(log_gain)
                          ? stream_nodes(paths[v], rules, thresholds->floor[v] - log_gain,
                                         thresholds->unseen[v] - log_gain, thresholds->log_tolerance)
                          : all_nodes(rules);
     }
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
-        vec moments[MOMENT_COUNT] = {0};
+        real moments[MOMENT_COUNT] = {0};
         for (int s = 0; s < SIGHT_SIDE_COUNT; s++)
-            add_stream_sums(deep, stream, star_rays(block, at), paths[v],
-                            star_nodes(&rules->sides[s], choices[v].sides[s], block, at), moments);
-        store_moments(deep, moments, vec_load(block->scale + at), STREAM_RESCALE,
+            add_formula(FORMULA_STREAM, deep, moments, stream, star_rays(block, at), paths[v],
+                        star_nodes(&rules->sides[s], choices[v].sides[s], block, at));
+        store_moments(deep, moments, real_load(block->scale + at), STREAM_RESCALE,
                       probabilities + at);
     }
 }
 
-INLINE void unit_probabilities(bool deep, const struct star_unit *unit, int width,
-                               double *probabilities)
+FORMULA void unit_probabilities(bool deep, const struct star_unit *unit, int width,
+                                double *probabilities)
 {
     background_probabilities(deep, unit, probabilities);
     struct thresholds thresholds;
@@ -155,6 +155,76 @@ static void star_probabilities(const struct star_batch *batch, size_t index, dou
         unit_probabilities(true, &unit, batch->width, probabilities);
     else
         unit_probabilities(false, &unit, batch->width, probabilities);
+}
+
+// The sum over a block's first `count` stars.
+FORMULA double block_total(const real *values, size_t count)
+{
+    real sum = real_of(0);
+    for (size_t v = 0; v < count / LANES; v++)
+        sum += values[v];
+    double total = real_total(sum);
+    for (size_t lane = 0; lane < count % LANES; lane++)
+        total += values[count / LANES][lane];
+    return total;
+}
+
+static double weighted_total(const double *row, const real *weights, size_t count)
+{
+    real terms[BLOCK_VECTORS];
+    for (size_t v = 0; v < BLOCK_VECTORS; v++)
+        terms[v] = real_load(row + v * LANES) * weights[v];
+    return block_total(terms, count);
+}
+
+static void sum_star_moments(const struct star_batch *batch, size_t index, const double *rows,
+                             const real *totals, size_t count, double *sums)
+{
+    const struct star_table *stars = batch->stars;
+    const struct mixture *mixture = &batch->mixtures[index / stars->block_count];
+    real per_total[BLOCK_VECTORS];
+    for (size_t v = 0; v < BLOCK_VECTORS; v++)
+        per_total[v] = 1 / totals[v];
+    for (int k = 0; k < batch->width; k++)
+        for (int m = 0; m < MOMENT_COUNT; m++, rows += BLOCK_STARS)
+            *sums++ = weighted_total(rows, per_total, count) / mixture->integrals[k] *
+                      mixture->weights[k];
+
+    memset(sums, 0, AUX_MOMENT_COUNT * sizeof *sums);
+    if (!stars->aux)
+        return;
+    size_t block = index % stars->block_count;
+    for (size_t v = 0; v < BLOCK_VECTORS; v++)
+        per_total[v] *= real_load(stars->blocks[block].scale + v * LANES) *
+                        (mixture->weights[0] / mixture->integrals[0]);
+    sums[0] = weighted_total(stars->aux[block].of_1, per_total, count);
+    sums[1] = weighted_total(stars->aux[block].of_g, per_total, count);
+    sums[2] = weighted_total(stars->aux[block].of_g2, per_total, count);
+}
+
+static void star_logarithms(const struct star_batch *batch, size_t index,
+                            const double *probabilities, double *sums)
+{
+    const struct star_table *stars = batch->stars;
+    const struct mixture *mixture = &batch->mixtures[index / stars->block_count];
+    size_t left = stars->star_count - index % stars->block_count * BLOCK_STARS;
+    size_t count = left < BLOCK_STARS ? left : BLOCK_STARS;
+    real totals[BLOCK_VECTORS] = {0}, logs[BLOCK_VECTORS];
+    for (int k = 0; k < batch->width; k++) {
+        const double *row = probabilities + (size_t)k * (size_t)batch->depth * BLOCK_STARS;
+        for (size_t v = 0; v < BLOCK_VECTORS; v++) {
+            real term = real_load(row + v * LANES) / mixture->integrals[k] * mixture->weights[k];
+            totals[v] += term;
+            logs[v] = real_select(real_abs(term) < mixture->floor, real_of(FLOORED_LOG2),
+                                  real_log2(term));
+        }
+        sums[k] = block_total(logs, count);
+    }
+    for (int v = 0; v < BLOCK_VECTORS; v++)
+        logs[v] = real_log2(totals[v] * 0x1p54) - 54; // lifted clear of the subnormal numbers
+    sums[batch->width] = block_total(logs, count);
+    if (batch->depth > 1)
+        sum_star_moments(batch, index, probabilities, totals, count, sums + batch->width + 1);
 }
 
 #endif

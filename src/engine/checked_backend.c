@@ -102,13 +102,6 @@ static bool judge(struct checked *checked, struct trial *trial, bool sample_agre
     return true;
 }
 
-// Whether rounding alone could make the two processors differ widely: near a pole of the halo, or
-// where an absurd flattening takes it out of a float's range.
-static bool is_touchy(const struct component *halo, double reach)
-{
-    return halo->halo.r0 < 0 || fabs(halo->halo.vertical_scale) * reach > 1e4;
-}
-
 static bool sample_job(struct checked *checked, const struct batch *batch, size_t index,
                        struct sample *sample, struct starsift_error *error)
 {
@@ -130,9 +123,9 @@ static bool job_agrees(const struct checked *checked, const struct batch *batch,
     struct allowance allowance = checked->allowance;
     for (int k = 0; k < batch->width; k++) {
         const struct component *component = &batch->components[job->first_component + k];
-        if (component->profile != PROFILE_STREAM && is_touchy(component, reach))
+        if (component_is_ill_conditioned(component, reach))
             continue;
-        double units = component->profile == PROFILE_STREAM
+        double units = component->formula == FORMULA_STREAM
                            ? component->distance + reach * vector_length(component->stream.towards)
                            : 0;
         double relative = allowance.relative + allowance.per_unit * units;

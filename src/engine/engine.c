@@ -11,7 +11,6 @@
 #include "base/pacer.h"
 #include "base/system.h"
 #include "engine/cross_check.h"
-#include "model/gradient.h"
 
 enum {
     MAX_GROUP_SETS = 64,
@@ -182,13 +181,10 @@ static void describe_set(struct engine *engine, size_t index, const union parame
     struct group *group = &engine->group;
     struct galaxy *galaxy = &group->galaxies[index];
     galaxy_init(galaxy, &engine->plan->problem->model, parameters);
-    union parameters is_free = {0};
-    for (int i = 0; varied && i < varied->free_count; i++)
-        is_free.values[varied->free_index[i]] = 1;
-    if ((is_free.background.alpha != 0 || is_free.background.delta != 0) &&
-        galaxy->background.shape == HALO_HERNQUIST)
-        galaxy->background.shape = HALO_GENERAL; // only that has their derivatives
-    components_init(&group->components[index * (size_t)engine->plan->width], galaxy);
+    if (varied)
+        galaxy_allow_gradient(galaxy, &engine->plan->problem->model, varied);
+    size_t width = (size_t)engine->plan->width;
+    memcpy(&group->components[index * width], galaxy->components, width * sizeof(struct component));
     mixture_init(&group->mixtures[index], galaxy);
 }
 

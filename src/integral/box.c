@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/formulas.h"
+
 // Up to about the cost of its rules, a box is summed point by point.
 enum { MAX_WHOLE_POINTS = 8192, MAX_WHOLE_RAYS = 256 };
 
@@ -87,12 +89,13 @@ static double at_least_zero(double x)
     return x > 0 ? x : 0;
 }
 
-static void inspect_stream(struct box *box, const struct shape *shape, const struct stream *stream)
+static void inspect_stream(struct box *box, const struct shape *shape, const struct galaxy *galaxy,
+                           int k)
 {
-    double nearest = at_least_zero(stream_axis_distance(stream, shape->centre) - shape->radius);
-    box->error = shape->weight * stream_profile(stream, nearest);
+    double nearest = at_least_zero(core_distance(galaxy, k, shape->centre) - shape->radius);
+    box->error = shape->weight * profile_at(galaxy, k, nearest);
     box->split_axis = sparsest_axis(box, shape, AXIS_RADIAL);
-    if (node_gap(box, shape, box->split_axis) > trusted_node_gap * stream->sigma)
+    if (node_gap(box, shape, box->split_axis) > trusted_node_gap * galaxy->streams[k - 1].sigma)
         box->next = BOX_SPLIT;
 }
 
@@ -116,24 +119,24 @@ static void inspect_disk(struct box *box, const struct shape *shape, double shar
     box->crease_error = crease_share * fabs(share) * shape->weight * peak * (depth < 1 ? depth : 1);
 }
 
-// The halo has a spike at the Galactic centre. At R = |r0| the broken power law jumps, and the
-// others have a pole if r0 is negative.
+// A halo has a spike at the Galactic centre, and its breaks.
 static void inspect_background(struct box *box, const struct shape *shape,
-                               const struct background *background)
+                               const struct galaxy *galaxy)
 {
-    double stretch2 = at_least_zero(1 / (background->q * background->q) - 1);
+    const struct halo *halo = &galaxy->components[0].halo;
+    double stretch2 = at_least_zero(1 / (galaxy->background.q * galaxy->background.q) - 1);
     double reach =
         sqrt(shape->radius * shape->radius + stretch2 * shape->half_height * shape->half_height);
-    double radius = halo_radius(background, shape->centre);
-    bool has_break = background->shape == HALO_BROKEN ? background->r0 > 0 : background->r0 < 0;
-    bool smooth = reach < trusted_reach * radius &&
-                  !(has_break && fabs(radius - fabs(background->r0)) <= reach);
+    double radius = core_distance(galaxy, 0, shape->centre);
+    bool smooth = reach < trusted_reach * radius;
+    for (int i = 0; i < halo->break_count; i++)
+        smooth &= !(fabs(radius - halo->breaks[i] / halo->scale) <= reach);
     box->error = INFINITY;
     box->split_axis = widest_axis(box, shape);
     if (!smooth)
         box->next = BOX_SPLIT;
-    else if (background->disk_share != 0)
-        inspect_disk(box, shape, background->disk_share);
+    else if (halo->disk_share != 0)
+        inspect_disk(box, shape, halo->disk_share);
 }
 
 void box_inspect(struct box *box, const struct stripe_frame *frame, const struct galaxy *galaxy,
@@ -144,9 +147,9 @@ void box_inspect(struct box *box, const struct stripe_frame *frame, const struct
     box->crease_error = 0;
     box->next = BOX_SUM_RULES;
     if (component == 0)
-        inspect_background(box, &shape, &galaxy->background);
+        inspect_background(box, &shape, galaxy);
     else
-        inspect_stream(box, &shape, &galaxy->streams[component - 1]);
+        inspect_stream(box, &shape, galaxy, component);
     if (is_small(box))
         box->next = BOX_SUM_ALL;
 }

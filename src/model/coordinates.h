@@ -2,16 +2,11 @@
 #ifndef STARSIFT_MODEL_COORDINATES_H
 #define STARSIFT_MODEL_COORDINATES_H
 
+#include "model/component.h"
 #include "model/model.h"
 
 #define PI 3.14159265358979323846
 #define RADIANS_PER_DEGREE (PI / 180)
-#define SUN_DISTANCE 8.5 // kpc from the Galactic centre, along -x; Cole et al. 2008
-
-// Galactic Cartesian axes: x towards the centre, z towards the north pole.
-struct vector {
-    double x, y, z;
-};
 
 double vector_dot(struct vector a, struct vector b);
 double vector_length(struct vector a);

@@ -1,14 +1,19 @@
 #include "model/density.h"
 
-#include <math.h>
+#include "model/formulas.h"
 
-static const double vanishing_sigma = 1e-4; // kpc; MilkyWay@home drops thinner streams
+#define HALO_DECLARATION(NAME, name, word) extern const struct density name##_density;
+#define HALO_DESCRIPTOR(NAME, name, word) &name##_density,
+#define HALO_WORD(NAME, name, word) word,
+NAMED_HALOS(HALO_DECLARATION)
+static const struct density *const halos[] = {NAMED_HALOS(HALO_DESCRIPTOR)};
+const char *const halo_names[] = {NAMED_HALOS(HALO_WORD) NULL};
 
 const struct density *model_density(const struct model *model, int component)
 {
     if (component > 0)
         return &stream_density;
-    return model->broken_power_law ? &broken_density : &hernquist_density;
+    return model->broken_power_law ? &broken_density : halos[model->halo];
 }
 
 struct parameter halo_parameter(const struct model *model, const struct parameter *table, int place)
@@ -36,122 +41,140 @@ struct parameter halo_parameter(const struct model *model, const struct paramete
                               .reach = 0.003};
 }
 
-static struct background background_of(const struct model *model,
-                                       const struct background_parameters *given)
+struct halo *halo_init(struct galaxy *galaxy, const struct model *model, const double *values,
+                       int formula, double cost, double unit, double factor)
 {
-    bool thick_disk = model->variant == MODEL_THICK_DISK;
-    struct background background = {
-        .shape = given->alpha == 1 && given->delta == 1 ? HALO_HERNQUIST : HALO_GENERAL,
-        .halo_share = 1,
-        .q = given->q,
-        .r0 = thick_disk ? THICK_DISK_R0 : given->r0,
-        .alpha = given->alpha,
-        .delta = given->delta,
-    };
-    if (model->broken_power_law) {
-        background.shape = HALO_BROKEN;
-        return background;
-    }
-    if (model_has_disk(model)) {
-        background.has_disk = true;
-        background.halo_share = given->epsilon;
-        background.disk_share = 1 - given->epsilon;
-    }
-    if (model->aux_term) {
-        background.aux_a = background.halo_share * given->aux_a;
-        background.aux_b = background.halo_share * given->aux_b;
-        background.aux_c = background.halo_share * given->aux_c;
-    }
-    return background;
+    const double disk_cost = 2;
+    bool has_disk = model_has_disk(model);
+    double q = values[BACKGROUND_INDEX(q)],
+           share = has_disk ? values[BACKGROUND_INDEX(epsilon)] : 1;
+    galaxy->background = (struct background){.q = q, .halo_share = share};
+    galaxy->faults[0] = q == 0 ? "has q = 0" : NULL;
+    galaxy->components[0] =
+        (struct component){formula, cost + (has_disk ? disk_cost : 0), SUN_DISTANCE / unit,
+                           .halo = {.scale = 1 / unit,
+                                    .vertical_scale = 1 / (unit * q),
+                                    .share = share * factor,
+                                    .whole_share = factor,
+                                    .disk_share = 1 - share,
+                                    .has_disk = has_disk}};
+    return &galaxy->components[0].halo;
 }
 
-static struct stream stream_of(const struct stripe_frame *frame,
-                               const struct stream_parameters *given)
+// Whether its epsilon is the log of a weight.
+static bool is_weighted(const struct model *model, int component)
 {
-    // The unit vectors of theta and phi span the plane across the axis.
-    double theta = given->theta, phi = given->phi;
-    struct vector south = {cos(theta) * cos(phi), cos(theta) * sin(phi), -sin(theta)};
-    struct vector east = {-sin(phi), cos(phi), 0};
-
-    struct vector centre = vector_scaled(stripe_direction(frame, given->mu, 0), given->r);
-    double southward = vector_dot(centre, south), eastward = vector_dot(centre, east);
-    double bearing = atan2(eastward, southward);
-    return (struct stream){
-        .towards = vector_step(vector_scaled(south, cos(bearing)), sin(bearing), east),
-        .across = vector_step(vector_scaled(south, -sin(bearing)), cos(bearing), east),
-        .distance = hypot(southward, eastward),
-        .sigma = fabs(given->sigma),
-        .vanishes = fabs(given->sigma) <= vanishing_sigma,
-    };
+    return component > 0 || model->variant == MODEL_CLASSIC;
 }
 
 void galaxy_init(struct galaxy *galaxy, const struct model *model,
                  const union parameters *parameters)
 {
-    struct stripe_frame frame = stripe_frame(model);
-    galaxy->background = background_of(model, &parameters->background);
     galaxy->stream_count = model->stream_count;
-    galaxy->weights[0] = model->variant == MODEL_CLASSIC ? exp(parameters->background.epsilon) : 1;
-    double total = galaxy->weights[0];
-    for (int k = 0; k < model->stream_count; k++) {
-        galaxy->streams[k] = stream_of(&frame, &parameters->streams[k]);
-        galaxy->weights[1 + k] = exp(parameters->streams[k].epsilon);
-        total += galaxy->weights[1 + k];
+    galaxy->total_weight = 0;
+    for (int k = 0; k <= model->stream_count; k++) {
+        const double *values = parameters->values + component_index(k);
+        model_density(model, k)->prepare(galaxy, k, model, values);
+        galaxy->weights[k] = is_weighted(model, k) ? exp(values[0]) : 1;
+        galaxy->total_weight += galaxy->weights[k];
     }
     for (int k = 0; k <= model->stream_count; k++)
-        galaxy->weights[k] /= total;
-    galaxy->total_weight = total;
+        galaxy->weights[k] /= galaxy->total_weight;
 }
 
-struct vector stream_axis(const struct stream *stream)
+void galaxy_allow_gradient(struct galaxy *galaxy, const struct model *model,
+                           const struct bundle *bundle)
 {
-    return vector_cross(stream->towards, stream->across);
+    for (int i = 0; i < bundle->free_count; i++) {
+        int k = component_of_index(bundle->free_index[i]);
+        const struct density *density = model_density(model, k);
+        if (density->allow_derivative)
+            density->allow_derivative(&galaxy->components[k],
+                                      bundle->free_index[i] - component_index(k));
+    }
 }
 
-double halo_radius(const struct background *background, struct vector point)
+// A component counts as its probability over its integral. So what the stars gain from a change is
+// their own moments, less what as many members would have on average.
+static struct moments net_moments(const struct moments *integrals, const struct moments *stars,
+                                  int width)
 {
-    point.z /= background->q;
-    return vector_length(point);
+    struct moments net = *stars;
+    for (int k = 0; k < width; k++) {
+        const double *integral = integrals->components[k];
+        double members = stars->components[k][MOMENT_VALUE];
+        for (int m = MOMENT_VALUE + 1; m < MOMENT_COUNT; m++)
+            net.components[k][m] -= members * (integral[m] / integral[MOMENT_VALUE]);
+    }
+    double share = stars->components[0][MOMENT_VALUE] / integrals->components[0][MOMENT_VALUE];
+    net.aux.of_1 -= share * integrals->aux.of_1;
+    net.aux.of_g -= share * integrals->aux.of_g;
+    net.aux.of_g2 -= share * integrals->aux.of_g2;
+    return net;
 }
 
-double halo_profile(const struct background *background, double radius)
+union parameters fitness_gradient(const struct model *model, const union parameters *parameters,
+                                  const struct galaxy *galaxy, const struct moments *integrals,
+                                  const struct moments *stars, size_t star_count)
 {
-    double alpha = background->alpha, delta = background->delta, r0 = background->r0;
-    if (background->shape == HALO_BROKEN)
-        return pow(SUN_DISTANCE / radius, radius < r0 ? alpha : delta);
-    return pow(radius, -alpha) * pow(radius + r0, -(3 - alpha + delta));
+    struct moments net = net_moments(integrals, stars, model_component_count(model));
+    double count = (double)star_count;
+    union parameters gradient = {0};
+    gradient.background.epsilon = model_has_disk(model) ? net.components[0][MOMENT_BY_SHARE] : 0;
+    gradient.background.q = net.components[0][MOMENT_BY_LOG_Q] / parameters->background.q;
+    for (int k = 0; k <= model->stream_count; k++) {
+        double *own = gradient.values + component_index(k);
+        model_density(model, k)->chain_rule(galaxy, k, model,
+                                            parameters->values + component_index(k), &net, own);
+        if (is_weighted(model, k))
+            own[0] = net.components[k][MOMENT_VALUE] - count * galaxy->weights[k];
+    }
+    for (int i = 0; i < MAX_PARAMETERS; i++)
+        gradient.values[i] /= count * log(10);
+    return gradient;
 }
 
-double disk_profile(double cylindrical_radius, double height)
+double core_distance(const struct galaxy *galaxy, int component, struct vector point)
 {
-    return exp(-DISK_RADIAL_DECAY * cylindrical_radius - DISK_VERTICAL_DECAY * fabs(height));
-}
-
-double stream_axis_distance(const struct stream *stream, struct vector point)
-{
+    if (component == 0)
+        return vector_length((struct vector){point.x, point.y, point.z / galaxy->background.q});
+    const struct stream *stream = &galaxy->streams[component - 1];
     struct vector from_sun = {point.x + SUN_DISTANCE, point.y, point.z};
     double along = vector_dot(from_sun, stream->towards) - stream->distance;
     double aside = vector_dot(from_sun, stream->across);
     return sqrt(along * along + aside * aside);
 }
 
-double stream_profile(const struct stream *stream, double axis_distance)
+FORMULA double formula_at(int formula, const struct component *component, double x, double height)
 {
-    if (stream->vanishes)
-        return 0;
-    double sigmas = axis_distance / stream->sigma;
-    return exp(-sigmas * sigmas / 2);
+    double sums[MOMENT_COUNT] = {0};
+    add_node(formula, sums, component, (struct path){.offset = x, .climb = height},
+             (struct node){.s = 1, .weight = 1, .shaded_weight = 1});
+    return sums[SUM_VALUE];
+}
+
+double profile_at(const struct galaxy *galaxy, int component, double distance)
+{
+    const struct component *own = &galaxy->components[component];
+    if (own->formula != FORMULA_STREAM)
+        return own->halo.whole_share * formula_at(own->formula, own, distance * own->halo.scale, 0);
+    double x = distance * sqrt(LOG2_E / 2) / galaxy->streams[component - 1].sigma;
+    return galaxy->faults[component] ? 0 : formula_at(FORMULA_STREAM, own, x, 0);
+}
+
+double disk_profile(double cylindrical_radius, double height)
+{
+    return formula_at(FORMULA_DISK, NULL, DISK_RADIAL_SCALE * cylindrical_radius,
+                      DISK_VERTICAL_SCALE * fabs(height));
 }
 
 double galaxy_density(const struct galaxy *galaxy, int component, struct vector point)
 {
-    if (component > 0) {
-        const struct stream *stream = &galaxy->streams[component - 1];
-        return stream_profile(stream, stream_axis_distance(stream, point));
-    }
-    const struct background *background = &galaxy->background;
-    return background->halo_share * halo_profile(background, halo_radius(background, point)) +
-           background->disk_share * disk_profile(hypot(point.x, point.y), point.z);
+    double profile = profile_at(galaxy, component, core_distance(galaxy, component, point));
+    if (component > 0)
+        return profile;
+    double share = galaxy->background.halo_share;
+    return share * profile + (1 - share) * disk_profile(hypot(point.x, point.y), point.z);
 }
 
 double aux_density(const struct background *background, double aux_magnitude)

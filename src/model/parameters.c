@@ -7,7 +7,6 @@
 
 const char *const model_names[] = {
     [MODEL_CLASSIC] = "classic", [MODEL_THICK_DISK] = "thick-disk", NULL};
-static const char *const halo_names[] = {"hernquist", NULL};
 
 #define FIELD(name) offsetof(struct model, name)
 

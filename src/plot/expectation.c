@@ -120,7 +120,7 @@ bool expectation_fill(struct wedge_map *map, const struct workunit *workunit,
         struct resolution resolution = {0};
         if (k > 0)
             resolution = resolution_of(map, &workunit->model, &galaxy.streams[k - 1]);
-        if (k == 0 || !resolution.stream->vanishes)
+        if (k == 0 || !galaxy.faults[k])
             filled = integrate(integrator, map, k, &resolution, error);
         filled = filled && share_out(map, k, error);
     }

@@ -11,7 +11,6 @@ struct integrator {
     struct stripe_frame frame;
     struct selection selection;
     const struct galaxy *galaxy;
-    struct component components[MAX_COMPONENTS];
     struct engine *engine;
     struct batch batch;
 };
@@ -26,7 +25,6 @@ struct integrator *integrator_create(const struct problem *problem, const struct
     integrator->frame = stripe_frame(model);
     integrator->galaxy = galaxy;
     selection_init(&integrator->selection, model);
-    components_init(integrator->components, galaxy);
     struct settings on_cpu = {
         .backend = BACKEND_CPU, .simd = settings->simd, .threads = settings->threads};
     integrator->engine = engine_create(problem, &on_cpu, (struct workload){0}, NULL, error);
@@ -112,7 +110,8 @@ bool integrator_add(struct integrator *integrator, int component, const struct p
                       .radius_count = integrator->selection.node_count,
                       .first_component = component};
     struct batch *batch = &integrator->batch;
-    batch_begin(batch, &integrator->frame, integrator->components, MAX_COMPONENTS, 1);
+    batch_begin(batch, &integrator->frame, integrator->galaxy->components,
+                1 + (size_t)integrator->galaxy->stream_count, 1);
     if (!batch_reserve(batch, (size_t)mu.count + (size_t)nu.count,
                        (size_t)shells.count * (size_t)job.radius_count, (size_t)shells.count,
                        error))

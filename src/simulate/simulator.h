@@ -3,7 +3,8 @@
 #ifndef STARSIFT_SIMULATE_SIMULATOR_H
 #define STARSIFT_SIMULATE_SIMULATOR_H
 
-#include "input/workunit.h"
+#include "base/random.h"
+#include "model/problem.h"
 
 struct simulator;
 
@@ -13,7 +14,7 @@ struct simulated_star {
 };
 
 // The same seed gives the same stars. NULL on failure, as when a component cannot be drawn.
-struct simulator *simulator_create(const struct workunit *workunit,
+struct simulator *simulator_create(const struct problem *problem,
                                    const union parameters *parameters, uint64_t seed,
                                    struct starsift_error *error);
 void simulator_free(struct simulator *simulator);

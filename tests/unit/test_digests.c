@@ -180,7 +180,8 @@ static void test_simulated_stars(void **state)
         struct workunit workunit;
         struct starsift_error error;
         load_case(&workunit, *state, i);
-        struct simulator *simulator = simulator_create(&workunit, &workunit.start, i, &error);
+        struct simulator *simulator =
+            simulator_create(&workunit.problem, &workunit.start, i, &error);
         for (int n = 0; n < STAR_COUNT; n++) {
             struct simulated_star drawn;
             if (!simulator || !simulator_draw(simulator, &drawn, &error))

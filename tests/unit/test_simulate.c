@@ -3,7 +3,6 @@
 
 #include "simulate/ceiling.h"
 #include "simulate/simulator.h"
-#include "simulate/visibility.h"
 #include "tests/support/random_workunit.h"
 #include "tests/support/testing.h"
 
@@ -18,7 +17,8 @@ static const struct workunit one_stream = {
 static struct simulator *created(const struct workunit *workunit, uint64_t seed)
 {
     struct starsift_error error;
-    struct simulator *simulator = simulator_create(workunit, &workunit->start, seed, &error);
+    struct simulator *simulator =
+        simulator_create(&workunit->problem, &workunit->start, seed, &error);
     if (!simulator)
         fail_msg("%s", error.message);
     return simulator;
@@ -187,11 +187,11 @@ static void ceilings_are_never_exceeded(void **state)
         struct visibility visibility;
         struct galaxy galaxy;
         struct starsift_error error;
-        assert_true(visibility_init(&visibility, &workunit, &error));
+        assert_true(visibility_init(&visibility, &workunit.problem, &error));
         galaxy_init(&galaxy, &workunit.model, &workunit.start);
         for (int i = 0; i < 100; i++)
             assert_ceilings_hold(&visibility, &galaxy, &random);
-        visibility_free(&visibility);
+        free(visibility.footprint.sectors);
         workunit_free(&workunit);
     }
 }
@@ -200,7 +200,7 @@ static void ceilings_are_never_exceeded(void **state)
 static void assert_refused(struct workunit *workunit, const char *cause)
 {
     struct starsift_error error;
-    assert_null(simulator_create(workunit, &workunit->start, 1, &error));
+    assert_null(simulator_create(&workunit->problem, &workunit->start, 1, &error));
     assert_int_equal(error.status, STARSIFT_BAD_INPUT);
     if (!strstr(error.message, cause))
         fail_msg("\"%s\" lacks \"%s\"", error.message, cause);

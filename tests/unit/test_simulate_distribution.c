@@ -99,7 +99,7 @@ static struct histogram counts(const struct experiment *experiment)
     const struct workunit *workunit = &experiment->workunit;
     struct stripe_frame frame = stripe_frame(&workunit->model);
     struct starsift_error error;
-    struct simulator *simulator = simulator_create(workunit, &workunit->start, 1, &error);
+    struct simulator *simulator = simulator_create(&workunit->problem, &workunit->start, 1, &error);
     assert_non_null(simulator);
     struct histogram histogram = {0};
     for (int i = 0; i < STAR_COUNT; i++) {

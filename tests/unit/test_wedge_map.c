@@ -34,7 +34,7 @@ static void draw_stars(struct workunit *workunit)
     workunit->star_count = STAR_COUNT;
     workunit->stars = allocate(STAR_COUNT, sizeof *workunit->stars, &error);
     workunit->sets = allocate(0, sizeof *workunit->sets, &error);
-    struct simulator *simulator = simulator_create(workunit, &workunit->start, 1, &error);
+    struct simulator *simulator = simulator_create(&workunit->problem, &workunit->start, 1, &error);
     assert_true(workunit->stars && workunit->sets && simulator);
     for (size_t i = 0; i < STAR_COUNT; i++) {
         struct simulated_star drawn;
