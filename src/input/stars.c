@@ -51,7 +51,7 @@ static const struct unit {
 
 static const double max_distance = 1e6; // kpc; far beyond any magnitude that an area may have
 
-enum { FEWEST_TO_JUDGE = 5 }; // stars
+enum { FEWEST_TO_JUDGE = 5, FEWEST_FOR_MODULI = 20 }; // stars
 
 // Where one of a star's three values comes from.
 struct column {
@@ -448,7 +448,7 @@ static bool check_not_magnitudes(const struct problem *problem, const struct col
         return true;
     struct axis range = problem->areas[0].magnitude;
     bool is_deep = range.max - range.min >= 3;
-    bool may_be_moduli = is_deep && problem->star_count >= 4 * FEWEST_TO_JUDGE;
+    bool may_be_moduli = is_deep && problem->star_count >= FEWEST_FOR_MODULI;
     if (is_deep)
         range = (struct axis){.min = 14, .max = 25}; // of SDSS stars
     if (!nearly_all_lie_in(problem, range.min, range.max)) {

@@ -106,7 +106,7 @@ class SavedForms(StarsiftTest):
     def test_named_columns_pass_into_a_written_workunit(self):
         self.starsift("simulate", "workunit.lua", "--count", 300, "--seed", 1, "-o", "stars")
         rows = [row.split() for row in self.read("stars").splitlines()[1:]]
-        self.write("turned", "".join(f"{r} x {b} {l}\n" for l, b, r in rows))
+        self.write("turned", "".join(f"{r} x {lat} {lon}\n" for lon, lat, r in rows))
         fit = ["fit", "--json", "--starts", 1, "workunit.lua"]
         [plain] = parse_json(self.starsift(*fit, "stars").stdout)
         [named] = parse_json(self.starsift(*fit, "turned", "--columns", "l=4,b=3,r=1",

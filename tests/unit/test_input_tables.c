@@ -350,8 +350,8 @@ static void radians_are_converted_however_ecsv_is_laid_out(void **state)
     static const char *const headings[] = {
         "# datatype:\n# -\n#   name: l\n#   unit: rad\n# -\n#   name: b\n#   unit: rad\n",
         "# datatype:\n#   - unit: rad\n#     name: l\n#     meta:\n#     - a\n#   - {unit: rad}\n",
-        "# datatype:\n# - {name: l, datatype: float64,\n#   unit: 'rad'}\n# - {name: b, unit: "
-        "rad}\n",
+        ("# datatype:\n# - {name: l, datatype: float64,\n#   unit: 'rad'}\n# - {name: b, unit: "
+         "rad}\n"),
     };
     for (size_t i = 0; i < COUNT_OF(headings); i++) {
         struct loaded loaded;
