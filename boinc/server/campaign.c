@@ -1,13 +1,12 @@
 #include "boinc/server/campaign.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/console.h"
-#include "engine/results.h"
-#include "run/run.h"
 
 bool campaign_from(struct database *database, int64_t id, struct campaign *campaign,
                    struct starsift_error *error)
@@ -15,7 +14,7 @@ bool campaign_from(struct database *database, int64_t id, struct campaign *campa
     struct query query =
         QUERY(database,
               "SELECT id, name, star_path, workunit, stars, budget, stopped, task_seconds,"
-              " core_flops, scout_seconds, finalist_seconds"
+              " core_flops, scout_seconds, finalist_seconds, best_is_judged"
               " FROM campaign WHERE id >= ? ORDER BY id LIMIT 1",
               integer(id));
     *campaign = (struct campaign){.database = database};
@@ -29,6 +28,7 @@ bool campaign_from(struct database *database, int64_t id, struct campaign *campa
         campaign->star_file = sqlite3_column_int64(row, 4);
         campaign->budget = sqlite3_column_int64(row, 5);
         campaign->stopped = sqlite3_column_int(row, 6);
+        campaign->best_is_judged = sqlite3_column_int(row, 11);
         campaign->task_seconds = sqlite3_column_double(row, 7);
         campaign->core_flops = sqlite3_column_double(row, 8);
         campaign->search_cost =
@@ -90,6 +90,16 @@ bool campaign_keep_warnings(const struct campaign *campaign, struct starsift_err
                        "INSERT INTO warning VALUES (?, ?) ON CONFLICT DO NOTHING",
                        integer(campaign->id), text(warned.messages[i]));
     return kept;
+}
+
+bool campaign_warn_of_flaw(const struct campaign *campaign, struct flaw flaw,
+                           struct starsift_error *error)
+{
+    return !flaw_is_of_model(flaw) ||
+           EXECUTE(campaign->database, error,
+                   "INSERT INTO warning VALUES (?, 'some sets in its results are unsound, and are"
+                   " never its best: ' || ?) ON CONFLICT DO NOTHING",
+                   integer(campaign->id), text(flaw_text(flaw).text));
 }
 
 bool campaign_repeat_warnings(const struct campaign *campaign, struct starsift_error *error)
@@ -241,18 +251,26 @@ bool campaign_best(const struct campaign *campaign, double ceiling, int width,
                           best->task));
 }
 
-void review_best(const struct best_set *best, const struct workunit *workunit)
+bool campaign_judge_best(const struct campaign *campaign, struct starsift_error *error)
 {
-    const struct settings on_cpu = {.backend = BACKEND_CPU};
-    const struct host host = {0};
-    union parameters parameters = parameters_of_set(&workunit->bundle, best->set);
-    struct bundle bundle = bundle_of(&parameters);
-    struct starsift_error error;
-    struct run *run = run_create(&workunit->problem, &bundle, &on_cpu, &host, &error);
-    if (!run || !run_evaluate(run, &error) || !run_judge(run, &error))
-        warn(&printed_warnings, "the best set was not judged: %s", error.message);
-    else if (run_results(run)->flaws->kind)
-        warn(&printed_warnings, "the best fitness is no likelihood: %s",
-             flaw_text(*run_results(run)->flaws).text);
-    run_free(run);
+    if (campaign->best_is_judged)
+        return true;
+    struct workunit workunit;
+    bool judged = campaign_load(campaign, (struct workunit_source){0}, &(struct warnings){0},
+                                &workunit, error);
+    for (bool is_unsound = true; judged && is_unsound;) {
+        struct best_set best;
+        struct flaw flaw = {FLAW_NONE};
+        judged = campaign_best(campaign, INFINITY, workunit.bundle.free_count, &best, error) &&
+                 (!best.task || flaw_of_set(&workunit, best.set, &flaw, error));
+        is_unsound = judged && flaw_is_of_model(flaw);
+        if (is_unsound)
+            judged = EXECUTE(campaign->database, error, "UPDATE task SET fitness = ? WHERE id = ?",
+                             real(FAILED_FITNESS), integer(best.task)) &&
+                     campaign_warn_of_flaw(campaign, flaw, error);
+    }
+    workunit_free(&workunit);
+    return judged &&
+           EXECUTE(campaign->database, error, "UPDATE campaign SET best_is_judged = 1 WHERE id = ?",
+                   integer(campaign->id));
 }

@@ -4,7 +4,7 @@
 
 #include "boinc/server/database.h"
 #include "boinc/server/request.h"
-#include "result/result.h"
+#include "result/verification.h"
 
 enum { MAX_CAMPAIGN_NAME_BYTES = 100 };
 
@@ -21,7 +21,7 @@ struct campaign {
     char star_path[PATH_MAX]; // empty if it is not known
     int64_t workunit_file, star_file;
     int64_t budget;
-    bool stopped;
+    bool stopped, best_is_judged;
     double task_seconds, core_flops;
     struct search_cost search_cost;
 };
@@ -46,6 +46,10 @@ bool campaign_load(const struct campaign *campaign, struct workunit_source sourc
 
 // Keeps all that this process has warned of, for whoever reads the campaign's results.
 bool campaign_keep_warnings(const struct campaign *campaign, struct starsift_error *error);
+
+// Keeps one more, if this flaw has kept a set from being the best.
+bool campaign_warn_of_flaw(const struct campaign *campaign, struct flaw flaw,
+                           struct starsift_error *error);
 
 // Prints those, and leaves just them in `warned`.
 bool campaign_repeat_warnings(const struct campaign *campaign, struct starsift_error *error);
@@ -117,7 +121,7 @@ struct best_set {
 bool campaign_best(const struct campaign *campaign, double ceiling, int width,
                    struct best_set *best, struct starsift_error *error);
 
-// Prints a warning if it may owe its fitness to the grid.
-void review_best(const struct best_set *best, const struct workunit *workunit);
+// A database of version 1 let unsound sets win. This rules them out, once.
+bool campaign_judge_best(const struct campaign *campaign, struct starsift_error *error);
 
 #endif

@@ -43,8 +43,16 @@ static bool load_workunit(const struct request *request, struct workunit *workun
         return fail(error, STARSIFT_BAD_INPUT, "%s: has no free parameter", source.parameter_path);
     struct space space;
     union parameters start = bundle_parameters(&workunit->bundle, 0);
-    return space_init(&space, workunit, NULL, error) &&
-           problem_check_coverage(&workunit->problem, &start, error);
+    if (!space_init(&space, workunit, NULL, error) ||
+        !problem_check_coverage(&workunit->problem, &start, error))
+        return false;
+    double set[MAX_PARAMETERS];
+    struct flaw flaw;
+    (void)space_admit(&space, &start);
+    extract_set(&workunit->bundle, &start, set);
+    return flaw_of_set(workunit, set, &flaw, error) &&
+           (flaw.kind != FLAW_COARSE_GRID || flaw.component > 0 ||
+            fail(error, STARSIFT_BAD_INPUT, "%s: %s", source.parameter_path, flaw_text(flaw).text));
 }
 
 static void write_workunit(FILE *stream, const struct workunit *workunit)

@@ -19,7 +19,6 @@ static bool write_best(FILE *stream, const struct campaign *campaign,
         return false;
     if (!best.task)
         return fail(error, STARSIFT_REFUSED, "%s has no valid fit yet", campaign->name);
-    review_best(&best, workunit);
     union parameters parameters = workunit_parameters(workunit, best.set);
     report_lua_warnings(stream, &warned);
     report_lua_workunit(stream, workunit, &parameters,
@@ -63,7 +62,7 @@ static bool write_results(FILE *stream, const struct campaign *campaign,
     fputc('\n', stream);
     // The + keeps SQLite from the index, by which it would have to sort every file of sets.
     struct query tasks = QUERY(campaign->database,
-                               "SELECT task.id, kind, first_set, task.fitness,"
+                               "SELECT task.id, kind, first_set, result.fitness,"
                                " iif(kind = 'bundle', content, parameters), fitnesses"
                                " FROM task CROSS JOIN result ON name = task.result"
                                " CROSS JOIN file ON file.id = sets"
@@ -105,7 +104,8 @@ static bool deliver(const struct campaign *campaign, const char *path, writer *w
 static bool export_campaign(struct campaign *campaign, const struct request *request,
                             struct starsift_error *error)
 {
-    return campaign_repeat_warnings(campaign, error) &&
+    return (request->command != SERVER_EXPORT || campaign_judge_best(campaign, error)) &&
+           campaign_repeat_warnings(campaign, error) &&
            deliver(campaign, request->output_path,
                    request->command == SERVER_EXPORT ? write_best : write_results, error);
 }

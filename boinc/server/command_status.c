@@ -137,7 +137,8 @@ static bool show(struct campaign *campaign, const struct request *request,
                  struct starsift_error *error)
 {
     struct status status = {.campaign = campaign};
-    bool known = campaign_repeat_warnings(campaign, error) &&
+    bool known = campaign_judge_best(campaign, error) &&
+                 campaign_repeat_warnings(campaign, error) &&
                  campaign_load(campaign, (struct workunit_source){.skips_stars = true},
                                &(struct warnings){0}, &status.workunit, error) &&
                  database_execute(campaign->database, "BEGIN", error) &&
@@ -148,8 +149,6 @@ static bool show(struct campaign *campaign, const struct request *request,
                                                 &status.best, error) &&
                                   (!status.best.task || find_finders(&status, error)),
                               error);
-    if (known && status.best.task)
-        review_best(&status.best, &status.workunit);
     if (known && request->json)
         print_json(&status);
     else if (known)

@@ -7,7 +7,6 @@
 #include "cli/console.h"
 #include "report/report.h"
 #include "result/result_file.h"
-#include "result/verification.h"
 
 // A file that a host sent, under the name that BOINC gave it.
 struct upload {
@@ -137,6 +136,7 @@ static bool accept_result(const struct validation *validation, struct starsift_e
                     (result->found ? check_is_own(validation, parameters.bytes, error)
                                    : memory_file_rows(&fitnesses, result->fitnesses,
                                                       result->set_count, 1, error)) &&
+                    campaign_warn_of_flaw(validation->campaign, validation->best.flaw, error) &&
                     record(validation, NULL, parameters.bytes, fitnesses.bytes, error);
     free(parameters.bytes);
     free(fitnesses.bytes);

@@ -71,6 +71,8 @@ static const char version_2[] =
     "    message TEXT NOT NULL, -- of its workunit, its stars or some of its sets\n"
     "    UNIQUE (campaign, message)\n"
     ");\n"
+    "ALTER TABLE campaign ADD best_is_judged INTEGER NOT NULL DEFAULT 1;\n"
+    "UPDATE campaign SET best_is_judged = 0;\n"
     "CREATE INDEX result_fitness ON result (fitness);\n"
     "DROP INDEX task_standing;\n"
     "CREATE INDEX task_state ON task (campaign, state, fitness, kind);\n";

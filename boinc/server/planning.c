@@ -184,7 +184,7 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
     }
     if (count <= 0)
         return true;
-    if (!measure_search_cost(campaign, workunit, error))
+    if (!campaign_judge_best(campaign, error) || !measure_search_cost(campaign, workunit, error))
         return false;
 
     struct search_cost cost = campaign->search_cost;

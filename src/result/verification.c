@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "base/system.h"
+#include "engine/soundness.h"
 #include "fit/space.h"
 #include "report/report.h"
 
@@ -22,11 +23,11 @@ static bool result_is_for(const struct result *result, const struct workunit *wo
                           struct starsift_error *error)
 {
     if (result->is_log)
-        return result->set_count == workunit->set_count ||
+        return result->set_count == workunit->bundle.set_count ||
                fail(error, STARSIFT_REFUSED,
                     "%s: has %zu set%s, not %zu; a log does not list its sets, so give the job's",
                     result->path, result->set_count, plural(result->set_count),
-                    workunit->set_count);
+                    workunit->bundle.set_count);
     struct work expected = work_of(workunit);
     return work_matches(&result->work, &expected, error) ||
            fail(error, STARSIFT_REFUSED,
@@ -47,36 +48,56 @@ struct checker {
     const struct result *result;
     const struct workunit *workunit;
     struct space space;
-    struct engine *engine; // made when it is first needed
+    struct engine *engine; // these two are made when they are first needed
+    struct soundness *soundness;
     struct starsift_error *error;
 };
+
+static void checker_free(struct checker *checker)
+{
+    soundness_free(checker->soundness);
+    engine_free(checker->engine);
+}
 
 #define refuse(checker, format, ...)                                                               \
     fail((checker)->error, STARSIFT_REFUSED, "%s: " format, (checker)->result->path, __VA_ARGS__)
 
 // It computes as a fit does, and so gives FAILED_FITNESS for a set that only the whole grid could
-// settle. Such a set may take a minute, and its fitness may be mere rounding, on which honest hosts
-// disagree.
-static bool evaluate(struct checker *checker, const double *set, double *fitness, double *gradient)
+// settle, which may take a minute.
+static bool evaluate(struct checker *checker, const double *set, struct set_result *truth,
+                     union parameters *gradient)
 {
     static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
     const struct workunit *workunit = checker->workunit;
     if (!checker->engine)
         checker->engine = engine_create(&workunit->problem, &one_core, (struct workload){0}, NULL,
                                         checker->error);
-    union parameters parameters = parameters_of_set(&workunit->bundle, set), slopes;
-    struct set_result result;
-    if (!checker->engine || !engine_try(checker->engine, &workunit->bundle, &parameters, &result,
-                                        gradient ? &slopes : NULL, checker->error))
-        return false;
-    *fitness = result.fitness;
-    if (gradient)
-        extract_set(&workunit->bundle, &slopes, gradient);
-    return true;
+    union parameters parameters = parameters_of_set(&workunit->bundle, set);
+    return checker->engine && engine_try(checker->engine, &workunit->bundle, &parameters, truth,
+                                         gradient, checker->error);
 }
 
-// A search's best fit must lie within the workunit's bounds. Outside them, a stream can slip
-// between the grid's cells and truly score anything.
+// Gives a set that has been evaluated its flaw.
+static bool judge(struct checker *checker, const double *set, struct set_result *truth)
+{
+    if (!checker->soundness)
+        checker->soundness = soundness_create(checker->engine, checker->error);
+    union parameters parameters = parameters_of_set(&checker->workunit->bundle, set);
+    return checker->soundness &&
+           soundness_judge(checker->soundness, &parameters, truth, checker->error);
+}
+
+bool flaw_of_set(const struct workunit *workunit, const double *set, struct flaw *flaw,
+                 struct starsift_error *error)
+{
+    struct checker checker = {.workunit = workunit, .error = error};
+    struct set_result truth = {0};
+    bool judged = evaluate(&checker, set, &truth, NULL) && judge(&checker, set, &truth);
+    *flaw = truth.flaw;
+    checker_free(&checker);
+    return judged;
+}
+
 static bool admit_found_set(struct checker *checker, double *set)
 {
     const struct result *result = checker->result;
@@ -96,17 +117,23 @@ static bool admit_found_set(struct checker *checker, double *set)
            refuse(checker, "%s", "a search that ends has a finite fitness");
 }
 
-// Refuses the search if these parameters, once within bounds, are better than its best fit.
-static bool check_none_better(struct checker *checker, union parameters parameters, double fitness,
-                              const char *place, double *other)
+// Refuses the search if these parameters, once within bounds, are better than its best fit. No
+// search goes from a sound set to an unsound one.
+static bool check_none_better(struct checker *checker, union parameters parameters,
+                              const struct checked_set *best, const char *place, double *gain)
 {
     double set[MAX_PARAMETERS];
+    struct set_result other;
     (void)space_admit(&checker->space, &parameters);
     extract_set(&checker->workunit->bundle, &parameters, set);
-    return evaluate(checker, set, other, NULL) &&
-           (*other <= fitness + allowed_gain ||
-            refuse(checker, "no search ends there, as the fitness is higher by %.2g %s",
-                   *other - fitness, place));
+    if (!evaluate(checker, set, &other, NULL))
+        return false;
+    *gain = other.fitness - best->fitness;
+    return *gain <= allowed_gain ||
+           (judge(checker, set, &other) &&
+            ((flaw_is_of_model(other.flaw) && !flaw_is_of_model(best->flaw)) ||
+             refuse(checker, "no search ends there, as the fitness is higher by %.2g %s", *gain,
+                    place)));
 }
 
 // An optimum may lie on a bound, at a jump or beside sets that have no fitness, where the gradient
@@ -117,9 +144,14 @@ static bool check_optimum(struct checker *checker, struct checked_set *best)
     const struct space *space = &checker->space;
     const struct bundle *bundle = &checker->workunit->bundle;
     const double *set = best->values;
-    double slopes[MAX_PARAMETERS], steepness = 0, other = FAILED_FITNESS;
-    if (!evaluate(checker, set, &best->fitness, slopes))
+    double slopes[MAX_PARAMETERS], steepness = 0, gain = 0;
+    struct set_result truth;
+    union parameters gradient;
+    if (!evaluate(checker, set, &truth, &gradient) || !judge(checker, set, &truth))
         return false;
+    best->fitness = truth.fitness;
+    best->flaw = truth.flaw;
+    extract_set(bundle, &gradient, slopes);
     if (best->fitness == FAILED_FITNESS)
         return refuse(checker, "%s",
                       "no search ends there, as the reduced method gives that set no fitness");
@@ -142,26 +174,27 @@ static bool check_optimum(struct checker *checker, struct checked_set *best)
             if (slopes[i] != 0)
                 moved.values[bundle->free_index[i]] = scale_value(
                     &scales[i], scale_coordinate(&scales[i], set[i]) + step * slopes[i]);
-        if (!check_none_better(checker, moved, best->fitness, "a step away", &other))
+        if (!check_none_better(checker, moved, best, "a step away", &gain))
             return false;
     }
     if (checker->result->order.random_start)
         return true;
-    bool holds = check_none_better(checker, bundle_parameters(bundle, 0), best->fitness,
-                                   "at its start", &other);
-    best->is_at_start = other >= best->fitness - allowed_gain;
+    bool holds =
+        check_none_better(checker, bundle_parameters(bundle, 0), best, "at its start", &gain);
+    best->is_at_start = fabs(gain) <= allowed_gain;
     return holds;
 }
 
 // The truth is FAILED_FITNESS where we have no figure to hold against the result's.
-static bool check_set(struct checker *checker, size_t index, const double *set, double *truth)
+static bool check_set(struct checker *checker, size_t index, const double *set,
+                      struct set_result *truth)
 {
     double given = checker->result->fitnesses[index], difference = 0;
     return evaluate(checker, set, truth, NULL) &&
-           (*truth == FAILED_FITNESS ||
-            fitnesses_agree(given, *truth, DEFAULT_FITNESS_TOLERANCE, &difference) ||
+           (truth->fitness == FAILED_FITNESS ||
+            fitnesses_agree(given, truth->fitness, DEFAULT_FITNESS_TOLERANCE, &difference) ||
             refuse(checker, "the fitness of set %zu is given as %s, but is %s", index + 1,
-                   number_short(given).text, number_short(*truth).text));
+                   number_short(given).text, number_short(truth->fitness).text));
 }
 
 static bool check_sample(struct checker *checker)
@@ -173,7 +206,7 @@ static bool check_sample(struct checker *checker)
     size_t sample[SAMPLED_SETS];
     size_t count = bundle->set_count < SAMPLED_SETS ? bundle->set_count : SAMPLED_SETS;
     draw_sample(sample, count, bundle->set_count, seed);
-    double truth = 0;
+    struct set_result truth;
     for (size_t i = 0; i < count; i++)
         if (!check_set(checker, sample[i], bundle_set(bundle, sample[i]), &truth))
             return false;
@@ -208,9 +241,14 @@ static bool check_best_set(struct checker *checker, struct checked_set *best)
         if (candidate == SIZE_MAX)
             break;
         tried[candidate] = true;
-        memcpy(best->values, bundle_set(bundle, candidate),
-               (size_t)bundle->free_count * sizeof *best->values);
-        holds = check_set(checker, candidate, best->values, &best->fitness);
+        const double *set = bundle_set(bundle, candidate);
+        struct set_result truth = {0};
+        holds = check_set(checker, candidate, set, &truth) && judge(checker, set, &truth);
+        memcpy(best->values, set, (size_t)bundle->free_count * sizeof *set);
+        if (flaw_is_of_model(truth.flaw))
+            best->flaw = truth.flaw;
+        else
+            best->fitness = truth.fitness;
     }
     free(tried);
     return holds;
@@ -221,12 +259,15 @@ bool result_audit(const struct result *result, const struct workunit *workunit,
 {
     struct checker checker = {result, workunit, .error = error};
     *best = (struct checked_set){.fitness = FAILED_FITNESS};
+    struct set_result truth;
     bool holds = result_is_for(result, workunit, error) &&
                  (result->found ? admit_found_set(&checker, best->values) &&
-                                      check_set(&checker, 0, best->values, &best->fitness) &&
+                                      check_set(&checker, 0, best->values, &truth) &&
                                       check_optimum(&checker, best)
                                 : check_best_set(&checker, best) && check_sample(&checker));
-    engine_free(checker.engine);
+    if (result->found && flaw_is_of_model(best->flaw))
+        best->fitness = FAILED_FITNESS;
+    checker_free(&checker);
     return holds;
 }
 
@@ -273,17 +314,18 @@ bool result_verify(const struct result *result, const struct workunit *workunit,
     if (!result_is_for(result, workunit, error))
         return false;
     struct bundle sample = workunit->bundle;
-    if (verification->sample_size > 0 && verification->sample_size < workunit->set_count)
+    if (verification->sample_size > 0 && verification->sample_size < workunit->bundle.set_count)
         sample.set_count = verification->sample_size;
     size_t *sets = verification->checked_sets = allocate(sample.set_count, sizeof *sets, error);
-    size_t width = (size_t)workunit->free_count;
+    size_t width = (size_t)workunit->bundle.free_count;
     sample.sets = sets ? allocate(sample.set_count * width, sizeof(double), error) : NULL;
     if (!sample.sets)
         return false;
 
-    draw_sample(sets, sample.set_count, workunit->set_count, verification->seed);
+    draw_sample(sets, sample.set_count, workunit->bundle.set_count, verification->seed);
     for (size_t i = 0; i < sample.set_count; i++)
-        memcpy(sample.sets + i * width, workunit_set(workunit, sets[i]), width * sizeof(double));
+        memcpy(sample.sets + i * width, bundle_set(&workunit->bundle, sets[i]),
+               width * sizeof(double));
     struct checker checker = {result, workunit, .error = error};
     struct checked_set best = {0};
     bool holds = !result->found || admit_found_set(&checker, best.values);
@@ -291,7 +333,9 @@ bool result_verify(const struct result *result, const struct workunit *workunit,
         memcpy(sample.sets, best.values, width * sizeof(double));
     holds = holds && recompute(result, &workunit->problem, &sample, host, verification, error) &&
             (!result->found || check_optimum(&checker, &best));
-    engine_free(checker.engine);
+    if (holds && best.flaw.kind)
+        warn(&host->warnings, "the search's best fit is unsound: %s", flaw_text(best.flaw).text);
+    checker_free(&checker);
     free(sample.sets);
     return holds;
 }

@@ -23,10 +23,11 @@ bool result_verify(const struct result *result, const struct workunit *workunit,
                    const struct host *host, struct verification *verification,
                    struct starsift_error *error);
 
-// A set within the workunit's bounds, and our own figure for it.
+// A sound set within the workunit's bounds, and our own figure for it.
 struct checked_set {
     double fitness; // FAILED_FITNESS if there is no such set
     double values[MAX_PARAMETERS];
+    struct flaw flaw; // of a set that would have been the best, if it is of the model
 
     // For a search.
     int inner_count;  // of the values, those that no bound or jump holds in place
@@ -37,5 +38,9 @@ struct checked_set {
 // set of a result file, and a random sample of the others.
 bool result_audit(const struct result *result, const struct workunit *workunit,
                   struct checked_set *best, struct starsift_error *error);
+
+// On one core.
+bool flaw_of_set(const struct workunit *workunit, const double *set, struct flaw *flaw,
+                 struct starsift_error *error);
 
 #endif

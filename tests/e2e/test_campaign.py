@@ -6,7 +6,7 @@ import unittest
 
 from campaigns import INVALID, UNDECIDED, CampaignTest
 from fitting import ONE_STREAM, SIGMA, changed, classic_text, lua_text
-from support import BAD_CALL, ROOT, parse_json, sets_text
+from support import BAD_CALL, ROOT, parse_json, sets_text, workunit_text
 
 SETS = [changed(ONE_STREAM, SIGMA, 1 + index / 8) for index in range(10)]
 
@@ -44,7 +44,9 @@ class Creating(CampaignTest):
                                            "max = { background = { q = 1 } }"))
         self.write("wide", lua_text().replace("mu_min = 135", "mu_min = 60"))
         self.write("elsewhere", lua_text(extra="wedge = 21"))
+        self.write("coarse", workunit_text(ONE_STREAM, (2, 2, 1), convolve=10))
         for name, workunit, status, phrase in (
+                ("two", "coarse", INVALID, "too coarse to normalise the background"),
                 ("two", "wide", INVALID, "mu_min"), ("two", "elsewhere", INVALID, "stripe 19"),
                 ("one", "truth", INVALID, "already"), ("", "truth", BAD_CALL, "name"),
                 ("a\nb", "truth", BAD_CALL, "name"), ("x" * 101, "truth", BAD_CALL, "100 bytes"),
@@ -109,10 +111,10 @@ class Submitting(CampaignTest):
         self.assertEqual(self.project.status("one")["state"], "finished")
 
     def test_later_searches_also_start_from_the_best_distinct_fits(self):
-        sets = self.folder / self.write("sets", sets_text(SETS[:3] + SETS[:3]))
+        sets = self.folder / self.write("sets", sets_text(SETS[-3:] + SETS[-3:]))
         for job in self.submit("--sets", sets, "--bundle-size", 1):
             self.project.deliver(job, self.project.compute(job))
-        ranked = sorted(SETS[:3], reverse=True, key=lambda values: self.fitness(
+        ranked = sorted(SETS[-3:], reverse=True, key=lambda values: self.fitness(
             "truth", "--sets", self.write("one", sets_text([values]))))
         starts = [tuple(map(float, job.inputs["sets.txt"].read_text().split()))
                   for job in self.searches(16) if "file" in job.arguments]
@@ -193,13 +195,12 @@ class Finishing(CampaignTest):
     def test_warnings_reach_whoever_reads_the_results(self):
         self.write("short", self.read("truth").replace("mu_min = 135", "mu_min = 142"))
         warnings = self.create("two", workunit="short").stderr
-        sets = self.folder / self.write("sets", sets_text([ONE_STREAM, changed(ONE_STREAM, 0, 2)]))
-        warnings += self.server("submit", "two", "--sets", sets).stderr
-        (job,) = self.project.jobs()
+        (job,) = self.submit("--sets", self.folder / self.write("sets", sets_text([ONE_STREAM])),
+                             name="two")
         self.project.deliver(job, self.project.compute(job))
         expected = [line.replace("starsift-server: warning:", "two:")
                     for line in warnings.splitlines()]
-        self.assertEqual(len(expected), 2)
+        self.assertEqual(len(expected), 1)
         self.create("three")
         self.assertEqual([status["warnings"] for status in parse_json(
             self.server("status", "--json").stdout)], [[], expected, []])
@@ -269,14 +270,17 @@ class Format(CampaignTest):
 
     def test_version_2_opens_whole_and_goes_on(self):
         self.restore(2)
-        self.assertEqual(len(self.project.status("sample")["warnings"]), 1)
         self.assert_sample_goes_on()
 
     def assert_sample_goes_on(self):
         self.assert_counts("sample", unsent=1, out=1, valid=3, failed=1, invalid=1)
         status = self.project.status("sample")
         self.assertEqual((status["searches"], status["follow_ups"], status["budget"]), (1, 1, 9))
-        self.assertEqual(len(self.server("results", "sample").stdout.splitlines()), 1 + 2 + 3)
+        results = self.server("results", "sample").stdout
+        self.assertEqual(len(results.splitlines()), 1 + 2 + 3)
+        self.assertIn("1,search,,-2.670585491505285,", results)  # a stream too thin for the grid
+        self.assertRegex(status["best_job"], "_5$")
+        self.assertRegex(" ".join(status["warnings"]), "stars outside.*unsound")
 
         (job,) = self.submit("--queue", 1, name="sample")
         self.write("best", self.server("export", "sample").stdout)

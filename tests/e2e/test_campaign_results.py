@@ -6,7 +6,7 @@ import unittest
 from campaigns import INVALID, UNDECIDED, CampaignTest
 from fitting import EPSILON, GRID, ONE_STREAM, SIGMA, changed
 from results import failing_file, resealed, upstream_log, with_fitness, with_found
-from support import BAD_CALL, OK, PATIENCE, sets_text, workunit_text
+from support import BAD_CALL, OK, PATIENCE, parse_json, sets_text, workunit_text
 
 
 def fitnesses_in(text):
@@ -231,6 +231,10 @@ class Artefacts(ResultsTest):
     """Sets whose fitness says more of the grid than of the stars."""
     IN_THE_CUT = (0.997, 0.6, -2, 182.51, 44.2, 1.41, 2.24, 0.253)  # its integral is mere rounding
     BETWEEN_CELLS = (0.997, 0.6, -1.2, 170.1, 68, 1.07, 1.24, 0.075)  # and under sigma's bound
+    # Within the bounds, and where release 0.1.0's search ends with the seed 5.
+    THIN = (0.99813007506796925, 0.6117736925442141, -4.9170104703124364, 177.36663970204552,
+            81.970094891976899, 1.8318138403294886, 2.6122673353067971, 0.1)
+    POOR = changed(ONE_STREAM, SIGMA, 9)
 
     def setUp(self):
         super().setUp()
@@ -245,7 +249,7 @@ class Artefacts(ResultsTest):
         (job,) = self.searches(1, "cut")
         fitness = self.fitness("cut", "--sets", self.write("sets", sets_text([self.IN_THE_CUT])))
         self.assert_invalid(job, with_found(self.project.compute(job), self.IN_THE_CUT, fitness),
-                            "no search ends there")
+                            "search", "ends")
 
     def test_rounding_neither_spoils_a_bundle_nor_becomes_its_best(self):
         job, result = self.bundle("cut", self.IN_THE_CUT, ONE_STREAM)
@@ -258,10 +262,28 @@ class Artefacts(ResultsTest):
         self.project.deliver(job, result)
         self.assertEqual(self.project.status("one")["parameters"], list(ONE_STREAM))
 
-    def test_a_thin_best_fit_comes_with_a_warning(self):
-        self.project.deliver(*self.bundle("one", changed(ONE_STREAM, SIGMA, 0.3)))
-        for command in ("status", "export"):
-            self.assert_says(self.server(command, "one"), "stream 1 is too thin")
+    def test_an_unsound_set_is_passed_over_and_the_status_says_so(self):
+        for values in (self.THIN, changed(ONE_STREAM, 0, 1.001)):
+            job, result = self.bundle("one", values, self.POOR)
+            self.assertGreater(*fitnesses_in(result))
+            self.project.deliver(job, result)
+            status = self.project.status("one")
+            self.assertEqual(status["parameters"], list(self.POOR))
+            self.assertIn("too coarse", status["warnings"][0])
+
+    def test_an_old_hosts_search_that_ends_on_an_unsound_optimum_is_valid_but_never_the_best(self):
+        (job,) = self.searches(1)
+        fitness = self.fitness("truth", "--sets", self.write("sets", sets_text([self.THIN])))
+        self.project.deliver(job, with_found(self.project.compute(job), self.THIN, fitness))
+        self.assert_counts(valid=1)
+        self.assertIsNone(self.project.status("one")["search_likelihood"])
+
+    def test_verify_holds_such_a_result_and_says_that_it_is_unsound(self):
+        self.fit("truth", "--start", "random", "--starts", 2, "--result", "result")
+        fitness = self.fitness("truth", "--sets", self.write("sets", sets_text([self.THIN])))
+        self.write("old", with_found(self.read("result"), self.THIN, fitness))
+        (verdict,) = parse_json(self.starsift("verify", "truth", "old", "--json").stdout)
+        self.assertRegex(verdict["warnings"][0], "unsound: the grid is too coarse")
 
 
 if __name__ == "__main__":
