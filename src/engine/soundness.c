@@ -283,7 +283,7 @@ bool soundness_judge(struct soundness *soundness, const union parameters *parame
     struct galaxy galaxy;
     galaxy_init(&galaxy, &soundness->problem->model, parameters);
     const struct background *background = &galaxy.background;
-    result->flaw = (struct flaw){FLAW_NONE};
+    result->flaw = (struct flaw){.kind = FLAW_NONE};
     if (background->halo_share < 0 || background->halo_share > 1 ||
         (has_negative_value(parameters) && is_negative_in_stripe(soundness, &galaxy)))
         result->flaw.kind = FLAW_NEGATIVE;

@@ -365,10 +365,6 @@ static bool find_layout(const struct table *table, struct layout *layout, const 
         return fail_at(error, table->header_place,
                        "the table gives the extinction, so g may still include it; add a column g0 "
                        "without it, or name g with --columns");
-    if (may_be_reddened)
-        warn_at(table->warnings, (struct place){table->text.place.path, 0},
-                "distances come from column %.*s, taken as a dereddened g magnitude",
-                QUOTED(table->header.items[columns[2].index]));
     bool is_in_doubt =
         columns->role % QUALIFIED == ROLE_RA && !columns->names_frame &&
         !(table->header.count > 0 && names_frame(table->header.items[columns->index]));
@@ -493,6 +489,9 @@ bool stars_read(struct workunit *workunit, const struct workunit_source *source,
         find_layout(table, &layout, places, error) &&
         read_rows(&workunit->problem, table, &layout, error) &&
         check_not_magnitudes(&workunit->problem, &layout.columns[2], workunit->star_path, error);
+    if (read && !layout.is_chosen && layout.columns[2].role == ROLE_G)
+        warn(warnings, "%s: distances come from column %.*s, taken as a dereddened g magnitude",
+             workunit->star_path, QUOTED(table->header.items[layout.columns[2].index]));
     table_close(table);
     return read;
 }

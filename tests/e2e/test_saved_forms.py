@@ -104,6 +104,7 @@ class SavedForms(StarsiftTest):
         self.assert_fails(["run", "workunit.lua", "magnitudes"], BAD_INPUT, "as magnitudes would")
 
     def test_named_columns_pass_into_a_written_workunit(self):
+        self.write("workunit.lua", workunit_text(steps=(140, 160, 32)))
         self.starsift("simulate", "workunit.lua", "--count", 300, "--seed", 1, "-o", "stars")
         rows = [row.split() for row in self.read("stars").splitlines()[1:]]
         self.write("turned", "".join(f"{r} x {lat} {lon}\n" for lon, lat, r in rows))
