@@ -11,10 +11,11 @@ static bool write_memberships(void *context, struct run *run, struct starsift_er
     if (!run_judge(run, error))
         return false;
     struct flaw flaw = results_at(run_results(run), 0).flaw;
-    if (flaw.kind &&
-        (flaw_is_of_model(flaw) || analysis->workunit.problem.star_choice != STARS_ALL))
+    if (flaw_is_of_model(flaw))
         return fail(error, STARSIFT_BAD_INPUT, "%s: the stars have no probabilities, as %s",
                     analysis->options->source.parameter_path, flaw_text(flaw).text);
+    if (flaw.kind)
+        warn(&printed_warnings, "%s", flaw_text(flaw).text);
     double *memberships = run_memberships(run, 0, error);
     FILE *stream = memberships ? destination_open(&analysis->table, error) : NULL;
     if (stream)

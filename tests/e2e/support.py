@@ -1,5 +1,6 @@
 """What the end-to-end tests share: small inputs, and ways to run and interrupt starsift."""
 import json
+import math
 import os
 import random
 import re
@@ -26,10 +27,11 @@ RESULT_KEYS = ("background_integral", "stream_integral", "background_likelihood"
 VALUES = (0.9969, 0.56,
           -1.9, 151.0, 23.0, 2.3, 3.0, 1.0,
           -1.0, 215.0, 48.0, 1.9, 2.9, 17.6)
+STEPS = (40, 48, 4)  # along r, mu and nu; few, but enough to normalise those
 
 
-def workunit_text(values=VALUES, steps=(10, 12, 4), convolve=20, cut=False, extra=""):
-    """A Lua parameter file. `steps` are along r, mu and nu; `extra` is more Lua."""
+def workunit_text(values=VALUES, steps=STEPS, convolve=20, cut=False, extra=""):
+    """A Lua parameter file. `extra` is more Lua."""
     stream = "{{ epsilon = {}, mu = {}, r = {}, theta = {}, phi = {}, sigma = {} }},"
     area = ("{{ r_min = 16, r_max = 22.5, r_steps = {}, mu_min = {}, mu_max = {}, mu_steps = {},"
             " nu_min = -1.25, nu_max = 1.25, nu_steps = {} }},")
@@ -49,12 +51,36 @@ def workunit_text(values=VALUES, steps=(10, 12, 4), convolve=20, cut=False, extr
         ""])
 
 
+def turned(x, y, degrees):
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return x * cos - y * sin, x * sin + y * cos
+
+
+def galactic(mu, nu, wedge=19):
+    """(l, b) of a place in a northern stripe, all in degrees."""
+    x, z = turned(1, 0, nu)
+    x, y = turned(x, 0, mu - 95)
+    y, z = turned(y, z, 2.5 * (wedge - 10))
+    x, y = turned(x, y, 95 - 192.85948)  # the Galactic pole's right ascension, then declination
+    x, z = turned(x, z, 90 - 27.12825)
+    x, y = turned(x, y, 122.93192 - 180)
+    return math.degrees(math.atan2(y, x)) % 360, math.degrees(math.asin(z))
+
+
 def stars_text(count=200, seed=1):
-    """Stars scattered within one part of stripe 19."""
+    """Stars scattered over the whole area of workunit_text."""
     draw = random.Random(seed).uniform
-    latitudes = (draw(35, 50) for _ in range(count))
-    rows = (f"{draw(207, 208.5) + 0.16 * b:.6f} {b:.6f} {draw(3, 40):.6f}\n" for b in latitudes)
+    places = (galactic(draw(135.1, 229.9), draw(-1.2, 1.2)) for _ in range(count))
+    rows = (f"{lon:.6f} {lat:.6f} {2.3 * 19.8 ** draw(0, 1):.6f}\n" for lon, lat in places)
     return f"{count}\n" + "".join(rows)
+
+
+def version_1_stars():
+    """Those of the frozen samples, which lie in one part of the stripe."""
+    draw = random.Random(1).uniform
+    latitudes = (draw(35, 50) for _ in range(200))
+    rows = (f"{draw(207, 208.5) + 0.16 * b:.6f} {b:.6f} {draw(3, 40):.6f}\n" for b in latitudes)
+    return "200\n" + "".join(rows)
 
 
 def parameter_sets(count):

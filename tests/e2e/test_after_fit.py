@@ -202,7 +202,7 @@ class Mistakes(AfterFit):
 
     def test_a_vanishing_stream(self):
         values = ("-p", *with_value(7, 0))
-        self.assert_fails(["separate", *values], BAD_INPUT, "no finite fitness")
+        self.assert_fails(["separate", *values], BAD_INPUT, "does a stream vanish")
         self.assert_fails(["plot", "-o", "w.svg", *values], BAD_INPUT, "stream 1 vanishes")
 
     def test_outputs_that_cannot_be_written(self):

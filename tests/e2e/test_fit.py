@@ -46,7 +46,7 @@ class Recovery(FitTest):
                                - 2 * 2000 * math.log(10) * fit["search_likelihood"], places=6)
 
     def test_bic_prefers_the_true_number_of_streams(self):
-        self.simulate(lua_text())
+        self.simulate(workunit_text(ONE_STREAM, (100, 800, 32), convolve=10))  # for thin clumps
         fits = [self.fit("truth", "--streams", count, "--starts", 3) for count in range(3)]
         self.assertEqual([len(fit["parameters"]) for fit in fits], [2, 8, 14])
         self.assertGreater(fits[2]["search_likelihood"], fits[1]["search_likelihood"] - 1e-9)

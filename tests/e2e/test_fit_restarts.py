@@ -58,12 +58,14 @@ class Restarts(FitTest):
         self.interrupt(signal.SIGINT, STOPPED, *ENDLESS)
         for path in self.checkpoints():
             path.write_bytes(path.read_bytes()[:-9] + b"x" * 9)
-        done = self.starsift("fit", "truth", "stars.txt", "--json", *ENDLESS, "--time-limit", 0.001)
+        done = self.starsift("fit", "truth", "stars.txt", *ENDLESS, "--time-limit", 1e-6,
+                             status=STOPPED)
         self.assertIn("the checkpoint is damaged", done.stderr)
-        self.assertEqual(parse_json(done.stdout)[0]["resumed_fraction"], 0)
+        self.assertIn("before it had a fit to show", done.stderr)
 
     def test_a_time_limit_gives_the_best_so_far(self):
-        for seconds in (0.001, 0.5):
+        self.interrupt(signal.SIGINT, STOPPED, *ENDLESS)  # so that some climb is finished
+        for seconds in (1e-6, 0.5):
             fit = self.fit("truth", *ENDLESS, "--time-limit", seconds, "--write-params", "best.lua")
             self.assertEqual(fit["ending"], "time_limit")
             self.assertLess(fit["starts"], 100000)

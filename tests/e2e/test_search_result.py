@@ -4,7 +4,7 @@ import unittest
 
 from fitting import GRID, ONE_STREAM, SIGMA, FitTest, changed, classic_text, lua_text
 from results import ResultTest, resealed, with_fitness, with_found
-from support import BAD_CALL, BAD_INPUT, REFUSED, ROOT, sets_text, stars_text, workunit_text
+from support import BAD_CALL, BAD_INPUT, REFUSED, ROOT, sets_text, version_1_stars, workunit_text
 
 SEARCH = ("--start", "random", "--starts", 3, "--seed", 2**64 - 1)
 
@@ -41,7 +41,7 @@ class SearchResult(FitTest):
         self.starsift("verify", "truth", "bare", "--streams", 0)
 
     def test_the_frozen_sample_still_holds(self):
-        self.write("stars.txt", stars_text())
+        self.write("stars.txt", version_1_stars())
         self.starsift("verify", "truth", ROOT / "tests/samples/version-1-search.result")
 
     def test_a_false_fitness_is_refused(self):

@@ -38,7 +38,7 @@ class UpstreamTest(StarsiftTest):
             for method, tolerance in TOLERANCES.items():
                 with self.subTest(file=case["file"], flags=case["flags"], method=method):
                     [report] = self.reports(SAMPLES / case["file"], stars, "--method", method,
-                                            *case["flags"])
+                                            "--all-stars", *case["flags"])
                     self.assert_agrees(report, case, tolerance)
 
 
