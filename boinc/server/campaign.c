@@ -260,7 +260,7 @@ bool campaign_judge_best(const struct campaign *campaign, struct starsift_error 
                                 &workunit, error);
     for (bool is_unsound = true; judged && is_unsound;) {
         struct best_set best;
-        struct flaw flaw = {FLAW_NONE};
+        struct flaw flaw = {.kind = FLAW_NONE};
         judged = campaign_best(campaign, INFINITY, workunit.bundle.free_count, &best, error) &&
                  (!best.task || flaw_of_set(&workunit, best.set, &flaw, error));
         is_unsound = judged && flaw_is_of_model(flaw);

@@ -269,7 +269,7 @@ static bool check_room(struct fit *fit, struct engine *engine, struct starsift_e
     struct galaxy galaxy;
     galaxy_init(&galaxy, &problem->model, &fit->result.parameters);
     for (int k = 0; search_has_optimum(&fit->search) && k < problem->model.stream_count; k++) {
-        struct flaw flaw = {FLAW_NONE};
+        struct flaw flaw = {.kind = FLAW_NONE};
         double stars = galaxy.weights[1 + k] * (double)problem->star_count;
         if (stars >= 1 && !probe_stream(fit, engine, k, &flaw, error))
             return false;
