@@ -5,16 +5,7 @@
     <file_info>
         <name>starsift</name>
         <executable/>
-    </file_info>
-    <file_info>
-        <name>@LIBBOINC@</name>
-    </file_info>
-    <file_info>
-        <name>@LIBBOINC_API@</name>
-    </file_info>
-    <file_info>
-        <name>@LIBNLOPT@</name>
-    </file_info>
+    </file_info>@LIBRARY_INFOS@
     <app_version>
         <app_name>starsift</app_name>
         <version_num>@VERSION@</version_num>
@@ -24,19 +15,7 @@
         <file_ref>
             <file_name>starsift</file_name>
             <main_program/>
-        </file_ref>
-        <file_ref>
-            <file_name>@LIBBOINC@</file_name>
-            <copy_file/>
-        </file_ref>
-        <file_ref>
-            <file_name>@LIBBOINC_API@</file_name>
-            <copy_file/>
-        </file_ref>
-        <file_ref>
-            <file_name>@LIBNLOPT@</file_name>
-            <copy_file/>
-        </file_ref>
+        </file_ref>@LIBRARY_REFS@
     </app_version>
     <!-- For NVIDIA GPUs -->
     <app_version>
@@ -53,18 +32,6 @@
         <file_ref>
             <file_name>starsift</file_name>
             <main_program/>
-        </file_ref>
-        <file_ref>
-            <file_name>@LIBBOINC@</file_name>
-            <copy_file/>
-        </file_ref>
-        <file_ref>
-            <file_name>@LIBBOINC_API@</file_name>
-            <copy_file/>
-        </file_ref>
-        <file_ref>
-            <file_name>@LIBNLOPT@</file_name>
-            <copy_file/>
-        </file_ref>
+        </file_ref>@LIBRARY_REFS@
     </app_version>
 </app_info>

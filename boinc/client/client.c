@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/library.h"
 #include "base/system.h"
 
 enum { GPU_RETRY_SECONDS = 300 }; // the client allows 100 tries without a checkpoint: 8 hours

@@ -5,8 +5,28 @@
 
 #include <stdio.h>
 
-#include "boinc/client/init_data.h"
+#include "engine/settings.h"
 #include "run/host.h"
+
+#define INIT_DATA_PATH "init_data.xml"
+
+// What the client assigns to a task, and what the volunteer prefers.
+struct init_data {
+    char result_name[256]; // BOINC's name for this task; empty if the file has none
+    bool has_gpu;
+    int device; // negative if the client names none
+    int threads;
+    bool throttled; // the client holds down CPU use, by suspending us every few seconds
+
+    // Project preferences, as in `struct settings`.
+    double launch_frequency;
+    bool long_launches, no_gpu_checkpoints;
+};
+
+bool init_data_read(struct init_data *data, struct starsift_error *error);
+
+// The client's choice of processor wins over flags. Flags win over all the rest.
+void init_data_apply(const struct init_data *data, struct settings *settings);
 
 // Whether the current folder is a slot that a client has prepared.
 bool client_is_present(void);

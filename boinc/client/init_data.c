@@ -1,5 +1,5 @@
 // The API offers these values only in a C++ class, so we read them from its file.
-#include "boinc/client/init_data.h"
+#include "boinc/client/client.h"
 
 #include <limits.h>
 #include <math.h>

@@ -256,8 +256,7 @@ bool campaign_judge_best(const struct campaign *campaign, struct starsift_error 
     if (campaign->best_is_judged)
         return true;
     struct workunit workunit;
-    bool judged = campaign_load(campaign, (struct workunit_source){0}, &(struct warnings){0},
-                                &workunit, error);
+    bool judged = campaign_load(campaign, (struct workunit_source){0}, NULL, &workunit, error);
     for (bool is_unsound = true; judged && is_unsound;) {
         struct best_set best;
         struct flaw flaw = {.kind = FLAW_NONE};

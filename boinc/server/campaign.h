@@ -2,7 +2,7 @@
 #ifndef STARSIFT_BOINC_SERVER_CAMPAIGN_H
 #define STARSIFT_BOINC_SERVER_CAMPAIGN_H
 
-#include "boinc/server/database.h"
+#include "boinc/server/project.h"
 #include "boinc/server/request.h"
 #include "result/verification.h"
 
@@ -123,5 +123,17 @@ bool campaign_best(const struct campaign *campaign, double ceiling, int width,
 
 // A database of version 1 let unsound sets win. This rules them out, once.
 bool campaign_judge_best(const struct campaign *campaign, struct starsift_error *error);
+
+// These decide a campaign's next tasks, and record them as unsent: all or none. The caller has the
+// project's lock, and the workunit has its stars.
+
+// As many as the request asks for and the budget allows.
+bool plan_searches(struct campaign *campaign, const struct request *request,
+                   const struct workunit *workunit, struct starsift_error *error);
+
+// Bundles of the workunit's sets. If these very sets were submitted before, only the bundles that
+// failed are planned again.
+bool plan_bundles(const struct campaign *campaign, const struct request *request,
+                  const struct workunit *workunit, struct starsift_error *error);
 
 #endif

@@ -39,7 +39,7 @@ static bool load_workunit(const struct request *request, struct workunit *workun
     if (request->stream_count >= 0 &&
         !workunit_set_stream_count(workunit, request->stream_count, error))
         return false;
-    if (workunit->free_count == 0)
+    if (workunit->bundle.free_count == 0)
         return fail(error, STARSIFT_BAD_INPUT, "%s: has no free parameter", source.parameter_path);
     struct space space;
     union parameters start = bundle_parameters(&workunit->bundle, 0);
@@ -57,15 +57,15 @@ static bool load_workunit(const struct request *request, struct workunit *workun
 
 static void write_workunit(FILE *stream, const struct workunit *workunit)
 {
-    union parameters values = workunit_parameters(workunit, workunit_set(workunit, 0));
+    union parameters values = bundle_parameters(&workunit->bundle, 0);
     report_lua_workunit(stream, workunit, &values, NULL);
 }
 
 static void write_stars(FILE *stream, const struct workunit *workunit)
 {
-    fprintf(stream, "%zu\n# l b r_kpc\n", workunit->star_count);
-    for (const struct star *star = workunit->stars; star < workunit->stars + workunit->star_count;
-         star++)
+    fprintf(stream, "%zu\n# l b r_kpc\n", workunit->problem.star_count);
+    for (const struct star *star = workunit->problem.stars;
+         star < workunit->problem.stars + workunit->problem.star_count; star++)
         fprintf(stream, "%s %s %s\n", number_short(star->l).text, number_short(star->b).text,
                 number_short(star->r).text);
 }
@@ -114,7 +114,7 @@ static bool check_copy(const struct campaign *campaign, const struct workunit *w
                        struct starsift_error *error)
 {
     struct workunit copy;
-    if (!campaign_load(campaign, (struct workunit_source){0}, &(struct warnings){0}, &copy, error))
+    if (!campaign_load(campaign, (struct workunit_source){0}, NULL, &copy, error))
         return false;
     bool is_same = strcmp(fingerprint_of(&copy.problem, &copy.bundle).hex,
                           fingerprint_of(&workunit->problem, &workunit->bundle).hex) == 0;
@@ -140,9 +140,9 @@ bool server_create(const struct request *request, struct starsift_error *error)
                                 error);
     if (created)
         printf("Created %s: %zu star%s, %d free parameter%s, a budget of %" PRId64 " task%s.\n",
-               name, workunit.star_count, plural(workunit.star_count), workunit.free_count,
-               plural((size_t)workunit.free_count), campaign.budget,
-               plural((size_t)campaign.budget));
+               name, workunit.problem.star_count, plural(workunit.problem.star_count),
+               workunit.bundle.free_count, plural((size_t)workunit.bundle.free_count),
+               campaign.budget, plural((size_t)campaign.budget));
     database_close(&database);
     workunit_free(&workunit);
     return created;

@@ -8,18 +8,15 @@
 #include "cli/console.h"
 #include "report/report.h"
 
-typedef bool writer(FILE *stream, const struct campaign *campaign, const struct workunit *workunit,
-                    struct starsift_error *error);
-
 static bool write_best(FILE *stream, const struct campaign *campaign,
                        const struct workunit *workunit, struct starsift_error *error)
 {
     struct best_set best;
-    if (!campaign_best(campaign, INFINITY, workunit->free_count, &best, error))
+    if (!campaign_best(campaign, INFINITY, workunit->bundle.free_count, &best, error))
         return false;
     if (!best.task)
         return fail(error, STARSIFT_REFUSED, "%s has no valid fit yet", campaign->name);
-    union parameters parameters = workunit_parameters(workunit, best.set);
+    union parameters parameters = parameters_of_set(&workunit->bundle, best.set);
     report_lua_warnings(stream, &warned);
     report_lua_workunit(stream, workunit, &parameters,
                         *campaign->star_path ? campaign->star_path : NULL);
@@ -56,9 +53,9 @@ static bool write_results(FILE *stream, const struct campaign *campaign,
                           const struct workunit *workunit, struct starsift_error *error)
 {
     fputs("task,kind,set,search_likelihood", stream);
-    for (int i = 0; i < workunit->free_count; i++)
+    for (int i = 0; i < workunit->bundle.free_count; i++)
         fprintf(stream, ",%s",
-                parameter_name(&workunit->problem.model, workunit->free_index[i]).text);
+                parameter_name(&workunit->problem.model, workunit->bundle.free_index[i]).text);
     fputc('\n', stream);
     // The + keeps SQLite from the index, by which it would have to sort every file of sets.
     struct query tasks = QUERY(campaign->database,
@@ -84,30 +81,25 @@ static bool check_output(const struct campaign *campaign, const char *path,
                 "%s: holds the campaign or its stars, and is not replaced", path);
 }
 
-static bool deliver(const struct campaign *campaign, const char *path, writer *write,
-                    struct starsift_error *error)
-{
-    struct workunit workunit;
-    if (!campaign_load(campaign, (struct workunit_source){.skips_stars = true},
-                       &(struct warnings){0}, &workunit, error))
-        return false;
-    struct output output = {0};
-    bool delivered =
-        path ? check_output(campaign, path, error) && output_open(&output, path, error) &&
-                   write(output.stream, campaign, &workunit, error) && output_commit(&output, error)
-             : write(stdout, campaign, &workunit, error);
-    output_abandon(&output);
-    workunit_free(&workunit);
-    return delivered;
-}
-
 static bool export_campaign(struct campaign *campaign, const struct request *request,
                             struct starsift_error *error)
 {
-    return (request->command != SERVER_EXPORT || campaign_judge_best(campaign, error)) &&
-           campaign_repeat_warnings(campaign, error) &&
-           deliver(campaign, request->output_path,
-                   request->command == SERVER_EXPORT ? write_best : write_results, error);
+    const char *path = request->output_path;
+    bool is_best = request->command == SERVER_EXPORT;
+    struct workunit workunit = {0};
+    struct output output = {0};
+    bool written =
+        (!is_best || campaign_judge_best(campaign, error)) &&
+        campaign_repeat_warnings(campaign, error) &&
+        campaign_load(campaign, (struct workunit_source){.skips_stars = true}, NULL, &workunit,
+                      error) &&
+        (!path || (check_output(campaign, path, error) && output_open(&output, path, error))) &&
+        (is_best ? write_best : write_results)(path ? output.stream : stdout, campaign, &workunit,
+                                               error) &&
+        (!path || output_commit(&output, error));
+    output_abandon(&output);
+    workunit_free(&workunit);
+    return written;
 }
 
 bool server_export(const struct request *request, struct starsift_error *error)

@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "boinc/server/planning.h"
+#include "boinc/server/campaign.h"
 #include "cli/console.h"
+#include "fit/fit.h"
 #include "report/report.h"
-#include "result/result_file.h"
+#include "result/result.h"
 
 // BOINC's unit: 200 credits for a day at 1e9 operations a second.
 static const double credit_per_flop = 200 / (86400 * 1e9);
@@ -15,7 +16,7 @@ static const double credit_per_flop = 200 / (86400 * 1e9);
 // card's peak, which can be hundreds of times what it reaches in double precision.
 static const double flops_bound_factor = 1000;
 
-// With room for the CUDA runtime, and for a table of the stars in each of four threads.
+// With room for the CUDA runtime, and for the stars and their tables.
 static const double base_memory_bytes = 256e6, memory_bytes_per_star = 600;
 static const double base_disk_bytes = 50e6; // the program's libraries, and a search's checkpoints
 
@@ -41,32 +42,20 @@ static struct command_line command_line(const struct task *task)
     return line;
 }
 
-static double result_bytes(const struct job_inputs *inputs, const struct task *task)
-{
-    return (double)result_file_max_bytes(inputs->workunit, (size_t)task->size);
-}
-
-static double memory_bytes(const struct job_inputs *inputs, const struct task *task)
-{
-    return base_memory_bytes + memory_bytes_per_star * (double)inputs->workunit->star_count +
-           2 * result_bytes(inputs, task);
-}
-
-// A bundle's sets, three checkpoints and two copies of its result file are each under that size.
-static double disk_bytes(const struct job_inputs *inputs, const struct task *task)
-{
-    return base_disk_bytes + (double)inputs->stars.size + 6 * result_bytes(inputs, task);
-}
-
 static bool create_job(const struct job_inputs *inputs, const struct task *task, const char *name,
                        const struct staged_file *sets, struct starsift_error *error)
 {
     struct command_line line = command_line(task);
+    // A bundle's sets, three checkpoints and two copies of its result file are each under this
+    // size.
+    double result_bytes = (double)result_file_max_bytes(inputs->workunit, (size_t)task->size);
+    double star_bytes = memory_bytes_per_star * (double)inputs->workunit->problem.star_count;
     struct number_text flops = number_rounded(task->flops, 4),
                        flops_bound = number_rounded(flops_bound_factor * task->flops, 4),
                        credit = number_rounded(credit_per_flop * task->flops, 4),
-                       memory = number_fixed(memory_bytes(inputs, task), 0),
-                       disk = number_fixed(disk_bytes(inputs, task), 0);
+                       memory = number_fixed(base_memory_bytes + star_bytes + 2 * result_bytes, 0),
+                       disk = number_fixed(
+                           base_disk_bytes + (double)inputs->stars.size + 6 * result_bytes, 0);
     // clang-format off
     const char *words[] = {
         "create_work",
@@ -112,16 +101,6 @@ static bool send_task(const struct job_inputs *inputs, int64_t id, struct starsi
                    "UPDATE task SET state = 'out' WHERE id = ? AND state = 'unsent'", integer(id));
 }
 
-// A star file's name follows from its content, so hosts keep one copy for all campaigns.
-static bool stage_shared_files(struct job_inputs *inputs, struct starsift_error *error)
-{
-    const struct campaign *campaign = inputs->campaign;
-    return stored_file_stage(campaign->database, campaign->workunit_file, NULL, "_workunit.lua",
-                             &inputs->parameters, error) &&
-           stored_file_stage(campaign->database, campaign->star_file, NULL, "_stars.txt",
-                             &inputs->stars, error);
-}
-
 // The first after `id`, or else 0. The + has SQLite walk on from there, and not sort them all.
 static bool next_unsent(const struct campaign *campaign, int64_t *id, struct starsift_error *error)
 {
@@ -141,11 +120,15 @@ static bool send_tasks(const struct campaign *campaign, const struct workunit *w
 {
     struct job_inputs inputs = {.campaign = campaign, .workunit = workunit};
     int64_t id = 0;
+    // A star file's name follows from its content, so hosts keep one copy for all campaigns.
     bool going = query_run(QUERY(campaign->database,
                                  "SELECT min(id) FROM task WHERE campaign = ? AND state = 'unsent'",
                                  integer(campaign->id)),
                            &id, error) &&
-                 (!id || stage_shared_files(&inputs, error));
+                 (!id || (stored_file_stage(campaign->database, campaign->workunit_file, NULL,
+                                            "_workunit.lua", &inputs.parameters, error) &&
+                          stored_file_stage(campaign->database, campaign->star_file, NULL,
+                                            "_stars.txt", &inputs.stars, error)));
     for (*sent_count = 0; going && id; ++*sent_count)
         going = send_task(&inputs, id, error) && next_unsent(campaign, &id, error);
     return going || fail(error, error->status,
@@ -171,7 +154,7 @@ static bool check_call(const struct request *request, struct starsift_error *err
 }
 
 // Another submit may have run while this one waited for the lock.
-static bool take_turn(struct campaign *campaign, struct starsift_error *error)
+static bool lock_and_reload(struct campaign *campaign, struct starsift_error *error)
 {
     return project_lock(&campaign->database->project, error) &&
            campaign_from(campaign->database, campaign->id, campaign, error) &&
@@ -203,10 +186,9 @@ static bool submit(struct campaign *campaign, const struct request *request,
                    struct starsift_error *error)
 {
     struct workunit workunit;
-    if (!take_turn(campaign, error) ||
+    if (!lock_and_reload(campaign, error) ||
         !campaign_load(campaign, (struct workunit_source){.sets_path = request->sets_path},
-                       request->sets_path ? &printed_warnings : &(struct warnings){0}, &workunit,
-                       error))
+                       request->sets_path ? &printed_warnings : NULL, &workunit, error))
         return false;
     int64_t sent_count = 0;
     bool sent = plan(campaign, request, &workunit, error) &&
@@ -220,12 +202,6 @@ static bool submit(struct campaign *campaign, const struct request *request,
 bool server_submit(const struct request *request, struct starsift_error *error)
 {
     return check_call(request, error) && with_campaign(request, submit, error);
-}
-
-static bool set_stopped(const struct campaign *campaign, bool stopped, struct starsift_error *error)
-{
-    return EXECUTE(campaign->database, error, "UPDATE campaign SET stopped = ? WHERE id = ?",
-                   integer(stopped), integer(campaign->id));
 }
 
 // BOINC then reports it to the assimilator as failed. An unsent task may have become a job just
@@ -263,34 +239,26 @@ static bool cancel_jobs(const struct campaign *campaign, struct starsift_error *
                               campaign->name, left, left == 1 ? " is" : "s are", error->message));
 }
 
-static bool stop(struct campaign *campaign, const struct request *request,
-                 struct starsift_error *error)
+static bool stop_or_resume(struct campaign *campaign, const struct request *request,
+                           struct starsift_error *error)
 {
+    bool stops = request->command == SERVER_STOP;
     struct task_counts counts;
-    if (!set_stopped(campaign, true, error) || !count_tasks(campaign, &counts, error) ||
+    if (!EXECUTE(campaign->database, error, "UPDATE campaign SET stopped = ? WHERE id = ?",
+                 integer(stops), integer(campaign->id)) ||
+        !count_tasks(campaign, &counts, error) ||
         (request->cancel && !cancel_jobs(campaign, error)))
         return false;
-    printf("Stopped %s, %s %" PRId64 " task%s out.\n", campaign->name,
-           request->cancel ? "and cancelled the" : "with", counts.out, plural((size_t)counts.out));
-    return true;
-}
-
-static bool resume(struct campaign *campaign, const struct request *request,
-                   struct starsift_error *error)
-{
-    (void)request;
-    if (!set_stopped(campaign, false, error))
-        return false;
-    printf("%s may submit again.\n", campaign->name);
+    if (stops)
+        printf("Stopped %s, %s %" PRId64 " task%s out.\n", campaign->name,
+               request->cancel ? "and cancelled the" : "with", counts.out,
+               plural((size_t)counts.out));
+    else
+        printf("%s may submit again.\n", campaign->name);
     return true;
 }
 
 bool server_stop(const struct request *request, struct starsift_error *error)
 {
-    return with_campaign(request, stop, error);
-}
-
-bool server_resume(const struct request *request, struct starsift_error *error)
-{
-    return with_campaign(request, resume, error);
+    return with_campaign(request, stop_or_resume, error);
 }

@@ -6,7 +6,7 @@
 #include "boinc/server/campaign.h"
 #include "cli/console.h"
 #include "report/report.h"
-#include "result/result_file.h"
+#include "result/result.h"
 
 // A file that a host sent, under the name that BOINC gave it.
 struct upload {
@@ -66,7 +66,7 @@ static bool load_workunit(struct validation *validation, struct starsift_error *
                          error) &&
         campaign_load(validation->campaign,
                       (struct workunit_source){.sets_path = "sets", .sets_bytes = sets.content},
-                      &(struct warnings){0}, &validation->workunit, error);
+                      NULL, &validation->workunit, error);
     stored_file_close(&sets);
     return loaded;
 }
@@ -102,8 +102,8 @@ static bool examine(struct validation *validation, struct starsift_error *error)
     const struct workunit *workunit = &validation->workunit;
     struct result *result = &validation->result;
     struct order order = task_order(validation->task);
-    if (!result_read_to_recompute(result, path,
-                                  result_file_max_bytes(workunit, workunit->set_count), error))
+    if (!result_read(result, path, result_file_max_bytes(workunit, workunit->bundle.set_count),
+                     true, error))
         return blame_upload_or_server(path, error);
     if (result->is_log)
         return fail(error, STARSIFT_REFUSED, "%s: is a log, not a result file", path);
@@ -132,7 +132,7 @@ static bool accept_result(const struct validation *validation, struct starsift_e
     const struct result *result = &validation->result;
     struct memory_file parameters = {0}, fitnesses = {0};
     bool recorded = memory_file_rows(&parameters, validation->best.values, 1,
-                                     validation->workunit.free_count, error) &&
+                                     validation->workunit.bundle.free_count, error) &&
                     (result->found ? check_is_own(validation, parameters.bytes, error)
                                    : memory_file_rows(&fitnesses, result->fitnesses,
                                                       result->set_count, 1, error)) &&
@@ -176,7 +176,8 @@ static bool validate_upload(const struct campaign *campaign, const struct task *
 
 static bool read_upload(struct result *result, const char *path, struct starsift_error *error)
 {
-    return result_read(result, path, error) || blame_upload_or_server(path, error);
+    return result_read(result, path, MAX_RESULT_BYTES, false, error) ||
+           blame_upload_or_server(path, error);
 }
 
 static bool check_form(const struct request *request, struct starsift_error *error)
@@ -256,15 +257,6 @@ static bool only_warn_of_refusal(const struct starsift_error *error)
     return error->status == STARSIFT_REFUSED;
 }
 
-static bool write_copy(const struct project *project, const char *name,
-                       const struct file_content *content, struct starsift_error *error)
-{
-    char relative[sizeof keeping_folder + NAME_MAX + 1];
-    snprintf(relative, sizeof relative, "%s/%s", keeping_folder, name);
-    return directory_make(project_path(project, keeping_folder).text, error) &&
-           file_write(project_path(project, relative).text, content->bytes, content->size, error);
-}
-
 // For a job that the operator made with create_work, or that the database does not know.
 static bool keep_upload(const struct request *request, struct upload upload,
                         struct starsift_error *error)
@@ -277,7 +269,10 @@ static bool keep_upload(const struct request *request, struct upload upload,
         (void)blame_upload_or_server(upload.path, error);
         return only_warn_of_refusal(error);
     }
-    bool kept = write_copy(&project, upload.name, &content, error);
+    char name[sizeof keeping_folder + NAME_MAX + 1];
+    snprintf(name, sizeof name, "%s/%s", keeping_folder, upload.name);
+    bool kept = directory_make(project_path(&project, keeping_folder).text, error) &&
+                file_write(project_path(&project, name).text, content.bytes, content.size, error);
     free(content.bytes);
     if (kept)
         printf("Kept in %s/, as it belongs to no campaign.\n", keeping_folder);

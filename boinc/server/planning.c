@@ -1,13 +1,13 @@
-#include "boinc/server/planning.h"
-
+// Decides a campaign's next tasks.
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include "boinc/server/campaign.h"
 #include "fit/fit.h"
 #include "report/report.h"
-#include "result/result_file.h"
+#include "result/result.h"
 
 // What work costs is found by trials on one core of this machine. MilkyWay@home's formula counts
 // every cell of the grid, and would be thousands of times too high. Times are the processor's, so a
@@ -138,9 +138,9 @@ static bool add_searches(const struct campaign *campaign, const struct workunit 
                          struct starsift_error *error)
 {
     struct parents parents;
-    bool added = find_parents(campaign, workunit->free_count, &parents, error) &&
-                 stored_file_add_rows(campaign->database, workunit->sets, 1, workunit->free_count,
-                                      &search.set_file, error);
+    bool added = find_parents(campaign, workunit->bundle.free_count, &parents, error) &&
+                 stored_file_add_rows(campaign->database, workunit->bundle.sets, 1,
+                                      workunit->bundle.free_count, &search.set_file, error);
     for (int64_t n = first; added && n < first + count; n++) {
         struct task task = nth_search(search, n, &parents);
         added = task_add(campaign->database, &task, NULL, 0, error);
@@ -237,15 +237,6 @@ static bool repeat_failed_bundles(const struct campaign *campaign, const char *a
     return true;
 }
 
-static bool add_in_order(struct database *database, const struct task *bundles, size_t count,
-                         const char *origin, struct starsift_error *error)
-{
-    for (size_t i = 0, first_set = 1; i < count; first_set += (size_t)bundles[i++].size)
-        if (!task_add(database, &bundles[i], origin, first_set, error))
-            return false;
-    return true;
-}
-
 // Writing out many sets is slow, so each file is stored on its own, and the daemons can write
 // between them. The tasks then appear together.
 static bool add_bundles(const struct campaign *campaign, const struct request *request,
@@ -256,18 +247,20 @@ static bool add_bundles(const struct campaign *campaign, const struct request *r
     struct task *bundles = allocate(count, sizeof *bundles, error);
     bool added = bundles != NULL;
     for (size_t i = 0; added && i < count; i++) {
-        size_t first = i * workunit->set_count / count;
-        size_t size = (i + 1) * workunit->set_count / count - first;
+        size_t first = i * workunit->bundle.set_count / count;
+        size_t size = (i + 1) * workunit->bundle.set_count / count - first;
         bundles[i] = new_task(campaign, request, TASK_BUNDLE);
         bundles[i].size = (int)size;
         bundles[i].flops = (double)size * set_seconds * campaign->core_flops;
-        added = stored_file_add_rows(database, workunit_set(workunit, first), size,
-                                     workunit->free_count, &bundles[i].set_file, error);
+        added = stored_file_add_rows(database, bundle_set(&workunit->bundle, first), size,
+                                     workunit->bundle.free_count, &bundles[i].set_file, error);
     }
-    added = added && database_begin(database, error) &&
-            database_end(database, add_in_order(database, bundles, count, origin, error), error);
+    bool begun = added = added && database_begin(database, error);
+    for (size_t i = 0; added && i < count; i++)
+        added = task_add(database, &bundles[i], origin, 1 + i * workunit->bundle.set_count / count,
+                         error);
     free(bundles);
-    return added;
+    return begun && database_end(database, added, error);
 }
 
 bool plan_bundles(const struct campaign *campaign, const struct request *request,
@@ -289,11 +282,11 @@ bool plan_bundles(const struct campaign *campaign, const struct request *request
     double wanted =
         request->bundle_size ? request->bundle_size : campaign->task_seconds / set_seconds;
     size_t largest = (size_t)fmax(1, fmin(wanted, (double)result_file_max_sets(workunit)));
-    size_t count = (workunit->set_count + largest - 1) / largest;
+    size_t count = (workunit->bundle.set_count + largest - 1) / largest;
     if (!check_budget(campaign, (int64_t)count, error) ||
         !add_bundles(campaign, request, workunit, origin.hex, count, set_seconds, error))
         return false;
-    int size = (int)((workunit->set_count + count - 1) / count);
+    int size = (int)((workunit->bundle.set_count + count - 1) / count);
     announce((int64_t)count, count == 1 ? "bundle" : "bundles", size, "set", size * set_seconds);
     return true;
 }

@@ -7,59 +7,35 @@
 #include "report/report.h"
 #include "result/result.h"
 
+// clang-format off
 static const struct {
-    struct usage usage;
-    int fewest_operands, most_operands;
     bool (*perform)(const struct request *request, struct starsift_error *error);
+    int fewest_operands, most_operands;
+    struct usage usage;
 } commands[SERVER_COMMAND_COUNT] = {
-    [SERVER_CREATE] = {{"create", "NAME WORKUNIT [STARS] [OPTION...]",
-                        "Begin a campaign, with its own copy of the workunit and the stars."},
-                       2,
-                       3,
-                       server_create},
-    [SERVER_SUBMIT] = {{"submit", "NAME [OPTION...]", "Hand searches or bundles to BOINC."},
-                       1,
-                       1,
-                       server_submit},
-    [SERVER_STATUS] = {{"status", "[NAME] [OPTION...]",
-                        "Show the tasks and the best fit of one campaign, or of all."},
-                       0,
-                       1,
-                       server_status},
-    [SERVER_EXPORT] = {{"export", "NAME [OPTION...]", "Write the best fit as a workunit."},
-                       1,
-                       1,
-                       server_export},
-    [SERVER_RESULTS] = {{"results", "NAME [OPTION...]",
-                         "Write each search's best fit and each bundle's sets as CSV."},
-                        1,
-                        1,
-                        server_export},
-    [SERVER_STOP] = {{"stop", "NAME [OPTION...]",
-                      "Submit no more. Tasks that are out still count when they return."},
-                     1,
-                     1,
-                     server_stop},
-    [SERVER_RESUME] = {{"resume", "NAME [OPTION...]", "Let a stopped campaign submit again."},
-                       1,
-                       1,
-                       server_resume},
-    [SERVER_CHECK] = {{"check", "FILE [OPTION...]",
-                       "Say whether a result is well formed and, in a campaign, true."},
-                      1,
-                      1,
-                      server_check},
-    [SERVER_COMPARE] = {{"compare", "FILE FILE [OPTION...]",
-                         "Say whether two results are for the same work, and agree."},
-                        2,
-                        2,
-                        server_compare},
-    [SERVER_ASSIMILATE] = {{"assimilate", "JOB_ID FILE | --error MASK JOB JOB_ID BATCH",
-                            "Count a job's valid result, or its failure, once."},
-                           2,
-                           3,
-                           server_assimilate},
+    [SERVER_CREATE] = {server_create, 2, 3, {"create", "NAME WORKUNIT [STARS] [OPTION...]",
+        "Begin a campaign, with its own copy of the workunit and the stars."}},
+    [SERVER_SUBMIT] = {server_submit, 1, 1, {"submit", "NAME [OPTION...]",
+        "Hand searches or bundles to BOINC."}},
+    [SERVER_STATUS] = {server_status, 0, 1, {"status", "[NAME] [OPTION...]",
+        "Show the tasks and the best fit of one campaign, or of all."}},
+    [SERVER_EXPORT] = {server_export, 1, 1, {"export", "NAME [OPTION...]",
+        "Write the best fit as a workunit."}},
+    [SERVER_RESULTS] = {server_export, 1, 1, {"results", "NAME [OPTION...]",
+        "Write each search's best fit and each bundle's sets as CSV."}},
+    [SERVER_STOP] = {server_stop, 1, 1, {"stop", "NAME [OPTION...]",
+        "Submit no more. Tasks that are out still count when they return."}},
+    [SERVER_RESUME] = {server_stop, 1, 1, {"resume", "NAME [OPTION...]",
+        "Let a stopped campaign submit again."}},
+    [SERVER_CHECK] = {server_check, 1, 1, {"check", "FILE [OPTION...]",
+        "Say whether a result is well formed and, in a campaign, true."}},
+    [SERVER_COMPARE] = {server_compare, 2, 2, {"compare", "FILE FILE [OPTION...]",
+        "Say whether two results are for the same work, and agree."}},
+    [SERVER_ASSIMILATE] = {server_assimilate, 2, 3, {"assimilate",
+        "JOB_ID FILE | --error MASK JOB JOB_ID BATCH",
+        "Count a job's valid result, or its failure, once."}},
 };
+// clang-format on
 
 #define FIELD(member) offsetof(struct request, member)
 

@@ -57,8 +57,7 @@ bool server_create(const struct request *request, struct starsift_error *error);
 bool server_submit(const struct request *request, struct starsift_error *error);
 bool server_status(const struct request *request, struct starsift_error *error);
 bool server_export(const struct request *request, struct starsift_error *error); // and results
-bool server_stop(const struct request *request, struct starsift_error *error);
-bool server_resume(const struct request *request, struct starsift_error *error);
+bool server_stop(const struct request *request, struct starsift_error *error);   // and resume
 
 // Those of BOINC's script_validator and script_assimilator.
 bool server_check(const struct request *request, struct starsift_error *error);

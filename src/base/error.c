@@ -65,7 +65,7 @@ bool reserve_in_place(void *items_address, size_t *capacity, size_t count, size_
 
 void warn(const struct warnings *warnings, const char *format, ...)
 {
-    if (!warnings->emit)
+    if (!warnings || !warnings->emit)
         return;
     struct starsift_error warning;
     va_list values;

@@ -1,13 +1,18 @@
 #include "base/system.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -39,9 +44,78 @@ bool system_random_seed(uint64_t *seed, struct starsift_error *error)
                 strerror(errno));
 }
 
-void system_default_variable(const char *name, const char *value)
+// The error gives each version's cause.
+static void *open_library(struct library library, const char *folder, struct starsift_error *error)
 {
-    (void)setenv(name, value, false);
+    error_set(error, STARSIFT_BAD_INPUT, "%s", "");
+    for (int version = library.oldest; version <= library.newest; version++) {
+        char path[2 * PATH_MAX];
+        (void)snprintf(path, sizeof path, "%s%slib%s.so.%d", folder, *folder ? "/" : "",
+                       library.name, version);
+        void *handle = dlopen(path, RTLD_NOW);
+        if (handle)
+            return handle;
+        error_set(error, error->status, "%s%s%s", error->message, *error->message ? "; " : "",
+                  dlerror());
+    }
+    return NULL;
+}
+
+bool library_load(struct library library, const struct symbol *symbols, size_t symbol_count,
+                  struct starsift_error *error)
+{
+    char program[PATH_MAX];
+    struct starsift_error cause;
+    void *handle = realpath("/proc/self/exe", program)
+                       ? open_library(library, dirname(program), &cause)
+                       : NULL;
+    if (!handle)
+        handle = open_library(library, "", &cause);
+    if (!handle)
+        return fail(error, cause.status, "%s", cause.message);
+    for (size_t i = 0; i < symbol_count; i++) {
+        void *address = dlsym(handle, symbols[i].name);
+        if (!address)
+            return fail(error, STARSIFT_BAD_INPUT, "%s", dlerror());
+        memcpy(symbols[i].destination, &address, sizeof address);
+    }
+    return true;
+}
+
+bool system_set_variable(const char *name, const char *value, bool replaces)
+{
+    return setenv(name, value, replaces) == 0;
+}
+
+bool system_lock(const char *path)
+{
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    return descriptor >= 0 && flock(descriptor, LOCK_EX) == 0;
+}
+
+// It reads to the end, so that the program never waits for room in the pipe.
+bool system_run(const char *program, const char *const *words, const char *folder, char *output,
+                size_t size)
+{
+    union { // execv changes no word, but its type does not say so
+        const char *const *given;
+        char *const *taken;
+    } arguments = {words};
+    int ends[2] = {-1, -1}, status = -1;
+    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child == 0 && dup2(ends[1], STDOUT_FILENO) >= 0 && dup2(ends[1], STDERR_FILENO) >= 0 &&
+        chdir(folder) == 0)
+        execv(program, arguments.taken);
+    (void)snprintf(output, size, "%s%s",
+                   child > 0 ? "" : "cannot run: ", child > 0 ? "" : strerror(errno));
+    if (child == 0)
+        _exit(write(ends[1], output, strlen(output)) < 0 ? 126 : 127);
+    (void)close(ends[1]);
+    char block[BUFSIZ];
+    for (ssize_t count; (count = read(ends[0], block, sizeof block)) > 0;)
+        (void)snprintf(output + strlen(output), size - strlen(output), "%.*s", (int)count, block);
+    (void)close(ends[0]);
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 // The next file to be opened would take a closed stream's number, and get its text. With a

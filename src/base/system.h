@@ -1,4 +1,4 @@
-// With file.c and library.c, every call that differs between operating systems.
+// With file.c, every call that differs between operating systems.
 #ifndef STARSIFT_BASE_SYSTEM_H
 #define STARSIFT_BASE_SYSTEM_H
 
@@ -17,10 +17,34 @@ int system_core_count(void);
 // One that nobody can predict.
 bool system_random_seed(uint64_t *seed, struct starsift_error *error);
 
+// As in libNAME.so.VERSION, for any version from `oldest` to `newest`.
+struct library {
+    const char *name;
+    int oldest, newest;
+};
+
+struct symbol {
+    const char *name;
+    void *destination; // the address of the pointer to fill
+};
+
+// Lets the program start without a library that it may not need. A copy beside the program comes
+// first, then the system's usual search. The library stays loaded.
+bool library_load(struct library library, const struct symbol *symbols, size_t symbol_count,
+                  struct starsift_error *error);
+
 // The rest changes or concerns the whole process, so it is for programs, not for the library.
 
-// Sets an environment variable, unless it is set.
-void system_default_variable(const char *name, const char *value);
+// Sets an environment variable. One that is set already changes only if it `replaces`.
+bool system_set_variable(const char *name, const char *value, bool replaces);
+
+// Waits for a lock on that file, and holds it until the process ends. A failure sets errno.
+bool system_lock(const char *path);
+
+// Runs a program in a folder, with no shell, and keeps the start of what it wrote to either stream.
+// The words end with NULL. Returns whether it exited with 0.
+bool system_run(const char *program, const char *const *words, const char *folder, char *output,
+                size_t size);
 
 // From now on, a write to a closed stream, a closed pipe or past a limit on file size just fails.
 void system_guard_writes(void);

@@ -135,7 +135,7 @@ bool command_verify(const struct options *options, struct starsift_error *error)
         (needs_seed && !system_random_seed(&verification.seed, error)))
         return false;
     struct result result;
-    bool holds = result_read_to_recompute(&result, options->result_path, MAX_RESULT_BYTES, error) &&
+    bool holds = result_read(&result, options->result_path, MAX_RESULT_BYTES, true, error) &&
                  verify(&result, options, &verification, error);
     if (options->json && (holds || error->status == STARSIFT_REFUSED)) {
         print_json(&result, &verification, holds ? NULL : error->message);

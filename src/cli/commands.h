@@ -17,6 +17,11 @@ bool command_separate(const struct options *options, struct starsift_error *erro
 bool command_sweep(const struct options *options, struct starsift_error *error);
 bool command_plot(const struct options *options, struct starsift_error *error);
 
+// An evaluation or a fit as a BOINC task, or why there can be none. Each returns the exit status,
+// unless BOINC has ended the process.
+int task_perform(const struct options *options);
+int task_refuse(const struct starsift_error *cause);
+
 // For a command that takes no bundle.
 bool check_one_set(const struct options *options, const struct workunit *workunit,
                    struct starsift_error *error);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/console.h"
-#include "result/result_file.h"
+#include "result/result.h"
 
 static bool try_files(struct evaluation *evaluation, struct starsift_error *error)
 {

@@ -4,7 +4,7 @@
 
 #include "cli/console.h"
 #include "report/report.h"
-#include "result/result_file.h"
+#include "result/result.h"
 
 // The file's values are no guide to a model with another number of streams, so that gets a search.
 static bool make_request(const struct options *options, struct workunit *workunit,

@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/option_table.h"
-#include "cli/task.h"
 
 static bool perform(const struct options *options, struct starsift_error *error)
 {
@@ -35,7 +34,7 @@ int main(int argc, char **argv)
 {
     console_init();
     // We use one CUDA stream, and the driver starts 0.15 s sooner with one queue than with eight.
-    system_default_variable("CUDA_DEVICE_MAX_CONNECTIONS", "1");
+    (void)system_set_variable("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
     bool is_task = is_boinc_task(argc, argv);
     struct starsift_error error = {0};
     struct options options;

@@ -3,8 +3,14 @@
 #ifndef STARSIFT_CLI_STANDALONE_H
 #define STARSIFT_CLI_STANDALONE_H
 
-#include "cli/progress_bar.h"
 #include "run/host.h"
+
+// With the time left, on standard error if that is a terminal.
+struct progress_bar {
+    bool enabled, started, visible;
+    double start_time, start_fraction; // at the first update; a resumed run starts above zero
+    double next_draw_time;
+};
 
 struct standalone {
     struct host host; // points back here, so the whole must stay in place

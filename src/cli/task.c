@@ -1,7 +1,6 @@
-#include "cli/task.h"
-
+// An evaluation or a fit as a BOINC task, from starting the API to telling the client how it ended.
 #include "boinc/client/client.h"
-#include "cli/console.h"
+#include "cli/commands.h"
 #include "cli/evaluation.h"
 #include "cli/fitting.h"
 #include "report/report.h"

@@ -1,6 +1,6 @@
 #include "fit/optimiser.h"
 
-#include "base/library.h"
+#include "base/system.h"
 
 enum { REMEMBERED_STEPS = 60 }; // by L-BFGS
 

@@ -49,10 +49,10 @@ struct work work_of(const struct workunit *workunit)
 {
     struct work work = {
         .fingerprint = fingerprint_of(&workunit->problem, &workunit->bundle),
-        .facts = {[FACT_STARS] = (int)workunit->star_count,
-                  [FACT_VALUES] = workunit->free_count,
-                  [FACT_SETS] = (int)workunit->set_count},
-        .sets = workunit->sets,
+        .facts = {[FACT_STARS] = (int)workunit->problem.star_count,
+                  [FACT_VALUES] = workunit->bundle.free_count,
+                  [FACT_SETS] = (int)workunit->bundle.set_count},
+        .sets = workunit->bundle.sets,
     };
     for (int which = 0; which < SWITCH_COUNT; which++)
         work.facts[which] = switch_value(&workunit->problem.model, which);
@@ -160,8 +160,10 @@ bool result_bytes_read(const char *path, size_t max_size, struct file_content *c
     return false;
 }
 
-static bool read_file(struct result *result, size_t max_size, struct starsift_error *error)
+bool result_read(struct result *result, const char *path, size_t max_size, bool will_be_recomputed,
+                 struct starsift_error *error)
 {
+    *result = (struct result){.path = path, .will_be_recomputed = will_be_recomputed};
     struct file_content file;
     if (!result_bytes_read(result->path, max_size, &file, error))
         return false;
@@ -177,19 +179,6 @@ static bool read_file(struct result *result, size_t max_size, struct starsift_er
         error->status = STARSIFT_REFUSED;
     result_free(result);
     return false;
-}
-
-bool result_read(struct result *result, const char *path, struct starsift_error *error)
-{
-    *result = (struct result){.path = path};
-    return read_file(result, MAX_RESULT_BYTES, error);
-}
-
-bool result_read_to_recompute(struct result *result, const char *path, size_t max_size,
-                              struct starsift_error *error)
-{
-    *result = (struct result){.path = path, .will_be_recomputed = true};
-    return read_file(result, max_size, error);
 }
 
 void result_free(struct result *result)

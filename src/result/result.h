@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "input/text.h"
-#include "input/workunit.h"
 #include "model/fingerprint.h"
+#include "report/report.h"
 
 // In the order of a result file's lines.
 enum fact {
@@ -82,14 +82,12 @@ struct result {
 
 // Succeeds only for a whole, well-formed result. On failure nothing is left to free, and the status
 // is STARSIFT_REFUSED if the content is at fault, or STARSIFT_BAD_INPUT if it could not be read.
-bool result_read(struct result *result, const char *path, struct starsift_error *error);
+// A fitness in a result file that `will_be_recomputed` need only be finite: an unsound set can
+// truly score above 0.
+bool result_read(struct result *result, const char *path, size_t max_size, bool will_be_recomputed,
+                 struct starsift_error *error);
 
-// The same, for a caller who knows the job and will recompute it. The file has at most `max_size`
-// bytes, and a fitness in a result file need only be finite: a thin stream can truly score above 0.
-bool result_read_to_recompute(struct result *result, const char *path, size_t max_size,
-                              struct starsift_error *error);
-
-// Their first step, which fails in the same ways.
+// Its first step, which fails in the same ways.
 bool result_bytes_read(const char *path, size_t max_size, struct file_content *content,
                        struct starsift_error *error);
 
@@ -102,6 +100,16 @@ bool result_matches(const struct result *first, const struct result *second, dou
 
 // Raises `largest_difference` to theirs, if that is larger.
 bool fitnesses_agree(double one, double other, double tolerance, double *largest_difference);
+
+// The most sets of this workunit's shape whose file is sure to be within the reader's limit.
+size_t result_file_max_sets(const struct workunit *workunit);
+
+// No result file for so many of its sets is longer, whichever its kind.
+size_t result_file_max_bytes(const struct workunit *workunit, size_t set_count);
+
+// Whoever flushes the stream finds out whether these worked.
+void result_file_write(FILE *stream, const struct report *report);
+void result_file_write_search(FILE *stream, const struct fit_result *fit);
 
 // The rest is for the readers of the two forms.
 

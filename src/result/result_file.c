@@ -1,5 +1,4 @@
-#include "result/result_file.h"
-
+// Writes and reads the result file, whose format docs/validation.md gives.
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +7,7 @@
 #include <xxhash.h>
 
 #include "base/number.h"
-#include "engine/settings.h"
+#include "fit/fit.h"
 #include "report/report.h"
 #include "result/result.h"
 
@@ -17,9 +16,9 @@ enum { FORMAT_VERSION = 1 };
 static const char version_label[] = "starsift result";
 
 // How it was computed: a record for the operator, which no verdict depends on.
-enum { METHOD, BACKEND, PRECISION, SIMD, MEANS_COUNT };
+enum { METHOD, BACKEND, PRECISION, SIMD, SETTING_COUNT };
 
-static const struct fact_rule means_rules[MEANS_COUNT] = {
+static const struct fact_rule setting_rules[SETTING_COUNT] = {
     [METHOD] = {"method", .words = method_names},
     [BACKEND] = {"backend", .words = backend_names},
     [PRECISION] = {"precision", .words = precision_names},
@@ -52,7 +51,8 @@ enum {
 static size_t most_set_bytes(const struct workunit *workunit)
 {
     return MOST_LABEL_BYTES +
-           MOST_NUMBER_BYTES * numbers_in_set(workunit->free_count, workunit->model.stream_count);
+           MOST_NUMBER_BYTES *
+               numbers_in_set(workunit->bundle.free_count, workunit->problem.model.stream_count);
 }
 
 size_t result_file_max_sets(const struct workunit *workunit)
@@ -114,24 +114,24 @@ static void put_work(struct writer *writer, enum kind kind, const struct workuni
     }
 }
 
-static void put_means(struct writer *writer, const struct run_summary *summary)
+static void put_settings(struct writer *writer, const struct run_summary *summary)
 {
-    const int means[MEANS_COUNT] = {[METHOD] = (int)summary->method,
-                                    [BACKEND] = (int)summary->backend,
-                                    [PRECISION] = (int)summary->precision,
-                                    [SIMD] = (int)summary->simd};
+    const int settings[SETTING_COUNT] = {[METHOD] = (int)summary->method,
+                                         [BACKEND] = (int)summary->backend,
+                                         [PRECISION] = (int)summary->precision,
+                                         [SIMD] = (int)summary->simd};
     put_line(writer, "application", application_description);
-    for (int i = 0; i < MEANS_COUNT; i++)
-        put_fact(writer, &means_rules[i], means[i]);
+    for (int i = 0; i < SETTING_COUNT; i++)
+        put_fact(writer, &setting_rules[i], settings[i]);
     put_line(writer, "tolerance", number_short(summary->tolerance).text);
 }
 
 static void put_set(struct writer *writer, const struct workunit *workunit, size_t index,
                     const double *set, struct set_result evaluation)
 {
-    int components = model_component_count(&workunit->model);
+    int components = model_component_count(&workunit->problem.model);
     put_fact(writer, &(struct fact_rule){.label = "set"}, (int)index + 1);
-    put_numbers(writer, "parameters", set, workunit->free_count);
+    put_numbers(writer, "parameters", set, workunit->bundle.free_count);
     put_numbers(writer, "integrals", evaluation.integrals, components);
     put_numbers(writer, "likelihoods", evaluation.likelihoods, components);
     put_numbers(writer, "estimated_error", &evaluation.estimated_error, 1);
@@ -148,9 +148,10 @@ void result_file_write(FILE *stream, const struct report *report)
     const struct workunit *workunit = report->workunit;
     struct writer writer = {.stream = stream};
     put_work(&writer, KIND_BUNDLE, workunit);
-    put_means(&writer, &report->summary);
+    put_settings(&writer, &report->summary);
     for (size_t i = 0; i < report->results->count && !ferror(stream); i++)
-        put_set(&writer, workunit, i, workunit_set(workunit, i), results_at(report->results, i));
+        put_set(&writer, workunit, i, bundle_set(&workunit->bundle, i),
+                results_at(report->results, i));
     put_end(&writer);
 }
 
@@ -160,15 +161,15 @@ void result_file_write_search(FILE *stream, const struct fit_result *fit)
     char seed[24];
     snprintf(seed, sizeof seed, "%" PRIu64, fit->request.seed);
     double found[MAX_PARAMETERS];
-    workunit_extract_set(workunit, &fit->parameters, found);
+    extract_set(&workunit->bundle, &fit->parameters, found);
 
     struct writer writer = {.stream = stream};
     put_work(&writer, KIND_SEARCH, workunit);
     put_fact(&writer, &start_rule, fit->request.random_start);
     put_fact(&writer, &starts_rule, (int)fit->request.start_count);
     put_line(&writer, "seed", seed);
-    put_numbers(&writer, "from", workunit_set(workunit, 0), workunit->free_count);
-    put_means(&writer, &fit->summary);
+    put_numbers(&writer, "from", bundle_set(&workunit->bundle, 0), workunit->bundle.free_count);
+    put_settings(&writer, &fit->summary);
     put_set(&writer, workunit, 0, found, fit->evaluation);
     put_end(&writer);
 }
@@ -256,14 +257,6 @@ static bool take_end(const struct reader *reader, const char *file_start)
            fail_at(reader->error, file, "is damaged or was edited: its checksum is wrong");
 }
 
-static bool take_kind(const struct reader *reader, struct order *order)
-{
-    int kind = 0;
-    bool taken = take_fact(reader, &kind_rule, &kind);
-    order->kind = (enum kind)kind;
-    return taken;
-}
-
 static bool take_work(const struct reader *reader, struct work *work)
 {
     struct span hex;
@@ -329,13 +322,13 @@ static bool take_search(const struct reader *reader, struct result *result)
 }
 
 // Their words are not held to today's lists, so that a newer application's results still pass.
-static bool skip_means(const struct reader *reader)
+static bool skip_settings(const struct reader *reader)
 {
     struct span value;
     if (!take_line(reader, "application", &value))
         return false;
-    for (int i = 0; i < MEANS_COUNT; i++)
-        if (!take_line(reader, means_rules[i].label, &value))
+    for (int i = 0; i < SETTING_COUNT; i++)
+        if (!take_line(reader, setting_rules[i].label, &value))
             return false;
     double tolerance = 0;
     return take_numbers(reader, "tolerance", 1, &tolerance);
@@ -387,9 +380,12 @@ bool result_file_read(struct result *result, struct text *text, struct starsift_
 {
     const struct reader reader = {text, error};
     const char *start = text->unread.start;
-    return take_version(&reader) && take_end(&reader, start) &&
-           take_kind(&reader, &result->order) && take_work(&reader, &result->work) &&
-           make_room(&reader, result) &&
+    int kind = 0;
+    if (!take_version(&reader) || !take_end(&reader, start) ||
+        !take_fact(&reader, &kind_rule, &kind))
+        return false;
+    result->order.kind = (enum kind)kind;
+    return take_work(&reader, &result->work) && make_room(&reader, result) &&
            (result->order.kind != KIND_SEARCH || take_search(&reader, result)) &&
-           skip_means(&reader) && take_sets(&reader, result);
+           skip_settings(&reader) && take_sets(&reader, result);
 }

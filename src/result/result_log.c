@@ -22,7 +22,7 @@ struct log {
     struct result *result; // whose set count is that of the sets seen so far
     size_t capacity;
     int announced_count; // 0 until <number_WUs> is found
-    bool has_finished;   // whether BOINC's farewell follows the last set's tags
+    bool has_finished;   // whether BOINC's last line follows the last set's tags
     struct place place;
     struct starsift_error *error;
 };
@@ -101,19 +101,19 @@ static bool take_tag(struct log *log, const struct tag *tag)
 
 static bool take_line(struct log *log, struct span line)
 {
-    static const char farewell[] = "called boinc_finish(0)";
+    static const char finish_line[] = "called boinc_finish(0)";
     struct tag tag;
     for (struct span rest = line; next_tag(&rest, &tag);)
         if (!take_tag(log, &tag))
             return false;
-    if (span_length(line) >= strlen(farewell))
+    if (span_length(line) >= strlen(finish_line))
         log->has_finished |=
-            span_is((struct span){line.end - strlen(farewell), line.end}, farewell);
+            span_is((struct span){line.end - strlen(finish_line), line.end}, finish_line);
     return true;
 }
 
-// BOINC keeps the end of a long log, which may lose the count. Then only its farewell shows that no
-// set is missing from a bundle's end.
+// BOINC keeps the end of a long log, which may lose the count. Then only its last line shows that
+// no set is missing from a bundle's end.
 static bool check_whole(const struct log *log)
 {
     const struct result *result = log->result;

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from fitting import FitTest, lua_text
+from fitting import ONE_STREAM, FitTest, lua_text
 from results import SERVER
-from support import OK, PATIENCE, ROOT, STARSIFT, parse_json
+from support import OK, PATIENCE, ROOT, STARSIFT, parse_json, workunit_text
 
 INVALID, UNDECIDED = 1, 3  # starsift-server's exit statuses
 
@@ -121,6 +121,12 @@ class CampaignTest(FitTest):
     def create(self, name, *flags, workunit="truth", status=OK):
         return self.server("create", *flags, "--", name, self.folder / workunit,
                            self.folder / "stars.txt", status=status)
+
+    def write_fine(self, name, mu_min=135):
+        """A workunit whose grid normalises any stream at which a search of these stars ends."""
+        text = workunit_text(ONE_STREAM, (100, 400, 20), convolve=10,
+                             extra="min = { streams = { { sigma = 1 } } }")
+        return self.write(name, text.replace("mu_min = 135", f"mu_min = {mu_min}"))
 
     def submit(self, *flags, name="one"):
         """Returns the new jobs."""

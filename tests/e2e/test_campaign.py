@@ -182,7 +182,7 @@ class Submitting(CampaignTest):
 
 class Finishing(CampaignTest):
     def test_an_export_leaves_out_the_stars_that_the_campaign_did(self):
-        self.write("short", self.read("truth").replace("mu_min = 135", "mu_min = 142"))
+        self.write_fine("short", mu_min=142)
         self.assertEqual(self.create("all", "--all-stars", workunit="short").stderr, "")
         self.project.deliver(job := self.searches(1, "all")[0], self.project.compute(job))
         self.assert_says(self.create("two", workunit="short"), "in a cut are left out")

@@ -69,11 +69,12 @@ class Searches(ResultsTest):
         self.project.script("check", self.project.upload(self.job, self.good, 1))
 
     def test_honest_searches_that_end_at_one_optimum_all_count(self):
-        for _ in range(3):
-            for job in self.searches(8):
+        self.create("fine", workunit=self.write_fine("fine"))
+        for _ in range(2):
+            for job in self.searches(6, "fine"):
                 simd = ("--simd", "portable") if job.number % 3 else ()
                 self.project.deliver(job, self.project.compute(job, *simd))
-        self.assert_counts(out=2, valid=24)
+        self.assert_counts("fine", valid=12)
         ((most,),) = self.project.sql("SELECT count(*) FROM task WHERE kind = 'search'"
                                       " GROUP BY round(fitness, 9) ORDER BY 1 DESC LIMIT 1")
         self.assertGreater(most, 4)
@@ -81,9 +82,11 @@ class Searches(ResultsTest):
     def test_a_follow_up_ends_no_lower_than_it_began(self):
         self.project.deliver(self.job, self.good)
         (job,) = [job for job in self.searches(2) if "file" in job.arguments]
-        bare = self.fit("truth", "-p", *changed(ONE_STREAM, EPSILON, -20))  # a poor optimum
-        self.assert_invalid(job, with_found(self.project.compute(job), bare["parameters"],
-                                            bare["search_likelihood"]), "at its start")
+        background = self.fit("truth", "--streams", 0)["parameters"]
+        poor = (*background, *changed(ONE_STREAM, EPSILON, -20)[2:])  # an optimum, on that bound
+        fitness = self.fitness("truth", "--sets", self.write("sets", sets_text([poor])))
+        self.assert_invalid(job, with_found(self.project.compute(job), poor, fitness),
+                            "at its start")
 
     def test_a_missing_upload_is_invalid(self):
         path = self.project.upload(self.job, "")

@@ -4,7 +4,7 @@ import unittest
 
 from campaigns import ProjectFolder
 from installation import PROGRAMS, InstalledTest
-from support import ROOT, stars_text, workunit_text
+from support import ROOT, workunit_text
 
 OPTION = re.compile(r"(?<![\w-])--\w[\w.-]*\w")
 
@@ -59,7 +59,7 @@ class Pages(ManualTest):
         project = ProjectFolder(self.folder)
         self.environment.pop("BOINC_PROJECT_DIR", None)
         self.write("example.lua", workunit_text())  # small, as submit tries a search
-        self.write("stars.txt", stars_text())
+        self.call("starsift", "simulate", "example.lua", "--count", "200", "-o", "stars.txt")
         self.run_examples("starsift-server")
         self.assertEqual(project.status("stripe19")["out"], 5)
 

@@ -2,7 +2,7 @@
 import re
 import unittest
 
-from fitting import GRID, ONE_STREAM, SIGMA, FitTest, changed, classic_text, lua_text
+from fitting import ONE_STREAM, SIGMA, FitTest, changed, classic_text, lua_text
 from results import ResultTest, resealed, with_fitness, with_found
 from support import BAD_CALL, BAD_INPUT, REFUSED, ROOT, sets_text, version_1_stars, workunit_text
 
@@ -92,12 +92,10 @@ class SearchResult(FitTest):
             self.assert_server_fails(("compare", "good", "other"), cause)
 
     def test_a_search_that_finds_nothing_on_the_workunits_own_grid_fails(self):
-        self.simulate(lua_text(), count=300)
-        self.write("cut", workunit_text(ONE_STREAM, GRID, convolve=10, cut=True))
-        done = self.starsift("fit", "cut", "--start", "random", "--starts", 2, "--seed", 22,
-                             "--simd", "portable", "--result", "none", status=BAD_INPUT)
-        self.assertRegex(done.stderr, r"\Astarsift: warning: .*or in a cut.*\n"
-                                      r"starsift: .*the workunit's own grid.*\n\Z")
+        self.write("coarse", workunit_text(ONE_STREAM, (2, 2, 1), convolve=10))
+        done = self.starsift("fit", "coarse", "stars.txt", *SEARCH, "--result", "none",
+                             status=BAD_INPUT)
+        self.assertRegex(done.stderr, r"\Astarsift: .*grid.*\n\Z")
         self.assertFalse(done.stdout)
         self.assertNotIn("none", self.files())
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "boinc/client/init_data.h"
+#include "boinc/client/client.h"
 #include "boinc/server/request.h"
 #include "cli/options.h"
 #include "plot/sweep.h"

@@ -24,7 +24,7 @@ static bool read_result(struct span input)
     const char *path = put_file("input", input);
     struct result result;
     struct starsift_error error = {0};
-    if (!result_read(&result, path, &error)) {
+    if (!result_read(&result, path, MAX_RESULT_BYTES, false, &error)) {
         require(error.status == STARSIFT_REFUSED);
         error.status = STARSIFT_BAD_INPUT;
         require_refusal(&error, path);

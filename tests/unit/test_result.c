@@ -27,7 +27,7 @@ static bool is_accepted(const char *path)
 {
     struct result result;
     struct starsift_error error;
-    if (result_read(&result, path, &error)) {
+    if (result_read(&result, path, MAX_RESULT_BYTES, false, &error)) {
         result_free(&result);
         return true;
     }
@@ -48,7 +48,7 @@ static void the_frozen_sample_is_read(void **state)
     (void)state;
     struct result result;
     struct starsift_error error;
-    assert_true(result_read(&result, sample_path, &error));
+    assert_true(result_read(&result, sample_path, MAX_RESULT_BYTES, false, &error));
     assert_false(result.is_log);
     assert_string_equal(result.work.fingerprint.hex, "3983601ac9710049562e1163055691d1");
     const int facts[FACT_COUNT] = {
@@ -92,7 +92,8 @@ static void a_restart_mends_every_cut_of_a_log(void **state)
         snprintf(text, sizeof text, "%.*s%s", size, log_text, log_text);
         struct result result;
         struct starsift_error error;
-        assert_true(result_read(&result, scratch_write(*state, "log", text), &error));
+        assert_true(result_read(&result, scratch_write(*state, "log", text), MAX_RESULT_BYTES,
+                                false, &error));
         assert_true(result.is_log && result.set_count == 2);
         assert_true(result.fitnesses[0] == -3.006287924501377 && result.fitnesses[1] == -999);
         result_free(&result);
