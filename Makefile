@@ -48,7 +48,7 @@ PACKAGES += libcmocka-dev libboinc-app-dev $(filter clang,$(CC))
 PACKAGES_test := libcurl4 libx11-6 libxss1 locales man-db pkgconf python3-scipy
 PACKAGES_test-aarch64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 PACKAGES_fuzz := clang libclang-rt-dev
-PACKAGES_lint := clang-format clang-tidy shellcheck flake8
+PACKAGES_lint := clang-format clang-tidy shellcheck flake8 mypy
 PACKAGES_format := clang-format
 PACKAGES += $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))
 ifneq ($(filter deps,$(MAKECMDGOALS)),)

@@ -1,6 +1,7 @@
 # The tests, the benchmark and the linters.
 
-.PHONY: test test-programs sanitized-test-programs bench lint lint-layout lint-scripts format
+.PHONY: test test-programs sanitized-test-programs bench lint format
+.PHONY: lint-layout lint-includes lint-scripts
 
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
@@ -46,15 +47,20 @@ TIDY_GOALS := $(addprefix tidy/,$(filter %.c %.cu,\
 	$(filter-out $(FOREIGN_SOURCES) $(if $(NVCC),,$(TOOLKIT_SOURCES)),$(CODE))))
 .PHONY: $(TIDY_GOALS)
 
-lint: lint-layout lint-scripts $(TIDY_GOALS)
+lint: lint-layout lint-includes lint-scripts $(TIDY_GOALS)
 	echo "The linters found nothing$(if $(NVCC),,; without nvcc, clang-tidy skipped the CUDA code)."
 
 lint-layout:
 	clang-format --dry-run --Werror $(CODE)
 
+lint-includes:
+	python3 .ci/check_includes.py $(filter-out tests/%,$(CODE))
+
 lint-scripts:
 	grep -rlIE '^#!.*(/| )(ba)?sh$$' $(CODE_FOLDERS) --exclude='*.md' | xargs -r shellcheck
 	flake8 $(CODE_FOLDERS)
+	mypy --strict --cache-dir $(BUILD)/lint/mypy \
+		$$(find $(filter-out tests,$(CODE_FOLDERS)) -name '*.py')
 
 # Headers are checked through the sources that include them. Without carets, clang does not count
 # the warnings in system headers aloud.
