@@ -5,9 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Of a component's probability. With the slack of 32 streams, the sum is still 1 within 1%.
+// Of the probability over the area. With the 0.3% of the components that are not compared and the
+// finer grid's own error, that is 1 to within 1%.
 static const double allowed_error = 0.006;
-static const double slack_share = 1e-4, slack_stars = 0.5; // whichever is less
+
+// A component's own may be further off, and more if it is too light to matter: by so many stars.
+static const double allowed_component_error = 0.02, slack_stars = 0.1;
 
 static const double radians_per_magnitude = M_LN10 / 5; // a step's depth over its distance
 
@@ -182,8 +185,8 @@ static bool is_negative_in_stripe(const struct soundness *soundness, const struc
     return false;
 }
 
-// A cell's midpoint errs by (its width over the density's scale)^2 / 24. These two keep that below
-// half of what is allowed.
+// A cell's midpoint errs by (its width over the density's scale)^2 / 24. These two keep that
+// within 0.3%.
 static bool background_is_resolved(const struct soundness *soundness,
                                    const union parameters *parameters)
 {
@@ -217,22 +220,22 @@ static bool stream_is_resolved(const struct soundness *soundness,
     return far * fmax(soundness->widest_angle, deepest) * hypot(1, sigmas_away) <= 0.3 * sigma;
 }
 
+// Sets the relative errors of the doubted integrals.
 static bool compare(const struct soundness *soundness, struct reference *reference,
-                    const union parameters *parameters, const struct galaxy *galaxy,
-                    const bool *doubted, struct set_result *result, struct starsift_error *error)
+                    const union parameters *parameters, const bool *doubted,
+                    const double *integrals, double *errors, struct starsift_error *error)
 {
-    int width = 1 + galaxy->stream_count;
-    if (result->flaw.kind || !memchr(doubted, true, (size_t)width))
+    int width = model_component_count(&soundness->problem->model);
+    if (!memchr(doubted, true, (size_t)width))
         return true;
     double truths[MAX_COMPONENTS];
     if (!start(soundness, reference, error) ||
         !engine_integrate(reference->engine, parameters, doubted, truths, error))
         return false;
-    double slack = fmin(slack_share, slack_stars / (double)soundness->problem->star_count);
-    for (int k = 0; k < width && !result->flaw.kind; k++) {
-        double excess = fabs(truths[k] / result->integrals[k] - 1) - allowed_error;
-        if (doubted[k] && !(galaxy->weights[k] * excess <= slack))
-            result->flaw = (struct flaw){FLAW_COARSE_GRID, k};
+    for (int k = 0; k < width; k++) {
+        double ratio = truths[k] / integrals[k];
+        if (doubted[k])
+            errors[k] = isnan(ratio) ? INFINITY : fabs(ratio - 1);
     }
     return true;
 }
@@ -247,9 +250,23 @@ bool soundness_judge_grid(struct soundness *soundness, const union parameters *p
     bool streams[MAX_COMPONENTS] = {false};
     for (int k = 1; k <= galaxy.stream_count; k++)
         streams[k] = wanted[k] && !stream_is_resolved(soundness, &parameters->streams[k - 1]);
-    return compare(soundness, &soundness->for_background, parameters, &galaxy, background, result,
-                   error) &&
-           compare(soundness, &soundness->for_streams, parameters, &galaxy, streams, result, error);
+    double errors[MAX_COMPONENTS] = {0}, total = 0;
+    if (!compare(soundness, &soundness->for_background, parameters, background, result->integrals,
+                 errors, error) ||
+        !compare(soundness, &soundness->for_streams, parameters, streams, result->integrals, errors,
+                 error))
+        return false;
+    int worst = 0;
+    for (int k = 0; k <= galaxy.stream_count; k++) {
+        double weight = galaxy.weights[k], stars = weight * (double)soundness->problem->star_count;
+        if (stars * (errors[k] - allowed_component_error) > slack_stars)
+            result->flaw = (struct flaw){FLAW_COARSE_GRID, k};
+        total += errors[k] *= weight;
+        worst = errors[k] > errors[worst] ? k : worst;
+    }
+    if (!(total <= allowed_error))
+        result->flaw = (struct flaw){FLAW_COARSE_GRID, worst};
+    return true;
 }
 
 static bool judge_strays(struct soundness *soundness, const union parameters *parameters,

@@ -212,27 +212,67 @@ static bool fail_early(const struct fit *fit, struct starsift_error *error)
                 fit->result.ending == FIT_STOPPED ? "" : "; give it longer");
 }
 
-static bool settle_on_best(struct fit *fit, struct starsift_error *error)
+static bool refuse_failed_climbs(const struct search *search, struct starsift_error *error)
+{
+    for (size_t i = 0; i < search->finalist_count; i++)
+        if (search->finalists[i].flaw.kind > FLAW_NOT_FINITE)
+            return refuse_flaw(search->finalists[i].flaw, error);
+    return fail(error, STARSIFT_BAD_INPUT, "%s",
+                search_best(search)
+                    ? "the best starts have no finite fitness on the workunit's own "
+                      "grid; give it more steps, or the search more starts"
+                : search->scout_count ? "none of the starts has a finite fitness"
+                                      : "the workunit's own values have no finite fitness to climb "
+                                        "from; try --start random");
+}
+
+// Keeps these parameters if they are sound, and better on all the stars than *fitness.
+static bool consider(struct fit *fit, struct engine *engine, const union parameters *parameters,
+                     double *fitness, struct starsift_error *error)
+{
+    struct set_result result;
+    if (!engine_try(engine, &fit->workunit->bundle, parameters, &result, NULL, error) ||
+        !soundness_judge(fit->search.soundness, parameters, &result, error))
+        return false;
+    if (!flaw_is_of_model(result.flaw) && result.fitness > *fitness) {
+        *fitness = result.fitness;
+        fit->result.parameters = *parameters;
+    }
+    return true;
+}
+
+// A scout has climbed on a sample and a grid of its own, so it may be unsound or trail the start.
+static bool settle_early(struct fit *fit, struct engine *engine, struct starsift_error *error)
+{
+    const struct search *search = &fit->search;
+    const struct model *model = &fit->workunit->problem.model;
+    struct ranking scouts = climbs_ranked(model, search->scouts, search->scout_count);
+    const struct climb *finalist =
+        climbs_ranked(model, search->finalists, search->finalist_count).best[0];
+    if (fit->result.ending == FIT_STOPPED
+            ? !search_best(search)
+            : !climbs_finished(search->scouts, search->scout_count) &&
+                  !climbs_finished(search->finalists, search->finalist_count))
+        return fail_early(fit, error);
+    double fitness = FAILED_FITNESS;
+    bool going = true;
+    for (int i = 0; going && i < scouts.count && fitness == FAILED_FITNESS; i++)
+        going = consider(fit, engine, &scouts.best[i]->parameters, &fitness, error);
+    return going && (!finalist || consider(fit, engine, &finalist->parameters, &fitness, error)) &&
+           (!search->uses_start || consider(fit, engine, &search->start, &fitness, error)) &&
+           (fitness != FAILED_FITNESS || fail_early(fit, error));
+}
+
+static bool settle_on_best(struct fit *fit, struct engine *engine, struct starsift_error *error)
 {
     const struct search *search = &fit->search;
     struct fit_result *result = &fit->result;
-    const struct climb *best = search_best(search);
-    size_t finished = climbs_finished(search->scouts, search->scout_count) +
-                      climbs_finished(search->finalists, search->finalist_count);
-    if (result->ending != FIT_COMPLETE && (!best || (result->ending != FIT_STOPPED && !finished)))
-        return fail_early(fit, error);
-    if (result->ending == FIT_COMPLETE && !search_has_optimum(search)) {
-        for (size_t i = 0; i < search->finalist_count; i++)
-            if (search->finalists[i].flaw.kind > FLAW_NOT_FINITE)
-                return refuse_flaw(search->finalists[i].flaw, error);
-        return fail(error, STARSIFT_BAD_INPUT, "%s",
-                    best ? "the best starts have no finite fitness on the workunit's own grid; "
-                           "give it more steps, or the search more starts"
-                    : search->scout_count ? "none of the starts has a finite fitness"
-                                          : "the workunit's own values have no finite fitness to "
-                                            "climb from; try --start random");
-    }
-    result->parameters = best->parameters;
+    if (search_has_optimum(search))
+        result->parameters = search_best(search)->parameters;
+    else if (result->ending == FIT_COMPLETE)
+        return refuse_failed_climbs(search, error);
+    else if (!settle_early(fit, engine, error))
+        return false;
     uncertainty_init(&result->uncertainty, &search->space, &result->parameters);
     return true;
 }
@@ -312,7 +352,7 @@ static bool refine_on(struct fit *fit, struct engine *engine, struct starsift_er
                                              &fit->host->warnings, error);
     bool worked = workers && workers_run(workers, &tasks, error);
     note_unfinished(fit, search->finalists, search->finalist_count);
-    worked = worked && settle_on_best(fit, error) && check_room(fit, engine, error) &&
+    worked = worked && settle_on_best(fit, engine, error) && check_room(fit, engine, error) &&
              find_errors(fit, workers, error);
     workers_free(workers);
     return worked;
@@ -362,38 +402,13 @@ static bool evaluate_in_full(struct fit *fit, struct starsift_error *error)
     return evaluated;
 }
 
-// A scout has climbed on a sample only. On all the stars, the file's values may still be better.
-static bool keep_start_if_better(struct fit *fit, struct starsift_error *error)
-{
-    const struct search *search = &fit->search;
-    struct fit_result *result = &fit->result;
-    union parameters scouted = result->parameters;
-    struct set_result scouted_evaluation = result->evaluation;
-    result->parameters =
-        climb_has_result(search->finalists) ? search->finalists->parameters : search->start;
-    if (!evaluate_in_full(fit, error))
-        return false;
-    if (!flaw_is_of_model(scouted_evaluation.flaw) &&
-        (scouted_evaluation.fitness > result->evaluation.fitness ||
-         flaw_is_of_model(result->evaluation.flaw))) {
-        result->parameters = scouted;
-        result->evaluation = scouted_evaluation;
-    }
-    uncertainty_init(&result->uncertainty, &search->space, &result->parameters);
-    return true;
-}
-
+// A checkpoint's finished climbs were not judged here, so the answer is.
 static bool evaluate_best(struct fit *fit, struct starsift_error *error)
 {
-    const struct search *search = &fit->search;
-    bool may_trail_start = search->uses_start && search->scout_count && !search_has_optimum(search);
-    if (!(evaluate_in_full(fit, error) ||
-          (error->status == STARSIFT_STOPPED && evaluate_in_full(fit, error))) ||
-        (may_trail_start && !keep_start_if_better(fit, error)))
-        return false;
-    struct flaw flaw = fit->result.evaluation.flaw;
-    return !flaw_is_of_model(flaw) ||
-           (fit->result.ending == FIT_COMPLETE ? refuse_flaw(flaw, error) : fail_early(fit, error));
+    const struct flaw *flaw = &fit->result.evaluation.flaw;
+    return (evaluate_in_full(fit, error) ||
+            (error->status == STARSIFT_STOPPED && evaluate_in_full(fit, error))) &&
+           (!flaw_is_of_model(*flaw) || refuse_flaw(*flaw, error));
 }
 
 static void summarise(struct fit *fit)

@@ -1,8 +1,8 @@
 """A fit that is stopped gives its best so far, and goes on to the same end."""
 import signal
 
-from fitting import FitTest, fit_numbers, lua_text
-from support import STOPPED, parse_json
+from fitting import ONE_STREAM, FitTest, fit_numbers, lua_text
+from support import STOPPED, parse_json, workunit_text
 
 ENDLESS = ("--start", "random", "--starts", 100000)
 
@@ -58,14 +58,15 @@ class Restarts(FitTest):
         self.interrupt(signal.SIGINT, STOPPED, *ENDLESS)
         for path in self.checkpoints():
             path.write_bytes(path.read_bytes()[:-9] + b"x" * 9)
-        done = self.starsift("fit", "truth", "stars.txt", *ENDLESS, "--time-limit", 1e-6,
+        done = self.starsift("fit", "truth", "stars.txt", *ENDLESS, "--time-limit", 0.001,
                              status=STOPPED)
         self.assertIn("the checkpoint is damaged", done.stderr)
         self.assertIn("before it had a fit to show", done.stderr)
 
     def test_a_time_limit_gives_the_best_so_far(self):
+        self.write("truth", workunit_text(ONE_STREAM, (400, 1600, 100), convolve=10))  # for any fit
         self.interrupt(signal.SIGINT, STOPPED, *ENDLESS)  # so that some climb is finished
-        for seconds in (1e-6, 0.5):
+        for seconds in (0.001, 0.5):
             fit = self.fit("truth", *ENDLESS, "--time-limit", seconds, "--write-params", "best.lua")
             self.assertEqual(fit["ending"], "time_limit")
             self.assertLess(fit["starts"], 100000)

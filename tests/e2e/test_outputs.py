@@ -76,12 +76,12 @@ class JsonAndTables(OutputTest):
         for key in RESULT_KEYS:
             self.assertIsInstance(report.pop(key), list if key.startswith("stream") else float)
         self.assertEqual(report, {
-            "estimated_error": 0, "points": 10 * 12 * 4 * 20 * 3, "model": "thick-disk",
+            "estimated_error": 0, "points": 40 * 48 * 4 * 20 * 3, "model": "thick-disk",
             "modfit": False, "broken_power_law": False, "aux_term": False,
             "sgr_coordinates": False, "method": "grid", "tolerance": 0, "backend": "cpu",
             "precision": "double", "simd": "portable", "threads": 2, "device": None,
             "device_name": None, "gpu_likelihood": False, "resumed_fraction": 0,
-            "longest_launch_seconds": 0})
+            "longest_launch_seconds": 0, "sound": True, "flaw": None, "warnings": []})
 
     def test_no_streams(self):
         self.write_inputs(values=VALUES[:2])
@@ -91,7 +91,7 @@ class JsonAndTables(OutputTest):
         self.assertIn("<stream_integral> </stream_integral>", done.stderr)
 
     def test_warnings_stay_off_standard_output(self):
-        self.write("stars.txt", "214 40 17.5\n214 41 22\n" * 100)  # magnitudes, by mistake
+        self.write("stars.txt", "0 1 2" + stars_text().removeprefix("200"))
         done = self.starsift("run", "--json")
         self.assertEqual(len(parse_json(done.stdout)), 1)
         self.assertRegex(done.stderr, r"\Astarsift: warning: stars.txt.*\n\Z")
@@ -116,7 +116,7 @@ class Info(OutputTest):
         self.write_inputs(cut=True)
         text = self.starsift("info", "-y", "-s", "stars.txt").stdout
         for pattern in ("thick-disk, broken power law; stripe 19, 2 streams", "Stars: +200",
-                        "1, of 14 free parameters", "720 cells x 20 ", "cut 1 .* 180 to 185 in 6 ",
+                        "1, of 14 free parameters", "11520 cells x 20 ", "cut 1 .* 180 to 185 in 24 ",
                         r"streams\[2\]\.sigma +17.6 +14\n"):
             self.assertRegex(text, pattern)
 
@@ -129,9 +129,10 @@ class Info(OutputTest):
         self.assertEqual(info, {
             "model": "thick-disk", "modfit": False, "broken_power_law": False, "aux_term": False,
             "sgr_coordinates": False, "wedge": 19, "convolve": 20, "stream_count": 2,
-            "star_count": 0, "set_count": 2, "cell_count": 480, "fingerprint": None,
-            "areas": [{"r": {"min": 16, "max": 22.5, "steps": 10},
-                       "mu": {"min": 135, "max": 230, "steps": 12},
+            "star_count": 0, "set_count": 2, "cell_count": 7680, "fingerprint": None,
+            "warnings": [],
+            "areas": [{"r": {"min": 16, "max": 22.5, "steps": 40},
+                       "mu": {"min": 135, "max": 230, "steps": 48},
                        "nu": {"min": -1.25, "max": 1.25, "steps": 4}}]})
 
 
@@ -188,7 +189,7 @@ class Separation(OutputTest):
 
     def test_labels_follow_the_probabilities(self):
         count = 4000
-        self.write("stars.txt", "214 40 20\n" * count)
+        self.write("stars.txt", "214 40 26\n" * count)
         values = (*VALUES[:2], 1.0, 140.0, 20.0, 1.0, 1.0, 9.0, *VALUES[8:])
         (report,) = self.reports("-p", *values)
         labels = self.labels("-p", *values)

@@ -3,7 +3,7 @@ import math
 
 from support import BAD_INPUT, ROOT, StarsiftTest, parse_json
 
-STARS = ROOT / "tests/samples/simulated-stars.txt"  # drawn from MODEL
+STARS = ROOT / "tests/samples/simulated/one-stream.txt"  # drawn from MODEL
 AREA = """wedge = 19
 area = {{ r_min = 16, r_max = 22.5, r_steps = %d, mu_min = 135, mu_max = 230, mu_steps = %d,
           nu_min = -1.25, nu_max = 1.25, nu_steps = %d }}

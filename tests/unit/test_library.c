@@ -50,6 +50,32 @@ static double file_fitness(struct starsift *starsift)
     return fitness_at(starsift, set);
 }
 
+static void test_a_set_that_is_no_likelihood_is_refused_with_its_cause(void **state)
+{
+    struct starsift_error error;
+    struct starsift *starsift = open_with(*state, "inside_only = true", 0);
+    double set[SET_SIZE];
+    starsift_file_set(starsift, set);
+    assert_int_equal(starsift_check(starsift, set, &error), STARSIFT_OK);
+    set[SIGMA] = 0.05;
+    assert_int_equal(starsift_check(starsift, set, &error), STARSIFT_REFUSED);
+    assert_contains(error.message, "too coarse to normalise stream 1");
+    assert_null(starsift_warning(starsift, 0));
+    starsift_close(starsift);
+}
+
+static void test_warnings_are_kept(void **state)
+{
+    struct starsift *starsift =
+        open_with(*state,
+                  "area[2] = {r_min = 16, r_max = 22.5, r_steps = 30, mu_min = 130, mu_max = 140,"
+                  " mu_steps = 8, nu_min = -1.25, nu_max = 1.25, nu_steps = 20}",
+                  0);
+    assert_contains(starsift_warning(starsift, 0), "cut 1 sticks out");
+    assert_null(starsift_warning(starsift, 1));
+    starsift_close(starsift);
+}
+
 static void test_open_workunits_do_not_affect_each_other(void **state)
 {
     struct starsift *plain = open_example(*state, 0);
@@ -197,6 +223,8 @@ static void test_failures_come_back_as_errors(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        scratch_test(test_a_set_that_is_no_likelihood_is_refused_with_its_cause),
+        scratch_test(test_warnings_are_kept),
         scratch_test(test_open_workunits_do_not_affect_each_other),
         scratch_test(test_columns_can_be_named),
         scratch_test(test_each_set_gets_its_own_fitness),
