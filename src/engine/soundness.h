@@ -1,5 +1,5 @@
 // Judges whether a set's fitness is a likelihood: whether its density is nowhere negative, adds up
-// to 1 over the area, and owes little to stars outside it. docs/model.md gives the limits.
+// to 1 over the area, and owes little to stars outside it. docs/usage.md gives the limits.
 #ifndef STARSIFT_ENGINE_SOUNDNESS_H
 #define STARSIFT_ENGINE_SOUNDNESS_H
 

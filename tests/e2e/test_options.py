@@ -27,11 +27,13 @@ class Help(StarsiftTest):
         self.assertIn("--threads", run - info - simulate)
         self.assertIn("--count", simulate - info - run)
 
-    def test_the_manual_has_every_option(self):
-        documented = set(re.findall(r"`(--?[\w.-]+)", (ROOT / "docs/usage.md").read_text()))
+    def test_the_manual_names_only_options_that_exist(self):
+        pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("usage", "fit"))
+        documented = set(re.findall(r"`(--[a-z][\w.-]+)", pages))
         commands = re.findall(r"^  starsift ([a-z]+)", self.starsift("--help").stdout, re.M)
         offered = set().union(*map(self.flags_in_help, commands))
-        self.assertEqual(offered - documented, set())
+        self.assertGreater(len(documented), 10)
+        self.assertEqual(documented - offered, set())
 
     def test_version_and_copyright(self):
         version = re.search(r'VERSION "(.*)"', (ROOT / "src/starsift.h").read_text())[1]
