@@ -7,6 +7,7 @@
 #include "base/plain_locale.h"
 #include "engine/soundness.h"
 #include "fit/space.h"
+#include "input/workunit.h"
 
 enum { WINDOW_SETS = 64 }; // put to the engine at a time
 
@@ -62,9 +63,9 @@ struct starsift *starsift_open_columns(const char *workunit_path, const char *st
         free(starsift);
         return NULL;
     }
-    for (int i = 0; i < starsift->workunit.free_count; i++)
-        starsift->names[i] =
-            parameter_name(&starsift->workunit.problem.model, starsift->workunit.free_index[i]);
+    for (int i = 0; i < starsift->workunit.bundle.free_count; i++)
+        starsift->names[i] = parameter_name(&starsift->workunit.problem.model,
+                                            starsift->workunit.bundle.free_index[i]);
     const struct problem *problem = &starsift->workunit.problem;
     starsift->engine = engine_create(problem, &settings, (struct workload){0}, NULL, error);
     settings.method = METHOD_REDUCED;
@@ -90,12 +91,12 @@ void starsift_close(struct starsift *starsift)
 
 size_t starsift_set_size(const struct starsift *starsift)
 {
-    return (size_t)starsift->workunit.free_count;
+    return (size_t)starsift->workunit.bundle.free_count;
 }
 
 void starsift_file_set(const struct starsift *starsift, double *set)
 {
-    workunit_extract_set(&starsift->workunit, &starsift->workunit.start, set);
+    extract_set(&starsift->workunit.bundle, &starsift->workunit.bundle.start, set);
 }
 
 const char *starsift_parameter_name(const struct starsift *starsift, size_t index)
@@ -107,13 +108,13 @@ enum starsift_status starsift_bounds(const struct starsift *starsift, double *lo
                                      double *start, struct starsift_error *error)
 {
     const struct workunit *workunit = &starsift->workunit;
-    union parameters admitted = workunit->start;
+    union parameters admitted = workunit->bundle.start;
     struct space space;
-    if (!space_init(&space, workunit, &admitted, error))
+    if (!space_init(&space, &workunit->problem, &workunit->bundle, &admitted, error))
         return error->status;
     (void)space_admit(&space, &admitted);
-    for (int i = 0; i < workunit->free_count; i++) {
-        int index = workunit->free_index[i];
+    for (int i = 0; i < workunit->bundle.free_count; i++) {
+        int index = workunit->bundle.free_index[i];
         lower[i] = space.bounds[index].low;
         upper[i] = space.bounds[index].high;
         // A fit lets an angle go round past a bound such as 3.14, but an optimiser will not.

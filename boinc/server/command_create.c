@@ -43,7 +43,7 @@ static bool load_workunit(const struct request *request, struct workunit *workun
         return fail(error, STARSIFT_BAD_INPUT, "%s: has no free parameter", source.parameter_path);
     struct space space;
     union parameters start = bundle_parameters(&workunit->bundle, 0);
-    if (!space_init(&space, workunit, NULL, error) ||
+    if (!space_init(&space, &workunit->problem, &workunit->bundle, NULL, error) ||
         !problem_check_coverage(&workunit->problem, &start, error))
         return false;
     double set[MAX_PARAMETERS];

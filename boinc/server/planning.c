@@ -56,7 +56,8 @@ static bool time_search(const struct workunit *workunit, struct search_cost *cos
     const struct host host = {0};
     const struct fit_request request = {.random_start = true, .start_count = TIMED_STARTS};
     double start = processor_seconds();
-    struct fit *fit = fit_create(workunit, &request, &one_core, &host, error);
+    struct fit *fit =
+        fit_create(&workunit->problem, &workunit->bundle, &request, &one_core, &host, error);
     const struct fit_result *result = fit ? fit_perform(fit, error) : NULL;
     if (result) {
         double spent = processor_seconds() - start;

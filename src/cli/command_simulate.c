@@ -38,7 +38,7 @@ static bool simulate(const struct options *options, const struct workunit *worku
 {
     if (!check_one_set(options, workunit, error))
         return false;
-    union parameters parameters = workunit_parameters(workunit, workunit_set(workunit, 0));
+    union parameters parameters = bundle_parameters(&workunit->bundle, 0);
     struct starsift_error cause;
     struct simulator *simulator =
         simulator_create(&workunit->problem, &parameters, options->seed, &cause);

@@ -42,7 +42,7 @@ const struct command_entry commands[COMMAND_COUNT] = {
 bool check_one_set(const struct options *options, const struct workunit *workunit,
                    struct starsift_error *error)
 {
-    return workunit->set_count == 1 ||
+    return workunit->bundle.set_count == 1 ||
            fail(error, STARSIFT_BAD_CALL, "%s takes one parameter set, not %zu",
-                commands[options->command].usage.name, workunit->set_count);
+                commands[options->command].usage.name, workunit->bundle.set_count);
 }

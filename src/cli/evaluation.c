@@ -29,7 +29,7 @@ static bool try_files(struct evaluation *evaluation, struct starsift_error *erro
 static bool check_result_size(const struct evaluation *evaluation, struct starsift_error *error)
 {
     const char *path = evaluation->options->result_path;
-    size_t count = evaluation->workunit.set_count;
+    size_t count = evaluation->workunit.bundle.set_count;
     size_t most = result_file_max_sets(&evaluation->workunit);
     return !path || count <= most ||
            fail(error, STARSIFT_BAD_INPUT, "%s: a result file holds at most %zu such sets, not %zu",
@@ -38,9 +38,9 @@ static bool check_result_size(const struct evaluation *evaluation, struct starsi
 
 static void warn_of_last_set(const char *path, const struct workunit *workunit)
 {
-    if (path && workunit->set_count > 1)
+    if (path && workunit->bundle.set_count > 1)
         warn(&printed_warnings, "%s will describe only the last of the %zu sets", path,
-             workunit->set_count);
+             workunit->bundle.set_count);
 }
 
 bool evaluation_prepare(struct evaluation *evaluation, const struct options *options,

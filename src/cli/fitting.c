@@ -17,10 +17,10 @@ static bool make_request(const struct options *options, struct workunit *workuni
     if (options->result_path && options->time_limit > 0)
         return fail(error, STARSIFT_BAD_CALL,
                     "a result file is for a complete search; give --starts, not --time-limit");
-    if (workunit->set_count > 1)
+    if (workunit->bundle.set_count > 1)
         return fail(error, STARSIFT_BAD_CALL, "fit starts from one parameter set, not %zu",
-                    workunit->set_count);
-    if (options->stream_count < 0 || options->stream_count == workunit->model.stream_count)
+                    workunit->bundle.set_count);
+    if (options->stream_count < 0 || options->stream_count == workunit->problem.model.stream_count)
         return true;
     if (request->start_count == 0)
         request->start_count = fit_full_effort(options->stream_count);
@@ -48,8 +48,8 @@ bool fitting_prepare(struct fitting *fitting, const struct options *options,
 
 bool fitting_search(struct fitting *fitting, const struct host *host, struct starsift_error *error)
 {
-    fitting->fit =
-        fit_create(&fitting->workunit, &fitting->request, &fitting->options->settings, host, error);
+    fitting->fit = fit_create(&fitting->workunit.problem, &fitting->workunit.bundle,
+                              &fitting->request, &fitting->options->settings, host, error);
     if (!fitting->fit)
         return false;
     console_note_resumption(fit_fraction_done(fitting->fit));
@@ -58,34 +58,35 @@ bool fitting_search(struct fitting *fitting, const struct host *host, struct sta
 }
 
 // The star file is named by its full path, which holds wherever the workunit is written.
-static void write_parameters(FILE *stream, const struct fit_result *result)
+static void write_parameters(FILE *stream, const struct workunit *workunit,
+                             const struct fit_result *result)
 {
-    char *star_path = realpath(result->workunit->star_path, NULL);
+    char *star_path = realpath(workunit->star_path, NULL);
     report_lua_warnings(stream, &warned);
-    report_lua_workunit(stream, result->workunit, &result->parameters, star_path);
+    report_lua_workunit(stream, workunit, &result->parameters, star_path);
     free(star_path);
 }
 
 static bool write_file(struct destination *destination,
-                       void (*write)(FILE *stream, const struct fit_result *result),
-                       const struct fit_result *result, struct starsift_error *error)
+                       void (*write)(FILE *stream, const struct workunit *workunit,
+                                     const struct fit_result *result),
+                       const struct fitting *fitting, struct starsift_error *error)
 {
     if (!destination->path)
         return true;
     FILE *stream = destination_open(destination, error);
     if (!stream)
         return false;
-    write(stream, result);
+    write(stream, &fitting->workunit, fitting->result);
     return destination_commit(destination, error);
 }
 
 // If one output fails, the others still have the fit.
 static bool write_files(struct fitting *fitting, struct starsift_error *error)
 {
-    const struct fit_result *result = fitting->result;
-    bool written = write_file(&fitting->parameters_file, write_parameters, result, error);
-    if (result->ending == FIT_COMPLETE)
-        written &= write_file(&fitting->result_file, result_file_write_search, result, error);
+    bool written = write_file(&fitting->parameters_file, write_parameters, fitting, error);
+    if (fitting->result->ending == FIT_COMPLETE)
+        written &= write_file(&fitting->result_file, result_file_write_search, fitting, error);
     return written;
 }
 

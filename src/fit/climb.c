@@ -121,7 +121,7 @@ static void choose_coordinates(struct pass *pass, enum pass_kind kind)
             continue;
         int i = pass->count++;
         struct scale *scale = &pass->scales[i];
-        *scale = parameter_scale(&space->workunit->model, parameters, index);
+        *scale = parameter_scale(&space->problem->model, parameters, index);
         pass->index[i] = index;
         pass->lower[i] = space->wraps[index] ? -HUGE_VAL : scale_coordinate(scale, bounds.low);
         pass->upper[i] = space->wraps[index] ? HUGE_VAL : scale_coordinate(scale, bounds.high);
@@ -163,7 +163,7 @@ static void mirror_axis(const struct model *model, struct stream_parameters *str
 static bool try_mirror_images(struct pass *pass)
 {
     const struct space *space = pass->rules->space;
-    const struct model *model = &space->workunit->model;
+    const struct model *model = &space->problem->model;
     for (int stream = 0; stream < model->stream_count; stream++) {
         if (!space_can_move(space, STREAM_INDEX(stream, theta)) ||
             !space_can_move(space, STREAM_INDEX(stream, phi)))
@@ -193,7 +193,7 @@ bool climb_perform(struct climb *climb, const struct climb_rules *rules, struct 
                    struct starsift_error *error)
 {
     struct pass pass = {.climb = climb, .rules = rules, .worker = worker, .error = error};
-    int budget = rules->patience * rules->space->workunit->free_count;
+    int budget = rules->patience * rules->space->bundle->free_count;
     union parameters start = climb->parameters;
     double before;
     bool going;

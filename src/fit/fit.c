@@ -16,7 +16,8 @@ enum { STARTS_PER_STREAM = 20, STARTS_WITHOUT_STREAMS = 8 };
 static const double scouting_share = 0.7;
 
 struct fit {
-    const struct workunit *workunit;
+    const struct problem *problem;
+    const struct bundle *bundle;
     const struct host *host;
     struct settings settings;
     double start_time, time_limit,
@@ -34,30 +35,32 @@ size_t fit_full_effort(int stream_count)
 static bool prepare_search(struct fit *fit, const struct fit_request *request,
                            struct starsift_error *error)
 {
-    const struct workunit *workunit = fit->workunit;
+    const struct problem *problem = fit->problem;
+    const struct bundle *bundle = fit->bundle;
     struct search *search = &fit->search;
     search->seed = request->seed;
     search->uses_start = !request->random_start;
-    search->start = workunit_parameters(workunit, workunit_set(workunit, 0));
+    search->start = bundle_parameters(bundle, 0);
     if (!optimiser_load(&search->optimiser, error) ||
-        !space_init(&search->space, workunit, search->uses_start ? &search->start : NULL, error))
+        !space_init(&search->space, problem, bundle, search->uses_start ? &search->start : NULL,
+                    error))
         return false;
     int clipped = space_admit(&search->space, &search->start);
     if (clipped >= 0 && search->uses_start)
         warn(&fit->host->warnings,
              "%s lies outside its bounds, so it starts at %.15g; every value that does is moved "
              "onto its bound",
-             parameter_name(&workunit->problem.model, clipped).text, search->start.values[clipped]);
+             parameter_name(&problem->model, clipped).text, search->start.values[clipped]);
 
-    if (!problem_check_coverage(&workunit->problem, &search->start, error))
+    if (!problem_check_coverage(problem, &search->start, error))
         return false;
 
     bool needs_scouts = request->random_start;
-    for (int k = 0; k < workunit->model.stream_count; k++)
+    for (int k = 0; k < problem->model.stream_count; k++)
         needs_scouts |= stream_needs_seed(&search->space, k, &search->start);
     search->scout_count = request->start_count;
     if (request->start_count == 0 && needs_scouts)
-        search->scout_count = fit_full_effort(workunit->model.stream_count);
+        search->scout_count = fit_full_effort(problem->model.stream_count);
     if (request->start_count == 1 && !needs_scouts)
         search->scout_count = 0;
     fit->result.request = *request;
@@ -82,19 +85,20 @@ static double fraction_done(const struct search *search)
                share_finished(search->finalists, search->finalist_count);
 }
 
-struct fit *fit_create(const struct workunit *workunit, const struct fit_request *request,
-                       const struct settings *settings, const struct host *host,
-                       struct starsift_error *error)
+struct fit *fit_create(const struct problem *problem, const struct bundle *bundle,
+                       const struct fit_request *request, const struct settings *settings,
+                       const struct host *host, struct starsift_error *error)
 {
-    if (workunit->free_count == 0 || workunit->star_count == 0) {
+    if (bundle->free_count == 0 || problem->star_count == 0) {
         error_set(error, STARSIFT_BAD_INPUT, "there is nothing to fit: the workunit has no %s",
-                  workunit->star_count ? "free parameter" : "stars");
+                  problem->star_count ? "free parameter" : "stars");
         return NULL;
     }
     struct fit *fit = allocate(1, sizeof *fit, error);
     if (!fit)
         return NULL;
-    fit->workunit = workunit;
+    fit->problem = problem;
+    fit->bundle = bundle;
     fit->host = host;
     fit->settings = *settings;
     fit->start_time = system_seconds();
@@ -177,8 +181,7 @@ static bool scout_on(struct fit *fit, const struct problem *sample, struct stars
     struct workers *workers = NULL;
     struct engine *engine = engine_create(sample, &settings, (struct workload){0}, NULL, error);
     if (engine)
-        workers = workers_create(engine, &fit->workunit->bundle, tasks.lag + 1,
-                                 &fit->host->warnings, error);
+        workers = workers_create(engine, fit->bundle, tasks.lag + 1, &fit->host->warnings, error);
     bool worked = workers && workers_run(workers, &tasks, error);
     workers_free(workers);
     engine_free(engine);
@@ -192,8 +195,7 @@ static bool send_scouts(struct fit *fit, struct starsift_error *error)
     if (climbs_finished(search->scouts, search->scout_count) == search->scout_count)
         return true;
     struct problem sample;
-    bool scouted =
-        problem_thinned(&sample, &fit->workunit->problem, error) && scout_on(fit, &sample, error);
+    bool scouted = problem_thinned(&sample, fit->problem, error) && scout_on(fit, &sample, error);
     problem_free(&sample);
     fit->result.scouting_seconds = seconds_spent(fit);
     return scouted;
@@ -231,7 +233,7 @@ static bool consider(struct fit *fit, struct engine *engine, const union paramet
                      double *fitness, struct starsift_error *error)
 {
     struct set_result result;
-    if (!engine_try(engine, &fit->workunit->bundle, parameters, &result, NULL, error) ||
+    if (!engine_try(engine, fit->bundle, parameters, &result, NULL, error) ||
         !soundness_judge(fit->search.soundness, parameters, &result, error))
         return false;
     if (!flaw_is_of_model(result.flaw) && result.fitness > *fitness) {
@@ -245,7 +247,7 @@ static bool consider(struct fit *fit, struct engine *engine, const union paramet
 static bool settle_early(struct fit *fit, struct engine *engine, struct starsift_error *error)
 {
     const struct search *search = &fit->search;
-    const struct model *model = &fit->workunit->problem.model;
+    const struct model *model = &fit->problem->model;
     struct ranking scouts = climbs_ranked(model, search->scouts, search->scout_count);
     const struct climb *finalist =
         climbs_ranked(model, search->finalists, search->finalist_count).best[0];
@@ -282,7 +284,7 @@ static bool settle_on_best(struct fit *fit, struct engine *engine, struct starsi
 static bool probe_stream(struct fit *fit, struct engine *engine, int stream, struct flaw *flaw,
                          struct starsift_error *error)
 {
-    const struct axis *mu = &fit->workunit->problem.areas[0].mu;
+    const struct axis *mu = &fit->problem->areas[0].mu;
     const struct space *space = &fit->search.space;
     union parameters probe = fit->result.parameters;
     int sigma = STREAM_INDEX(stream, sigma);
@@ -305,7 +307,7 @@ static bool probe_stream(struct fit *fit, struct engine *engine, int stream, str
 static bool check_room(struct fit *fit, struct engine *engine, struct starsift_error *error)
 {
     const double fewest_stars = 25;
-    const struct problem *problem = &fit->workunit->problem;
+    const struct problem *problem = fit->problem;
     struct galaxy galaxy;
     galaxy_init(&galaxy, &problem->model, &fit->result.parameters);
     for (int k = 0; search_has_optimum(&fit->search) && k < problem->model.stream_count; k++) {
@@ -329,7 +331,7 @@ static bool find_errors(struct fit *fit, struct workers *workers, struct starsif
 {
     if (fit->result.ending == FIT_STOPPED || !search_has_optimum(&fit->search))
         return true;
-    struct tasks tasks = {(size_t)fit->workunit->free_count, SIZE_MAX, measure, poll_host, fit};
+    struct tasks tasks = {(size_t)fit->bundle->free_count, SIZE_MAX, measure, poll_host, fit};
     fit->stage_limit = INFINITY;
     if (!workers_run(workers, &tasks, error))
         return false;
@@ -348,8 +350,8 @@ static bool refine_on(struct fit *fit, struct engine *engine, struct starsift_er
     }
     struct tasks tasks = {search->finalist_count, SIZE_MAX, refine, poll_host, fit};
     fit->stage_limit = fit->time_limit;
-    struct workers *workers = workers_create(engine, &fit->workunit->bundle, MAX(tasks.count, 1),
-                                             &fit->host->warnings, error);
+    struct workers *workers =
+        workers_create(engine, fit->bundle, MAX(tasks.count, 1), &fit->host->warnings, error);
     bool worked = workers && workers_run(workers, &tasks, error);
     note_unfinished(fit, search->finalists, search->finalist_count);
     worked = worked && settle_on_best(fit, engine, error) && check_room(fit, engine, error) &&
@@ -365,7 +367,7 @@ static bool refine_best(struct fit *fit, struct starsift_error *error)
     settings.method = METHOD_REDUCED;
     struct workload workload = {.climbs = fit->search.finalist_count};
     struct engine *engine =
-        engine_create(&fit->workunit->problem, &settings, workload, &fit->host->warnings, error);
+        engine_create(fit->problem, &settings, workload, &fit->host->warnings, error);
     fit->search.soundness = engine ? soundness_create(engine, error) : NULL;
     bool refined = fit->search.soundness && refine_on(fit, engine, error);
     soundness_free(fit->search.soundness);
@@ -392,7 +394,7 @@ static bool evaluate_in_full(struct fit *fit, struct starsift_error *error)
         settings.method = METHOD_REDUCED;
     if (settings.method == METHOD_GRID)
         host.should_stop = should_stop_run;
-    struct run *run = run_create(&fit->workunit->problem, &bundle, &settings, &host, error);
+    struct run *run = run_create(fit->problem, &bundle, &settings, &host, error);
     bool evaluated = run && run_evaluate(run, error) && run_judge(run, error);
     if (evaluated) {
         result->evaluation = results_at(run_results(run), 0);
@@ -413,19 +415,20 @@ static bool evaluate_best(struct fit *fit, struct starsift_error *error)
 
 static void summarise(struct fit *fit)
 {
-    const struct workunit *workunit = fit->workunit;
+    const struct problem *problem = fit->problem;
     const struct space *space = &fit->search.space;
     struct fit_result *result = &fit->result;
-    result->workunit = workunit;
+    result->problem = problem;
+    result->bundle = fit->bundle;
     result->tally = search_tally(&fit->search);
     result->tally.evaluations += result->uncertainty.evaluations + 1;
     result->seconds = seconds_spent(fit);
     result->finalist_count = fit->search.finalist_count;
 
-    double star_count = (double)workunit->star_count;
+    double star_count = (double)problem->star_count;
     struct galaxy galaxy;
-    galaxy_init(&galaxy, &workunit->model, &result->parameters);
-    for (int k = 0; k < model_component_count(&workunit->model); k++)
+    galaxy_init(&galaxy, &problem->model, &result->parameters);
+    for (int k = 0; k < model_component_count(&problem->model); k++)
         result->stars[k] = star_count * galaxy.weights[k];
     int fitted = 0;
     for (int index = 0; index < MAX_PARAMETERS; index++)

@@ -27,7 +27,8 @@ enum fit_ending {
 };
 
 struct fit_result {
-    const struct workunit *workunit;
+    const struct problem *problem;
+    const struct bundle *bundle;
     struct fit_request request; // with the starts that its default stood for
     enum fit_ending ending;
 
@@ -49,10 +50,10 @@ struct fit_result {
 
 struct fit;
 
-// Reads any checkpoint. The workunit, whose first set is the start, and the host must outlive it.
-struct fit *fit_create(const struct workunit *workunit, const struct fit_request *request,
-                       const struct settings *settings, const struct host *host,
-                       struct starsift_error *error);
+// Reads any checkpoint. The bundle's first set is the start. The arguments must outlive the fit.
+struct fit *fit_create(const struct problem *problem, const struct bundle *bundle,
+                       const struct fit_request *request, const struct settings *settings,
+                       const struct host *host, struct starsift_error *error);
 void fit_free(struct fit *fit);
 
 // Call it once. A fit that the host or the time limit stops saves its state and gives the best so

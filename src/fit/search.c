@@ -27,7 +27,7 @@ size_t search_lag(const struct search *search)
 static bool is_fresh(const struct search *search, size_t index)
 {
     return 2 * index < 3 * search_lag(search) || index % FRESH_PERIOD == 0 ||
-           search->space.workunit->model.stream_count == 0;
+           search->space.problem->model.stream_count == 0;
 }
 
 // A stream of random numbers for each scout.
@@ -41,7 +41,7 @@ static struct random scout_random(const struct search *search, size_t index)
 // Most often, a scout takes one of the best fits so far and draws one of its streams anew.
 static union parameters scout_start(const struct search *search, size_t index)
 {
-    const struct model *model = &search->space.workunit->model;
+    const struct model *model = &search->space.problem->model;
     struct random random = scout_random(search, index);
     union parameters start = search->start;
     if (index == 0 && search->uses_start) {
@@ -98,7 +98,7 @@ static void add_finalist(struct search *search, size_t *count, const struct clim
 void search_choose_finalists(struct search *search)
 {
     struct ranking ranking =
-        climbs_ranked(&search->space.workunit->model, search->scouts, search->scout_count);
+        climbs_ranked(&search->space.problem->model, search->scouts, search->scout_count);
     size_t count = 0;
     if (search->uses_start)
         add_finalist(search, &count, NULL, &search->start);
@@ -106,7 +106,7 @@ void search_choose_finalists(struct search *search)
         if (ranking.best[i]->fitness >= ranking.best[0]->fitness - finalist_margin)
             add_finalist(search, &count, ranking.best[i], &ranking.best[i]->parameters);
     // Spare places go to the best scout again, with one stream off the wall that stopped it.
-    for (int k = 0; ranking.count > 0 && k < search->space.workunit->model.stream_count; k++) {
+    for (int k = 0; ranking.count > 0 && k < search->space.problem->model.stream_count; k++) {
         union parameters start = ranking.best[0]->parameters;
         if (count < MAX_FINALISTS && seed_recentred(&search->space, k, &start))
             add_finalist(search, &count, ranking.best[0], &start);
@@ -116,7 +116,7 @@ void search_choose_finalists(struct search *search)
 
 const struct climb *search_best(const struct search *search)
 {
-    const struct model *model = &search->space.workunit->model;
+    const struct model *model = &search->space.problem->model;
     struct ranking ranking = climbs_ranked(model, search->finalists, search->finalist_count);
     // The file's values climb first, and must not hide what the scouts found.
     bool only_start_climbed =
@@ -149,7 +149,7 @@ static bool ties_with(const struct climb *finalist, const struct climb *best)
 static bool leads_to(const struct search *search, const struct climb *scout,
                      const struct climb *best)
 {
-    const struct model *model = &search->space.workunit->model;
+    const struct model *model = &search->space.problem->model;
     if (!is_finalist(search, best))
         return climbs_agree(model, scout, best);
     for (size_t i = 0; i < search->finalist_count; i++)

@@ -10,10 +10,10 @@
 // Changes whenever the same seed would give other climbs.
 enum { SEARCH_VERSION = 1 };
 
-// A workunit's fingerprint leaves out its bounds, so they and the request pass for its sets.
+// A fingerprint leaves out the bounds, so they and the start are given to it as sets.
 static struct checkpoint_name name_of(const struct search *search, const struct settings *settings)
 {
-    struct workunit described = *search->space.workunit;
+    struct bundle described = *search->space.bundle;
     double rows[3 * MAX_PARAMETERS], *row = rows;
     for (int i = 0; i < described.free_count; i++) {
         int index = described.free_index[i];
@@ -29,7 +29,7 @@ static struct checkpoint_name name_of(const struct search *search, const struct 
     memcpy(&tolerance_bits, &tolerance, sizeof tolerance_bits);
     struct checkpoint_name name;
     (void)snprintf(name.text, sizeof name.text, "%s-fit%d-%s-%zu-%" PRIu64 "-%016" PRIx64,
-                   fingerprint_of(&described.problem, &described.bundle).hex, SEARCH_VERSION,
+                   fingerprint_of(search->space.problem, &described).hex, SEARCH_VERSION,
                    start_names[!search->uses_start], search->scout_count, search->seed,
                    tolerance_bits);
     return name;
@@ -61,32 +61,32 @@ static void write_climbs(struct archive *archive, const void *state)
 {
     const struct search_checkpoint *checkpoint = state;
     struct search *search = checkpoint->search;
-    const struct workunit *workunit = search->space.workunit;
-    archive_write_field(archive, "parameters", workunit->free_count);
+    const struct bundle *bundle = search->space.bundle;
+    archive_write_field(archive, "parameters", bundle->free_count);
     archive_write_field(archive, "climbs", (long)lasting_count(search));
     size_t end = search->scout_count + lasting_finalists(search);
     for (size_t number = 0; number < end; number++) {
         const struct climb *climb = climb_numbered(search, number);
         double row[SET + MAX_PARAMETERS] = {(double)number, climb->evaluations, climb->fitness};
-        workunit_extract_set(workunit, &climb->parameters, row + SET);
+        extract_set(bundle, &climb->parameters, row + SET);
         if (climb->finished)
-            archive_transfer(archive, row, SET + workunit->free_count);
+            archive_transfer(archive, row, SET + bundle->free_count);
     }
 }
 
 static bool read_climb(struct archive *archive, struct search *search)
 {
-    const struct workunit *workunit = search->space.workunit;
+    const struct bundle *bundle = search->space.bundle;
     double row[SET + MAX_PARAMETERS];
-    archive_transfer(archive, row, SET + workunit->free_count);
-    for (int i = 0; i < SET + workunit->free_count; i++)
+    archive_transfer(archive, row, SET + bundle->free_count);
+    for (int i = 0; i < SET + bundle->free_count; i++)
         if (!isfinite(row[i]))
             return false;
     if (row[NUMBER] < 0 || row[NUMBER] >= (double)(search->scout_count + MAX_FINALISTS) ||
         row[EVALUATIONS] < 1 || row[EVALUATIONS] > INT_MAX)
         return false;
     *climb_numbered(search, (size_t)row[NUMBER]) =
-        (struct climb){.parameters = workunit_parameters(workunit, row + SET),
+        (struct climb){.parameters = parameters_of_set(bundle, row + SET),
                        .fitness = row[FITNESS],
                        .evaluations = (int)row[EVALUATIONS],
                        .finished = true};
@@ -98,7 +98,7 @@ static const char *read_climbs(struct archive *archive, void *state)
     struct search *search = state;
     long parameters = archive_read_field(archive, "parameters");
     long count = archive_read_field(archive, "climbs");
-    bool fits = parameters == search->space.workunit->free_count && count >= 0 &&
+    bool fits = parameters == search->space.bundle->free_count && count >= 0 &&
                 (size_t)count <= search->scout_count + MAX_FINALISTS;
     for (long i = 0; fits && i < count; i++)
         fits = read_climb(archive, search);

@@ -6,7 +6,7 @@
 
 static double draw(const struct space *space, int index, bool is_newcomer, struct random *random)
 {
-    struct parameter prior = parameter_of(&space->workunit->problem.model, index);
+    struct parameter prior = parameter_of(&space->problem->model, index);
     if (is_newcomer && index == STREAM_INDEX(component_of_index(index) - 1, epsilon))
         prior.likely = (struct interval){-4, -2};
     struct interval bounds = space->bounds[index];
@@ -29,7 +29,7 @@ static void seed_range(const struct space *space, int first, int end, bool is_ne
 
 void seed_all(const struct space *space, struct random *random, union parameters *parameters)
 {
-    seed_range(space, 0, stream_index(space->workunit->model.stream_count), false, random,
+    seed_range(space, 0, stream_index(space->problem->model.stream_count), false, random,
                parameters);
 }
 
@@ -50,7 +50,7 @@ static bool streams_coincide(const struct stream *a, const struct stream *b)
 
 bool stream_needs_seed(const struct space *space, int stream, const union parameters *parameters)
 {
-    const struct problem *problem = &space->workunit->problem;
+    const struct problem *problem = space->problem;
     struct galaxy galaxy;
     galaxy_init(&galaxy, &problem->model, parameters);
     bool is_stuck = galaxy.weights[1 + stream] * (double)problem->star_count < 1 &&
@@ -68,8 +68,8 @@ bool seed_recentred(const struct space *space, int stream, union parameters *par
     if (!space_can_move(space, r) || !space_can_move(space, STREAM_INDEX(stream, mu)) ||
         own->r < space->bounds[r].high)
         return false;
-    const struct area *stripe = &space->workunit->areas[0];
-    struct stripe_frame frame = stripe_frame(&space->workunit->model);
+    const struct area *stripe = &space->problem->areas[0];
+    struct stripe_frame frame = stripe_frame(&space->problem->model);
     struct vector axis = polar_direction(own->theta, own->phi);
     struct vector along = vector_step(axis, -vector_dot(axis, frame.pole), frame.pole);
     if (vector_length(along) < 0.5) // too steep to slide

@@ -1,9 +1,7 @@
 #include "fit/space.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-#include "input/readers.h"
 #include "model/coordinates.h"
 
 static const double full_turn = 360;     // degrees
@@ -37,19 +35,20 @@ static bool spans(struct interval bounds, double angle)
 static struct interval bounds_of(const struct space *space, int index,
                                  const union parameters *start)
 {
-    const struct workunit *workunit = space->workunit;
-    struct parameter parameter = parameter_of(&workunit->problem.model, index);
+    const struct problem *problem = space->problem;
+    const struct bundle *bundle = space->bundle;
+    struct parameter parameter = parameter_of(&problem->model, index);
     enum parameter_role role = parameter.role;
     struct interval usual = parameter.bounds;
     if (role == PARAMETER_LONGITUDE)
-        usual = (struct interval){workunit->areas[0].mu.min, workunit->areas[0].mu.max};
+        usual = (struct interval){problem->areas[0].mu.min, problem->areas[0].mu.max};
     // Half a turn of phi holds every direction only if theta may make up for the other half.
     if (role == PARAMETER_AZIMUTH &&
         !spans(space->bounds[STREAM_INDEX(component_of_index(index) - 1, theta)], PI))
         usual.high = 2 * PI;
     if (start)
         usual = widened(usual, role, start->values[index]);
-    struct interval bounds = {workunit->min.values[index], workunit->max.values[index]};
+    struct interval bounds = {bundle->min.values[index], bundle->max.values[index]};
     double width = usual.high - usual.low;
     if (isnan(bounds.low))
         bounds.low = bounds.high <= usual.low ? bounds.high - width : usual.low;
@@ -61,9 +60,9 @@ static struct interval bounds_of(const struct space *space, int index,
     return bounds;
 }
 
-static bool is_share(const struct workunit *workunit, int index)
+static bool is_share(const struct problem *problem, int index)
 {
-    return parameter_of(&workunit->problem.model, index).role == PARAMETER_SHARE;
+    return parameter_of(&problem->model, index).role == PARAMETER_SHARE;
 }
 
 // An axis has no sense of direction, so half of the sphere holds every orientation.
@@ -87,25 +86,25 @@ static void find_wraps(struct space *space, int stream)
     space->wraps[phi] = axis_wraps || spans(bounds[phi], 2 * PI);
 }
 
-bool space_init(struct space *space, const struct workunit *workunit, const union parameters *start,
-                struct starsift_error *error)
+bool space_init(struct space *space, const struct problem *problem, const struct bundle *bundle,
+                const union parameters *start, struct starsift_error *error)
 {
-    *space = (struct space){.workunit = workunit};
-    for (int i = 0; i < workunit->free_count; i++) {
-        int index = workunit->free_index[i];
+    *space = (struct space){.problem = problem, .bundle = bundle};
+    for (int i = 0; i < bundle->free_count; i++) {
+        int index = bundle->free_index[i];
         struct interval bounds = bounds_of(space, index, start);
         struct interval given = bounds;
-        if (is_share(workunit, index))
+        if (is_share(problem, index))
             bounds = (struct interval){fmax(bounds.low, 0), fmin(bounds.high, 1)};
         if (!(bounds.low <= bounds.high))
             return fail(error, STARSIFT_BAD_INPUT,
                         "%s has no room%s: its min is %.15g, its max %.15g",
-                        parameter_name(&workunit->problem.model, index).text,
-                        is_share(workunit, index) ? " between 0 and 1" : "", given.low, given.high);
+                        parameter_name(&problem->model, index).text,
+                        is_share(problem, index) ? " between 0 and 1" : "", given.low, given.high);
         space->bounds[index] = bounds;
         space->is_free[index] = true;
     }
-    for (int stream = 0; stream < workunit->model.stream_count; stream++)
+    for (int stream = 0; stream < problem->model.stream_count; stream++)
         find_wraps(space, stream);
     return true;
 }
@@ -136,15 +135,16 @@ static void fold_axis(const struct space *space, int stream, double *values)
 
 int space_admit(const struct space *space, union parameters *parameters)
 {
-    const struct workunit *workunit = space->workunit;
-    for (int stream = 0; stream < workunit->model.stream_count; stream++)
+    const struct problem *problem = space->problem;
+    const struct bundle *bundle = space->bundle;
+    for (int stream = 0; stream < problem->model.stream_count; stream++)
         fold_axis(space, stream, parameters->values);
     int clipped = -1;
-    for (int i = 0; i < workunit->free_count; i++) {
-        int index = workunit->free_index[i];
+    for (int i = 0; i < bundle->free_count; i++) {
+        int index = bundle->free_index[i];
         struct interval bounds = space->bounds[index];
         double *value = &parameters->values[index];
-        enum parameter_role role = parameter_of(&workunit->problem.model, index).role;
+        enum parameter_role role = parameter_of(&problem->model, index).role;
         if (role == PARAMETER_LONGITUDE)
             *value = nearest_turn(*value, full_turn, bounds);
         if (role == PARAMETER_WIDTH && excess(-*value, bounds) < excess(*value, bounds))
@@ -159,7 +159,7 @@ int space_admit(const struct space *space, union parameters *parameters)
 
 bool space_has_effect(const struct space *space, int index)
 {
-    struct parameter parameter = parameter_of(&space->workunit->problem.model, index);
+    struct parameter parameter = parameter_of(&space->problem->model, index);
     return parameter.key && !parameter.is_ignored;
 }
 
@@ -170,30 +170,5 @@ bool space_can_move(const struct space *space, int index)
 
 bool space_jumps_along(const struct space *space, int index)
 {
-    return space->is_free[index] && parameter_of(&space->workunit->problem.model, index).moves_jump;
-}
-
-static void add_stream(struct workunit *workunit)
-{
-    const struct axis *mu = &workunit->areas[0].mu;
-    int stream = workunit->model.stream_count++;
-    workunit->start.streams[stream] = (struct stream_parameters){
-        .epsilon = -20, .mu = (mu->min + mu->max) / 2, .r = 20, .theta = 1, .phi = 1, .sigma = 5};
-    for (int index = stream_index(stream); index < stream_index(stream + 1); index++) {
-        workunit->min.values[index] = workunit->max.values[index] = NAN;
-        workunit->free_index[workunit->free_count++] = index;
-    }
-}
-
-bool workunit_set_stream_count(struct workunit *workunit, int count, struct starsift_error *error)
-{
-    workunit->start = workunit_parameters(workunit, workunit_set(workunit, 0));
-    while (workunit->model.stream_count < count)
-        add_stream(workunit);
-    workunit->model.stream_count = count;
-    while (workunit->free_count > 0 &&
-           workunit->free_index[workunit->free_count - 1] >= stream_index(count))
-        workunit->free_count--;
-    free(workunit->sets);
-    return sets_from_start(workunit, error);
+    return space->is_free[index] && parameter_of(&space->problem->model, index).moves_jump;
 }

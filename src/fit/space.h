@@ -3,20 +3,22 @@
 #define STARSIFT_FIT_SPACE_H
 
 #include "base/interval.h"
-#include "input/workunit.h"
+#include "model/bundle.h"
 #include "model/parameters.h"
+#include "model/problem.h"
 
 // Arrays are indexed as `union parameters` is, and only free parameters have entries.
 struct space {
-    const struct workunit *workunit;
+    const struct problem *problem;
+    const struct bundle *bundle;
     struct interval bounds[MAX_PARAMETERS];
     bool is_free[MAX_PARAMETERS];
     bool wraps[MAX_PARAMETERS]; // every value has an equivalent within the bounds
 };
 
 // Bounds that the file leaves out get defaults, widened to hold `start` unless that is NULL.
-bool space_init(struct space *space, const struct workunit *workunit, const union parameters *start,
-                struct starsift_error *error);
+bool space_init(struct space *space, const struct problem *problem, const struct bundle *bundle,
+                const union parameters *start, struct starsift_error *error);
 
 // Brings the free parameters within bounds: as the same Galaxy if there is a way, else by clipping.
 // Returns the index of one that was clipped, or -1.
@@ -30,9 +32,5 @@ bool space_can_move(const struct space *space, int index);
 
 // Whether the fitness jumps as this parameter moves.
 bool space_jumps_along(const struct space *space, int index);
-
-// Drops the last streams, or adds some that are wholly free, without bounds and all but weightless.
-// The workunit's first set becomes its values, and its only set.
-bool workunit_set_stream_count(struct workunit *workunit, int count, struct starsift_error *error);
 
 #endif

@@ -12,12 +12,12 @@ static const double least_pivot = 1e-6;
 
 static const double least_stars = 0.01; // in a stream that counts as present
 
-static bool stream_is_empty(const struct workunit *workunit, const union parameters *parameters,
+static bool stream_is_empty(const struct problem *problem, const union parameters *parameters,
                             int stream)
 {
     struct galaxy galaxy;
-    galaxy_init(&galaxy, &workunit->model, parameters);
-    return galaxy.weights[1 + stream] * (double)workunit->star_count < least_stars;
+    galaxy_init(&galaxy, &problem->model, parameters);
+    return galaxy.weights[1 + stream] * (double)problem->star_count < least_stars;
 }
 
 static enum parameter_status status_of(const struct space *space, const union parameters *best,
@@ -32,7 +32,7 @@ static enum parameter_status status_of(const struct space *space, const union pa
         return PARAMETER_LOWER_BOUND;
     if (!space->wraps[index] && best->values[index] >= space->bounds[index].high)
         return PARAMETER_UPPER_BOUND;
-    if (stream >= 0 && stream_is_empty(space->workunit, best, stream))
+    if (stream >= 0 && stream_is_empty(space->problem, best, stream))
         return PARAMETER_NO_EFFECT;
     return space_jumps_along(space, index) ? PARAMETER_JUMPS : PARAMETER_INSIDE;
 }
@@ -40,14 +40,14 @@ static enum parameter_status status_of(const struct space *space, const union pa
 void uncertainty_init(struct uncertainty *uncertainty, const struct space *space,
                       const union parameters *best)
 {
-    const struct workunit *workunit = space->workunit;
+    const struct bundle *bundle = space->bundle;
     uncertainty->space = space;
     uncertainty->best = *best;
     uncertainty->hessian = HESSIAN_SKIPPED;
-    for (int i = 0; i < workunit->free_count; i++) {
-        uncertainty->statuses[i] = status_of(space, best, workunit->free_index[i]);
+    for (int i = 0; i < bundle->free_count; i++) {
+        uncertainty->statuses[i] = status_of(space, best, bundle->free_index[i]);
         uncertainty->errors[i] = NAN;
-        for (int j = 0; j < workunit->free_count; j++)
+        for (int j = 0; j < bundle->free_count; j++)
             uncertainty->covariance[i][j] = NAN;
     }
 }
@@ -55,15 +55,16 @@ void uncertainty_init(struct uncertainty *uncertainty, const struct space *space
 bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker, size_t row,
                          struct starsift_error *error)
 {
-    const struct workunit *workunit = uncertainty->space->workunit;
+    const struct problem *problem = uncertainty->space->problem;
+    const struct bundle *bundle = uncertainty->space->bundle;
     if (uncertainty->statuses[row] != PARAMETER_INSIDE)
         return true;
-    int index = workunit->free_index[row];
-    struct scale scale = parameter_scale(&workunit->model, &uncertainty->best, index);
+    int index = bundle->free_index[row];
+    struct scale scale = parameter_scale(&problem->model, &uncertainty->best, index);
     double step = step_size * scale_slope(&scale, uncertainty->best.values[index]);
 
     // The fitness is a mean of log10.
-    double factor = (double)workunit->star_count * M_LN10 / (2 * step);
+    double factor = (double)problem->star_count * M_LN10 / (2 * step);
     union parameters gradients[2];
     for (int side = 0; side < 2; side++) {
         union parameters nearby = uncertainty->best;
@@ -76,8 +77,8 @@ bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker,
         if (result.fitness == FAILED_FITNESS)
             factor = NAN;
     }
-    for (int j = 0; j < workunit->free_count; j++) {
-        int other = workunit->free_index[j];
+    for (int j = 0; j < bundle->free_count; j++) {
+        int other = bundle->free_index[j];
         uncertainty->curvature[row][j] =
             factor * (gradients[0].values[other] - gradients[1].values[other]);
     }
@@ -130,7 +131,7 @@ static void inverse_column(const struct minor *factor, int column, double *x)
 void uncertainty_conclude(struct uncertainty *uncertainty)
 {
     struct minor inside = {.matrix = uncertainty->curvature};
-    for (int i = 0; i < uncertainty->space->workunit->free_count; i++)
+    for (int i = 0; i < uncertainty->space->bundle->free_count; i++)
         if (uncertainty->statuses[i] == PARAMETER_INSIDE)
             inside.at[inside.count++] = i;
     uncertainty->evaluations = 2 * (size_t)inside.count;

@@ -192,8 +192,9 @@ static bool read_start(const struct script *script, const struct parameter_reque
                        "background and streams belong either in start or outside it, not both");
     in_start = in_start && !in_globals;
     lua_pushglobaltable(script->lua);
-    if (!(in_start ? read_section(script, model, "start", false, &workunit->start, stream_count)
-                   : read_parameters(script, model, "", false, &workunit->start, stream_count)))
+    if (!(in_start
+              ? read_section(script, model, "start", false, &workunit->bundle.start, stream_count)
+              : read_parameters(script, model, "", false, &workunit->bundle.start, stream_count)))
         return false;
     lua_pop(script->lua, 2);
     if (request->variant_is_given)
@@ -226,8 +227,8 @@ static bool read_flags(const struct script *script, struct workunit *workunit)
     union parameters flags = {.values = {0}};
     if (!read_bounds(script, &workunit->problem.model, "optimize", &flags))
         return false;
-    workunit->free_count = 0;
-    for (int index = 0; index < stream_index(workunit->model.stream_count); index++) {
+    workunit->bundle.free_count = 0;
+    for (int index = 0; index < stream_index(workunit->problem.model.stream_count); index++) {
         struct script_name name =
             script_name("optimize.%s", parameter_name(&workunit->problem.model, index).text);
         int is_free = 0;
@@ -236,7 +237,7 @@ static bool read_flags(const struct script *script, struct workunit *workunit)
                          &is_free, script->error))
             return false;
         if (is_free)
-            workunit->free_index[workunit->free_count++] = index;
+            workunit->bundle.free_index[workunit->bundle.free_count++] = index;
     }
     return true;
 }
@@ -258,8 +259,9 @@ static bool script_read_sections(const struct script *script,
 {
     struct model *model = &workunit->problem.model;
     bool read = read_start(script, request, took_values, workunit) &&
-                read_bounds(script, model, "min", &workunit->min) &&
-                read_bounds(script, model, "max", &workunit->max) && read_flags(script, workunit);
+                read_bounds(script, model, "min", &workunit->bundle.min) &&
+                read_bounds(script, model, "max", &workunit->bundle.max) &&
+                read_flags(script, workunit);
     if (read && !script_sets(script, "aux_term"))
         model->aux_term = uses_aux_term(model, &workunit->bundle);
     return read;
@@ -383,15 +385,15 @@ static bool read_area(const struct script *script, const char *name, struct area
 static bool read_areas(const struct script *script, struct workunit *workunit)
 {
     (void)lua_getglobal(script->lua, "area");
-    if (!script_list_length(script, "area", MAX_AREAS, &workunit->area_count))
+    if (!script_list_length(script, "area", MAX_AREAS, &workunit->problem.area_count))
         return false;
-    if (workunit->area_count == 0)
+    if (workunit->problem.area_count == 0)
         return fail_at(script->error, script_place(script, "area"),
                        "area is empty; its first entry must be the stripe");
-    for (int i = 0; i < workunit->area_count; i++) {
+    for (int i = 0; i < workunit->problem.area_count; i++) {
         struct script_name name = script_name("area[%d]", i + 1);
         (void)lua_rawgeti(script->lua, -1, i + 1);
-        if (!read_area(script, name.text, &workunit->areas[i]))
+        if (!read_area(script, name.text, &workunit->problem.areas[i]))
             return false;
         lua_pop(script->lua, 1);
     }
@@ -433,7 +435,7 @@ static bool read_script(lua_State *lua, void *context)
     struct workunit *workunit = reader->workunit;
     script->lua = lua;
     return script_run(script, reader->request, &reader->took_values) && script_review(script) &&
-           read_switches(script, &workunit->model) &&
+           read_switches(script, &workunit->problem.model) &&
            script_read_sections(script, reader->request, reader->took_values, workunit) &&
            read_areas(script, workunit) &&
            read_star_choice(script, &workunit->problem.star_choice) && read_star_path(reader) &&

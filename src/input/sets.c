@@ -10,26 +10,26 @@
 static bool copy_sets(struct workunit *workunit, const double *values, size_t set_count,
                       struct starsift_error *error)
 {
-    size_t count = set_count * (size_t)workunit->free_count;
-    workunit->sets = allocate(count, sizeof *values, error);
-    if (!workunit->sets)
+    size_t count = set_count * (size_t)workunit->bundle.free_count;
+    workunit->bundle.sets = allocate(count, sizeof *values, error);
+    if (!workunit->bundle.sets)
         return false;
-    memcpy(workunit->sets, values, count * sizeof *values);
-    workunit->set_count = set_count;
+    memcpy(workunit->bundle.sets, values, count * sizeof *values);
+    workunit->bundle.set_count = set_count;
     return true;
 }
 
 bool sets_from_start(struct workunit *workunit, struct starsift_error *error)
 {
     double set[MAX_PARAMETERS];
-    workunit_extract_set(workunit, &workunit->start, set);
+    extract_set(&workunit->bundle, &workunit->bundle.start, set);
     return copy_sets(workunit, set, 1, error);
 }
 
 bool sets_from_values(struct workunit *workunit, const double *values, size_t count,
                       struct starsift_error *error)
 {
-    size_t size = (size_t)workunit->free_count;
+    size_t size = (size_t)workunit->bundle.free_count;
     if (size == 0 || count % size != 0)
         return fail(error, STARSIFT_BAD_CALL,
                     "-p has %zu values, but each set for this parameter file has %zu", count, size);
@@ -45,9 +45,9 @@ bool sets_from_values(struct workunit *workunit, const double *values, size_t co
 static bool check_set_size(const struct workunit *workunit, int size, struct place place,
                            struct starsift_error *error)
 {
-    return size == workunit->free_count ||
+    return size == workunit->bundle.free_count ||
            fail_at(error, place, "this set has %d values, but the parameter file has %d free", size,
-                   workunit->free_count);
+                   workunit->bundle.free_count);
 }
 
 bool sets_from_search(struct workunit *workunit, const struct search_set *set,
@@ -110,17 +110,18 @@ static bool find_columns(const struct workunit *workunit, const struct table *ta
                          struct starsift_error *error)
 {
     if (table->header.count == 0) {
-        for (int i = 0; i < workunit->free_count; i++)
+        for (int i = 0; i < workunit->bundle.free_count; i++)
             columns[i] = i;
-        if (table->column_count == 1 && workunit->free_count > 1)
+        if (table->column_count == 1 && workunit->bundle.free_count > 1)
             return fail_at(error, table_next_place(table),
                            "this line has one value; put all %d of a set on one line",
-                           workunit->free_count);
+                           workunit->bundle.free_count);
         return check_set_size(workunit, table->column_count, table_next_place(table), error) &&
                check_remark(workunit, table, error);
     }
     for (int index = 0, found = 0; index < MAX_PARAMETERS; index++) {
-        bool is_free = found < workunit->free_count && workunit->free_index[found] == index;
+        bool is_free =
+            found < workunit->bundle.free_count && workunit->bundle.free_index[found] == index;
         struct parameter_name name = parameter_name(&workunit->problem.model, index);
         int column;
         if (!table_find(table, index, &column, error))
@@ -141,14 +142,15 @@ static bool read_table(struct workunit *workunit, struct table *table, struct st
     int columns[MAX_PARAMETERS];
     if (!find_columns(workunit, table, columns, error))
         return false;
-    size_t capacity = 0, size = (size_t)workunit->free_count;
-    for (; table_has_row(table); workunit->set_count++) {
-        size_t used = workunit->set_count * size;
-        if (!RESERVE(workunit->sets, capacity, used + size, error) ||
-            !table_read_row(table, columns, workunit->free_count, workunit->sets + used, error))
+    size_t capacity = 0, size = (size_t)workunit->bundle.free_count;
+    for (; table_has_row(table); workunit->bundle.set_count++) {
+        size_t used = workunit->bundle.set_count * size;
+        if (!RESERVE(workunit->bundle.sets, capacity, used + size, error) ||
+            !table_read_row(table, columns, workunit->bundle.free_count,
+                            workunit->bundle.sets + used, error))
             return false;
     }
-    return table_check_count(table, workunit->set_count, error);
+    return table_check_count(table, workunit->bundle.set_count, error);
 }
 
 bool sets_from_file(struct workunit *workunit, const char *path, struct span bytes,

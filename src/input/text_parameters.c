@@ -177,8 +177,8 @@ static bool read_search_lines(struct reader *reader, const struct group *group, 
 {
     struct workunit *workunit = reader->workunit;
     if (!read_entry(reader, group->step, count) ||
-        !read_values(reader, group->min, count, &workunit->min.values[first]) ||
-        !read_values(reader, group->max, count, &workunit->max.values[first]) ||
+        !read_values(reader, group->min, count, &workunit->bundle.min.values[first]) ||
+        !read_values(reader, group->max, count, &workunit->bundle.max.values[first]) ||
         !read_entry(reader, group->optimize, count))
         return false;
     for (int i = 0; i < count; i++) {
@@ -186,14 +186,15 @@ static bool read_search_lines(struct reader *reader, const struct group *group, 
         if (!entry_whole(reader, i, group->optimize, 0, 1, &is_free))
             return false;
         if (is_free)
-            workunit->free_index[workunit->free_count++] = first + i;
+            workunit->bundle.free_index[workunit->bundle.free_count++] = first + i;
     }
     return true;
 }
 
 static bool read_group(struct reader *reader, const struct group *group, int first, int count)
 {
-    return read_values(reader, group->values, count, &reader->workunit->start.values[first]) &&
+    return read_values(reader, group->values, count,
+                       &reader->workunit->bundle.start.values[first]) &&
            read_search_lines(reader, group, first, count);
 }
 
@@ -216,7 +217,7 @@ static bool read_opening(struct reader *reader)
 static bool read_background_weight(struct reader *reader, const struct parameter_request *request)
 {
     struct workunit *workunit = reader->workunit;
-    double *epsilon = &workunit->start.background.epsilon;
+    double *epsilon = &workunit->bundle.start.background.epsilon;
     if (!read_values(reader, background_weight.values, 1, epsilon))
         return false;
     struct place place = reader->text->place;
@@ -226,9 +227,9 @@ static bool read_background_weight(struct reader *reader, const struct parameter
         return false;
 
     if (request->variant_is_given)
-        workunit->model.variant = request->variant;
+        workunit->problem.model.variant = request->variant;
     else if (has_search_lines || (*epsilon > 0 && *epsilon <= 1))
-        workunit->model.variant = MODEL_THICK_DISK;
+        workunit->problem.model.variant = MODEL_THICK_DISK;
     return check_epsilon(workunit, background_weight.values, place, reader->error);
 }
 
@@ -242,14 +243,14 @@ static bool read_background_shape(struct reader *reader, int *count)
                        background_shape.values, PLAIN_BACKGROUND_COUNT, AUX_BACKGROUND_COUNT,
                        *count, entry_count_advice(&reader->entry, PLAIN_BACKGROUND_COUNT));
     int first = BACKGROUND_INDEX(alpha);
-    memcpy(&reader->workunit->start.values[first], reader->entry.values,
+    memcpy(&reader->workunit->bundle.start.values[first], reader->entry.values,
            (size_t)*count * sizeof(double));
     return read_search_lines(reader, &background_shape, first, *count);
 }
 
 static bool read_streams(struct reader *reader)
 {
-    int *count = &reader->workunit->model.stream_count;
+    int *count = &reader->workunit->problem.model.stream_count;
     const int shape_count = STREAM_PARAMETER_COUNT - 1;
     if (!read_entry(reader, "number_streams", 2) ||
         !entry_whole(reader, 0, "number_streams", 0, MAX_STREAMS, count))
@@ -267,7 +268,7 @@ static bool read_streams(struct reader *reader)
 
 static bool read_switches(struct reader *reader, int background_count)
 {
-    struct model *model = &reader->workunit->model;
+    struct model *model = &reader->workunit->problem.model;
     if (!read_whole(reader, "convolve", 1, MAX_CONVOLVE, &model->convolve) ||
         !read_switch(reader, "sgr_coordinates", &model->sgr_coordinates))
         return false;
@@ -284,7 +285,7 @@ static bool read_switches(struct reader *reader, int background_count)
 
 static bool read_area(struct reader *reader, const char *const keys[AREA_AXIS_COUNT])
 {
-    struct area *area = &reader->workunit->areas[reader->workunit->area_count++];
+    struct area *area = &reader->workunit->problem.areas[reader->workunit->problem.area_count++];
     for (enum area_axis kind = 0; kind < AREA_AXIS_COUNT; kind++)
         if (!read_entry(reader, keys[kind], 3) ||
             !check_axis(reader->entry.values, kind, keys[kind], reader->text->place, area,

@@ -54,7 +54,7 @@ bool check_axis(const double values[3], enum area_axis kind, const char *name, s
 bool check_epsilon(const struct workunit *workunit, const char *name, struct place place,
                    struct starsift_error *error)
 {
-    double epsilon = workunit->start.background.epsilon;
+    double epsilon = workunit->bundle.start.background.epsilon;
     return workunit->problem.model.variant == MODEL_CLASSIC || (epsilon >= 0 && epsilon <= 1) ||
            fail_at(error, place,
                    "%s is %.15g; in the thick-disk model it is the halo's share, from 0 to 1", name,
@@ -108,7 +108,7 @@ static bool load_parameters(struct workunit *workunit, const struct workunit_sou
     if (!text_load(&text, path, source->parameter_bytes, MAX_PARAMETER_FILE_BYTES, error))
         return false;
     for (int i = 0; i < MAX_PARAMETERS; i++)
-        workunit->min.values[i] = workunit->max.values[i] = NAN;
+        workunit->bundle.min.values[i] = workunit->bundle.max.values[i] = NAN;
     bool read = is_lua(text) ? lua_parameters_read(workunit, &text, request, took_values, error)
                              : text_parameters_read(workunit, &text, request, error);
     text_free(&text);
@@ -235,7 +235,7 @@ bool workunit_load(struct workunit *workunit, const struct workunit_source *sour
 
 void workunit_free(struct workunit *workunit)
 {
-    free(workunit->sets);
+    free(workunit->bundle.sets);
     problem_free(&workunit->problem);
     free(workunit->star_path);
     free(workunit->named_star_path);
@@ -245,27 +245,37 @@ void workunit_free(struct workunit *workunit)
     *workunit = (struct workunit){0};
 }
 
-union parameters workunit_parameters(const struct workunit *workunit, const double *set)
-{
-    union parameters parameters = workunit->start;
-    for (int i = 0; i < workunit->free_count; i++)
-        parameters.values[workunit->free_index[i]] = set[i];
-    return parameters;
-}
-
-void workunit_extract_set(const struct workunit *workunit, const union parameters *parameters,
-                          double *set)
-{
-    for (int i = 0; i < workunit->free_count; i++)
-        set[i] = parameters->values[workunit->free_index[i]];
-}
-
 int64_t workunit_cell_count(const struct workunit *workunit)
 {
     int64_t count = 0;
-    for (int i = 0; i < workunit->area_count; i++) {
-        const struct area *area = &workunit->areas[i];
+    for (int i = 0; i < workunit->problem.area_count; i++) {
+        const struct area *area = &workunit->problem.areas[i];
         count += (int64_t)area->magnitude.steps * area->mu.steps * area->nu.steps;
     }
     return count;
+}
+
+static void add_stream(struct workunit *workunit)
+{
+    const struct axis *mu = &workunit->problem.areas[0].mu;
+    int stream = workunit->problem.model.stream_count++;
+    workunit->bundle.start.streams[stream] = (struct stream_parameters){
+        .epsilon = -20, .mu = (mu->min + mu->max) / 2, .r = 20, .theta = 1, .phi = 1, .sigma = 5};
+    for (int index = stream_index(stream); index < stream_index(stream + 1); index++) {
+        workunit->bundle.min.values[index] = workunit->bundle.max.values[index] = NAN;
+        workunit->bundle.free_index[workunit->bundle.free_count++] = index;
+    }
+}
+
+bool workunit_set_stream_count(struct workunit *workunit, int count, struct starsift_error *error)
+{
+    workunit->bundle.start = bundle_parameters(&workunit->bundle, 0);
+    while (workunit->problem.model.stream_count < count)
+        add_stream(workunit);
+    workunit->problem.model.stream_count = count;
+    while (workunit->bundle.free_count > 0 &&
+           workunit->bundle.free_index[workunit->bundle.free_count - 1] >= stream_index(count))
+        workunit->bundle.free_count--;
+    free(workunit->bundle.sets);
+    return sets_from_start(workunit, error);
 }

@@ -56,30 +56,11 @@ struct search_labels {
 };
 
 struct workunit {
-    union {
-        struct problem problem;
-        struct {
-            struct model model;
-            int area_count;
-            struct area areas[MAX_AREAS];
-            size_t star_count;
-            struct star *stars;
-        };
-    };
-    union {
-        struct bundle bundle; // at least one set: without any, the file's own values are the set
-        struct {
-            union parameters start;
-            int free_count;
-            int free_index[MAX_PARAMETERS];
-            size_t set_count;
-            double *sets;
-        };
-    };
-    union parameters min, max; // for fitting, as written (mu may wrap); NaN where there are none
-    char *star_path;           // the star file, or NULL if none is named; it may not have been read
-    char *named_star_path;     // that which the parameter file names, or NULL
-    char *columns;             // of the star file, if a flag or the parameter file names them
+    struct problem problem;
+    struct bundle bundle;  // at least one set: without any, the file's own values are the set
+    char *star_path;       // the star file, or NULL if none is named; it may not have been read
+    char *named_star_path; // that which the parameter file names, or NULL
+    char *columns;         // of the star file, if a flag or the parameter file names them
 
     struct search_labels search; // NULLs without a search file
 };
@@ -89,19 +70,11 @@ bool workunit_load(struct workunit *workunit, const struct workunit_source *sour
                    const struct warnings *warnings, struct starsift_error *error);
 void workunit_free(struct workunit *workunit);
 
-// The file's values, overridden by one set of `free_count` values.
-union parameters workunit_parameters(const struct workunit *workunit, const double *set);
-
-// The inverse of that.
-void workunit_extract_set(const struct workunit *workunit, const union parameters *parameters,
-                          double *set);
+// Drops the last streams, or adds some that are wholly free, without bounds and all but weightless.
+// The workunit's first set becomes its values, and its only set.
+bool workunit_set_stream_count(struct workunit *workunit, int count, struct starsift_error *error);
 
 // Of all its areas.
 int64_t workunit_cell_count(const struct workunit *workunit);
-
-static inline const double *workunit_set(const struct workunit *workunit, size_t index)
-{
-    return workunit->sets + index * (size_t)workunit->free_count;
-}
 
 #endif

@@ -10,6 +10,7 @@ struct bundle {
     union parameters start;
     int free_count;                 // the values in one set
     int free_index[MAX_PARAMETERS]; // where each goes in `union parameters`, ascending
+    union parameters min, max; // for fitting, as written (mu may wrap); NaN where there are none
     size_t set_count;
     double *sets; // set_count rows of free_count values
 };

@@ -110,16 +110,16 @@ bool expectation_fill(struct wedge_map *map, const struct workunit *workunit,
         allocate(map->cell_count * (size_t)map->component_count, sizeof(double), error);
     if (!map->component_stars)
         return false;
-    union parameters parameters = workunit_parameters(workunit, workunit_set(workunit, 0));
+    union parameters parameters = bundle_parameters(&workunit->bundle, 0);
     struct galaxy galaxy;
-    galaxy_init(&galaxy, &workunit->model, &parameters);
+    galaxy_init(&galaxy, &workunit->problem.model, &parameters);
     struct integrator *integrator = integrator_create(&workunit->problem, &galaxy, settings, error);
     bool filled = integrator != NULL;
     for (int k = 0; filled && k < map->component_count; k++) {
         map->weights[k] = galaxy.weights[k];
         struct resolution resolution = {0};
         if (k > 0)
-            resolution = resolution_of(map, &workunit->model, &galaxy.streams[k - 1]);
+            resolution = resolution_of(map, &workunit->problem.model, &galaxy.streams[k - 1]);
         if (k == 0 || !galaxy.faults[k])
             filled = integrate(integrator, map, k, &resolution, error);
         filled = filled && share_out(map, k, error);

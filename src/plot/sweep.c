@@ -127,7 +127,7 @@ bool sweep_init(struct sweep *sweep, const struct workunit *workunit, const char
                 int request_count, struct starsift_error *error)
 {
     *sweep = (struct sweep){.axis_count = request_count, .problem = &workunit->problem};
-    sweep->bundle.start = workunit_parameters(workunit, workunit_set(workunit, 0));
+    sweep->bundle.start = bundle_parameters(&workunit->bundle, 0);
     double points = 1;
     for (int i = 0; i < request_count; i++) {
         if (!read_axis(sweep, requests[i], &sweep->axes[i], error))

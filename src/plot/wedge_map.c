@@ -137,12 +137,12 @@ static bool footprint_holds(const struct footprint *footprint, const double plac
 
 static void count_stars(struct wedge_map *map, const struct workunit *workunit)
 {
-    struct stripe_frame frame = stripe_frame(&workunit->model);
+    struct stripe_frame frame = stripe_frame(&workunit->problem.model);
     const struct interval *sides = map->stripe.sides;
-    for (size_t i = 0; i < workunit->star_count; i++) {
-        struct star star = workunit->stars[i];
+    for (size_t i = 0; i < workunit->problem.star_count; i++) {
+        struct star star = workunit->problem.stars[i];
         struct stripe_angles angles = stripe_angles(&frame, galactic_direction(star.l, star.b));
-        double mu = mu_near(&workunit->areas[0].mu, angles.mu);
+        double mu = mu_near(&workunit->problem.areas[0].mu, angles.mu);
         if (!footprint_holds(&map->footprint, (double[]){star.r, mu, angles.nu}))
             continue;
         const size_t *ring =
@@ -155,10 +155,11 @@ static void count_stars(struct wedge_map *map, const struct workunit *workunit)
 bool wedge_map_init(struct wedge_map *map, const struct workunit *workunit, double cell_size,
                     const struct settings *settings, struct starsift_error *error)
 {
-    *map = (struct wedge_map){.stripe = sector_of_area(&workunit->areas[0]),
-                              .component_count = model_component_count(&workunit->model)};
-    if (!footprint_init(&map->footprint, workunit->areas, workunit->area_count, error) ||
-        !make_rings(map, cell_size, workunit->star_count, error) || !make_cells(map, error))
+    *map = (struct wedge_map){.stripe = sector_of_area(&workunit->problem.areas[0]),
+                              .component_count = model_component_count(&workunit->problem.model)};
+    if (!footprint_init(&map->footprint, workunit->problem.areas, workunit->problem.area_count,
+                        error) ||
+        !make_rings(map, cell_size, workunit->problem.star_count, error) || !make_cells(map, error))
         return false;
     count_stars(map, workunit);
     if (map->star_count == 0)

@@ -119,8 +119,8 @@ static void draw_cut(const struct figure *figure, const struct polar *polar, str
 
 static void draw_cuts(const struct figure *figure, const struct polar *polar)
 {
-    const struct area *areas = figure->workunit->areas;
-    for (int i = 1; i < figure->workunit->area_count; i++) {
+    const struct area *areas = figure->workunit->problem.areas;
+    for (int i = 1; i < figure->workunit->problem.area_count; i++) {
         double shift = mu_near(&areas[0].mu, areas[i].mu.min) - areas[i].mu.min;
         for (int turn = -1; turn <= 0; turn++) {
             struct sector cut = sector_of_area(&areas[i]);
@@ -187,17 +187,17 @@ static void draw_rows(const struct figure *figure, int first, int count, int col
 static void begin_page(const struct figure *figure, double height, const char *title)
 {
     const struct workunit *workunit = figure->workunit;
-    const struct model *model = &workunit->model;
+    const struct model *model = &workunit->problem.model;
     char stripe[64], left_out[96] = "", caption[512];
     snprintf(stripe, sizeof stripe, "%s %d",
              model->sgr_coordinates ? "Sagittarius stripe" : "Stripe", model->wedge);
-    if (figure->map->star_count < workunit->star_count)
+    if (figure->map->star_count < workunit->problem.star_count)
         snprintf(left_out, sizeof left_out, " (%zu more lie outside the surveyed volume)",
-                 workunit->star_count - figure->map->star_count);
+                 workunit->problem.star_count - figure->map->star_count);
     snprintf(caption, sizeof caption, "%zu stars%s in cells of %.16s kpc; %s model%s%s",
              figure->map->star_count, left_out, number_rounded(figure->map->cell_size, 2).text,
              model_names[model->variant], model_phrases(model).text,
-             workunit->area_count > 1 ? "; cuts in grey" : "");
+             workunit->problem.area_count > 1 ? "; cuts in grey" : "");
     svg_begin(figure->stream, (struct point){PAGE_WIDTH, height}, title ? title : stripe, caption);
 }
 

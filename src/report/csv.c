@@ -24,16 +24,17 @@ static void put_numbers(FILE *stream, const double *values, size_t count, char a
 
 void csv_memberships(FILE *stream, const struct workunit *workunit, const double *memberships)
 {
-    int width = model_component_count(&workunit->model);
-    struct stripe_frame frame = stripe_frame(&workunit->model);
+    int width = model_component_count(&workunit->problem.model);
+    struct stripe_frame frame = stripe_frame(&workunit->problem.model);
     fputs("l,b,r,mu,nu", stream);
     end_headings(stream, "p_", width);
-    for (size_t i = 0; i < workunit->star_count && !ferror(stream); i++) {
-        struct star star = workunit->stars[i];
+    for (size_t i = 0; i < workunit->problem.star_count && !ferror(stream); i++) {
+        struct star star = workunit->problem.stars[i];
         struct stripe_angles angles = stripe_angles(&frame, galactic_direction(star.l, star.b));
         fprintf(stream, "%s,%s,%s,", number_short(star.l).text, number_short(star.b).text,
                 number_short(star.r).text);
-        put_numbers(stream, (double[]){mu_near(&workunit->areas[0].mu, angles.mu), angles.nu}, 2,
+        put_numbers(stream,
+                    (double[]){mu_near(&workunit->problem.areas[0].mu, angles.mu), angles.nu}, 2,
                     ',');
         put_numbers(stream, memberships + i * (size_t)width, (size_t)width, '\n');
     }

@@ -29,11 +29,10 @@ static void print_parameters(FILE *stream, const struct fit_result *fit)
         [PARAMETER_JUMPS] = "  the fitness jumps along it",
     };
     fprintf(stream, "\n%-22s %14s %10s\n", "parameter", "value", "error");
-    for (int i = 0; i < fit->workunit->free_count; i++) {
-        int index = fit->workunit->free_index[i];
+    for (int i = 0; i < fit->bundle->free_count; i++) {
+        int index = fit->bundle->free_index[i];
         double error = fit->uncertainty.errors[i];
-        fprintf(stream, "%-22s %14s %10s%s\n",
-                parameter_name(&fit->workunit->problem.model, index).text,
+        fprintf(stream, "%-22s %14s %10s%s\n", parameter_name(&fit->problem->model, index).text,
                 number_rounded(fit->parameters.values[index], 7).text,
                 isnan(error) ? "-" : number_rounded(error, 3).text,
                 remarks[fit->uncertainty.statuses[i]]);
@@ -43,12 +42,12 @@ static void print_parameters(FILE *stream, const struct fit_result *fit)
 static void print_components(FILE *stream, const struct fit_result *fit)
 {
     fprintf(stream, "\n%-22s %14s %10s\n", "component", "stars", "share");
-    for (int k = 0; k <= fit->workunit->model.stream_count; k++) {
+    for (int k = 0; k <= fit->problem->model.stream_count; k++) {
         if (k == 0)
             fprintf(stream, "%-22s", "background");
         else
             fprintf(stream, "stream %-15d", k);
-        double percent = 100 * fit->stars[k] / (double)fit->workunit->star_count;
+        double percent = 100 * fit->stars[k] / (double)fit->problem->star_count;
         fprintf(stream, " %14s %9s%%%s\n", number_fixed(fit->stars[k], 0).text,
                 number_fixed(percent, 1).text,
                 k > 0 && fit->stars[k] < few_stars ? "  few enough to be a chance clump" : "");
@@ -57,7 +56,7 @@ static void print_components(FILE *stream, const struct fit_result *fit)
 
 static bool has_parameter_without_error(const struct fit_result *fit)
 {
-    for (int i = 0; i < fit->workunit->free_count; i++)
+    for (int i = 0; i < fit->bundle->free_count; i++)
         if (isnan(fit->uncertainty.errors[i]) && fit->uncertainty.statuses[i] != PARAMETER_FIXED)
             return true;
     return false;
@@ -83,16 +82,14 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
     else if (uncertainty->is_at_edge)
         fprintf(stream,
                 "There are no errors, as a small step in %s leaves the fitness undefined.\n",
-                parameter_name(&fit->workunit->problem.model,
-                               fit->workunit->free_index[uncertainty->weakest])
+                parameter_name(&fit->problem->model, fit->bundle->free_index[uncertainty->weakest])
                     .text);
     else if (uncertainty->hessian == HESSIAN_INDEFINITE)
         fprintf(
             stream,
             "\nThere are no errors, as the Hessian is not definite: the stars do not determine\n"
             "some combination of parameters that includes %s.\n",
-            parameter_name(&fit->workunit->problem.model,
-                           fit->workunit->free_index[uncertainty->weakest])
+            parameter_name(&fit->problem->model, fit->bundle->free_index[uncertainty->weakest])
                 .text);
     else if (has_parameter_without_error(fit))
         fputs(
@@ -102,8 +99,8 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
 
 void report_fit_table(FILE *stream, const struct fit_result *fit)
 {
-    describe_model(stream, &fit->workunit->model);
-    const struct problem *problem = &fit->workunit->problem;
+    describe_model(stream, &fit->problem->model);
+    const struct problem *problem = fit->problem;
     fprintf(stream, "Stars:   %zu", problem->star_count);
     if (problem->stars_left_out)
         fprintf(stream, ", and %zu left out as outside the area", problem->stars_left_out);
@@ -123,19 +120,19 @@ static void add_parameters(struct json *json, const struct fit_result *fit)
         [PARAMETER_UPPER_BOUND] = "upper_bound", [PARAMETER_FIXED] = "fixed",
         [PARAMETER_NO_EFFECT] = "no_effect",     [PARAMETER_JUMPS] = "not_smooth",
     };
-    const struct workunit *workunit = fit->workunit;
+    const struct problem *problem = fit->problem;
+    const struct bundle *bundle = fit->bundle;
     double set[MAX_PARAMETERS];
-    workunit_extract_set(workunit, &fit->parameters, set);
-    json_numbers(json, "parameters", set, workunit->free_count);
-    json_numbers(json, "errors", fit->uncertainty.errors, workunit->free_count);
+    extract_set(bundle, &fit->parameters, set);
+    json_numbers(json, "parameters", set, bundle->free_count);
+    json_numbers(json, "errors", fit->uncertainty.errors, bundle->free_count);
 
     json_begin_array(json, "parameter_names");
-    for (int i = 0; i < workunit->free_count; i++)
-        json_string(json, NULL,
-                    parameter_name(&workunit->problem.model, workunit->free_index[i]).text);
+    for (int i = 0; i < bundle->free_count; i++)
+        json_string(json, NULL, parameter_name(&problem->model, bundle->free_index[i]).text);
     json_end_array(json);
     json_begin_array(json, "parameter_status");
-    for (int i = 0; i < workunit->free_count; i++)
+    for (int i = 0; i < bundle->free_count; i++)
         json_string(json, NULL, statuses[fit->uncertainty.statuses[i]]);
     json_end_array(json);
 }
@@ -149,8 +146,8 @@ static void add_covariance(struct json *json, const struct fit_result *fit)
     };
     json_string(json, "hessian", hessians[fit->uncertainty.hessian]);
     json_begin_array(json, "covariance");
-    for (int i = 0; i < fit->workunit->free_count; i++)
-        json_numbers(json, NULL, fit->uncertainty.covariance[i], fit->workunit->free_count);
+    for (int i = 0; i < fit->bundle->free_count; i++)
+        json_numbers(json, NULL, fit->uncertainty.covariance[i], fit->bundle->free_count);
     json_end_array(json);
 }
 
@@ -173,15 +170,15 @@ static void add_search(struct json *json, const struct fit_result *fit)
 
 void report_fit_json(FILE *stream, const struct fit_result *fit, const struct warning_log *warnings)
 {
-    const struct model *model = &fit->workunit->model;
+    const struct model *model = &fit->problem->model;
     struct json json = {.stream = stream};
     json_begin_object(&json, NULL);
     json_number(&json, "search_likelihood", fit->evaluation.fitness);
     json_bool(&json, "sound", !fit->evaluation.flaw.kind);
     add_parameters(&json, fit);
     add_covariance(&json, fit);
-    json_integer(&json, "stars", (int64_t)fit->workunit->star_count);
-    json_integer(&json, "stars_left_out", (int64_t)fit->workunit->problem.stars_left_out);
+    json_integer(&json, "stars", (int64_t)fit->problem->star_count);
+    json_integer(&json, "stars_left_out", (int64_t)fit->problem->stars_left_out);
     json_number(&json, "background_stars", fit->stars[0]);
     json_numbers(&json, "stream_stars", fit->stars + 1, model->stream_count);
     json_number(&json, "log_likelihood", fit->log_likelihood);

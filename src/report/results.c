@@ -108,8 +108,8 @@ static void print_bundle(FILE *stream, const struct report *report)
 
 void report_table(FILE *stream, const struct report *report)
 {
-    describe_model(stream, &report->workunit->model);
-    fprintf(stream, "Stars:   %zu\n", report->workunit->star_count);
+    describe_model(stream, &report->workunit->problem.model);
+    fprintf(stream, "Stars:   %zu\n", report->workunit->problem.star_count);
     describe_method(stream, &report->summary);
     describe_time(stream, &report->summary);
     fputc('\n', stream);
@@ -155,7 +155,7 @@ static void add_summary(struct json *json, const struct run_summary *summary)
 
 void report_json(FILE *stream, const struct report *report)
 {
-    const struct model *model = &report->workunit->model;
+    const struct model *model = &report->workunit->problem.model;
     struct json json = {.stream = stream};
     for (size_t set = 0; set < report->results->count && !ferror(stream); set++) {
         struct set_result result = results_at(report->results, set);

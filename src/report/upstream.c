@@ -71,13 +71,13 @@ static bool fits_in_full(const struct results *results)
 
 void report_tags(FILE *stream, const struct report *report)
 {
-    describe_model(stream, &report->workunit->model);
+    describe_model(stream, &report->workunit->problem.model);
     describe_method(stream, &report->summary);
     fprintf(stream, "<search_application> %s %s </search_application>\n", application_description,
             precision_names[report->summary.precision]);
     fprintf(stream, "<number_WUs> %zu </number_WUs>\n", report->results->count);
     fprintf(stream, "<number_params_per_WU> %d </number_params_per_WU>\n",
-            report->workunit->free_count);
+            report->workunit->bundle.free_count);
 
     struct sink sink = {.stream = stream};
     bool in_full = fits_in_full(report->results);
@@ -90,9 +90,9 @@ enum { SEARCH_DECIMALS = 20, FITNESS_DECIMALS = 15 };
 void report_search_answer(FILE *stream, const struct report *report)
 {
     const struct workunit *workunit = report->workunit;
-    const double *set = workunit_set(workunit, 0);
-    fprintf(stream, "%s\nparameters[%d]:", workunit->search.name, workunit->free_count);
-    for (int i = 0; i < workunit->free_count; i++)
+    const double *set = bundle_set(&workunit->bundle, 0);
+    fprintf(stream, "%s\nparameters[%d]:", workunit->search.name, workunit->bundle.free_count);
+    for (int i = 0; i < workunit->bundle.free_count; i++)
         fprintf(stream, "%s %s", i ? "," : "", number_fixed(set[i], SEARCH_DECIMALS).text);
     fprintf(stream, "\nmetadata: %s\n", workunit->search.metadata);
     fprintf(stream, "fitness: %s\n",
@@ -144,11 +144,11 @@ static struct vector turned_upright(struct vector point, struct vector normal)
 void report_separation(FILE *stream, const struct report *report)
 {
     const struct workunit *workunit = report->workunit;
-    int component_count = model_component_count(&workunit->model);
-    struct vector normal = stripe_normal(&workunit->model);
+    int component_count = model_component_count(&workunit->problem.model);
+    struct vector normal = stripe_normal(&workunit->problem.model);
     struct random random = {report->seed};
-    for (size_t i = 0; i < workunit->star_count; i++) {
-        const struct star *star = &workunit->stars[i];
+    for (size_t i = 0; i < workunit->problem.star_count; i++) {
+        const struct star *star = &workunit->problem.stars[i];
         const double *probabilities = report->memberships + i * (size_t)component_count;
         struct vector point =
             vector_scaled(turned_upright(galactic_direction(star->l, star->b), normal),

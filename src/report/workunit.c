@@ -14,8 +14,8 @@ enum { SHOWN_DIGITS = 10 }; // in the tables; the JSON is exact
 // Counted from 1; 0 for a parameter that sets leave alone.
 static int place_in_set(const struct workunit *workunit, int index)
 {
-    for (int i = 0; i < workunit->free_count; i++)
-        if (workunit->free_index[i] == index)
+    for (int i = 0; i < workunit->bundle.free_count; i++)
+        if (workunit->bundle.free_index[i] == index)
             return i + 1;
     return 0;
 }
@@ -39,14 +39,14 @@ static void print_areas(FILE *stream, const struct workunit *workunit)
 {
     const int width = 22;
     fprintf(stream, "\narea    %-*s  %-*s  nu\n", width, "r (magnitudes)", width, "mu");
-    for (int i = 0; i < workunit->area_count; i++) {
+    for (int i = 0; i < workunit->problem.area_count; i++) {
         if (i == 0)
             fputs("stripe  ", stream);
         else
             fprintf(stream, "cut %-4d", i);
-        print_axis(stream, &workunit->areas[i].magnitude, width);
-        print_axis(stream, &workunit->areas[i].mu, width);
-        print_axis(stream, &workunit->areas[i].nu, 0);
+        print_axis(stream, &workunit->problem.areas[i].magnitude, width);
+        print_axis(stream, &workunit->problem.areas[i].mu, width);
+        print_axis(stream, &workunit->problem.areas[i].nu, 0);
         fputc('\n', stream);
     }
 }
@@ -54,7 +54,7 @@ static void print_areas(FILE *stream, const struct workunit *workunit)
 static void print_parameter(FILE *stream, const struct workunit *workunit, int index, double value)
 {
     int place = place_in_set(workunit, index);
-    double min = workunit->min.values[index], max = workunit->max.values[index];
+    double min = workunit->bundle.min.values[index], max = workunit->bundle.max.values[index];
     fprintf(stream, "%-22s  %14s", parameter_name(&workunit->problem.model, index).text,
             number_rounded(value, SHOWN_DIGITS).text);
     if (place)
@@ -67,10 +67,10 @@ static void print_parameter(FILE *stream, const struct workunit *workunit, int i
 
 static void print_parameters(FILE *stream, const struct workunit *workunit)
 {
-    union parameters first = workunit_parameters(workunit, workunit_set(workunit, 0));
+    union parameters first = bundle_parameters(&workunit->bundle, 0);
     fprintf(stream, "\n%-22s  %14s  in a set  bounds\n", "parameter",
-            workunit->set_count > 1 ? "first set" : "value");
-    for (int i = 0; i < stream_index(workunit->model.stream_count); i++)
+            workunit->bundle.set_count > 1 ? "first set" : "value");
+    for (int i = 0; i < stream_index(workunit->problem.model.stream_count); i++)
         if (is_worth_listing(workunit, i))
             print_parameter(stream, workunit, i, first.values[i]);
 }
@@ -78,15 +78,15 @@ static void print_parameters(FILE *stream, const struct workunit *workunit)
 void report_workunit(FILE *stream, const struct workunit *workunit)
 {
     int64_t cells = workunit_cell_count(workunit);
-    describe_model(stream, &workunit->model);
-    if (workunit->star_count)
-        fprintf(stream, "Stars:   %zu\n", workunit->star_count);
-    fprintf(stream, "Sets:    %zu, of %d free parameter%s\n", workunit->set_count,
-            workunit->free_count, plural((size_t)workunit->free_count));
+    describe_model(stream, &workunit->problem.model);
+    if (workunit->problem.star_count)
+        fprintf(stream, "Stars:   %zu\n", workunit->problem.star_count);
+    fprintf(stream, "Sets:    %zu, of %d free parameter%s\n", workunit->bundle.set_count,
+            workunit->bundle.free_count, plural((size_t)workunit->bundle.free_count));
     fprintf(stream, "Grid:    %" PRId64 " cells x %d nodes along the line of sight = %s points\n",
-            cells, workunit->model.convolve,
-            number_rounded((double)cells * workunit->model.convolve, 3).text);
-    if (workunit->star_count)
+            cells, workunit->problem.model.convolve,
+            number_rounded((double)cells * workunit->problem.model.convolve, 3).text);
+    if (workunit->problem.star_count)
         fprintf(stream, "Fingerprint: %s\n",
                 fingerprint_of(&workunit->problem, &workunit->bundle).hex);
     print_areas(stream, workunit);
@@ -105,11 +105,11 @@ static void add_axis(struct json *json, const char *key, const struct axis *axis
 static void add_areas(struct json *json, const struct workunit *workunit)
 {
     json_begin_array(json, "areas");
-    for (int i = 0; i < workunit->area_count; i++) {
+    for (int i = 0; i < workunit->problem.area_count; i++) {
         json_begin_object(json, NULL);
-        add_axis(json, "r", &workunit->areas[i].magnitude);
-        add_axis(json, "mu", &workunit->areas[i].mu);
-        add_axis(json, "nu", &workunit->areas[i].nu);
+        add_axis(json, "r", &workunit->problem.areas[i].magnitude);
+        add_axis(json, "mu", &workunit->problem.areas[i].mu);
+        add_axis(json, "nu", &workunit->problem.areas[i].nu);
         json_end_object(json);
     }
     json_end_array(json);
@@ -117,17 +117,17 @@ static void add_areas(struct json *json, const struct workunit *workunit)
 
 static void add_parameters(struct json *json, const struct workunit *workunit)
 {
-    union parameters first = workunit_parameters(workunit, workunit_set(workunit, 0));
+    union parameters first = bundle_parameters(&workunit->bundle, 0);
     json_begin_array(json, "parameters");
-    for (int i = 0; i < stream_index(workunit->model.stream_count); i++) {
+    for (int i = 0; i < stream_index(workunit->problem.model.stream_count); i++) {
         if (!is_worth_listing(workunit, i))
             continue;
         json_begin_object(json, NULL);
         json_string(json, "name", parameter_name(&workunit->problem.model, i).text);
         json_short_number(json, "value", first.values[i]);
         json_bool(json, "free", place_in_set(workunit, i) > 0);
-        json_short_number(json, "min", workunit->min.values[i]);
-        json_short_number(json, "max", workunit->max.values[i]);
+        json_short_number(json, "min", workunit->bundle.min.values[i]);
+        json_short_number(json, "max", workunit->bundle.max.values[i]);
         json_end_object(json);
     }
     json_end_array(json);
@@ -138,16 +138,17 @@ void report_workunit_json(FILE *stream, const struct workunit *workunit,
 {
     struct json json = {.stream = stream};
     json_begin_object(&json, NULL);
-    describe_model_json(&json, &workunit->model);
-    json_integer(&json, "wedge", workunit->model.wedge);
-    json_integer(&json, "convolve", workunit->model.convolve);
-    json_integer(&json, "stream_count", workunit->model.stream_count);
-    json_integer(&json, "star_count", (int64_t)workunit->star_count);
-    json_integer(&json, "set_count", (int64_t)workunit->set_count);
+    describe_model_json(&json, &workunit->problem.model);
+    json_integer(&json, "wedge", workunit->problem.model.wedge);
+    json_integer(&json, "convolve", workunit->problem.model.convolve);
+    json_integer(&json, "stream_count", workunit->problem.model.stream_count);
+    json_integer(&json, "star_count", (int64_t)workunit->problem.star_count);
+    json_integer(&json, "set_count", (int64_t)workunit->bundle.set_count);
     json_integer(&json, "cell_count", workunit_cell_count(workunit));
     json_string(&json, "fingerprint",
-                workunit->star_count ? fingerprint_of(&workunit->problem, &workunit->bundle).hex
-                                     : NULL);
+                workunit->problem.star_count
+                    ? fingerprint_of(&workunit->problem, &workunit->bundle).hex
+                    : NULL);
     add_areas(&json, workunit);
     add_parameters(&json, workunit);
     json_warnings(&json, warnings);
@@ -251,11 +252,11 @@ static void write_axis(FILE *stream, const char *name, const struct axis *axis)
 static void write_areas(FILE *stream, const struct workunit *workunit)
 {
     fputs("\narea = {\n", stream);
-    for (int i = 0; i < workunit->area_count; i++) {
+    for (int i = 0; i < workunit->problem.area_count; i++) {
         fputs("  {\n", stream);
-        write_axis(stream, "r", &workunit->areas[i].magnitude);
-        write_axis(stream, "mu", &workunit->areas[i].mu);
-        write_axis(stream, "nu", &workunit->areas[i].nu);
+        write_axis(stream, "r", &workunit->problem.areas[i].magnitude);
+        write_axis(stream, "mu", &workunit->problem.areas[i].mu);
+        write_axis(stream, "nu", &workunit->problem.areas[i].nu);
         fputs("  },\n", stream);
     }
     fputs("}\n", stream);
@@ -264,7 +265,7 @@ static void write_areas(FILE *stream, const struct workunit *workunit)
 void report_lua_workunit(FILE *stream, const struct workunit *workunit,
                          const union parameters *values, const char *star_path)
 {
-    const struct model *model = &workunit->model;
+    const struct model *model = &workunit->problem.model;
     write_switches(stream, model);
     write_string(stream, "stars", star_path);
     write_string(stream, "columns", star_path ? workunit->columns : NULL);
@@ -272,8 +273,8 @@ void report_lua_workunit(FILE *stream, const struct workunit *workunit,
     if (choice != STARS_AS_GIVEN)
         fprintf(stream, "inside_only = %s\n", choice == STARS_INSIDE ? "true" : "false");
     write_start(stream, model, *values);
-    write_bounds(stream, "min", model, &workunit->min);
-    write_bounds(stream, "max", model, &workunit->max);
+    write_bounds(stream, "min", model, &workunit->bundle.min);
+    write_bounds(stream, "max", model, &workunit->bundle.max);
     write_flags(stream, model, &workunit->bundle);
     write_areas(stream, workunit);
 }

@@ -109,7 +109,8 @@ size_t result_file_max_bytes(const struct workunit *workunit, size_t set_count);
 
 // Whoever flushes the stream finds out whether these worked.
 void result_file_write(FILE *stream, const struct report *report);
-void result_file_write_search(FILE *stream, const struct fit_result *fit);
+void result_file_write_search(FILE *stream, const struct workunit *workunit,
+                              const struct fit_result *fit);
 
 // The rest is for the readers of the two forms.
 

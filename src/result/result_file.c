@@ -155,9 +155,9 @@ void result_file_write(FILE *stream, const struct report *report)
     put_end(&writer);
 }
 
-void result_file_write_search(FILE *stream, const struct fit_result *fit)
+void result_file_write_search(FILE *stream, const struct workunit *workunit,
+                              const struct fit_result *fit)
 {
-    const struct workunit *workunit = fit->workunit;
     char seed[24];
     snprintf(seed, sizeof seed, "%" PRIu64, fit->request.seed);
     double found[MAX_PARAMETERS];

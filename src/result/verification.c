@@ -104,8 +104,8 @@ static bool admit_found_set(struct checker *checker, double *set)
     const struct bundle *bundle = &checker->workunit->bundle;
     union parameters start = bundle_parameters(bundle, 0);
     union parameters found = parameters_of_set(bundle, result->found), admitted = found;
-    if (!space_init(&checker->space, checker->workunit, result->order.random_start ? NULL : &start,
-                    checker->error))
+    if (!space_init(&checker->space, &checker->workunit->problem, &checker->workunit->bundle,
+                    result->order.random_start ? NULL : &start, checker->error))
         return false;
     int outside = space_admit(&checker->space, &admitted);
     extract_set(bundle, &admitted, set);
@@ -235,7 +235,8 @@ static bool check_best_set(struct checker *checker, struct checked_set *best)
 {
     const struct bundle *bundle = &checker->workunit->bundle;
     bool *tried = allocate(bundle->set_count, sizeof *tried, checker->error);
-    bool holds = tried && space_init(&checker->space, checker->workunit, NULL, checker->error);
+    bool holds = tried && space_init(&checker->space, &checker->workunit->problem,
+                                     &checker->workunit->bundle, NULL, checker->error);
     for (int i = 0; holds && i < MOST_CANDIDATES && best->fitness == FAILED_FITNESS; i++) {
         size_t candidate = next_candidate(checker, tried);
         if (candidate == SIZE_MAX)

@@ -62,9 +62,9 @@ static bool offer_both(struct span input, const char *key, checkpoint_loader *lo
 
 static void require_position(const struct grid_position *position, const struct workunit *workunit)
 {
-    require(position->area >= 0 && position->area <= workunit->area_count);
+    require(position->area >= 0 && position->area <= workunit->problem.area_count);
     require(position->r_step >= 0 && position->ray >= 0);
-    const struct area *area = &workunit->areas[position->area];
+    const struct area *area = &workunit->problem.areas[position->area];
     require(position->r_step == 0 || position->r_step < area->magnitude.steps);
     require(position->ray == 0 || position->ray < area->mu.steps * area->nu.steps);
 }
@@ -72,16 +72,17 @@ static void require_position(const struct grid_position *position, const struct 
 static bool load_run(const struct warnings *warnings)
 {
     static const struct workunit workunit = {
-        .model.stream_count = 1,
-        .set_count = SETS,
-        .area_count = 2,
-        .areas = {{.magnitude.steps = 70, .mu.steps = 80, .nu.steps = 32},
-                  {.magnitude.steps = 7, .mu.steps = 8, .nu.steps = 4}},
+        .problem.model.stream_count = 1,
+        .bundle.set_count = SETS,
+        .problem.area_count = 2,
+        .problem.areas = {{.magnitude.steps = 70, .mu.steps = 80, .nu.steps = 32},
+                          {.magnitude.steps = 7, .mu.steps = 8, .nu.steps = 4}},
     };
     const struct checkpoint_key key = {".", {FINGERPRINT}, METHOD_GRID, PRECISION_DOUBLE, 0};
     struct run_state state = {0};
     struct starsift_error error;
-    require(results_init(&state.finished, model_component_count(&workunit.model), SETS, &error));
+    require(results_init(&state.finished, model_component_count(&workunit.problem.model), SETS,
+                         &error));
     bool loaded = checkpoint_load(&key, &workunit.problem, &state, warnings);
 
     const struct grid_position *position = &state.position;
@@ -110,11 +111,11 @@ static void resume_fit(struct resumed_fit *fit, const struct warnings *warnings)
 {
     const struct workunit *workunit = plain_workunit();
     *fit = (struct resumed_fit){.search = {.uses_start = true,
-                                           .start = workunit->start,
+                                           .start = workunit->bundle.start,
                                            .scout_count = SCOUTS,
                                            .scouts = fit->scouts}};
     struct starsift_error error;
-    require(space_init(&fit->search.space, workunit, NULL, &error));
+    require(space_init(&fit->search.space, &workunit->problem, &workunit->bundle, NULL, &error));
     search_checkpoint_open(&fit->checkpoint, &fit->search,
                            &(struct settings){.checkpoint_directory = "."}, warnings);
 }

@@ -121,7 +121,7 @@ const struct workunit *plain_workunit(void)
 {
     static struct workunit workunit;
     struct starsift_error error;
-    if (!workunit.sets)
+    if (!workunit.bundle.sets)
         require(workunit_load(&workunit,
                               &(struct workunit_source){.parameter_path = plain_parameter_path()},
                               &(struct warnings){0}, &error));

@@ -19,31 +19,32 @@ static void require_axis(const struct axis *axis, double lowest, double highest)
 
 static void require_parameters(const struct workunit *workunit)
 {
-    const struct model *model = &workunit->model;
+    const struct model *model = &workunit->problem.model;
     require(model->wedge >= 0 && model->wedge <= MAX_WEDGE);
     require(model->convolve >= 1 && model->convolve <= MAX_CONVOLVE);
     require(model->stream_count >= 0 && model->stream_count <= MAX_STREAMS);
-    require_finite(workunit->start.values, MAX_PARAMETERS);
+    require_finite(workunit->bundle.start.values, MAX_PARAMETERS);
     for (int i = 0; i < MAX_PARAMETERS; i++)
-        require(!isinf(workunit->min.values[i]) && !isinf(workunit->max.values[i]));
-    for (int i = 0; i < workunit->free_count; i++)
-        require(workunit->free_index[i] > (i ? workunit->free_index[i - 1] : -1) &&
-                workunit->free_index[i] < stream_index(model->stream_count));
+        require(!isinf(workunit->bundle.min.values[i]) && !isinf(workunit->bundle.max.values[i]));
+    for (int i = 0; i < workunit->bundle.free_count; i++)
+        require(workunit->bundle.free_index[i] > (i ? workunit->bundle.free_index[i - 1] : -1) &&
+                workunit->bundle.free_index[i] < stream_index(model->stream_count));
 
-    require(workunit->area_count >= 1 && workunit->area_count <= MAX_AREAS);
-    for (int i = 0; i < workunit->area_count; i++) {
-        require_axis(&workunit->areas[i].magnitude, 0, MAX_MAGNITUDE);
-        require_axis(&workunit->areas[i].mu, -MAX_LONGITUDE, MAX_LONGITUDE);
-        require_axis(&workunit->areas[i].nu, -MAX_LATITUDE, MAX_LATITUDE);
+    require(workunit->problem.area_count >= 1 && workunit->problem.area_count <= MAX_AREAS);
+    for (int i = 0; i < workunit->problem.area_count; i++) {
+        require_axis(&workunit->problem.areas[i].magnitude, 0, MAX_MAGNITUDE);
+        require_axis(&workunit->problem.areas[i].mu, -MAX_LONGITUDE, MAX_LONGITUDE);
+        require_axis(&workunit->problem.areas[i].nu, -MAX_LATITUDE, MAX_LATITUDE);
     }
 }
 
 static void require_sets_and_stars(const struct workunit *workunit)
 {
-    require(workunit->set_count >= 1 && workunit->set_count <= MAX_SETS);
-    require_finite(workunit->sets, workunit->set_count * (size_t)workunit->free_count);
-    for (size_t i = 0; i < workunit->star_count; i++) {
-        struct star star = workunit->stars[i];
+    require(workunit->bundle.set_count >= 1 && workunit->bundle.set_count <= MAX_SETS);
+    require_finite(workunit->bundle.sets,
+                   workunit->bundle.set_count * (size_t)workunit->bundle.free_count);
+    for (size_t i = 0; i < workunit->problem.star_count; i++) {
+        struct star star = workunit->problem.stars[i];
         require(fabs(star.l) <= MAX_LONGITUDE && fabs(star.b) <= MAX_LATITUDE);
         require(star.r > 0 && isfinite(star.r));
     }
@@ -84,10 +85,10 @@ static void require_same(const struct workunit *copy, const struct workunit *ori
 {
     require(strcmp(fingerprint_of(&copy->problem, &copy->bundle).hex,
                    fingerprint_of(&original->problem, &original->bundle).hex) == 0);
-    for (int i = 0; i < original->free_count; i++) {
-        int index = original->free_index[i];
-        require(same_or_absent(copy->min.values[index], original->min.values[index]));
-        require(same_or_absent(copy->max.values[index], original->max.values[index]));
+    for (int i = 0; i < original->bundle.free_count; i++) {
+        int index = original->bundle.free_index[i];
+        require(same_or_absent(copy->bundle.min.values[index], original->bundle.min.values[index]));
+        require(same_or_absent(copy->bundle.max.values[index], original->bundle.max.values[index]));
     }
 }
 
@@ -98,7 +99,7 @@ static void require_round_trip(const struct workunit *workunit)
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     require(stream);
-    report_lua_workunit(stream, workunit, &workunit->start, NULL);
+    report_lua_workunit(stream, workunit, &workunit->bundle.start, NULL);
     require(fclose(stream) == 0);
     struct workunit_source source = {.parameter_path = put_file("written.lua", span_of(text))};
     free(text);
@@ -145,7 +146,7 @@ bool fuzz_stars(struct span input)
     if (!load_input(&workunit, (struct workunit_source){.parameter_path = plain_parameter_path(),
                                                         .star_path = put_file(input_path, input)}))
         return false;
-    require(workunit.star_count >= 1);
+    require(workunit.problem.star_count >= 1);
     workunit_free(&workunit);
     return true;
 }
@@ -168,7 +169,7 @@ bool fuzz_search_file(struct span input)
                                              .search_path = put_file(input_path, input)}))
         return false;
     // Each becomes one line of the answer.
-    require(workunit.set_count == 1 && workunit.search.name[0]);
+    require(workunit.bundle.set_count == 1 && workunit.search.name[0]);
     require(!strpbrk(workunit.search.name, "\r\n") && !strpbrk(workunit.search.metadata, "\r\n"));
     workunit_free(&workunit);
     return true;

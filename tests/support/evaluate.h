@@ -26,7 +26,7 @@ static inline bool evaluate_sets(const struct workunit *workunit, const struct s
     if (!run)
         return false;
     bool evaluated = run_evaluate(run, error);
-    for (size_t i = 0; evaluated && i < workunit->set_count; i++)
+    for (size_t i = 0; evaluated && i < workunit->bundle.set_count; i++)
         results[i] = results_at(run_results(run), i);
     run_free(run);
     return evaluated;

@@ -116,7 +116,7 @@ static void choose_steps(struct maker *maker, struct area *area)
 static void choose_stripe(struct maker *maker, struct area *stripe)
 {
     double length = log_between(maker, 10, 140);
-    double middle = choose_middle_mu(maker, &maker->workunit->model);
+    double middle = choose_middle_mu(maker, &maker->workunit->problem.model);
     stripe->mu.min = fmod(middle - length / 2 + 360, 360);
     stripe->mu.max = stripe->mu.min + length;
     stripe->nu.min = chance(maker, 0.7) ? -1.25 : between(maker, -3, -0.2);
@@ -126,7 +126,7 @@ static void choose_stripe(struct maker *maker, struct area *stripe)
     stripe->magnitude.max =
         chance(maker, 0.2) ? between(maker, 23.9, 24.2) : between(maker, 21, 23);
     choose_steps(maker, stripe);
-    maker->frame = stripe_frame(&maker->workunit->model);
+    maker->frame = stripe_frame(&maker->workunit->problem.model);
 }
 
 static struct axis part_of(struct maker *maker, struct axis whole, double largest_share)
@@ -140,7 +140,7 @@ static struct axis part_of(struct maker *maker, struct axis whole, double larges
 
 static void choose_cut(struct maker *maker, struct area *cut)
 {
-    const struct area *stripe = &maker->workunit->areas[0];
+    const struct area *stripe = &maker->workunit->problem.areas[0];
     *cut = *stripe;
     cut->mu = part_of(maker, stripe->mu, 0.15);
     if (chance(maker, 0.7))
@@ -156,7 +156,7 @@ static void choose_cut(struct maker *maker, struct area *cut)
 
 static void choose_background(struct maker *maker, struct background_parameters *background)
 {
-    const struct model *model = &maker->workunit->model;
+    const struct model *model = &maker->workunit->problem.model;
     bool general = model->broken_power_law || chance(maker, 0.3);
     double halo_share = chance(maker, 0.15) ? below(maker, 2) : 1 - log_between(maker, 1e-3, 1);
     background->epsilon = model->variant == MODEL_CLASSIC ? between(maker, -2, 2) : halo_share;
@@ -186,7 +186,7 @@ static double random_cell_distance(struct maker *maker, struct axis magnitude)
 // One of the convolution's distances over the observed one, by Tricomi's estimate of the node.
 static double random_node_ratio(struct maker *maker)
 {
-    double count = maker->workunit->model.convolve;
+    double count = maker->workunit->problem.model.convolve;
     double angle = PI * (below(maker, (int)count) + 0.75) / (count + 0.5);
     return pow(10, -0.36 * (1 - (count - 1) / (8 * count * count * count)) * cos(angle));
 }
@@ -194,7 +194,7 @@ static double random_node_ratio(struct maker *maker)
 // Near a point at which the grid samples the densities, measured from the Sun.
 static struct vector random_grid_point(struct maker *maker)
 {
-    const struct area *stripe = &maker->workunit->areas[0];
+    const struct area *stripe = &maker->workunit->problem.areas[0];
     double mu = random_cell_middle(maker, stripe->mu);
     double nu = random_cell_middle(maker, stripe->nu);
     double r = random_cell_distance(maker, stripe->magnitude);
@@ -248,7 +248,7 @@ static void choose_stream(struct maker *maker, struct stream_parameters *stream)
 static void choose_parameters(struct maker *maker, union parameters *parameters)
 {
     choose_background(maker, &parameters->background);
-    for (int k = 0; k < maker->workunit->model.stream_count; k++)
+    for (int k = 0; k < maker->workunit->problem.model.stream_count; k++)
         choose_stream(maker, &parameters->streams[k]);
 }
 
@@ -257,22 +257,23 @@ static void choose_sets(struct maker *maker, struct workunit *workunit)
 {
     bool is_free = true;
     for (int i = 0; i < MAX_PARAMETERS; i++) {
-        workunit->min.values[i] = workunit->max.values[i] = NAN;
+        workunit->bundle.min.values[i] = workunit->bundle.max.values[i] = NAN;
         int offset = i - BACKGROUND_PARAMETER_COUNT;
         if (offset >= 0 && offset % STREAM_PARAMETER_COUNT == 0)
-            is_free = offset / STREAM_PARAMETER_COUNT < workunit->model.stream_count &&
+            is_free = offset / STREAM_PARAMETER_COUNT < workunit->problem.model.stream_count &&
                       chance(maker, 0.9);
         if (is_free)
-            workunit->free_index[workunit->free_count++] = i;
+            workunit->bundle.free_index[workunit->bundle.free_count++] = i;
     }
 
-    workunit->set_count = (size_t)count_in(maker, maker->ranges->sets);
-    workunit->sets = zeroed(workunit->set_count * (size_t)workunit->free_count, sizeof(double));
-    union parameters parameters = workunit->start;
-    double *next = workunit->sets;
-    for (size_t set = 0; set < workunit->set_count; set++) {
-        for (int i = 0; i < workunit->free_count; i++)
-            *next++ = parameters.values[workunit->free_index[i]];
+    workunit->bundle.set_count = (size_t)count_in(maker, maker->ranges->sets);
+    workunit->bundle.sets =
+        zeroed(workunit->bundle.set_count * (size_t)workunit->bundle.free_count, sizeof(double));
+    union parameters parameters = workunit->bundle.start;
+    double *next = workunit->bundle.sets;
+    for (size_t set = 0; set < workunit->bundle.set_count; set++) {
+        for (int i = 0; i < workunit->bundle.free_count; i++)
+            *next++ = parameters.values[workunit->bundle.free_index[i]];
         choose_parameters(maker, &parameters);
     }
 }
@@ -282,13 +283,13 @@ static void choose_sets(struct maker *maker, struct workunit *workunit)
 static struct star choose_star(struct maker *maker)
 {
     const struct workunit *workunit = maker->workunit;
-    const struct area *stripe = &workunit->areas[0];
+    const struct area *stripe = &workunit->problem.areas[0];
     double mu = between(maker, stripe->mu.min, stripe->mu.max);
     double nu = between(maker, stripe->nu.min, stripe->nu.max);
     double r = distance_of_magnitude(between(maker, stripe->magnitude.min, stripe->magnitude.max));
-    if (workunit->model.stream_count > 0 && chance(maker, 0.3)) {
+    if (workunit->problem.model.stream_count > 0 && chance(maker, 0.3)) {
         const struct stream_parameters *stream =
-            &workunit->start.streams[below(maker, workunit->model.stream_count)];
+            &workunit->bundle.start.streams[below(maker, workunit->problem.model.stream_count)];
         mu = stream->mu;
         nu *= 0.02;
         r = fmax(1, stream->r * between(maker, 0.9, 1.1));
@@ -300,16 +301,16 @@ void random_workunit(struct workunit *workunit, uint64_t seed, const struct work
 {
     *workunit = (struct workunit){0};
     struct maker maker = {.random = {seed}, .ranges = ranges, .workunit = workunit};
-    choose_model(&maker, &workunit->model);
-    choose_stripe(&maker, &workunit->areas[0]);
-    workunit->area_count = 1 + count_in(&maker, ranges->cuts);
-    for (int i = 1; i < workunit->area_count; i++)
-        choose_cut(&maker, &workunit->areas[i]);
-    choose_parameters(&maker, &workunit->start);
+    choose_model(&maker, &workunit->problem.model);
+    choose_stripe(&maker, &workunit->problem.areas[0]);
+    workunit->problem.area_count = 1 + count_in(&maker, ranges->cuts);
+    for (int i = 1; i < workunit->problem.area_count; i++)
+        choose_cut(&maker, &workunit->problem.areas[i]);
+    choose_parameters(&maker, &workunit->bundle.start);
     choose_sets(&maker, workunit);
 
-    workunit->star_count = (size_t)count_in(&maker, ranges->stars);
-    workunit->stars = zeroed(workunit->star_count, sizeof(struct star));
-    for (size_t i = 0; i < workunit->star_count; i++)
-        workunit->stars[i] = choose_star(&maker);
+    workunit->problem.star_count = (size_t)count_in(&maker, ranges->stars);
+    workunit->problem.stars = zeroed(workunit->problem.star_count, sizeof(struct star));
+    for (size_t i = 0; i < workunit->problem.star_count; i++)
+        workunit->problem.stars[i] = choose_star(&maker);
 }

@@ -27,12 +27,12 @@ struct sum {
 static void evaluation_init(struct evaluation *evaluation, const struct workunit *workunit,
                             size_t set_index)
 {
-    const struct model *model = &workunit->model;
+    const struct model *model = &workunit->problem.model;
     evaluation->model = model;
-    evaluation->parameters = workunit->start;
-    for (int i = 0; i < workunit->free_count; i++)
-        evaluation->parameters.values[workunit->free_index[i]] =
-            workunit->sets[set_index * (size_t)workunit->free_count + (size_t)i];
+    evaluation->parameters = workunit->bundle.start;
+    for (int i = 0; i < workunit->bundle.free_count; i++)
+        evaluation->parameters.values[workunit->bundle.free_index[i]] =
+            workunit->bundle.sets[set_index * (size_t)workunit->bundle.free_count + (size_t)i];
 
     for (int k = 0; k < model->stream_count; k++) {
         const struct stream_parameters *stream = &evaluation->parameters.streams[k];
@@ -199,15 +199,15 @@ static double component_weight(const struct evaluation *evaluation, int componen
 static void find_likelihoods(const struct evaluation *evaluation, const struct workunit *workunit,
                              struct set_result *result)
 {
-    int component_count = 1 + workunit->model.stream_count;
+    int component_count = 1 + workunit->problem.model.stream_count;
     long double total_weight = 0, fitness = 0, likelihoods[MAX_COMPONENTS] = {0};
     for (int k = 0; k < component_count; k++)
         total_weight += component_weight(evaluation, k);
     if (isinf((double)total_weight)) // MilkyWay@home's likelihoods are then NaN, not -inf
         total_weight = NAN;
 
-    for (size_t i = 0; i < workunit->star_count; i++) {
-        struct star star = workunit->stars[i];
+    for (size_t i = 0; i < workunit->problem.star_count; i++) {
+        struct star star = workunit->problem.stars[i];
         struct triple direction = reference_direction(star.l, star.b);
         struct convolution convolution;
         convolution_init(&convolution, evaluation, star.r);
@@ -221,10 +221,10 @@ static void find_likelihoods(const struct evaluation *evaluation, const struct w
         fitness += log10l(total / total_weight);
     }
 
-    result->fitness = (double)(fitness / workunit->star_count);
+    result->fitness = (double)(fitness / workunit->problem.star_count);
     bool finite = isfinite(result->fitness);
     for (int k = 0; k < component_count; k++) {
-        result->likelihoods[k] = (double)(likelihoods[k] / workunit->star_count);
+        result->likelihoods[k] = (double)(likelihoods[k] / workunit->problem.star_count);
         finite = finite && isfinite(result->likelihoods[k]) && isfinite(result->integrals[k]);
     }
     if (!finite)
@@ -236,11 +236,11 @@ struct reference reference_with_conditioning(const struct workunit *workunit, si
     struct evaluation evaluation;
     evaluation_init(&evaluation, workunit, set_index);
     struct sum sums[MAX_COMPONENTS] = {0};
-    for (int i = 0; i < workunit->area_count; i++)
-        add_area(&evaluation, &workunit->areas[i], i == 0 ? 1 : -1, sums);
+    for (int i = 0; i < workunit->problem.area_count; i++)
+        add_area(&evaluation, &workunit->problem.areas[i], i == 0 ? 1 : -1, sums);
 
     struct reference reference = {0};
-    for (int k = 0; k <= workunit->model.stream_count; k++) {
+    for (int k = 0; k <= workunit->problem.model.stream_count; k++) {
         long double size = fabsl(sums[k].value);
         reference.result.integrals[k] = (double)sums[k].value;
         reference.conditioning[k].cancellation = size > 0 ? (double)(sums[k].size / size) : 1;

@@ -56,18 +56,18 @@ static const struct edge {
 static void edge_workunit(struct workunit *workunit, const struct edge *edge)
 {
     random_workunit(workunit, 1, &small_workunits); // for its stars and its storage
-    workunit->model = (struct model){.variant = MODEL_THICK_DISK,
-                                     .modfit = true,
-                                     .wedge = 19,
-                                     .convolve = 30,
-                                     .stream_count = 1};
-    workunit->start.background =
+    workunit->problem.model = (struct model){.variant = MODEL_THICK_DISK,
+                                             .modfit = true,
+                                             .wedge = 19,
+                                             .convolve = 30,
+                                             .stream_count = 1};
+    workunit->bundle.start.background =
         (struct background_parameters){.epsilon = 0.99, .alpha = 1, .q = edge->q, .delta = 1};
-    workunit->start.streams[0] = edge->stream;
-    workunit->areas[0] = (struct area){{16, 22.5, 10}, {135, 230, 12}, {-1.25, 1.25, 4}};
-    workunit->area_count = 1;
-    workunit->free_count = 0;
-    workunit->set_count = 1;
+    workunit->bundle.start.streams[0] = edge->stream;
+    workunit->problem.areas[0] = (struct area){{16, 22.5, 10}, {135, 230, 12}, {-1.25, 1.25, 4}};
+    workunit->problem.area_count = 1;
+    workunit->bundle.free_count = 0;
+    workunit->bundle.set_count = 1;
 }
 
 static int solve_problems(void **state)
@@ -81,8 +81,8 @@ static int solve_problems(void **state)
             large_workunit(workunit, i - EDGE_COUNT);
         else
             random_workunit(workunit, (uint64_t)i, &small_workunits);
-        assert_true(workunit->set_count <= MOST_SETS);
-        for (size_t set = 0; set < workunit->set_count; set++)
+        assert_true(workunit->bundle.set_count <= MOST_SETS);
+        for (size_t set = 0; set < workunit->bundle.set_count; set++)
             problems[i].references[set] = reference_with_conditioning(workunit, set);
     }
     return 0;
@@ -107,7 +107,7 @@ static void the_problems_are_demanding(void **state)
     for (int i = EDGE_COUNT; i < PROBLEM_COUNT; i++) {
         const struct reference *reference = &problems[i].references[0];
         failed += reference->result.fitness == FAILED_FITNESS;
-        for (int k = 0; k <= problems[i].workunit.model.stream_count; k++, components++)
+        for (int k = 0; k <= problems[i].workunit.problem.model.stream_count; k++, components++)
             stretched += reference->conditioning[k].cancellation > 2 ||
                          reference->conditioning[k].steepness * DBL_EPSILON > double_tolerance;
     }
@@ -136,9 +136,9 @@ static void assert_accurate(struct settings settings)
                 skip();
             fail_msg("problem %d: %s", i, error.message);
         }
-        for (size_t set = 0; set < workunit->set_count; set++) {
+        for (size_t set = 0; set < workunit->bundle.set_count; set++) {
             if (set_result_matches_reference(&results[set], &problems[i].references[set],
-                                             model_component_count(&workunit->model),
+                                             model_component_count(&workunit->problem.model),
                                              single ? single_tolerance : double_tolerance,
                                              single ? FLT_EPSILON : DBL_EPSILON))
                 continue;

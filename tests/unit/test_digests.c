@@ -127,8 +127,8 @@ static void add_results(uint64_t *digest, const struct workunit *workunit, struc
     }
     assert_true(result.fitness != FAILED_FITNESS);
     digest_add(digest, &result.fitness, 1);
-    digest_add(digest, result.integrals, 1 + workunit->model.stream_count);
-    digest_add(digest, result.likelihoods, 1 + workunit->model.stream_count);
+    digest_add(digest, result.integrals, 1 + workunit->problem.model.stream_count);
+    digest_add(digest, result.likelihoods, 1 + workunit->problem.model.stream_count);
 }
 
 static void add_gradient(uint64_t *digest, const struct workunit *workunit,
@@ -141,7 +141,7 @@ static void add_gradient(uint64_t *digest, const struct workunit *workunit,
     double numbers[1 + MAX_PARAMETERS] = {result.fitness};
     extract_set(&workunit->bundle, &gradient, numbers + 1);
     assert_true(numbers[0] != FAILED_FITNESS);
-    digest_add(digest, numbers, 1 + workunit->free_count);
+    digest_add(digest, numbers, 1 + workunit->bundle.free_count);
 }
 
 static void check_path(struct scratch *scratch, enum simd simd)
@@ -181,7 +181,7 @@ static void test_simulated_stars(void **state)
         struct starsift_error error;
         load_case(&workunit, *state, i);
         struct simulator *simulator =
-            simulator_create(&workunit.problem, &workunit.start, i, &error);
+            simulator_create(&workunit.problem, &workunit.bundle.start, i, &error);
         for (int n = 0; n < STAR_COUNT; n++) {
             struct simulated_star drawn;
             if (!simulator || !simulator_draw(simulator, &drawn, &error))

@@ -38,17 +38,17 @@ static void the_last_bit_of_any_value_counts(void **state)
     struct loaded loaded;
     load_sample(&loaded, *state);
     struct workunit *workunit = &loaded.workunit;
-    struct area *area = workunit->areas;
+    struct area *area = workunit->problem.areas;
     double *values[] = {
-        &workunit->start.background.epsilon,
-        &workunit->start.streams[0].sigma,
+        &workunit->bundle.start.background.epsilon,
+        &workunit->bundle.start.streams[0].sigma,
         &area->magnitude.min,
         &area->mu.max,
         &area->nu.min,
-        &workunit->sets[7],
-        &workunit->stars[0].l,
-        &workunit->stars[250].b,
-        &workunit->stars[499].r,
+        &workunit->bundle.sets[7],
+        &workunit->problem.stars[0].l,
+        &workunit->problem.stars[250].b,
+        &workunit->problem.stars[499].r,
     };
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         double kept = *values[i];
@@ -69,18 +69,18 @@ static void every_switch_and_count_counts(void **state)
     assert_non_null(changed);
     for (int i = 0; i < CHANGE_COUNT; i++)
         changed[i] = loaded.workunit;
-    changed[0].model.variant = MODEL_CLASSIC;
-    changed[1].model.modfit = false;
-    changed[2].model.broken_power_law = true;
-    changed[3].model.aux_term = true;
-    changed[4].model.sgr_coordinates = true;
-    changed[5].model.wedge++;
-    changed[6].model.convolve++;
-    changed[7].model.stream_count++;
-    changed[8].areas[0].nu.steps++;
-    changed[9].area_count++;
-    changed[10].free_index[1]++;
-    changed[11].star_count--;
+    changed[0].problem.model.variant = MODEL_CLASSIC;
+    changed[1].problem.model.modfit = false;
+    changed[2].problem.model.broken_power_law = true;
+    changed[3].problem.model.aux_term = true;
+    changed[4].problem.model.sgr_coordinates = true;
+    changed[5].problem.model.wedge++;
+    changed[6].problem.model.convolve++;
+    changed[7].problem.model.stream_count++;
+    changed[8].problem.areas[0].nu.steps++;
+    changed[9].problem.area_count++;
+    changed[10].bundle.free_index[1]++;
+    changed[11].problem.star_count--;
     for (int i = 0; i < CHANGE_COUNT; i++)
         assert_false(is_frozen(&changed[i]));
     free(changed);
@@ -93,11 +93,11 @@ static void bounds_labels_unused_slots_and_the_sign_of_zero_do_not(void **state)
     load_sample(&loaded, *state);
     struct workunit other = loaded.workunit;
     char name[] = "search";
-    other.min.background.q = 0.3;
+    other.bundle.min.background.q = 0.3;
     other.search.name = other.star_path = name;
-    other.start.streams[1].mu = 1;
-    other.areas[1].mu.steps = 1;
-    other.start.background.aux_a = -0.0;
+    other.bundle.start.streams[1].mu = 1;
+    other.problem.areas[1].mu.steps = 1;
+    other.bundle.start.background.aux_a = -0.0;
     assert_true(is_frozen(&other));
     workunit_free(&loaded.workunit);
 }

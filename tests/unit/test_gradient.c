@@ -31,7 +31,7 @@ static double natural_scale(const struct workunit *workunit, int index)
 {
     const struct background_parameters scales = {1, 1, 1, 10, 1, 1e-9, 1e-8, 1e-7};
     const union parameters all = {.background = scales};
-    if (index == 0 && workunit->model.variant == MODEL_THICK_DISK)
+    if (index == 0 && workunit->problem.model.variant == MODEL_THICK_DISK)
         return 0.01;
     return index < BACKGROUND_PARAMETER_COUNT ? all.values[index] : 1;
 }
@@ -65,22 +65,23 @@ static int check_gradient(struct workunit *workunit, const struct settings *sett
         &workunit->bundle};
     if (!objective->engine)
         fail_msg("%s", error.message);
-    double gradient[MAX_PARAMETERS], fitness = fitness_at(objective, workunit->sets, gradient);
+    double gradient[MAX_PARAMETERS],
+        fitness = fitness_at(objective, workunit->bundle.sets, gradient);
     struct set_result full = {0};
     assert_true(evaluate_sets(workunit, &(struct settings){0}, &full, &error));
     assert_true(numbers_agree("the fitness", fitness, full.fitness, 1e-10));
 
     int telling = 0;
-    for (int i = 0; i < workunit->free_count && fitness != FAILED_FITNESS; i++) {
-        int index = workunit->free_index[i];
-        if (workunit->model.broken_power_law && moves_the_break(index))
+    for (int i = 0; i < workunit->bundle.free_count && fitness != FAILED_FITNESS; i++) {
+        int index = workunit->bundle.free_index[i];
+        if (workunit->problem.model.broken_power_law && moves_the_break(index))
             continue;
         double scale = natural_scale(workunit, index), step = 1e-5 * scale;
-        double expected = scale * finite_difference(objective, workunit->sets, i, step);
+        double expected = scale * finite_difference(objective, workunit->bundle.sets, i, step);
         telling += fabs(expected) > 1e-4;
         if (!numbers_agree(parameter_name(&workunit->problem.model, index).text,
                            scale * gradient[i], expected, 1e-7 + 1e-6 * fabs(expected)))
-            fail_msg("in wedge %d", workunit->model.wedge);
+            fail_msg("in wedge %d", workunit->problem.model.wedge);
     }
     engine_free(objective->engine);
     return telling;
@@ -99,11 +100,11 @@ static void check_gradients(struct settings settings)
         struct workunit workunit;
         random_workunit(&workunit, seed, &ranges);
         // Some are fine enough for Gauss rules.
-        if (seed % 4 == 0 && !workunit.model.broken_power_law)
-            workunit.areas[0].mu.steps = workunit.areas[0].magnitude.steps = 200;
+        if (seed % 4 == 0 && !workunit.problem.model.broken_power_law)
+            workunit.problem.areas[0].mu.steps = workunit.problem.areas[0].magnitude.steps = 200;
         // At a halo's share of 0 or 1, a central difference would step outside the model.
-        if (workunit.model.variant == MODEL_THICK_DISK)
-            workunit.sets[0] = fmin(fmax(workunit.sets[0], 0.1), 0.999);
+        if (workunit.problem.model.variant == MODEL_THICK_DISK)
+            workunit.bundle.sets[0] = fmin(fmax(workunit.bundle.sets[0], 0.1), 0.999);
         telling += check_gradient(&workunit, &settings);
         workunit_free(&workunit);
     }

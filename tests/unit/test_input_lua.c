@@ -28,15 +28,16 @@ static void epsilon_means_thick_disk_and_the_rest_has_defaults(void **state)
     struct loaded loaded;
     load(&loaded, with(*state, ""));
     const struct workunit *workunit = &loaded.workunit;
-    const struct model *model = &workunit->model;
+    const struct model *model = &workunit->problem.model;
     assert_true(model->variant == MODEL_THICK_DISK && model->wedge == 19 && model->convolve == 120);
     assert_false(model->modfit || model->broken_power_law || model->aux_term);
     const double start[] = {0.99, 1, 0.56, 12, 1, 0, 0, 0, -1.5, 180, 20, 1.25, -2, 3};
-    assert_memory_equal(workunit->start.values, start, sizeof start);
+    assert_memory_equal(workunit->bundle.start.values, start, sizeof start);
     assert_free_names(workunit, "background.epsilon background.q " STREAM_NAMES);
-    const struct area *area = workunit->areas;
+    const struct area *area = workunit->problem.areas;
     assert_true(area->magnitude.max == 22.5 && area->mu.steps == 9 && area->nu.min == -1.25);
-    assert_true(isnan(workunit->min.background.q) && isnan(workunit->max.streams[0].mu));
+    assert_true(isnan(workunit->bundle.min.background.q) &&
+                isnan(workunit->bundle.max.streams[0].mu));
     assert_string_equal(loaded.warnings, "");
     workunit_free(&loaded.workunit);
 }
@@ -50,13 +51,13 @@ static void one_file_can_describe_the_whole_workunit(void **state)
                                "modfit, broken_power_law, sgr_coordinates = true, 0, 1\n"
                                "area[2] = {} for k, v in pairs(area[1]) do area[2][k] = v end\n"
                                "area[2].nu_max = 0"));
-    const struct model *model = &loaded.workunit.model;
+    const struct model *model = &loaded.workunit.problem.model;
     assert_true(model->variant == MODEL_CLASSIC && model->convolve == 30 && model->aux_term);
     assert_true(model->modfit && !model->broken_power_law && model->sgr_coordinates);
     const double start[] = {2, 2, 0.5, 9, 3, 0, 4, 0};
-    assert_memory_equal(loaded.workunit.start.values, start, sizeof start);
+    assert_memory_equal(loaded.workunit.bundle.start.values, start, sizeof start);
     assert_free_names(&loaded.workunit, "background.q background.r0");
-    assert_int_equal(loaded.workunit.area_count, 2);
+    assert_int_equal(loaded.workunit.problem.area_count, 2);
     workunit_free(&loaded.workunit);
 }
 
@@ -67,7 +68,7 @@ static void flags_win_over_the_file(void **state)
     source.modfit = source.broken_power_law = true;
     struct loaded loaded;
     load(&loaded, source);
-    const struct model *model = &loaded.workunit.model;
+    const struct model *model = &loaded.workunit.problem.model;
     assert_true(model->variant == MODEL_THICK_DISK && model->modfit && model->broken_power_law);
     workunit_free(&loaded.workunit);
 
@@ -84,9 +85,12 @@ static void a_file_for_fitting_has_start_and_bounds(void **state)
                                "max = {streams = {{sigma = 25}}}\n"
                                "step = {background = {q = 0.001}}"));
     const struct workunit *workunit = &loaded.workunit;
-    assert_true(workunit->start.background.q == 0.56 && workunit->start.streams[0].sigma == 3);
-    assert_true(workunit->min.background.q == 0.3 && workunit->max.streams[0].sigma == 25);
-    assert_true(isnan(workunit->max.background.q) && isnan(workunit->max.streams[0].mu));
+    assert_true(workunit->bundle.start.background.q == 0.56 &&
+                workunit->bundle.start.streams[0].sigma == 3);
+    assert_true(workunit->bundle.min.background.q == 0.3 &&
+                workunit->bundle.max.streams[0].sigma == 25);
+    assert_true(isnan(workunit->bundle.max.background.q) &&
+                isnan(workunit->bundle.max.streams[0].mu));
     workunit_free(&loaded.workunit);
 }
 
@@ -105,9 +109,10 @@ static void default_arg_mapping_follows_the_model(void **state)
         source.model_name = cases[i].flag;
         struct loaded loaded;
         load(&loaded, source);
-        assert_int_equal(loaded.workunit.model.variant, cases[i].variant);
-        assert_true(loaded.workunit.set_count == 1 && loaded.workunit.free_count == 8);
-        assert_memory_equal(loaded.workunit.sets, one_set, sizeof one_set);
+        assert_int_equal(loaded.workunit.problem.model.variant, cases[i].variant);
+        assert_true(loaded.workunit.bundle.set_count == 1 &&
+                    loaded.workunit.bundle.free_count == 8);
+        assert_memory_equal(loaded.workunit.bundle.sets, one_set, sizeof one_set);
         workunit_free(&loaded.workunit);
     }
     assert_refused(parameters(*state, cases[0].script), "p:4: defaultArgMapping needs one set");
@@ -129,11 +134,11 @@ static void a_script_that_reads_its_values_decides_what_they_mean(void **state)
 {
     struct loaded loaded;
     load(&loaded, given_one_set(with(*state, "background.q = ...")));
-    assert_true(loaded.workunit.sets[0] == 0.99 && loaded.workunit.sets[1] == 0.75);
+    assert_true(loaded.workunit.bundle.sets[0] == 0.99 && loaded.workunit.bundle.sets[1] == 0.75);
     workunit_free(&loaded.workunit);
 
     load(&loaded, given_one_set(with(*state, "function unused(...) return '...' end -- ...")));
-    assert_memory_equal(loaded.workunit.sets, one_set, sizeof one_set);
+    assert_memory_equal(loaded.workunit.bundle.sets, one_set, sizeof one_set);
     workunit_free(&loaded.workunit);
 }
 
@@ -141,11 +146,11 @@ static void a_free_aux_value_counts_although_it_starts_at_zero(void **state)
 {
     struct loaded loaded;
     load(&loaded, with(*state, "optimize = {background = {c = 1}}"));
-    assert_true(loaded.workunit.model.aux_term);
+    assert_true(loaded.workunit.problem.model.aux_term);
     workunit_free(&loaded.workunit);
 
     load(&loaded, with(*state, "optimize = {background = {q = 1, c = 0}, streams = {{mu = 1}}}"));
-    assert_false(loaded.workunit.model.aux_term);
+    assert_false(loaded.workunit.problem.model.aux_term);
     workunit_free(&loaded.workunit);
 }
 
@@ -338,7 +343,7 @@ static void scripts_have_what_they_need_and_repeat_themselves(void **state)
                       "assert(('%s %02d %s'):format({}, 7, nil) == 'table 07 nil')\n"
                       "print('unseen')\n"
                       "convolve = math.pow(2, table.getn(keys)) + math.log10(unpack({100}))"));
-    assert_int_equal(loaded.workunit.model.convolve, 18);
+    assert_int_equal(loaded.workunit.problem.model.convolve, 18);
     workunit_free(&loaded.workunit);
 }
 

@@ -33,10 +33,10 @@ static void a_bundle_is_cut_into_sets_that_override_the_file(void **state)
     struct loaded loaded;
     load(&loaded, with_values(*state, (const double[]){0.9, 0.5, 1, 0}, 4));
     const struct workunit *workunit = &loaded.workunit;
-    assert_int_equal(workunit->set_count, 2);
-    union parameters second = workunit_parameters(workunit, workunit_set(workunit, 1));
+    assert_int_equal(workunit->bundle.set_count, 2);
+    union parameters second = bundle_parameters(&workunit->bundle, 1);
     assert_true(second.background.epsilon == 1 && second.background.q == 0);
-    assert_true(second.background.alpha == 1 && workunit->start.background.q == 0.56);
+    assert_true(second.background.alpha == 1 && workunit->bundle.start.background.q == 0.56);
     assert_string_equal(loaded.warnings, "");
     workunit_free(&loaded.workunit);
 }
@@ -129,8 +129,8 @@ static void a_million_sets_load_and_one_more_does_not(void **state)
     struct loaded loaded;
     load(&loaded, with_sets(*state, text + length));
     free(text);
-    assert_int_equal(loaded.workunit.set_count, MAX_SETS);
-    assert_same_number(workunit_set(&loaded.workunit, MAX_SETS - 1)[1], 2);
+    assert_int_equal(loaded.workunit.bundle.set_count, MAX_SETS);
+    assert_same_number(bundle_set(&loaded.workunit.bundle, MAX_SETS - 1)[1], 2);
     workunit_free(&loaded.workunit);
 }
 
@@ -145,7 +145,7 @@ static void search_files_give_one_set_and_their_own_words(void **state)
         struct loaded loaded;
         load(&loaded, with_search(*state, forms[i][0]));
         const struct workunit *workunit = &loaded.workunit;
-        assert_true(workunit->set_count == 1 && workunit->sets[1] == 0.064);
+        assert_true(workunit->bundle.set_count == 1 && workunit->bundle.sets[1] == 0.064);
         assert_string_equal(workunit->search.name, "run 7");
         assert_string_equal(workunit->search.metadata, forms[i][1]);
         workunit_free(&loaded.workunit);

@@ -84,7 +84,7 @@ static size_t star_count_of(struct workunit_source source)
 {
     struct loaded loaded;
     load(&loaded, source);
-    size_t count = loaded.workunit.star_count;
+    size_t count = loaded.workunit.problem.star_count;
     workunit_free(&loaded.workunit);
     return count;
 }

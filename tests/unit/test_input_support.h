@@ -125,9 +125,9 @@ static inline void assert_edits_refused(struct scratch *scratch, const char *tex
 static inline void assert_free_names(const struct workunit *workunit, const char *expected)
 {
     char names[1024] = "";
-    for (int i = 0; i < workunit->free_count; i++) {
+    for (int i = 0; i < workunit->bundle.free_count; i++) {
         struct parameter_name name =
-            parameter_name(&workunit->problem.model, workunit->free_index[i]);
+            parameter_name(&workunit->problem.model, workunit->bundle.free_index[i]);
         size_t used = strlen(names);
         snprintf(names + used, sizeof names - used, "%s%s", i ? " " : "", name.text);
     }

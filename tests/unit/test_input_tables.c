@@ -9,9 +9,9 @@ static void assert_gives_two_stars(struct workunit_source source, const char *fo
 {
     struct loaded loaded;
     load(&loaded, source);
-    if (loaded.workunit.star_count != 2)
-        fail_msg("%zu stars in: %s", loaded.workunit.star_count, form);
-    assert_memory_equal(loaded.workunit.stars, two_stars, sizeof two_stars);
+    if (loaded.workunit.problem.star_count != 2)
+        fail_msg("%zu stars in: %s", loaded.workunit.problem.star_count, form);
+    assert_memory_equal(loaded.workunit.problem.stars, two_stars, sizeof two_stars);
     workunit_free(&loaded.workunit);
 }
 
@@ -161,18 +161,18 @@ static void sdss_tables_give_ra_dec_and_g(void **state)
     // The Galactic centre, at the magnitude of a star 10 kpc away.
     struct loaded loaded;
     load(&loaded, with_stars(*state, "objid,ra,dec,g,r\n1237,266.404996,-28.936172,19.2,18.9\n"));
-    const struct star *star = loaded.workunit.stars;
+    const struct star *star = loaded.workunit.problem.stars;
     assert_true(fabs(remainder(star->l, 360)) < 1e-4 && fabs(star->b) < 1e-4);
     assert_true(fabs(star->r - 10) < 1e-12);
     assert_contains(loaded.warnings, "column g, taken as a dereddened g magnitude");
     workunit_free(&loaded.workunit);
 
     load(&loaded, with_stars(*state, "# l b g (mag)\n10 20 14.2\n"));
-    assert_same_number(loaded.workunit.stars->r, 1);
+    assert_same_number(loaded.workunit.problem.stars->r, 1);
     workunit_free(&loaded.workunit);
 
     load(&loaded, with_stars(*state, "l b g dered_g\n10 20 19.5 14.2\n"));
-    assert_same_number(loaded.workunit.stars->r, 1);
+    assert_same_number(loaded.workunit.problem.stars->r, 1);
     workunit_free(&loaded.workunit);
 }
 
@@ -267,7 +267,8 @@ static void a_guess_is_never_silent(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         load(&loaded, with_stars(*state, cases[i][0]));
         assert_contains(loaded.warnings, cases[i][1]);
-        assert_memory_equal(loaded.workunit.stars, &((struct star){1, 2, 3}), sizeof(struct star));
+        assert_memory_equal(loaded.workunit.problem.stars, &((struct star){1, 2, 3}),
+                            sizeof(struct star));
         workunit_free(&loaded.workunit);
     }
 }
@@ -286,7 +287,7 @@ static void what_is_not_in_doubt_earns_no_warning(void **state)
         struct loaded loaded;
         load(&loaded, with_stars(*state, forms[i]));
         assert_string_equal(loaded.warnings, "");
-        assert_memory_equal(loaded.workunit.stars, &((struct star){214, 33.75, 9}),
+        assert_memory_equal(loaded.workunit.problem.stars, &((struct star){214, 33.75, 9}),
                             sizeof(struct star));
         workunit_free(&loaded.workunit);
     }
@@ -356,7 +357,7 @@ static void radians_are_converted_however_ecsv_is_laid_out(void **state)
     for (size_t i = 0; i < COUNT_OF(headings); i++) {
         struct loaded loaded;
         load(&loaded, with_stars(*state, edit("@l b r\n3 0.5 9\n", "@", headings[i]).text));
-        const struct star *star = loaded.workunit.stars;
+        const struct star *star = loaded.workunit.problem.stars;
         assert_true(fabs(star->l - 171.88733853924697) < 1e-12);
         assert_true(fabs(star->b - 28.64788975654116) < 1e-12 && star->r == 9);
         workunit_free(&loaded.workunit);

@@ -38,24 +38,25 @@ static void every_value_lands_in_its_place(void **state)
     struct loaded loaded;
     load(&loaded, parameters(*state, classic));
     const struct workunit *workunit = &loaded.workunit;
-    const struct model *model = &workunit->model;
+    const struct model *model = &workunit->problem.model;
     assert_true(model->variant == MODEL_CLASSIC && model->sgr_coordinates && !model->aux_term);
     assert_true(model->wedge == 82 && model->convolve == 5 && model->stream_count == 1);
     const double start[] = {0, 1.5, 0.56, 13, 2.5, 0, 0, 0, -1.5, 340, -20, 1.25, -2, 3};
-    assert_memory_equal(workunit->start.values, start, sizeof start);
-    assert_true(workunit->min.background.q == 0.3 && workunit->max.streams[0].mu == 56);
-    assert_true(isnan(workunit->min.background.epsilon));
+    assert_memory_equal(workunit->bundle.start.values, start, sizeof start);
+    assert_true(workunit->bundle.min.background.q == 0.3 &&
+                workunit->bundle.max.streams[0].mu == 56);
+    assert_true(isnan(workunit->bundle.min.background.epsilon));
 
-    assert_int_equal(workunit->area_count, 2);
-    const struct area *stripe = &workunit->areas[0], *cut = &workunit->areas[1];
+    assert_int_equal(workunit->problem.area_count, 2);
+    const struct area *stripe = &workunit->problem.areas[0], *cut = &workunit->problem.areas[1];
     assert_true(stripe->magnitude.max == 22.5 && stripe->mu.min == 311 && stripe->nu.steps == 4);
     assert_true(cut->magnitude.steps == 350 && cut->mu.max == 22.3 && cut->nu.min == -0.5);
 
     assert_free_names(workunit, "background.q background.r0 streams[1].epsilon streams[1].mu "
                                 "streams[1].sigma");
     const double set[] = {0.56, 13, -1.5, 340, 3};
-    assert_int_equal(workunit->set_count, 1);
-    assert_memory_equal(workunit->sets, set, sizeof set);
+    assert_int_equal(workunit->bundle.set_count, 1);
+    assert_memory_equal(workunit->bundle.sets, set, sizeof set);
     assert_string_equal(loaded.warnings, "");
     workunit_free(&loaded.workunit);
 }
@@ -101,8 +102,8 @@ static void the_weight_tells_the_model_unless_a_flag_does(void **state)
         source.model_name = cases[i].flag;
         struct loaded loaded;
         load(&loaded, source);
-        assert_int_equal(loaded.workunit.model.variant, cases[i].variant);
-        assert_int_equal(loaded.workunit.free_count, cases[i].free_count);
+        assert_int_equal(loaded.workunit.problem.model.variant, cases[i].variant);
+        assert_int_equal(loaded.workunit.bundle.free_count, cases[i].free_count);
         workunit_free(&loaded.workunit);
     }
 }
@@ -119,8 +120,8 @@ static void aux_values_take_their_turn_in_a_set_whether_or_not_they_count(void *
         struct loaded loaded;
         load(&loaded,
              edited_parameters(*state, seven.text, "profile: 0", on ? "profile: 1" : "profile: 0"));
-        assert_int_equal(loaded.workunit.model.aux_term, on);
-        assert_same_number(loaded.workunit.start.background.aux_b, 50);
+        assert_int_equal(loaded.workunit.problem.model.aux_term, on);
+        assert_same_number(loaded.workunit.bundle.start.background.aux_b, 50);
         assert_free_names(&loaded.workunit,
                           "background.innerPower background.outerPower background.a background.c "
                           "streams[1].epsilon streams[1].mu streams[1].sigma");
@@ -134,9 +135,8 @@ static void no_streams_and_nothing_free_is_still_one_set(void **state)
     struct workunit_source source = edited_parameters(*state, bare.text, "0, 1, 1, 0", "0 0 0 0");
     struct loaded loaded;
     load(&loaded, source);
-    assert_true(loaded.workunit.free_count == 0 && loaded.workunit.set_count == 1);
-    union parameters values =
-        workunit_parameters(&loaded.workunit, workunit_set(&loaded.workunit, 0));
+    assert_true(loaded.workunit.bundle.free_count == 0 && loaded.workunit.bundle.set_count == 1);
+    union parameters values = bundle_parameters(&loaded.workunit.bundle, 0);
     assert_same_number(values.background.q, 0.56);
     workunit_free(&loaded.workunit);
 

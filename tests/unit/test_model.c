@@ -89,7 +89,7 @@ static void sight_nodes_are_a_gauss_legendre_rule(void **state)
 
 static struct vector random_point_in(const struct workunit *workunit, struct random *random)
 {
-    struct star star = workunit->stars[random_bits(random) % workunit->star_count];
+    struct star star = workunit->problem.stars[random_bits(random) % workunit->problem.star_count];
     return point_from_sun(galactic_direction(star.l, star.b), star.r);
 }
 
@@ -104,7 +104,7 @@ static void densities_match_the_reference(void **state)
         struct workunit workunit;
         struct galaxy galaxy;
         random_workunit(&workunit, seed, &ranges);
-        galaxy_init(&galaxy, &workunit.model, &workunit.start);
+        galaxy_init(&galaxy, &workunit.problem.model, &workunit.bundle.start);
         for (int k = 0; k <= galaxy.stream_count; k++) {
             struct vector point = random_point_in(&workunit, &random);
             double expected =
@@ -119,8 +119,8 @@ static double plain_probability(const struct workunit *workunit, struct vector d
 {
     struct galaxy galaxy;
     struct selection selection;
-    galaxy_init(&galaxy, &workunit->model, &workunit->start);
-    selection_init(&selection, &workunit->model);
+    galaxy_init(&galaxy, &workunit->problem.model, &workunit->bundle.start);
+    selection_init(&selection, &workunit->problem.model);
     struct sight sight = selection_sight(&selection, r);
     double sum = 0;
     for (int j = 0; j < selection.node_count; j++) {
@@ -141,15 +141,15 @@ static void convolved_background_matches_the_reference(void **state)
         struct workunit workunit;
         random_workunit(&workunit, seed, &small_workunits);
         double near = 1 + 0.3 * (double)seed, far = near + 1;
-        workunit.model.stream_count = 0;
-        workunit.star_count = 0;
-        workunit.area_count = 1;
-        workunit.areas[0] = (struct area){
+        workunit.problem.model.stream_count = 0;
+        workunit.problem.star_count = 0;
+        workunit.problem.area_count = 1;
+        workunit.problem.areas[0] = (struct area){
             {magnitude_of_distance(near), magnitude_of_distance(far), 1}, {0, 90, 1}, {-30, 30, 1}};
         double volume = (pow(far, 3) - pow(near, 3)) / 3 * PI / 2;
         double expected = reference_evaluate(&workunit, 0).integrals[0] / volume;
 
-        struct stripe_frame frame = stripe_frame(&workunit.model);
+        struct stripe_frame frame = stripe_frame(&workunit.problem.model);
         assert_near(plain_probability(&workunit, stripe_direction(&frame, 45, 0), near + 0.5),
                     expected, 1e-11 * expected);
         workunit_free(&workunit);

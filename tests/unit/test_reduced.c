@@ -50,10 +50,11 @@ static void count_errors(struct tally *tally, const struct set_result *reduced,
 static double grid_points(const struct workunit *workunit)
 {
     double cells = 0;
-    for (const struct area *area = workunit->areas; area < workunit->areas + workunit->area_count;
-         area++)
+    for (const struct area *area = workunit->problem.areas;
+         area < workunit->problem.areas + workunit->problem.area_count; area++)
         cells += (double)area->magnitude.steps * area->mu.steps * area->nu.steps;
-    return cells * workunit->model.convolve * model_component_count(&workunit->model);
+    return cells * workunit->problem.model.convolve *
+           model_component_count(&workunit->problem.model);
 }
 
 static void compare_methods(struct tally *tally, const struct workunit *workunit,
@@ -68,9 +69,9 @@ static void compare_methods(struct tally *tally, const struct workunit *workunit
     if (reduced[0].points >= grid_points(workunit))
         audit.backend = BACKEND_CPU;
     evaluate(workunit, audit, grid);
-    int width = model_component_count(&workunit->model);
+    int width = model_component_count(&workunit->problem.model);
     double tolerance = settings.tolerance > 0 ? settings.tolerance : DEFAULT_TOLERANCE;
-    for (size_t set = 0; set < workunit->set_count; set++) {
+    for (size_t set = 0; set < workunit->bundle.set_count; set++) {
         count_errors(tally, &reduced[set], &grid[set], width);
         if (!set_results_agree(&reduced[set], &grid[set], width, tolerance)) {
             fprintf(stderr, "  in set %zu of seed %llu\n", set, (unsigned long long)seed);
@@ -168,17 +169,17 @@ static struct tally compare_stream(struct stream_parameters stream, const struct
 {
     struct workunit workunit;
     random_workunit(&workunit, 1, &small_workunits);
-    workunit.model = (struct model){.wedge = 19, .convolve = 60, .stream_count = 1};
-    workunit.start.background =
+    workunit.problem.model = (struct model){.wedge = 19, .convolve = 60, .stream_count = 1};
+    workunit.bundle.start.background =
         (struct background_parameters){.alpha = 1, .q = 0.6, .r0 = 12, .delta = 1};
-    workunit.start.streams[0] = stream;
-    workunit.areas[0] = workunit.areas[1] =
+    workunit.bundle.start.streams[0] = stream;
+    workunit.problem.areas[0] = workunit.problem.areas[1] =
         (struct area){{16, 22.5, 60}, {135, 230, 380}, {-1.25, 1.25, 40}};
-    workunit.area_count = cut ? 2 : 1;
+    workunit.problem.area_count = cut ? 2 : 1;
     if (cut)
-        workunit.areas[1].mu = *cut;
-    workunit.free_count = 0;
-    workunit.set_count = 1;
+        workunit.problem.areas[1].mu = *cut;
+    workunit.bundle.free_count = 0;
+    workunit.bundle.set_count = 1;
     struct tally tally = {0};
     compare_methods(&tally, &workunit, (struct settings){0}, 1);
     workunit_free(&workunit);
@@ -227,11 +228,11 @@ static void test_a_set_gives_the_same_bits_alone_and_in_a_bundle(void **state)
     evaluate(&workunit, (struct settings){.threads = 3}, together);
     for (size_t set = 0; set < SETS; set++) {
         struct workunit one = workunit;
-        one.sets += set * (size_t)workunit.free_count;
-        one.set_count = 1;
+        one.bundle.sets += set * (size_t)workunit.bundle.free_count;
+        one.bundle.set_count = 1;
         evaluate(&one, (struct settings){.threads = 1}, &alone);
-        assert_true(
-            set_results_agree(&alone, &together[set], model_component_count(&one.model), 0));
+        assert_true(set_results_agree(&alone, &together[set],
+                                      model_component_count(&one.problem.model), 0));
     }
     workunit_free(&workunit);
 }

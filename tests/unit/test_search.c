@@ -18,9 +18,10 @@ static void subject_open(struct subject *subject, struct scratch *scratch)
     load(&subject->loaded, parameters(scratch, LUA_WORKUNIT));
     const struct workunit *workunit = &subject->loaded.workunit;
     struct starsift_error error;
-    assert_true(space_init(&subject->search.space, workunit, NULL, &error));
-    subject->search.start = workunit->start;
-    subject->scout = (struct climb){workunit->start, -2.8, 100, .finished = true};
+    assert_true(
+        space_init(&subject->search.space, &workunit->problem, &workunit->bundle, NULL, &error));
+    subject->search.start = workunit->bundle.start;
+    subject->scout = (struct climb){workunit->bundle.start, -2.8, 100, .finished = true};
 }
 
 static void a_stop_while_the_start_climbs_keeps_what_scouts_found(void **state)
@@ -48,8 +49,8 @@ static void a_stream_on_the_far_bound_gets_another_start(void **state)
     // Along the line of sight, which lies in the stripe's plane.
     const struct workunit *workunit = &subject.loaded.workunit;
     struct stream_parameters *stream = &subject.scout.parameters.streams[0];
-    struct stripe_frame frame = stripe_frame(&workunit->model);
-    stream->mu = (workunit->areas[0].mu.min + workunit->areas[0].mu.max) / 2;
+    struct stripe_frame frame = stripe_frame(&workunit->problem.model);
+    stream->mu = (workunit->problem.areas[0].mu.min + workunit->problem.areas[0].mu.max) / 2;
     struct star axis = star_at(stripe_direction(&frame, stream->mu, 0), 1);
     stream->theta = (90 - axis.b) * RADIANS_PER_DEGREE;
     stream->phi = axis.l * RADIANS_PER_DEGREE;

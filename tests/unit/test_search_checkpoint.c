@@ -22,8 +22,9 @@ static void subject_open(struct subject *subject, struct scratch *scratch, uint6
     load(&subject->loaded, source);
     const struct workunit *workunit = &subject->loaded.workunit;
     struct starsift_error error;
-    assert_true(space_init(&subject->search.space, workunit, NULL, &error));
-    subject->search.start = workunit->start;
+    assert_true(
+        space_init(&subject->search.space, &workunit->problem, &workunit->bundle, NULL, &error));
+    subject->search.start = workunit->bundle.start;
     subject->search.scouts = subject->scouts;
     struct settings settings = {.checkpoint_directory = scratch_folder(scratch)};
     static const struct warnings discarded = {0};

@@ -7,18 +7,19 @@
 #include "tests/support/testing.h"
 
 static const struct workunit one_stream = {
-    .model = {.variant = MODEL_THICK_DISK, .wedge = 19, .convolve = 20, .stream_count = 1},
-    .start = {.background = {.epsilon = 0.99, .alpha = 1, .q = 0.56, .r0 = 12, .delta = 1},
-              .streams = {{.epsilon = -1, .mu = 180, .r = 20, .theta = 1, .phi = 2, .sigma = 3}}},
-    .area_count = 1,
-    .areas = {{{16, 22.5, 1}, {135, 230, 1}, {-1.25, 1.25, 1}}},
+    .problem.model = {.variant = MODEL_THICK_DISK, .wedge = 19, .convolve = 20, .stream_count = 1},
+    .bundle.start =
+        {.background = {.epsilon = 0.99, .alpha = 1, .q = 0.56, .r0 = 12, .delta = 1},
+         .streams = {{.epsilon = -1, .mu = 180, .r = 20, .theta = 1, .phi = 2, .sigma = 3}}},
+    .problem.area_count = 1,
+    .problem.areas = {{{16, 22.5, 1}, {135, 230, 1}, {-1.25, 1.25, 1}}},
 };
 
 static struct simulator *created(const struct workunit *workunit, uint64_t seed)
 {
     struct starsift_error error;
     struct simulator *simulator =
-        simulator_create(&workunit->problem, &workunit->start, seed, &error);
+        simulator_create(&workunit->problem, &workunit->bundle.start, seed, &error);
     if (!simulator)
         fail_msg("%s", error.message);
     return simulator;
@@ -53,12 +54,12 @@ static void components_follow_their_weights(void **state)
     (void)state;
     enum { COUNT = 40000 };
     struct workunit workunit = one_stream;
-    workunit.model.variant = MODEL_CLASSIC;
-    workunit.model.stream_count = 2;
-    workunit.start.streams[1] = workunit.start.streams[0];
-    workunit.start.background.epsilon = log(2);
-    workunit.start.streams[0].epsilon = log(7);
-    workunit.start.streams[1].epsilon = 0;
+    workunit.problem.model.variant = MODEL_CLASSIC;
+    workunit.problem.model.stream_count = 2;
+    workunit.bundle.start.streams[1] = workunit.bundle.start.streams[0];
+    workunit.bundle.start.background.epsilon = log(2);
+    workunit.bundle.start.streams[0].epsilon = log(7);
+    workunit.bundle.start.streams[1].epsilon = 0;
     const double shares[] = {0.2, 0.7, 0.1};
 
     int counts[3] = {0};
@@ -80,14 +81,14 @@ static bool area_holds(const struct area *area, struct stripe_angles angles, dou
 
 static void assert_stars_in_footprint(const struct workunit *workunit, int count)
 {
-    struct stripe_frame frame = stripe_frame(&workunit->model);
+    struct stripe_frame frame = stripe_frame(&workunit->problem.model);
     struct simulator *simulator = created(workunit, 1);
     for (int i = 0; i < count; i++) {
         struct star star = next_star(simulator).star;
         struct stripe_angles angles = stripe_angles(&frame, galactic_direction(star.l, star.b));
-        for (int a = 0; a < workunit->area_count; a++)
-            assert_true(area_holds(&workunit->areas[a], angles, magnitude_of_distance(star.r)) ==
-                        (a == 0));
+        for (int a = 0; a < workunit->problem.area_count; a++)
+            assert_true(area_holds(&workunit->problem.areas[a], angles,
+                                   magnitude_of_distance(star.r)) == (a == 0));
     }
     simulator_free(simulator);
 }
@@ -97,7 +98,7 @@ static void drawable_workunit(struct workunit *workunit, uint64_t seed)
     struct workunit_ranges ranges = small_workunits;
     ranges.streams.max = 3;
     random_workunit(workunit, seed, &ranges);
-    workunit->areas[0].magnitude.max = fmin(workunit->areas[0].magnitude.max, 23.8);
+    workunit->problem.areas[0].magnitude.max = fmin(workunit->problem.areas[0].magnitude.max, 23.8);
 }
 
 static void stars_stay_in_the_stripe_and_out_of_its_cuts(void **state)
@@ -115,7 +116,7 @@ static void a_needle_of_a_stream_can_be_drawn(void **state)
 {
     (void)state;
     struct workunit workunit = one_stream;
-    workunit.start.streams[0].sigma = 1.1e-4;
+    workunit.bundle.start.streams[0].sigma = 1.1e-4;
     assert_stars_in_footprint(&workunit, 1000);
 }
 
@@ -124,12 +125,12 @@ static void a_steep_cusp_can_be_drawn(void **state)
 {
     (void)state;
     struct workunit workunit = one_stream;
-    workunit.model.stream_count = 0;
-    workunit.start.background.alpha = 2.9;
-    struct stripe_frame frame = stripe_frame(&workunit.model);
+    workunit.problem.model.stream_count = 0;
+    workunit.bundle.start.background.alpha = 2.9;
+    struct stripe_frame frame = stripe_frame(&workunit.problem.model);
     struct stripe_angles centre = stripe_angles(&frame, galactic_direction(0, 0));
-    workunit.areas[0].mu = (struct axis){centre.mu - 10, centre.mu + 30, 1};
-    workunit.areas[0].nu = (struct axis){centre.nu - 1, centre.nu + 2, 1};
+    workunit.problem.areas[0].mu = (struct axis){centre.mu - 10, centre.mu + 30, 1};
+    workunit.problem.areas[0].nu = (struct axis){centre.nu - 1, centre.nu + 2, 1};
     assert_stars_in_footprint(&workunit, 1000);
 }
 
@@ -179,7 +180,7 @@ static void ceilings_are_never_exceeded(void **state)
     for (uint64_t seed = 0; seed < 100; seed++) {
         struct workunit workunit;
         drawable_workunit(&workunit, seed);
-        struct background_parameters *background = &workunit.start.background;
+        struct background_parameters *background = &workunit.bundle.start.background;
         background->alpha = random_between(&random, -3, 3); // also halos that rise outwards
         background->delta = random_between(&random, -4, 4);
         background->aux_a = -background->aux_b / 40; // peaks at magnitude 20
@@ -188,7 +189,7 @@ static void ceilings_are_never_exceeded(void **state)
         struct galaxy galaxy;
         struct starsift_error error;
         assert_true(visibility_init(&visibility, &workunit.problem, &error));
-        galaxy_init(&galaxy, &workunit.model, &workunit.start);
+        galaxy_init(&galaxy, &workunit.problem.model, &workunit.bundle.start);
         for (int i = 0; i < 100; i++)
             assert_ceilings_hold(&visibility, &galaxy, &random);
         free(visibility.footprint.sectors);
@@ -200,7 +201,7 @@ static void ceilings_are_never_exceeded(void **state)
 static void assert_refused(struct workunit *workunit, const char *cause)
 {
     struct starsift_error error;
-    assert_null(simulator_create(&workunit->problem, &workunit->start, 1, &error));
+    assert_null(simulator_create(&workunit->problem, &workunit->bundle.start, 1, &error));
     assert_int_equal(error.status, STARSIFT_BAD_INPUT);
     if (!strstr(error.message, cause))
         fail_msg("\"%s\" lacks \"%s\"", error.message, cause);
@@ -211,8 +212,8 @@ static void what_cannot_be_drawn_is_refused(void **state)
 {
     (void)state;
     struct workunit workunit = one_stream;
-    struct background_parameters *background = &workunit.start.background;
-    struct stream_parameters *stream = &workunit.start.streams[0];
+    struct background_parameters *background = &workunit.bundle.start.background;
+    struct stream_parameters *stream = &workunit.bundle.start.streams[0];
 
     stream->sigma = 1e-4;
     assert_refused(&workunit, "stream 1 vanishes");
@@ -224,16 +225,16 @@ static void what_cannot_be_drawn_is_refused(void **state)
     assert_refused(&workunit, "q = 0");
     background->alpha = 400;
     assert_refused(&workunit, "the background has a density that is not finite");
-    workunit.model.variant = MODEL_CLASSIC;
+    workunit.problem.model.variant = MODEL_CLASSIC;
     background->r0 = -10;
     assert_refused(&workunit, "negative r0");
-    workunit.model.aux_term = true;
+    workunit.problem.model.aux_term = true;
     background->aux_c = -3e-7;
     assert_refused(&workunit, "the background has a negative density");
-    workunit.model.modfit = true;
-    workunit.areas[0].magnitude.max = 24;
+    workunit.problem.model.modfit = true;
+    workunit.problem.areas[0].magnitude.max = 24;
     assert_refused(&workunit, "past 87 kpc");
-    workunit.areas[workunit.area_count++] = one_stream.areas[0];
+    workunit.problem.areas[workunit.problem.area_count++] = one_stream.problem.areas[0];
     assert_refused(&workunit, "cuts cover the whole stripe");
 }
 

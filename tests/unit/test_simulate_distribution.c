@@ -33,11 +33,13 @@ static struct experiment ordinary(void)
     struct area stripe = {{16, 22.4, 8}, {130, 230, 12}, {-1.25, 1.25, 2}};
     return (struct experiment){
         .workunit =
-            {.model = {.variant = MODEL_THICK_DISK, .wedge = 19, .convolve = 16, .stream_count = 1},
-             .start = {.background = {.epsilon = 0.99, .alpha = 1, .q = 0.56, .r0 = 9, .delta = 1},
-                       .streams = {{.mu = 180, .r = 20, .theta = 1, .phi = 2, .sigma = 4}}},
-             .area_count = 1,
-             .areas = {stripe}},
+            {.problem.model =
+                 {.variant = MODEL_THICK_DISK, .wedge = 19, .convolve = 16, .stream_count = 1},
+             .bundle.start =
+                 {.background = {.epsilon = 0.99, .alpha = 1, .q = 0.56, .r0 = 9, .delta = 1},
+                  .streams = {{.mu = 180, .r = 20, .theta = 1, .phi = 2, .sigma = 4}}},
+             .problem.area_count = 1,
+             .problem.areas = {stripe}},
         .window = stripe,
     };
 }
@@ -71,8 +73,8 @@ static int bin_at(const struct area *window, double magnitude, double mu, double
 
 static bool is_cut(const struct workunit *workunit, struct area bin)
 {
-    for (int i = 1; i < workunit->area_count; i++)
-        if (bin_at(&workunit->areas[i], (bin.magnitude.min + bin.magnitude.max) / 2,
+    for (int i = 1; i < workunit->problem.area_count; i++)
+        if (bin_at(&workunit->problem.areas[i], (bin.magnitude.min + bin.magnitude.max) / 2,
                    (bin.mu.min + bin.mu.max) / 2, (bin.nu.min + bin.nu.max) / 2) >= 0)
             return true;
     return false;
@@ -82,10 +84,10 @@ static struct histogram integrals(const struct experiment *experiment)
 {
     struct histogram histogram = {0};
     struct workunit part = experiment->workunit;
-    part.area_count = 1;
+    part.problem.area_count = 1;
     for (int bin = 0; bin < BIN_COUNT; bin++) {
-        part.areas[0] = bin_area(&experiment->window, bin);
-        if (is_cut(&experiment->workunit, part.areas[0]))
+        part.problem.areas[0] = bin_area(&experiment->window, bin);
+        if (is_cut(&experiment->workunit, part.problem.areas[0]))
             continue;
         struct set_result result = reference_evaluate(&part, 0);
         for (int k = 0; k < COMPONENT_COUNT; k++)
@@ -97,9 +99,10 @@ static struct histogram integrals(const struct experiment *experiment)
 static struct histogram counts(const struct experiment *experiment)
 {
     const struct workunit *workunit = &experiment->workunit;
-    struct stripe_frame frame = stripe_frame(&workunit->model);
+    struct stripe_frame frame = stripe_frame(&workunit->problem.model);
     struct starsift_error error;
-    struct simulator *simulator = simulator_create(&workunit->problem, &workunit->start, 1, &error);
+    struct simulator *simulator =
+        simulator_create(&workunit->problem, &workunit->bundle.start, 1, &error);
     assert_non_null(simulator);
     struct histogram histogram = {0};
     for (int i = 0; i < STAR_COUNT; i++) {
@@ -158,8 +161,8 @@ static void a_slightly_different_model_is_told_apart(void **state)
     (void)state;
     struct experiment experiment = ordinary();
     struct histogram observed = counts(&experiment);
-    experiment.workunit.start.background.q *= 1.1;
-    experiment.workunit.start.streams[0].sigma *= 1.05;
+    experiment.workunit.bundle.start.background.q *= 1.1;
+    experiment.workunit.bundle.start.streams[0].sigma *= 1.05;
     struct histogram expected = integrals(&experiment);
     for (int k = 0; k < COMPONENT_COUNT; k++)
         assert_true(chi_squared_excess(observed.bins[k], expected.bins[k]) > allowed_excess);
@@ -170,15 +173,15 @@ static void modified_fit_with_cuts_past_360(void **state)
     (void)state;
     struct experiment experiment = ordinary();
     struct workunit *workunit = &experiment.workunit;
-    workunit->model.modfit = true;
-    workunit->model.wedge = 82;
-    workunit->start.streams[0].mu = 5;
+    workunit->problem.model.modfit = true;
+    workunit->problem.model.wedge = 82;
+    workunit->bundle.start.streams[0].mu = 5;
     experiment.window.mu.min = 320;
     experiment.window.mu.max = 420;
-    workunit->areas[0] = experiment.window;
-    workunit->areas[1] = (struct area){{16, 22.4, 1}, {0, 20, 1}, {0, 1.25, 1}};
-    workunit->areas[2] = (struct area){{18.4, 20.8, 1}, {340, 380, 1}, {-3, 3, 1}};
-    workunit->area_count = 3;
+    workunit->problem.areas[0] = experiment.window;
+    workunit->problem.areas[1] = (struct area){{16, 22.4, 1}, {0, 20, 1}, {0, 1.25, 1}};
+    workunit->problem.areas[2] = (struct area){{18.4, 20.8, 1}, {340, 380, 1}, {-3, 3, 1}};
+    workunit->problem.area_count = 3;
     assert_follows_model(&experiment);
 }
 
@@ -186,19 +189,19 @@ static void classic_with_aux_term_in_sagittarius_coordinates(void **state)
 {
     (void)state;
     struct experiment experiment = ordinary();
-    experiment.workunit.model = (struct model){.variant = MODEL_CLASSIC,
-                                               .aux_term = true,
-                                               .sgr_coordinates = true,
-                                               .wedge = 8,
-                                               .convolve = 5,
-                                               .stream_count = 1};
-    experiment.workunit.start.background = (struct background_parameters){.alpha = 1.6,
-                                                                          .q = 0.7,
-                                                                          .r0 = 15,
-                                                                          .delta = 0.5,
-                                                                          .aux_a = 2e-7,
-                                                                          .aux_b = -8e-6,
-                                                                          .aux_c = 8.1e-5};
+    experiment.workunit.problem.model = (struct model){.variant = MODEL_CLASSIC,
+                                                       .aux_term = true,
+                                                       .sgr_coordinates = true,
+                                                       .wedge = 8,
+                                                       .convolve = 5,
+                                                       .stream_count = 1};
+    experiment.workunit.bundle.start.background = (struct background_parameters){.alpha = 1.6,
+                                                                                 .q = 0.7,
+                                                                                 .r0 = 15,
+                                                                                 .delta = 0.5,
+                                                                                 .aux_a = 2e-7,
+                                                                                 .aux_b = -8e-6,
+                                                                                 .aux_c = 8.1e-5};
     assert_follows_model(&experiment);
 }
 
@@ -206,9 +209,9 @@ static void broken_power_law(void **state)
 {
     (void)state;
     struct experiment experiment = ordinary();
-    experiment.workunit.model.broken_power_law = true;
-    experiment.workunit.start.background.alpha = 2.3;
-    experiment.workunit.start.background.delta = 3.8;
+    experiment.workunit.problem.model.broken_power_law = true;
+    experiment.workunit.bundle.start.background.alpha = 2.3;
+    experiment.workunit.bundle.start.background.delta = 3.8;
     assert_follows_model(&experiment);
 }
 
@@ -216,10 +219,10 @@ static void narrow_stream(void **state)
 {
     (void)state;
     struct experiment experiment = ordinary();
-    experiment.workunit.model.modfit = true;
-    experiment.workunit.model.convolve = 120;
-    experiment.workunit.start.streams[0].r = 4;
-    experiment.workunit.start.streams[0].sigma = 0.05;
+    experiment.workunit.problem.model.modfit = true;
+    experiment.workunit.problem.model.convolve = 120;
+    experiment.workunit.bundle.start.streams[0].r = 4;
+    experiment.workunit.bundle.start.streams[0].sigma = 0.05;
     experiment.window = (struct area){{16, 19.2, 3}, {176, 184, 8}, {-1.25, 1.25, 4}};
     assert_follows_model(&experiment);
 }
@@ -229,12 +232,12 @@ static void stream_outside_the_stripe(void **state)
 {
     (void)state;
     struct experiment experiment = ordinary();
-    struct stream_parameters *stream = &experiment.workunit.start.streams[0];
-    struct vector pole = stripe_frame(&experiment.workunit.model).pole;
+    struct stream_parameters *stream = &experiment.workunit.bundle.start.streams[0];
+    struct vector pole = stripe_frame(&experiment.workunit.problem.model).pole;
     *stream = (struct stream_parameters){
         .mu = 260, .r = 40, .theta = acos(pole.z), .phi = atan2(pole.y, pole.x), .sigma = 2};
     experiment.window = (struct area){{20, 22.4, 6}, {227.5, 230, 10}, {-1.25, 1.25, 2}};
-    experiment.workunit.areas[0].mu.min = 215;
+    experiment.workunit.problem.areas[0].mu.min = 215;
     assert_follows_model(&experiment);
 }
 

@@ -13,33 +13,35 @@ static const struct settings on_cpu = {.backend = BACKEND_CPU, .threads = 2};
 static struct workunit ordinary(void)
 {
     return (struct workunit){
-        .model = {.variant = MODEL_THICK_DISK,
-                  .modfit = true,
-                  .wedge = 19,
-                  .convolve = 30,
-                  .stream_count = 2},
-        .start = {.background = {.epsilon = 0.99, .alpha = 1, .q = 0.56, .r0 = 9, .delta = 1},
-                  .streams =
-                      {{.epsilon = -1, .mu = 200, .r = 30, .theta = 1, .phi = 2, .sigma = 5},
-                       {.epsilon = -2, .mu = 152, .r = 21, .theta = 2.6, .phi = 2.8, .sigma = 1}}},
-        .area_count = 1,
-        .areas = {{{16, 22.5, 700}, {135, 230, 800}, {-1.25, 1.25, 160}}},
-        .set_count = 1,
+        .problem.model = {.variant = MODEL_THICK_DISK,
+                          .modfit = true,
+                          .wedge = 19,
+                          .convolve = 30,
+                          .stream_count = 2},
+        .bundle.start =
+            {.background = {.epsilon = 0.99, .alpha = 1, .q = 0.56, .r0 = 9, .delta = 1},
+             .streams =
+                 {{.epsilon = -1, .mu = 200, .r = 30, .theta = 1, .phi = 2, .sigma = 5},
+                  {.epsilon = -2, .mu = 152, .r = 21, .theta = 2.6, .phi = 2.8, .sigma = 1}}},
+        .problem.area_count = 1,
+        .problem.areas = {{{16, 22.5, 700}, {135, 230, 800}, {-1.25, 1.25, 160}}},
+        .bundle.set_count = 1,
     };
 }
 
 static void draw_stars(struct workunit *workunit)
 {
     struct starsift_error error;
-    workunit->star_count = STAR_COUNT;
-    workunit->stars = allocate(STAR_COUNT, sizeof *workunit->stars, &error);
-    workunit->sets = allocate(0, sizeof *workunit->sets, &error);
-    struct simulator *simulator = simulator_create(&workunit->problem, &workunit->start, 1, &error);
-    assert_true(workunit->stars && workunit->sets && simulator);
+    workunit->problem.star_count = STAR_COUNT;
+    workunit->problem.stars = allocate(STAR_COUNT, sizeof *workunit->problem.stars, &error);
+    workunit->bundle.sets = allocate(0, sizeof *workunit->bundle.sets, &error);
+    struct simulator *simulator =
+        simulator_create(&workunit->problem, &workunit->bundle.start, 1, &error);
+    assert_true(workunit->problem.stars && workunit->bundle.sets && simulator);
     for (size_t i = 0; i < STAR_COUNT; i++) {
         struct simulated_star drawn;
         assert_true(simulator_draw(simulator, &drawn, &error));
-        workunit->stars[i] = drawn.star;
+        workunit->problem.stars[i] = drawn.star;
     }
     simulator_free(simulator);
 }
@@ -119,8 +121,8 @@ static void streams_far_narrower_than_a_cell(void **state)
 {
     (void)state;
     struct workunit workunit = ordinary();
-    workunit.start.streams[0].sigma = 0.2;
-    workunit.start.streams[1].sigma = 0.1;
+    workunit.bundle.start.streams[0].sigma = 0.2;
+    workunit.bundle.start.streams[1].sigma = 0.1;
     check_map(workunit);
 }
 
@@ -128,13 +130,13 @@ static void a_southern_stripe_with_cuts_past_360(void **state)
 {
     (void)state;
     struct workunit workunit = ordinary();
-    workunit.model.wedge = 82;
-    workunit.start.streams[0].mu = 30;
-    workunit.start.streams[1].mu = 380;
-    workunit.area_count = 3;
-    workunit.areas[0].mu = (struct axis){310, 419, 800};
-    workunit.areas[1] = (struct area){{16, 22.5, 700}, {-4, 5, 80}, {-1.25, 1.25, 40}};
-    workunit.areas[2] = (struct area){{20, 22, 200}, {15.3, 24, 80}, {-1, 0.3, 40}};
+    workunit.problem.model.wedge = 82;
+    workunit.bundle.start.streams[0].mu = 30;
+    workunit.bundle.start.streams[1].mu = 380;
+    workunit.problem.area_count = 3;
+    workunit.problem.areas[0].mu = (struct axis){310, 419, 800};
+    workunit.problem.areas[1] = (struct area){{16, 22.5, 700}, {-4, 5, 80}, {-1.25, 1.25, 40}};
+    workunit.problem.areas[2] = (struct area){{20, 22, 200}, {15.3, 24, 80}, {-1, 0.3, 40}};
     check_map(workunit);
 }
 
@@ -142,12 +144,12 @@ static void sagittarius_coordinates_and_the_aux_term(void **state)
 {
     (void)state;
     struct workunit workunit = ordinary();
-    workunit.model.variant = MODEL_CLASSIC;
-    workunit.model.modfit = false;
-    workunit.model.sgr_coordinates = workunit.model.aux_term = true;
-    workunit.model.wedge = 10;
-    workunit.start.background.aux_a = 1e-9;
-    workunit.start.background.aux_c = 2e-7;
+    workunit.problem.model.variant = MODEL_CLASSIC;
+    workunit.problem.model.modfit = false;
+    workunit.problem.model.sgr_coordinates = workunit.problem.model.aux_term = true;
+    workunit.problem.model.wedge = 10;
+    workunit.bundle.start.background.aux_a = 1e-9;
+    workunit.bundle.start.background.aux_c = 2e-7;
     check_map(workunit);
 }
 
