@@ -24,6 +24,18 @@ class Creating(CampaignTest):
         status = self.project.status("two")
         self.assertEqual((status["search_likelihood"], status["modfit"]), (expected, True))
 
+    def test_hosts_get_distances_whatever_the_columns_were(self):
+        rows = [row.split() for row in self.read("stars.txt").splitlines()[1:]]
+        sets = self.write("sets", "0.99 0.6 -1 170 20 1 2 4\n")
+        [expected] = self.reports("truth", "stars.txt", "--inside-only", "--sets", sets)
+        self.write("stars.txt", "".join(" ".join(reversed(row)) + "\n" for row in rows))
+        self.create("two", status=INVALID)
+        self.create("two", "--columns", "r,b,l")
+        (job,) = self.submit("--sets", self.folder / sets, name="two")
+        self.project.deliver(job, self.project.compute(job))
+        self.assertEqual(self.project.status("two")["search_likelihood"],
+                         expected["search_likelihood"])
+
     def test_another_number_of_streams(self):
         self.create("two", "--streams", 2)
         self.assertEqual(len(self.project.status("two")["parameter_names"]), 14)
