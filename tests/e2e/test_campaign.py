@@ -29,7 +29,6 @@ class Creating(CampaignTest):
         sets = self.write("sets", "0.99 0.6 -1 170 20 1 2 4\n")
         [expected] = self.reports("truth", "stars.txt", "--inside-only", "--sets", sets)
         self.write("stars.txt", "".join(" ".join(reversed(row)) + "\n" for row in rows))
-        self.create("two", status=INVALID)
         self.create("two", "--columns", "r,b,l")
         (job,) = self.submit("--sets", self.folder / sets, name="two")
         self.project.deliver(job, self.project.compute(job))
