@@ -29,7 +29,7 @@ static bool load_workunit(const struct request *request, struct workunit *workun
     source.parameter_path = request->operands[1];
     source.star_path = request->operands[2];
     source.needs_stars = true;
-    source.default_star_choice = STARS_INSIDE;
+    source.default_star_choice = STARS_FOR_FIT;
     if (!workunit_load(workunit, &source, &printed_warnings, error))
         return false;
     size_t left_out = workunit->problem.stars_left_out;

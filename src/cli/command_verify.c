@@ -4,9 +4,6 @@
 
 #include "base/system.h"
 #include "cli/commands.h"
-#include "cli/defaults.h"
-#include "cli/standalone.h"
-#include "fit/space.h"
 #include "report/report.h"
 #include "result/verification.h"
 
@@ -61,21 +58,6 @@ static bool load_workunit_for(const struct result *result, struct workunit *work
     return load_workunit(workunit, options, STARS_ALL, error);
 }
 
-static bool verify(const struct result *result, const struct options *options,
-                   struct verification *verification, struct starsift_error *error)
-{
-    struct workunit workunit = {0};
-    bool holds = load_workunit_for(result, &workunit, options, error);
-    if (holds) {
-        struct standalone standalone;
-        standalone_begin(&standalone, options->checkpoint_interval);
-        holds = result_verify(result, &workunit, &standalone.host, verification, error);
-        standalone_end(&standalone);
-    }
-    workunit_free(&workunit);
-    return holds;
-}
-
 static bool is_sampled(const struct result *result, const struct verification *verification)
 {
     return verification->checked_count > 0 && verification->checked_count < result->set_count;
@@ -124,8 +106,9 @@ static void print_acceptance(const struct result *result, const struct verificat
            verification->tolerance);
 }
 
-bool command_verify(const struct options *options, struct starsift_error *error)
+bool command_verify(struct invocation *call, struct starsift_error *error)
 {
+    const struct options *options = call->options;
     struct verification verification = {.tolerance = options->fitness_tolerance,
                                         .sample_size = (size_t)options->sample_size,
                                         .seed = options->seed,
@@ -135,8 +118,11 @@ bool command_verify(const struct options *options, struct starsift_error *error)
         (needs_seed && !system_random_seed(&verification.seed, error)))
         return false;
     struct result result;
-    bool holds = result_read(&result, options->result_path, MAX_RESULT_BYTES, true, error) &&
-                 verify(&result, options, &verification, error);
+    bool holds =
+        result_read(&result, options->result_path, MAX_RESULT_BYTES, true, error) &&
+        load_workunit_for(&result, &call->workunit, options, error) &&
+        result_verify(&result, &call->workunit, invocation_host(call), &verification, error);
+    standalone_end(&call->standalone);
     if (options->json && (holds || error->status == STARSIFT_REFUSED)) {
         print_json(&result, &verification, holds ? NULL : error->message);
         holds &= console_flush(error);

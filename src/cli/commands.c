@@ -1,5 +1,18 @@
 #include "cli/commands.h"
 
+#include "report/report.h"
+
+static bool command_info(struct invocation *call, struct starsift_error *error)
+{
+    if (!invocation_load(call, false, error))
+        return false;
+    if (call->options->json)
+        report_workunit_json(stdout, &call->workunit, &warned);
+    else
+        report_workunit(stdout, &call->workunit);
+    return true;
+}
+
 const struct command_entry commands[COMMAND_COUNT] = {
     [COMMAND_DROP_IN] = {{"", "[OPTION...]",
                           "Stand in for milkyway_separation: result tags on standard error."},
@@ -38,11 +51,3 @@ const struct command_entry commands[COMMAND_COUNT] = {
                       true,
                       command_plot},
 };
-
-bool check_one_set(const struct options *options, const struct workunit *workunit,
-                   struct starsift_error *error)
-{
-    return workunit->bundle.set_count == 1 ||
-           fail(error, STARSIFT_BAD_CALL, "%s takes one parameter set, not %zu",
-                commands[options->command].usage.name, workunit->bundle.set_count);
-}

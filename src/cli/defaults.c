@@ -1,5 +1,4 @@
-#include "cli/defaults.h"
-
+// What the command line leaves unsaid, and the rules that span several options.
 #include <string.h>
 
 #include "base/file.h"
@@ -28,7 +27,7 @@ struct options default_options(enum command command)
         .source.default_star_path = needs_stars ? default_star_path : NULL,
         .source.needs_stars = needs_stars,
         .source.skips_stars = command == COMMAND_SIMULATE,
-        .source.default_star_choice = command == COMMAND_FIT ? STARS_INSIDE : STARS_AS_GIVEN,
+        .source.default_star_choice = command == COMMAND_FIT ? STARS_FOR_FIT : STARS_AS_GIVEN,
         .settings.checkpoint_directory = "checkpoints",
         .checkpoint_interval = 60,
         .fitness_tolerance = DEFAULT_FITNESS_TOLERANCE,
@@ -97,7 +96,7 @@ static bool has_ending(const char *path, const char *ending)
     return dot && span_is(span_of(dot), ending);
 }
 
-static bool check_study(const struct options *options, struct starsift_error *error)
+static bool check_analysis(const struct options *options, struct starsift_error *error)
 {
     const char *table = options->table_path, *picture = options->picture_path;
     if (options->command == COMMAND_SWEEP && options->varied_count == 0)
@@ -121,5 +120,5 @@ bool options_complete(struct options *options, bool has_arguments, struct starsi
     if (options->help || options->version || options->copyright)
         return true;
     return complete_workunit(options, error) && complete_sets(options, error) &&
-           check_simulation(options, error) && check_study(options, error);
+           check_simulation(options, error) && check_analysis(options, error);
 }

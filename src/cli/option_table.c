@@ -1,5 +1,4 @@
-#include "cli/option_table.h"
-
+// Every option of every command.
 #include <limits.h>
 
 #include "cli/commands.h"

@@ -7,9 +7,6 @@
 
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/defaults.h"
-#include "cli/option_table.h"
-#include "cli/syntax.h"
 
 static bool is_number(const char *word, double *value)
 {

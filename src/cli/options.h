@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "cli/syntax.h"
 #include "engine/settings.h"
 #include "input/workunit.h"
 
@@ -66,6 +67,13 @@ struct options {
     int announced_values; // -np; negative unless given
     double *values;       // owns source.values; NULL without -p
 };
+
+// Every option, once: the parser and the help both read this table.
+extern const struct syntax starsift_syntax;
+
+// Before any word is read, and after the last.
+struct options default_options(enum command command);
+bool options_complete(struct options *options, bool has_arguments, struct starsift_error *error);
 
 // On failure nothing is left to free.
 bool options_parse(struct options *options, int argc, char **argv, struct starsift_error *error);

@@ -1,8 +1,6 @@
 // An evaluation or a fit as a BOINC task, from starting the API to telling the client how it ended.
 #include "boinc/client/client.h"
 #include "cli/commands.h"
-#include "cli/evaluation.h"
-#include "cli/fitting.h"
 #include "report/report.h"
 
 static const char default_result_name[] = "starsift_result"; // as in templates/starsift_out
@@ -35,36 +33,6 @@ static void announce(const struct settings *settings)
     fputc('\n', stderr);
 }
 
-static bool evaluate(const struct options *options, struct init_data *data,
-                     struct starsift_error *error)
-{
-    struct evaluation evaluation;
-    if (!evaluation_prepare(&evaluation, options, error))
-        return false;
-    evaluation.is_task = true;
-    struct host host = client_host(data, printed_warnings);
-    bool done = evaluation_perform(&evaluation, &host, error);
-    evaluation_free(&evaluation);
-    return done;
-}
-
-// The line in the log is for a curious volunteer.
-static bool search(const struct options *options, struct init_data *data,
-                   struct starsift_error *error)
-{
-    struct fitting fitting;
-    if (!fitting_prepare(&fitting, options, error))
-        return false;
-    struct host host = client_host(data, printed_warnings);
-    bool done = fitting_search(&fitting, &host, error) && fitting_hand_in(&fitting, error);
-    if (done)
-        fprintf(stderr, "starsift: the best of %zu start%s has the fitness %.12f\n",
-                fitting.result->tally.starts, plural(fitting.result->tally.starts),
-                fitting.result->evaluation.fitness);
-    fitting_free(&fitting);
-    return done;
-}
-
 static bool resolve_stars(void *path, const char **name, struct starsift_error *error)
 {
     return client_resolve(name, path, error);
@@ -95,7 +63,9 @@ static bool work(struct options options, struct starsift_error *error)
         return true;
     init_data_apply(&data, &options.settings);
     announce(&options.settings);
-    return (options.command == COMMAND_FIT ? search : evaluate)(&options, &data, error);
+    struct host host = client_host(&data, printed_warnings);
+    struct invocation call = {&options, .task_host = &host};
+    return invocation_perform(&call, error);
 }
 
 static int end_early(const struct starsift_error *cause)

@@ -122,7 +122,8 @@ static bool check_stripe(const struct sample *sample, const struct model *own,
 }
 
 static bool check_locations(const struct problem *problem, const struct locator *locator,
-                            const struct warnings *warnings, struct starsift_error *error)
+                            bool is_chosen, const struct warnings *warnings,
+                            struct starsift_error *error)
 {
     static const char *const places[IN_AREA] = {
         [BEYOND_NU] = "beyond its limits in nu",
@@ -148,7 +149,7 @@ static bool check_locations(const struct problem *problem, const struct locator 
     error_set(error, STARSIFT_BAD_INPUT,
               "about %.0f%% of the stars lie outside the workunit's area, mostly %s", 100 * share,
               places[commonest]);
-    if (problem->star_choice == STARS_AS_GIVEN && share > 0.5)
+    if (!is_chosen && share > 0.5)
         return fail(error, error->status,
                     "%s; mend the area, or give --inside-only to leave them out or --all-stars to "
                     "count them",
@@ -189,13 +190,13 @@ bool problem_take_stars(struct problem *problem, struct star *stars, size_t coun
 {
     problem->stars = stars;
     problem->star_count = count;
-    problem->star_choice = choice;
+    problem->star_choice = choice == STARS_FOR_FIT ? STARS_INSIDE : choice;
     struct locator locator;
     locator_init(&locator, &problem->model, problem->areas, problem->area_count);
     if (choice != STARS_ALL && count >= FEWEST_TO_JUDGE &&
-        !check_locations(problem, &locator, warnings, error))
+        !check_locations(problem, &locator, choice == STARS_INSIDE, warnings, error))
         return false;
-    if (choice == STARS_INSIDE)
+    if (problem->star_choice == STARS_INSIDE)
         leave_out_strays(problem, &locator);
     warn_of_unseen_star(problem, warnings);
     return problem->star_count > 0 ||

@@ -10,6 +10,7 @@ enum star_choice {
     STARS_AS_GIVEN, // they count, as in MilkyWay@home, unless they are most of the stars
     STARS_INSIDE,   // they are left out
     STARS_ALL,      // they count, whatever their number
+    STARS_FOR_FIT,  // they are left out, unless they are most; a problem then has STARS_INSIDE
 };
 
 // Real workunits leave up to 3% of their stars outside the area.

@@ -1,8 +1,104 @@
-#include "plot/expectation.h"
-
+// The stars that the model expects in each cell of a map. Each side of a cell is cut into panels of
+// two Gauss points, as short as the component needs; the workunit's grid plays no part.
 #include <math.h>
 
-#include "plot/integrator.h"
+#include "engine/engine.h"
+#include "plot/wedge_map.h"
+
+enum { MAX_PANELS = 64 }; // along one side
+
+struct integrator {
+    struct stripe_frame frame;
+    struct selection selection;
+    struct galaxy galaxy;
+    struct backend *backend;
+    struct batch batch;
+};
+
+struct panels {
+    int count;
+    struct weighted_point points[2 * MAX_PANELS];
+};
+
+static struct panels rule_across(struct interval side, double unit, double panel)
+{
+    double low = side.low * unit, width = side.high * unit - low;
+    int panels = (int)fmin(fmax(ceil(width / panel), 1), MAX_PANELS);
+    struct panels rule = {.count = 2 * panels};
+    double half = width / rule.count;
+    for (int i = 0; i < rule.count; i++) {
+        double middle = low + (i | 1) * half, offset = half / sqrt(3);
+        rule.points[i] = (struct weighted_point){i % 2 ? middle + offset : middle - offset, half};
+    }
+    return rule;
+}
+
+// Returns the sum of the weights.
+static double add_angles(struct batch *batch, const struct panels *rule)
+{
+    double total = 0;
+    for (int i = 0; i < rule->count; i++) {
+        batch->angles[batch->angle_count++] = angle_point(rule->points[i]);
+        total += rule->points[i].weight;
+    }
+    return total;
+}
+
+// Adds the job for one observed distance, and returns the aux term there, over a steradian.
+static double add_shell(struct integrator *integrator, struct job job, struct weighted_point shell)
+{
+    const struct selection *selection = &integrator->selection;
+    struct batch *batch = &integrator->batch;
+    struct sight sight = selection_sight(selection, shell.place);
+    double volume = shell.weight * shell.place * shell.place, aux = 0;
+    job.first_radius = (int)batch->radius_count;
+    batch_add_job(batch, job);
+    for (int j = 0; j < selection->node_count; j++) {
+        const struct sight_node *node = &selection->nodes[j];
+        double weight = volume * sight.scale * sight_node_weight(&sight, node);
+        batch->radii[batch->radius_count++] =
+            (struct weighted_point){shell.place * node->ratio, weight};
+        if (job.first_component == 0)
+            aux += weight * aux_density(&integrator->galaxy.background,
+                                        selection_aux_magnitude(selection, &sight, node));
+    }
+    return aux;
+}
+
+// Adds the integral to `sum`. No panel is longer than `panel` kpc, unless the sector is very large.
+static bool integrator_add(struct integrator *integrator, int component, const struct sector *part,
+                           double panel, double *sum, struct starsift_error *error)
+{
+    const struct interval *sides = part->sides;
+    double degree = RADIANS_PER_DEGREE, angle = panel / sides[SIDE_DISTANCE].high;
+    struct panels shells = rule_across(sides[SIDE_DISTANCE], 1, panel);
+    struct panels mu = rule_across(sides[SIDE_MU], degree, angle);
+    struct panels nu = rule_across(sides[SIDE_NU], degree, angle);
+    for (int i = 0; i < nu.count; i++)
+        nu.points[i].weight *= cos(nu.points[i].place);
+
+    struct job job = {.first_nu = mu.count,
+                      .nu_count = nu.count,
+                      .ray_count = mu.count * nu.count,
+                      .radius_count = integrator->selection.node_count,
+                      .first_component = component};
+    struct batch *batch = &integrator->batch;
+    batch_begin(batch, &integrator->frame, integrator->galaxy.components,
+                1 + (size_t)integrator->galaxy.stream_count, 1);
+    if (!batch_reserve(batch, (size_t)mu.count + (size_t)nu.count,
+                       (size_t)shells.count * (size_t)job.radius_count, (size_t)shells.count,
+                       error))
+        return false;
+    double steradians = add_angles(batch, &mu);
+    steradians *= add_angles(batch, &nu);
+    for (int i = 0; i < shells.count; i++)
+        *sum += steradians * add_shell(integrator, job, shells.points[i]);
+    if (!backend_sum(integrator->backend, batch, error))
+        return false;
+    for (int i = 0; i < shells.count; i++)
+        *sum += batch->sums[i];
+    return true;
+}
 
 static const double smooth_panel = 0.85;  // kpc; short enough for the disk and the selection
 static const double most_panels = 4e6;    // in the whole stripe; bounds a thin stream's cost
@@ -59,13 +155,6 @@ static double panel_for(const struct resolution *resolution, const struct wedge_
     return fmax(panel, cbrt(sector_volume(&map->stripe) / most_panels));
 }
 
-static struct part part_of(const struct sector *sector)
-{
-    struct interval r = sector->sides[SIDE_DISTANCE];
-    struct interval mu = sector->sides[SIDE_MU], nu = sector->sides[SIDE_NU];
-    return (struct part){r.low, r.high, mu.low, mu.high, nu.low, nu.high};
-}
-
 static bool integrate(struct integrator *integrator, struct wedge_map *map, int component,
                       const struct resolution *resolution, struct starsift_error *error)
 {
@@ -74,10 +163,8 @@ static bool integrate(struct integrator *integrator, struct wedge_map *map, int 
         double panel = panel_for(resolution, map, cell);
         for (size_t i = 0; i < map->footprint.count; i++) {
             struct sector open = map->cells[cell].sector;
-            if (!sector_intersect(&open, &map->footprint.sectors[i]))
-                continue;
-            struct part part = part_of(&open);
-            if (!integrator_add(integrator, component, &part, panel, sum, error))
+            if (sector_intersect(&open, &map->footprint.sectors[i]) &&
+                !integrator_add(integrator, component, &open, panel, sum, error))
                 return false;
         }
         map->integrals[component] += *sum;
@@ -110,20 +197,31 @@ bool expectation_fill(struct wedge_map *map, const struct workunit *workunit,
         allocate(map->cell_count * (size_t)map->component_count, sizeof(double), error);
     if (!map->component_stars)
         return false;
+    const struct model *model = &workunit->problem.model;
+    struct settings on_cpu = {
+        .backend = BACKEND_CPU, .simd = settings->simd, .threads = settings->threads};
+    struct engine *engine =
+        engine_create(&workunit->problem, &on_cpu, (struct workload){0}, NULL, error);
+    if (!engine)
+        return false;
+    struct integrator integrator = {stripe_frame(model),
+                                    .backend = engine_backends(engine)->for_integrals};
+    const struct galaxy *galaxy = &integrator.galaxy;
     union parameters parameters = bundle_parameters(&workunit->bundle, 0);
-    struct galaxy galaxy;
-    galaxy_init(&galaxy, &workunit->problem.model, &parameters);
-    struct integrator *integrator = integrator_create(&workunit->problem, &galaxy, settings, error);
-    bool filled = integrator != NULL;
+    galaxy_init(&integrator.galaxy, model, &parameters);
+    selection_init(&integrator.selection, model);
+    double share = galaxy->background.halo_share;
+    const char *fault = share < 0 || share > 1 ? "has a share outside 0 to 1" : galaxy->faults[0];
+    bool filled = !fault || fail(error, STARSIFT_BAD_INPUT, "the background %s", fault);
     for (int k = 0; filled && k < map->component_count; k++) {
-        map->weights[k] = galaxy.weights[k];
+        map->weights[k] = galaxy->weights[k];
         struct resolution resolution = {0};
         if (k > 0)
-            resolution = resolution_of(map, &workunit->problem.model, &galaxy.streams[k - 1]);
-        if (k == 0 || !galaxy.faults[k])
-            filled = integrate(integrator, map, k, &resolution, error);
-        filled = filled && share_out(map, k, error);
+            resolution = resolution_of(map, model, &galaxy->streams[k - 1]);
+        filled = (galaxy->faults[k] || integrate(&integrator, map, k, &resolution, error)) &&
+                 share_out(map, k, error);
     }
-    integrator_free(integrator);
+    batch_free(&integrator.batch);
+    engine_free(engine);
     return filled;
 }

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "model/parameters.h"
-#include "plot/colour.h"
+#include "plot/axes.h"
 
 // The page and the frame on it, in pixels.
 enum { PAGE_WIDTH = 820, LEFT = 130, RIGHT = 700, TOP = HEADING_HEIGHT + 6, BOTTOM = 500 };

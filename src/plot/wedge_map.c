@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "plot/expectation.h"
-
 // By default a cell holds enough stars for Poisson noise not to hide a stream.
 static const double stars_per_cell = 60;
 static const double fewest_default_cells = 100, most_default_cells = 3000;

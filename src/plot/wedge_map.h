@@ -39,6 +39,10 @@ bool wedge_map_init(struct wedge_map *map, const struct workunit *workunit, doub
                     const struct settings *settings, struct starsift_error *error);
 void wedge_map_free(struct wedge_map *map);
 
+// Its last step: integrates each component over each cell, and shares the stars out accordingly.
+bool expectation_fill(struct wedge_map *map, const struct workunit *workunit,
+                      const struct settings *settings, struct starsift_error *error);
+
 static inline double *wedge_map_components(const struct wedge_map *map, size_t cell)
 {
     return map->component_stars + cell * (size_t)map->component_count;

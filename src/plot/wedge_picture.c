@@ -2,8 +2,7 @@
 
 #include "base/number.h"
 #include "model/parameters.h"
-#include "plot/colour.h"
-#include "plot/polar.h"
+#include "plot/axes.h"
 
 enum { PAGE_WIDTH = 1200, PANEL_HEADING_HEIGHT = 28, ROW_GAP = 14 };
 enum { NO_LEVEL = -1 };

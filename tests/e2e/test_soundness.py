@@ -45,6 +45,12 @@ class Stars(SoundnessTest):
     def test_another_stripes_are_refused(self):
         self.assert_refused(model(head="wedge = 18"), "SDSS stripe 19")
 
+    def test_most_outside_are_refused_unless_a_flag_says_what_to_do(self):
+        text = model(box((200, 230)), streams=())
+        self.assert_refused(text, "mostly beyond its limits in mu")
+        self.assertGreater(self.answer("fit", text, STARS, "--inside-only")["stars_left_out"], 100)
+        self.assertFalse(self.answer("run", text, STARS, "--all-stars")["sound"])
+
     def test_a_fit_leaves_out_those_in_a_cut(self):
         text = model(box(), cut(167, 173))
         fit = self.answer("fit", text, STARS, "--write-params", "best.lua")
@@ -102,6 +108,8 @@ class Parameters(SoundnessTest):
         self.assertEqual([report["sound"] for report in reports], [True, False, True, False])
         self.assertIn("negative", reports[1]["flaw"])
         self.assertIn("2 of the 4 sets", reports[0]["warnings"][0])
+        self.assert_fails(["plot", "model.lua", STARS, "-o", "wedge.svg", "-p", 1.001, 0.56, *STREAM],
+                          BAD_INPUT, "share outside 0 to 1")
         aux = model().replace("q = 0.56", "q = 0.56, c = -1e-7")
         self.assertIn("negative", self.answer("run", aux)["flaw"])
 

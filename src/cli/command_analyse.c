@@ -1,0 +1,99 @@
+// starsift separate, sweep and plot: tables and pictures of one parameter set.
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "plot/pictures.h"
+#include "report/report.h"
+
+_Static_assert((int)MAX_VARIED == (int)MAX_SWEEP_AXES, "each --vary is an axis");
+
+enum { TABLE, PICTURE }; // among the invocation's destinations
+
+static bool prepare(struct invocation *call, struct starsift_error *error)
+{
+    return invocation_load(call, true, error) &&
+           invocation_destination(call, call->options->table_path, error) &&
+           invocation_destination(call, call->options->picture_path, error);
+}
+
+bool command_separate(struct invocation *call, struct starsift_error *error)
+{
+    if (!prepare(call, error) || !invocation_evaluate(call, &call->workunit.bundle, error))
+        return false;
+    struct flaw flaw = *run_results(call->run)->flaws;
+    if (flaw_is_of_model(flaw))
+        return fail(error, STARSIFT_BAD_INPUT, "%s: the stars have no probabilities, as %s",
+                    call->options->source.parameter_path, flaw_text(flaw).text);
+    invocation_warn_of_flaws(call);
+    double *memberships = run_memberships(call->run, 0, error);
+    FILE *table = memberships ? destination_open(&call->destinations[TABLE], error) : NULL;
+    if (table)
+        csv_memberships(table, &call->workunit, memberships);
+    free(memberships);
+    return table && destination_commit(&call->destinations[TABLE], error);
+}
+
+static bool write_sweep(struct invocation *call, const struct sweep *sweep,
+                        struct starsift_error *error)
+{
+    const struct results *results = run_results(call->run);
+    invocation_warn_of_flaws(call);
+    struct interval fitness = sweep_fitness_range(results);
+    if (fitness.low == fitness.high)
+        warn(&printed_warnings, "the fitness never changes; does this model use that parameter?");
+    // The picture comes first, so that it outlives a reader of the table such as `head`.
+    if (call->options->picture_path) {
+        FILE *picture = destination_open(&call->destinations[PICTURE], error);
+        if (picture)
+            sweep_picture(picture, sweep, results, call->options->title);
+        if (!picture || !destination_commit(&call->destinations[PICTURE], error))
+            return false;
+    }
+    FILE *table = destination_open(&call->destinations[TABLE], error);
+    if (table)
+        csv_sweep(table, sweep, results);
+    return table && destination_commit(&call->destinations[TABLE], error);
+}
+
+bool command_sweep(struct invocation *call, struct starsift_error *error)
+{
+    const struct options *options = call->options;
+    struct sweep sweep;
+    if (!prepare(call, error) ||
+        !sweep_init(&sweep, &call->workunit, options->varied, options->varied_count, error))
+        return false;
+    bool done = invocation_evaluate(call, &sweep.bundle, error) && write_sweep(call, &sweep, error);
+    invocation_end_run(call, done);
+    sweep_free(&sweep);
+    return done;
+}
+
+static bool write_map(struct invocation *call, const struct wedge_map *map,
+                      struct starsift_error *error)
+{
+    if (call->options->table_path) {
+        FILE *table = destination_open(&call->destinations[TABLE], error);
+        if (table)
+            csv_wedge_map(table, map);
+        if (!table || !destination_commit(&call->destinations[TABLE], error))
+            return false;
+    }
+    FILE *picture = destination_open(&call->destinations[PICTURE], error);
+    if (picture)
+        wedge_picture(picture, map, &call->workunit, call->options->title);
+    return picture && destination_commit(&call->destinations[PICTURE], error);
+}
+
+bool command_plot(struct invocation *call, struct starsift_error *error)
+{
+    const struct options *options = call->options;
+    if (!prepare(call, error))
+        return false;
+    struct wedge_map map;
+    bool done = wedge_map_init(&map, &call->workunit, options->cell_size, &options->settings, error)
+                    ? write_map(call, &map, error)
+                    : fail(error, error->status, "%s: cannot plot: %s",
+                           options->source.parameter_path, error->message);
+    wedge_map_free(&map);
+    return done;
+}
