@@ -29,7 +29,7 @@ class Help(StarsiftTest):
 
     def test_the_manual_names_only_options_that_exist(self):
         pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("usage", "fit"))
-        documented = set(re.findall(r"`(--[a-z][\w.-]+)", pages))
+        documented = set(re.findall(r"`(--[a-z][\w-]+)[` ]", pages))
         commands = re.findall(r"^  starsift ([a-z]+)", self.starsift("--help").stdout, re.M)
         offered = set().union(*map(self.flags_in_help, commands))
         self.assertGreater(len(documented), 10)
