@@ -5,8 +5,8 @@ import re
 import shutil
 import unittest
 
-from results import (KEPT_BYTES, SERVER, ResultTest, as_reported, failing_file, resealed, upstream_log,
-                     with_fitness)
+from results import (KEPT_BYTES, SERVER, ResultTest, as_reported, failing_file, resealed,
+                     upstream_log, with_fitness)
 from support import (BAD_CALL, BAD_INPUT, CANNOT_WRITE, OK, REFUSED, ROOT, VALUES, parameter_sets,
                      sets_text, stars_text)
 from test_upstream import SAMPLES, lattice_stars
