@@ -6,6 +6,7 @@
 
 // In scaled coordinates. It balances the differences' truncation against the integrals' tolerance.
 static const double step_size = 1e-4;
+static const double crease_step_size = 1e-2; // carries a crease over enough nodes to average them
 
 // A parameter whose curvature the others explain to this share is not determined by the data.
 static const double least_pivot = 1e-6;
@@ -61,7 +62,9 @@ bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker,
         return true;
     int index = bundle->free_index[row];
     struct scale scale = parameter_scale(&problem->model, &uncertainty->best, index);
-    double step = step_size * scale_slope(&scale, uncertainty->best.values[index]);
+    bool is_rough = parameter_of(&problem->model, index).moves_crease;
+    double step = (is_rough ? crease_step_size : step_size) *
+                  scale_slope(&scale, uncertainty->best.values[index]);
 
     // The fitness is a mean of log10.
     double factor = (double)problem->star_count * M_LN10 / (2 * step);

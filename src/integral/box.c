@@ -17,6 +17,11 @@ static const double trusted_reach = 0.9;
 // Gauss rules of 8 points or more are off by less than this part of a crease's depth.
 static const double crease_share = 1.0 / 32;
 
+// A halo's crease shows as a difference between rules, unless it lies beyond their last nodes. If
+// the density bends by d across a box, that hides about 1e-5 d of its sum; and such boxes hold
+// about d of the integral. So d must stay below this times the root of the tolerance.
+static const double crease_reach = 100;
+
 struct shape {
     struct vector direction, centre;
     double half_widths[AXIS_COUNT]; // kpc, at the far end
@@ -121,7 +126,7 @@ static void inspect_disk(struct box *box, const struct shape *shape, double shar
 
 // A halo has a spike at the Galactic centre, and its breaks.
 static void inspect_background(struct box *box, const struct shape *shape,
-                               const struct galaxy *galaxy)
+                               const struct galaxy *galaxy, double tolerance)
 {
     const struct halo *halo = &galaxy->components[0].halo;
     double stretch2 = at_least_zero(1 / (galaxy->background.q * galaxy->background.q) - 1);
@@ -129,7 +134,9 @@ static void inspect_background(struct box *box, const struct shape *shape,
         sqrt(shape->radius * shape->radius + stretch2 * shape->half_height * shape->half_height);
     double radius = core_distance(galaxy, 0, shape->centre);
     bool smooth = reach < trusted_reach * radius;
-    for (int i = 0; i < halo->break_count; i++)
+    bool shows_creases =
+        halo->bend > 0 && halo->bend * reach < crease_reach * sqrt(tolerance) * radius;
+    for (int i = 0; i < halo->break_count && !shows_creases; i++)
         smooth &= !(fabs(radius - halo->breaks[i] / halo->scale) <= reach);
     box->error = INFINITY;
     box->split_axis = widest_axis(box, shape);
@@ -140,14 +147,14 @@ static void inspect_background(struct box *box, const struct shape *shape,
 }
 
 void box_inspect(struct box *box, const struct stripe_frame *frame, const struct galaxy *galaxy,
-                 int component)
+                 int component, double tolerance)
 {
     struct shape shape = shape_of(box, frame);
     memset(box->moments, 0, sizeof box->moments);
     box->crease_error = 0;
     box->next = BOX_SUM_RULES;
     if (component == 0)
-        inspect_background(box, &shape, galaxy);
+        inspect_background(box, &shape, galaxy, tolerance);
     else
         inspect_stream(box, &shape, galaxy, component);
     if (is_small(box))

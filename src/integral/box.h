@@ -24,7 +24,7 @@ struct box {
 
 // Fills in `error`, `crease_error`, `next` and `split_axis` of a box that has not been summed.
 void box_inspect(struct box *box, const struct stripe_frame *frame, const struct galaxy *galaxy,
-                 int component);
+                 int component, double tolerance);
 
 // Adds the jobs that sum a box, for the component at `component_index` in the batch.
 bool box_add_jobs(const struct box *box, int component_index, struct batch *batch,

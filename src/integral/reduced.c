@@ -132,7 +132,8 @@ static bool file_box(struct refinement *refinement, const struct box *box,
 static bool refinement_add(struct refinement *refinement, struct box box,
                            struct starsift_error *error)
 {
-    box_inspect(&box, refinement->frame, refinement->galaxy, refinement->component);
+    box_inspect(&box, refinement->frame, refinement->galaxy, refinement->component,
+                refinement->tolerance);
     return file_box(refinement, &box, error);
 }
 
@@ -289,13 +290,14 @@ bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_
     reduced->width = 1 + (size_t)galaxies[0].stream_count;
     reduced->count = set_count * reduced->width;
     for (size_t i = 0; i < reduced->count; i++) {
+        int breaks = galaxies[i / reduced->width].components[0].halo.break_count;
         reduced->refinements[i] = (struct refinement){
             .frame = &reduced->survey->frame,
             .galaxy = &galaxies[i / reduced->width],
             .component = (int)(i % reduced->width),
             .component_index = (int)i,
             .tolerance = tolerance,
-            .point_budget = point_budget,
+            .point_budget = point_budget * (i % reduced->width || breaks < 1 ? 1 : breaks),
         };
         if (!add_areas(reduced, &reduced->refinements[i], error))
             return false;

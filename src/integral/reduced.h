@@ -8,6 +8,7 @@
 enum { MAX_REDUCED_INTEGRALS = 256 }; // sets times components, at a time
 
 // For one integral: a few tenths of a second on one core, and thrice what a broken power law needs.
+// A halo with several breaks gets a budget for each.
 #define BRIEF_POINT_BUDGET 3e8
 
 struct reduced;

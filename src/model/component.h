@@ -26,9 +26,10 @@ struct halo {
     int has_disk;                    // even if its share is zero
     double constants[MAX_CONSTANTS]; // the formula's own
 
-    // Away from the centre it is smooth but at these x, or poles if `has_pole`.
+    // Away from the centre it is smooth but at these x. There it has poles; or creases, where its
+    // power changes by at most `bend`; or, if that is zero, jumps.
     int break_count, has_pole;
-    double breaks[MAX_BREAKS];
+    double breaks[MAX_BREAKS], bend;
     // Between them, it changes by at most 2^slack_bits * f^steepness as |x| does by a factor of f,
     // for complex x too; and it has no peak unless at `turning_point`.
     double steepness, slack_bits, turning_point;

@@ -13,7 +13,7 @@ const struct density *model_density(const struct model *model, int component)
 {
     if (component > 0)
         return &stream_density;
-    return model->broken_power_law ? &broken_density : halos[model->halo];
+    return model->broken_power_law && model->halo == 0 ? &broken_density : halos[model->halo];
 }
 
 struct parameter halo_parameter(const struct model *model, const struct parameter *table, int place)

@@ -25,12 +25,15 @@ typedef double real, wide;
 #endif
 
 #include "model/disk.h"
+#include "model/doubly_broken.h"
 #include "model/hernquist.h"
 #include "model/stream.h"
 
 // The choices of halo_profile. Each has NAME_add and NAME_moments in its header, and NAME_density
 // in its source. Fingerprints hold their places, so a new one goes last.
-#define NAMED_HALOS(X) X(HERNQUIST, hernquist, "hernquist")
+#define NAMED_HALOS(X)                                                                             \
+    X(HERNQUIST, hernquist, "hernquist")                                                           \
+    X(DOUBLY_BROKEN, doubly_broken, "doubly-broken")
 
 #define HALOS(X) NAMED_HALOS(X) X(GENERAL, general, "") X(BROKEN, broken, "")
 #define HALO_ENUMERATOR(NAME, name, word) FORMULA_##NAME,

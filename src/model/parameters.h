@@ -84,10 +84,11 @@ struct parameter {
     const char *key;  // NULL for a place that the model leaves empty
     const char *unit; // or NULL
     enum parameter_role role;
-    double usual;    // where a file gives none; NaN if it must
-    bool is_free;    // where a file does not say
-    bool is_ignored; // it has no effect
-    bool moves_jump; // the fitness jumps as it moves
+    double usual;      // where a file gives none; NaN if it must
+    bool is_free;      // where a file does not say
+    bool is_ignored;   // it has no effect
+    bool moves_jump;   // the fitness jumps as it moves
+    bool moves_crease; // its gradient does, a little at each node
 
     struct interval bounds; // of a fit; wide enough for every published one of an SDSS stripe
     struct interval likely; // where a search starts

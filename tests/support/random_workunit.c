@@ -69,6 +69,8 @@ static void choose_model(struct maker *maker, struct model *model)
     model->modfit = chance(maker, 0.5);
     model->broken_power_law = chance(maker, 0.2);
     model->aux_term = chance(maker, 0.25);
+    struct maker aside = {.random = {~maker->random.state}};
+    model->halo = !model->broken_power_law && !model->aux_term && chance(&aside, 0.35);
     model->sgr_coordinates = chance(maker, 0.25);
     model->wedge = 1 + below(maker, 90);
     model->convolve = count_in(maker, maker->ranges->convolve);
@@ -154,8 +156,9 @@ static void choose_cut(struct maker *maker, struct area *cut)
     choose_steps(maker, cut);
 }
 
-static void choose_background(struct maker *maker, struct background_parameters *background)
+static void choose_background(struct maker *maker, union parameters *parameters)
 {
+    struct background_parameters *background = &parameters->background;
     const struct model *model = &maker->workunit->problem.model;
     bool general = model->broken_power_law || chance(maker, 0.3);
     double halo_share = chance(maker, 0.15) ? below(maker, 2) : 1 - log_between(maker, 1e-3, 1);
@@ -168,6 +171,12 @@ static void choose_background(struct maker *maker, struct background_parameters 
     background->aux_a = between(maker, 1e-9, 3e-9);
     background->aux_b = between(maker, -1e-8, 1e-8);
     background->aux_c = between(maker, 0, 1e-6);
+    // Those of any other halo, from well beyond their likely ranges.
+    struct maker aside = {.random = {~maker->random.state}};
+    for (int i = 1; model->halo && i < BACKGROUND_PARAMETER_COUNT; i++) {
+        struct interval likely = parameter_of(model, i).likely;
+        parameters->values[i] = between(&aside, likely.low / 2, likely.high * 1.4);
+    }
 }
 
 static double random_cell_middle(struct maker *maker, struct axis axis)
@@ -247,7 +256,7 @@ static void choose_stream(struct maker *maker, struct stream_parameters *stream)
 
 static void choose_parameters(struct maker *maker, union parameters *parameters)
 {
-    choose_background(maker, &parameters->background);
+    choose_background(maker, parameters);
     for (int k = 0; k < maker->workunit->problem.model.stream_count; k++)
         choose_stream(maker, &parameters->streams[k]);
 }

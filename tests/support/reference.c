@@ -52,6 +52,18 @@ static long double power(long double base, long double exponent)
     return expl(exponent * logl(base));
 }
 
+// The background's values are epsilon, alpha 1, q, r 1, alpha 2, r 2 and alpha 3.
+static long double doubly_broken(const double *values, long double radius)
+{
+    long double r1 = fmin(values[3], values[5]), r2 = fmax(values[3], values[5]);
+    long double density = power(LONG_SUN_DISTANCE / fminl(radius, r1), values[1]);
+    if (radius > r1)
+        density *= power(r1 / fminl(radius, r2), values[4]);
+    if (radius > r2)
+        density *= power(r2 / radius, values[6]);
+    return density / (8.5L * 20.5L * 20.5L * 20.5L);
+}
+
 static struct sum background_density(const struct evaluation *evaluation, struct triple p,
                                      long double aux_term)
 {
@@ -64,7 +76,10 @@ static struct sum background_density(const struct evaluation *evaluation, struct
     if (evaluation->model->broken_power_law) {
         halo = power(LONG_SUN_DISTANCE / radius, radius < r0 ? alpha : delta);
     } else {
-        halo = halo_share * power(radius, -alpha) * power(radius + r0, -(3 - alpha + delta));
+        halo =
+            halo_share * (evaluation->model->halo
+                              ? doubly_broken(evaluation->parameters.values, radius)
+                              : power(radius, -alpha) * power(radius + r0, -(3 - alpha + delta)));
         aux = halo_share * aux_term;
         disk = (1 - halo_share) *
                expl(-0.285714286L * sqrtl(p.x * p.x + p.y * p.y) - 1.428571429L * fabsl(p.z));

@@ -33,14 +33,9 @@ static double natural_scale(const struct workunit *workunit, int index)
     const union parameters all = {.background = scales};
     if (index == 0 && workunit->problem.model.variant == MODEL_THICK_DISK)
         return 0.01;
+    if (workunit->problem.model.halo)
+        return 1;
     return index < BACKGROUND_PARAMETER_COUNT ? all.values[index] : 1;
-}
-
-// The fitness jumps as these move, which no derivative shows.
-static bool moves_the_break(int index)
-{
-    const union parameters marks = {.background = {.q = 1, .r0 = 1}};
-    return marks.values[index] != 0;
 }
 
 // Central, and of fourth order.
@@ -70,17 +65,30 @@ static int check_gradient(struct workunit *workunit, const struct settings *sett
     struct set_result full = {0};
     assert_true(evaluate_sets(workunit, &(struct settings){0}, &full, &error));
     assert_true(numbers_agree("the fitness", fitness, full.fitness, 1e-10));
+    if (settings->backend != BACKEND_CPU) { // whose differences are the least noisy
+        engine_free(objective->engine);
+        const struct settings on_cpu = {.backend = BACKEND_CPU, .threads = 1, .tolerance = 1e-12};
+        objective->engine =
+            engine_create(&workunit->problem, &on_cpu, (struct workload){0}, NULL, &error);
+        assert_non_null(objective->engine);
+    }
 
     int telling = 0;
     for (int i = 0; i < workunit->bundle.free_count && fitness != FAILED_FITNESS; i++) {
         int index = workunit->bundle.free_index[i];
-        if (workunit->problem.model.broken_power_law && moves_the_break(index))
+        if (parameter_of(&workunit->problem.model, index).moves_jump)
             continue;
         double scale = natural_scale(workunit, index), step = 1e-5 * scale;
         double expected = scale * finite_difference(objective, workunit->bundle.sets, i, step);
+        // A step may carry a crease over some node, and then a shorter one is needed.
+        bool is_rough = parameter_of(&workunit->problem.model, index).moves_crease;
+        double allowed = 1e-7 + 1e-6 * fabs(expected);
+        for (int n = 1; n <= 2 && is_rough && fabs(scale * gradient[i] - expected) > allowed; n++)
+            expected =
+                scale * finite_difference(objective, workunit->bundle.sets, i, step / pow(10, n));
         telling += fabs(expected) > 1e-4;
         if (!numbers_agree(parameter_name(&workunit->problem.model, index).text,
-                           scale * gradient[i], expected, 1e-7 + 1e-6 * fabs(expected)))
+                           scale * gradient[i], expected, allowed))
             fail_msg("in wedge %d", workunit->problem.model.wedge);
     }
     engine_free(objective->engine);

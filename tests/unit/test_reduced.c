@@ -149,6 +149,31 @@ static void test_other_tolerances(void **state)
     assert_true(loose.integral_error > firm.integral_error);
 }
 
+// At loose tolerances, rules are used across a halo's creases.
+static void test_creases(void **state)
+{
+    (void)state;
+    struct workunit_ranges ranges = medium_workunits();
+    ranges.streams = (struct count_range){0, 0};
+    ranges.stars = (struct count_range){20, 20};
+    const double tolerances[] = {1e-4, 1e-6, 1e-8};
+    struct tally tallies[COUNT_OF(tolerances)] = {0};
+    for (uint64_t seed = 1; tallies[0].sets < workunit_count(12); seed++) {
+        struct workunit workunit;
+        random_workunit(&workunit, seed, &ranges);
+        for (size_t i = 0; workunit.problem.model.halo && i < COUNT_OF(tolerances); i++)
+            compare_methods(&tallies[i], &workunit, (struct settings){.tolerance = tolerances[i]},
+                            seed);
+        workunit_free(&workunit);
+    }
+    for (size_t i = 0; i < COUNT_OF(tolerances); i++) {
+        fprintf(stderr, "tolerance %.0e: %d of %d reduced, worst integral %.1e\n", tolerances[i],
+                tallies[i].reduced_sets, tallies[i].sets, tallies[i].integral_error);
+        assert_int_equal(tallies[i].disagreements, 0);
+    }
+    assert_true(tallies[1].reduced_sets > tallies[1].sets / 2);
+}
+
 static void test_production_grids(void **state)
 {
     (void)state;
@@ -243,6 +268,7 @@ int main(void)
         cmocka_unit_test(test_tiny_grids),
         cmocka_unit_test(test_medium_grids),
         cmocka_unit_test(test_other_tolerances),
+        cmocka_unit_test(test_creases),
         cmocka_unit_test(test_production_grids),
         cmocka_unit_test(test_a_stream_near_underflow_keeps_its_digits),
         cmocka_unit_test(test_a_stream_inside_a_cut_fails_at_once_by_either_method),

@@ -183,7 +183,8 @@ static void ceilings_are_never_exceeded(void **state)
         struct background_parameters *background = &workunit.bundle.start.background;
         background->alpha = random_between(&random, -3, 3); // also halos that rise outwards
         background->delta = random_between(&random, -4, 4);
-        background->aux_a = -background->aux_b / 40; // peaks at magnitude 20
+        if (workunit.problem.model.aux_term)
+            background->aux_a = -background->aux_b / 40; // peaks at magnitude 20
 
         struct visibility visibility;
         struct galaxy galaxy;
@@ -228,6 +229,8 @@ static void what_cannot_be_drawn_is_refused(void **state)
     workunit.problem.model.variant = MODEL_CLASSIC;
     background->r0 = -10;
     assert_refused(&workunit, "negative r0");
+    assert_true(switch_set_word(&workunit.problem.model, SWITCH_HALO, "doubly-broken"));
+    assert_refused(&workunit, "has a break that is not positive");
     workunit.problem.model.aux_term = true;
     background->aux_c = -3e-7;
     assert_refused(&workunit, "the background has a negative density");

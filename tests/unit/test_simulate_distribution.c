@@ -1,5 +1,6 @@
 // Counts simulated stars in bins, and holds the counts against the reference's integrals over them.
 #include <math.h>
+#include <string.h>
 
 #include "model/coordinates.h"
 #include "simulate/simulator.h"
@@ -215,6 +216,16 @@ static void broken_power_law(void **state)
     assert_follows_model(&experiment);
 }
 
+static void doubly_broken_power_law(void **state)
+{
+    (void)state;
+    struct experiment experiment = ordinary();
+    assert_true(switch_set_word(&experiment.workunit.problem.model, SWITCH_HALO, "doubly-broken"));
+    const double values[] = {0.998, 1.7, 0.7, 12, 3.1, 28, 4.6};
+    memcpy(experiment.workunit.bundle.start.values, values, sizeof values);
+    assert_follows_model(&experiment);
+}
+
 static void narrow_stream(void **state)
 {
     (void)state;
@@ -248,6 +259,7 @@ int main(void)
         cmocka_unit_test(modified_fit_with_cuts_past_360),
         cmocka_unit_test(classic_with_aux_term_in_sagittarius_coordinates),
         cmocka_unit_test(broken_power_law),
+        cmocka_unit_test(doubly_broken_power_law),
         cmocka_unit_test(narrow_stream),
         cmocka_unit_test(stream_outside_the_stripe),
     };
