@@ -1,5 +1,6 @@
 #include "model/density.h"
 
+#include "model/bundle.h"
 #include "model/formulas.h"
 
 #define HALO_DECLARATION(NAME, name, word) extern const struct density name##_density;

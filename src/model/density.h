@@ -2,10 +2,11 @@
 #ifndef STARSIFT_MODEL_DENSITY_H
 #define STARSIFT_MODEL_DENSITY_H
 
-#include "model/bundle.h"
 #include "model/coordinates.h"
 #include "model/parameters.h"
 #include "model/selection.h"
+
+struct bundle;
 
 // A Gaussian cylinder, seen in the plane across its axis. `towards` points from the Sun to the
 // axis, which lies `distance` kpc away, and `across` is at right angles to both.
