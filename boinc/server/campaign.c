@@ -261,7 +261,7 @@ bool campaign_judge_best(const struct campaign *campaign, struct starsift_error 
         struct best_set best;
         struct flaw flaw = {.kind = FLAW_NONE};
         judged = campaign_best(campaign, INFINITY, workunit.bundle.free_count, &best, error) &&
-                 (!best.task || flaw_of_set(&workunit, best.set, &flaw, error));
+                 (!best.task || flaw_of_set(&workunit, best.set, false, &flaw, error));
         is_unsound = judged && flaw_is_of_model(flaw);
         if (is_unsound)
             judged = EXECUTE(campaign->database, error, "UPDATE task SET fitness = ? WHERE id = ?",

@@ -50,8 +50,8 @@ static bool load_workunit(const struct request *request, struct workunit *workun
     struct flaw flaw;
     (void)space_admit(&space, &start);
     extract_set(&workunit->bundle, &start, set);
-    return flaw_of_set(workunit, set, &flaw, error) &&
-           (flaw.kind != FLAW_COARSE_GRID || flaw.component > 0 ||
+    return flaw_of_set(workunit, set, true, &flaw, error) &&
+           (!flaw.kind ||
             fail(error, STARSIFT_BAD_INPUT, "%s: %s", source.parameter_path, flaw_text(flaw).text));
 }
 

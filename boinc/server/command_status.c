@@ -157,29 +157,20 @@ static bool show(struct campaign *campaign, const struct request *request,
     return known;
 }
 
-static bool show_all(struct database *database, const struct request *request,
-                     struct starsift_error *error)
-{
-    for (struct campaign campaign = {0};;) {
-        bool follows_another = campaign.id > 0;
-        if (!campaign_from(database, campaign.id + 1, &campaign, error))
-            return false;
-        if (!campaign.id)
-            return true;
-        if (follows_another && !request->json)
-            putchar('\n');
-        if (!show(&campaign, request, error))
-            return false;
-    }
-}
-
 bool server_status(const struct request *request, struct starsift_error *error)
 {
     if (request->operand_count > 0)
         return with_campaign(request, show, error);
     struct database database;
-    bool shown = database_open(&database, request->project_folder, OPEN_EXISTING, error) &&
-                 show_all(&database, request, error);
+    struct campaign campaign = {0};
+    bool shown = database_open(&database, request->project_folder, OPEN_EXISTING, error);
+    for (int64_t last = 0;
+         shown && (shown = campaign_from(&database, last + 1, &campaign, error)) && campaign.id;
+         last = campaign.id) {
+        if (last > 0 && !request->json)
+            putchar('\n');
+        shown = show(&campaign, request, error);
+    }
     database_close(&database);
     return shown;
 }

@@ -26,26 +26,16 @@ struct job_inputs {
     struct staged_file parameters, stars; // which all its jobs share
 };
 
-struct command_line {
-    char text[160];
-};
-
-// By the logical names of templates/starsift_in.
-static struct command_line command_line(const struct task *task)
-{
-    struct order order = task_order(task);
-    struct command_line line = {"-s stars.txt --sets sets.txt --gpu-likelihood"};
-    if (order.kind == KIND_SEARCH)
-        snprintf(line.text, sizeof line.text,
-                 "fit -s stars.txt --sets sets.txt --start %s --starts %d --seed %" PRIu64,
-                 start_names[order.random_start], order.start_count, order.seed);
-    return line;
-}
-
 static bool create_job(const struct job_inputs *inputs, const struct task *task, const char *name,
                        const struct staged_file *sets, struct starsift_error *error)
 {
-    struct command_line line = command_line(task);
+    struct order order = task_order(task);
+    char line[160] =
+        "-s stars.txt --sets sets.txt --gpu-likelihood"; // templates/starsift_in's names
+    if (order.kind == KIND_SEARCH)
+        snprintf(line, sizeof line,
+                 "fit -s stars.txt --sets sets.txt --start %s --starts %d --seed %" PRIu64,
+                 start_names[order.random_start], order.start_count, order.seed);
     // A bundle's sets, three checkpoints and two copies of its result file are each under this
     // size.
     double result_bytes = (double)result_file_max_bytes(inputs->workunit, (size_t)task->size);
@@ -63,7 +53,7 @@ static bool create_job(const struct job_inputs *inputs, const struct task *task,
         "--wu_name", name,
         "--wu_template", "templates/starsift_in",
         "--result_template", "templates/starsift_out",
-        "--command_line", line.text,
+        "--command_line", line,
         "--min_quorum", "1",
         "--target_nresults", "1",
         "--max_error_results", "6",

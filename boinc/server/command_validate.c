@@ -58,19 +58,6 @@ struct validation {
     struct checked_set best;
 };
 
-static bool load_workunit(struct validation *validation, struct starsift_error *error)
-{
-    struct stored_file sets;
-    bool loaded =
-        stored_file_open(validation->campaign->database, validation->task->set_file, &sets,
-                         error) &&
-        campaign_load(validation->campaign,
-                      (struct workunit_source){.sets_path = "sets", .sets_bytes = sets.content},
-                      NULL, &validation->workunit, error);
-    stored_file_close(&sets);
-    return loaded;
-}
-
 // Searches that reach one optimum by different paths differ in their last digits, unless nearly all
 // their values lie on bounds. So values that are another task's to the last bit were copied. But a
 // follow-up may honestly return its start, or the same as another from that start.
@@ -145,8 +132,15 @@ static bool accept_result(const struct validation *validation, struct starsift_e
 
 static bool try_upload(struct validation *validation, struct starsift_error *error)
 {
-    if (load_workunit(validation, error) && examine(validation, error) &&
-        accept_result(validation, error))
+    struct stored_file sets;
+    bool loaded =
+        stored_file_open(validation->campaign->database, validation->task->set_file, &sets,
+                         error) &&
+        campaign_load(validation->campaign,
+                      (struct workunit_source){.sets_path = "sets", .sets_bytes = sets.content},
+                      NULL, &validation->workunit, error);
+    stored_file_close(&sets);
+    if (loaded && examine(validation, error) && accept_result(validation, error))
         return true;
     if (error->status != STARSIFT_REFUSED)
         return blame_server(error);

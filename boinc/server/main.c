@@ -10,13 +10,6 @@ enum exit_status {
     EXIT_SERVER_FAULT = 3, // ask again later; not starsift's STARSIFT_BAD_INPUT
 };
 
-static enum exit_status exit_status_of(enum starsift_status status)
-{
-    if (status == STARSIFT_REFUSED || status == STARSIFT_BAD_INPUT)
-        return EXIT_NO;
-    return status == STARSIFT_BAD_CALL ? EXIT_BAD_CALL : EXIT_SERVER_FAULT;
-}
-
 int main(int argc, char **argv)
 {
     console_init();
@@ -30,7 +23,9 @@ int main(int argc, char **argv)
     bool serves_daemon = request.command >= SERVER_CHECK;
     if (done && (serves_daemon || console_flush(&error)))
         return EXIT_YES;
-    enum exit_status status = exit_status_of(error.status);
+    enum exit_status status = error.status == STARSIFT_BAD_CALL ? EXIT_BAD_CALL : EXIT_SERVER_FAULT;
+    if (error.status == STARSIFT_REFUSED || error.status == STARSIFT_BAD_INPUT)
+        status = EXIT_NO;
     if (serves_daemon && status == EXIT_SERVER_FAULT)
         error_set(&error, error.status, "undecided: %s", error.message);
     console_say(error.message);

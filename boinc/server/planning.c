@@ -22,11 +22,6 @@ static const double enough_seconds = 5; // for sets that are slow
 
 static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
 
-static double processor_seconds(void)
-{
-    return (double)clock() / CLOCKS_PER_SEC;
-}
-
 // The mean over a sample of the workunit's sets.
 // The first evaluation fills tables that a bundle's sets share, so it is not timed.
 static bool time_sets(const struct workunit *workunit, double *set_seconds,
@@ -38,12 +33,13 @@ static bool time_sets(const struct workunit *workunit, double *set_seconds,
     union parameters parameters = bundle_parameters(bundle, 0);
     struct set_result result;
     bool timed = engine && engine_try(engine, bundle, &parameters, &result, NULL, error);
-    double start = processor_seconds(), spent = 0;
+    clock_t start = clock();
+    double spent = 0;
     for (int count = 1; timed && count <= TIMED_SETS && spent < enough_seconds; count++) {
         double place = fmod(count * M_SQRT1_2, 1); // evenly spread, however early it ends
         parameters = bundle_parameters(bundle, (size_t)(place * (double)bundle->set_count));
         timed = engine_try(engine, bundle, &parameters, &result, NULL, error);
-        spent = processor_seconds() - start;
+        spent = (double)(clock() - start) / CLOCKS_PER_SEC;
         *set_seconds = fmax(spent, 1.0 / CLOCKS_PER_SEC) / count;
     }
     engine_free(engine);
@@ -55,12 +51,12 @@ static bool time_search(const struct workunit *workunit, struct search_cost *cos
 {
     const struct host host = {0};
     const struct fit_request request = {.random_start = true, .start_count = TIMED_STARTS};
-    double start = processor_seconds();
+    clock_t start = clock();
     struct fit *fit =
         fit_create(&workunit->problem, &workunit->bundle, &request, &one_core, &host, error);
     const struct fit_result *result = fit ? fit_perform(fit, error) : NULL;
     if (result) {
-        double spent = processor_seconds() - start;
+        double spent = (double)(clock() - start) / CLOCKS_PER_SEC;
         double scouting = spent * result->scouting_seconds / result->seconds;
         *cost = (struct search_cost){scouting / TIMED_STARTS,
                                      (spent - scouting) / (double)result->finalist_count};
@@ -73,15 +69,6 @@ static double search_seconds(struct search_cost cost, int start_count)
 {
     return start_count * cost.scout_seconds +
            fmin(start_count, MAX_FINALISTS) * cost.finalist_seconds;
-}
-
-// At least one.
-static int starts_within(struct search_cost cost, double seconds)
-{
-    int count = 1;
-    while (count < MOST_STARTS && search_seconds(cost, count + 1) <= seconds)
-        count++;
-    return count;
 }
 
 enum { DEFAULT_QUEUE_LENGTH = 100, MAX_PARENTS = 8 };
@@ -190,8 +177,10 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
 
     struct search_cost cost = campaign->search_cost;
     struct task search = new_task(campaign, request, TASK_SEARCH);
-    search.size =
-        request->start_count ? request->start_count : starts_within(cost, campaign->task_seconds);
+    search.size = request->start_count ? request->start_count : 1;
+    while (!request->start_count && search.size < MOST_STARTS &&
+           search_seconds(cost, search.size + 1) <= campaign->task_seconds)
+        search.size++;
     double seconds = search_seconds(cost, search.size);
     search.flops = seconds * campaign->core_flops;
     struct database *database = campaign->database;

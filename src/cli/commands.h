@@ -13,10 +13,9 @@ bool command_separate(struct invocation *call, struct starsift_error *error);
 bool command_sweep(struct invocation *call, struct starsift_error *error);
 bool command_plot(struct invocation *call, struct starsift_error *error);
 
-// An evaluation or a fit as a BOINC task, or why there can be none. Each returns the exit status,
-// unless BOINC has ended the process.
-int task_perform(const struct options *options);
-int task_refuse(const struct starsift_error *cause);
+// An evaluation or a fit as a BOINC task. Without options, it only reports `error`. Returns the
+// exit status, unless BOINC has ended the process.
+int task_perform(const struct options *options, struct starsift_error *error);
 
 struct command_entry {
     struct usage usage; // without a name for the drop-in form

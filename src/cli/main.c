@@ -68,11 +68,11 @@ int main(int argc, char **argv)
     struct starsift_error error = {0};
     struct options options;
     if (!options_parse(&options, argc, argv, &error))
-        return is_task ? task_refuse(&error) : report_failure(&error);
+        return is_task ? task_perform(NULL, &error) : report_failure(&error);
 
     int status = STARSIFT_OK;
     if (is_task && !options.help && !options.copyright && !options.version)
-        status = task_perform(&options);
+        status = task_perform(&options, &error);
     else if (!perform(&options, &error))
         status = report_failure(&error);
     options_free(&options);

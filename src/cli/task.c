@@ -5,17 +5,6 @@
 
 static const char default_result_name[] = "starsift_result"; // as in templates/starsift_out
 
-static bool start(void)
-{
-    struct starsift_error error;
-    bool started = client_connect(&error);
-    console_init(); // again, as the API reopens standard error
-    console_escape_markup();
-    if (!started)
-        console_say(error.message);
-    return started;
-}
-
 // Each start of the task adds this line to its log.
 static void announce(const struct settings *settings)
 {
@@ -68,21 +57,19 @@ static bool work(struct options options, struct starsift_error *error)
     return invocation_perform(&call, error);
 }
 
-static int end_early(const struct starsift_error *cause)
+int task_perform(const struct options *options, struct starsift_error *error)
 {
-    console_say(cause->message);
-    return client_finish(cause);
-}
-
-int task_perform(const struct options *options)
-{
-    struct starsift_error error, success = {STARSIFT_OK, ""};
-    if (!start())
+    struct starsift_error cause;
+    bool connected = client_connect(&cause);
+    console_init(); // again, as the API reopens standard error
+    console_escape_markup();
+    if (!connected) {
+        console_say(cause.message);
         return STARSIFT_BAD_INPUT;
-    return work(*options, &error) ? client_finish(&success) : end_early(&error);
-}
-
-int task_refuse(const struct starsift_error *cause)
-{
-    return start() ? end_early(cause) : STARSIFT_BAD_INPUT;
+    }
+    if (options && work(*options, error))
+        *error = (struct starsift_error){STARSIFT_OK, ""};
+    else
+        console_say(error->message);
+    return client_finish(error);
 }

@@ -59,15 +59,10 @@ static bool configure(struct descent *descent)
     return optimiser->set_min_objective(state, evaluate, descent) > 0 &&
            optimiser->set_lower_bounds(state, descent->minimisation->lower) > 0 &&
            optimiser->set_upper_bounds(state, descent->minimisation->upper) > 0 &&
-           optimiser->set_vector_storage(state, REMEMBERED_STEPS) > 0;
-}
-
-static bool configure_steps(const struct descent *descent)
-{
-    const struct optimiser *optimiser = descent->optimiser;
-    return descent->minimisation->algorithm != NLOPT_LN_SBPLX ||
-           (optimiser->set_initial_step1(descent->state, first_step) > 0 &&
-            optimiser->set_xtol_abs1(descent->state, last_step) > 0);
+           optimiser->set_vector_storage(state, REMEMBERED_STEPS) > 0 &&
+           (descent->minimisation->algorithm != NLOPT_LN_SBPLX ||
+            (optimiser->set_initial_step1(state, first_step) > 0 &&
+             optimiser->set_xtol_abs1(state, last_step) > 0));
 }
 
 // Releases number the algorithms differently, so the library is asked by name. Its other failures
@@ -84,7 +79,7 @@ bool optimiser_minimise(const struct optimiser *optimiser, const struct minimisa
     };
     double value;
     nlopt_result outcome = (int)algorithm < 0 ? NLOPT_INVALID_ARGS : NLOPT_OUT_OF_MEMORY;
-    if (descent.state && configure(&descent) && configure_steps(&descent))
+    if (descent.state && configure(&descent))
         outcome = optimiser->optimize(descent.state, minimisation->point, &value);
     optimiser->destroy(descent.state);
     if (outcome == NLOPT_INVALID_ARGS)

@@ -87,12 +87,19 @@ static bool judge(struct checker *checker, const double *set, struct set_result 
            soundness_judge(checker->soundness, &parameters, truth, checker->error);
 }
 
-bool flaw_of_set(const struct workunit *workunit, const double *set, struct flaw *flaw,
-                 struct starsift_error *error)
+bool flaw_of_set(const struct workunit *workunit, const double *set, bool of_background,
+                 struct flaw *flaw, struct starsift_error *error)
 {
     struct checker checker = {.workunit = workunit, .error = error};
     struct set_result truth = {0};
     bool judged = evaluate(&checker, set, &truth, NULL) && judge(&checker, set, &truth);
+    if (judged && of_background) {
+        union parameters parameters = parameters_of_set(&workunit->bundle, set);
+        truth.flaw.kind = FLAW_NONE;
+        judged = truth.fitness == FAILED_FITNESS ||
+                 soundness_judge_grid(checker.soundness, &parameters, (bool[MAX_COMPONENTS]){true},
+                                      &truth, error);
+    }
     *flaw = truth.flaw;
     checker_free(&checker);
     return judged;
@@ -295,19 +302,6 @@ static bool check_fitnesses(const struct result *result, const struct results *t
                 number_short(verification->tolerance).text);
 }
 
-static bool recompute(const struct result *result, const struct problem *problem,
-                      const struct bundle *sample, const struct host *host,
-                      struct verification *verification, struct starsift_error *error)
-{
-    struct settings settings = verification->settings;
-    settings.checkpoint_directory = NULL;
-    struct run *run = run_create(problem, sample, &settings, host, error);
-    bool holds = run && run_evaluate(run, error) &&
-                 check_fitnesses(result, run_results(run), verification, error);
-    run_free(run);
-    return holds;
-}
-
 bool result_verify(const struct result *result, const struct workunit *workunit,
                    const struct host *host, struct verification *verification,
                    struct starsift_error *error)
@@ -332,11 +326,17 @@ bool result_verify(const struct result *result, const struct workunit *workunit,
     bool holds = !result->found || admit_found_set(&checker, best.values);
     if (result->found)
         memcpy(sample.sets, best.values, width * sizeof(double));
-    holds = holds && recompute(result, &workunit->problem, &sample, host, verification, error) &&
+    struct settings settings = verification->settings;
+    settings.checkpoint_directory = NULL;
+    struct run *run =
+        holds ? run_create(&workunit->problem, &sample, &settings, host, error) : NULL;
+    holds = run && run_evaluate(run, error) &&
+            check_fitnesses(result, run_results(run), verification, error) &&
             (!result->found || check_optimum(&checker, &best));
     if (holds && best.flaw.kind)
         warn(&host->warnings, "the search's best fit is unsound: %s", flaw_text(best.flaw).text);
     checker_free(&checker);
+    run_free(run);
     free(sample.sets);
     return holds;
 }

@@ -39,8 +39,8 @@ struct checked_set {
 bool result_audit(const struct result *result, const struct workunit *workunit,
                   struct checked_set *best, struct starsift_error *error);
 
-// On one core.
-bool flaw_of_set(const struct workunit *workunit, const double *set, struct flaw *flaw,
-                 struct starsift_error *error);
+// On one core. If it is `of_background`, only whether the grid normalises that.
+bool flaw_of_set(const struct workunit *workunit, const double *set, bool of_background,
+                 struct flaw *flaw, struct starsift_error *error);
 
 #endif

@@ -45,8 +45,9 @@ def endless_job():
     return grid_job(4e7, set_count=30)
 
 
-def search_job(starts, steps=(16, 24, 4)):
-    job = small_job(1, steps=steps, convolve=10)
+def search_job(starts, steps=(100, 400, 20)):
+    job = small_job(1, steps=steps, convolve=10,
+                    extra="min = { streams = { { sigma = 1 }, { sigma = 1 } } }")
     return Job(job.inputs, ("fit", *job.arguments, "--start", "random", "--starts", str(starts)))
 
 

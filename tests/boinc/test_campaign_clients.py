@@ -35,7 +35,7 @@ class Campaign(fitting.FitTest):
         return [job for job in self.operator.jobs() if job not in before]
 
     def create(self):
-        self.simulate(fitting.lua_text(fitting.TRUTH))
+        self.simulate(support.workunit_text(fitting.TRUTH, (100, 400, 20), convolve=10))
         self.write("sets.txt", support.sets_text(SETS))
         self.operator = install_project(self.folder / "project")
         self.operator.server("create", NAME, self.folder / "truth", self.folder / "stars.txt",

@@ -72,13 +72,16 @@ class Control(SlotTest):
 
 
 class Log(SlotTest):
-    def test_advice_on_the_workunit_is_not_for_volunteers(self):
+    def test_a_warning_of_the_fit_reaches_the_log_and_fails_nothing(self):
         job = search_job(2)
-        job.inputs["astronomy_parameters.txt"] += ("min = { streams = { { r = 20 }, {} } }\n"
-                                                   "max = { streams = { { sigma = 0.5 }, {} } }")
-        self.assertIn("too thin for the grid", run_standalone(job)[0].stderr)
+        job.inputs["astronomy_parameters.txt"] = support.workunit_text(
+            steps=(16, 24, 4), convolve=10, extra="min = { streams = { { r = 20 }, {} } }\n"
+                                                  "max = { streams = { { sigma = 0.5 }, {} } }")
+        warning = run_standalone(job)[0].stderr
+        self.assertIn("as thin as the grid", warning)
         log = self.run_task(job).log()
-        self.assertNotRegex(log, ALARMING)
+        self.assertIn(warning, log)
+        self.assertNotRegex(log.replace(warning, ""), ALARMING)
         self.assertRegex(log, r"the best of 2 starts has the fitness -\d")
 
     def test_bad_input(self):

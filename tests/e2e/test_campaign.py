@@ -275,6 +275,14 @@ class Format(CampaignTest):
         self.assertNotIn("star_count 60\n", self.project.compute(job, "--inside-only"))
         self.project.deliver(job, result)
 
+    def test_an_unsound_best_of_version_1_is_ruled_out(self):
+        thin = sets_text([changed(ONE_STREAM, SIGMA, 0.1)])
+        for command in ("status", "export"):
+            self.restore(1)
+            self.project.sql("UPDATE result SET parameters = ? WHERE task < 3", thin)
+            self.assertIn("are never its best", self.server(command, "sample").stderr)
+            self.assertRegex(self.project.status("sample")["best_job"], "_5$")
+
     def test_version_1_opens_whole_and_goes_on(self):
         self.restore(1)
         self.assert_sample_goes_on()
@@ -289,9 +297,9 @@ class Format(CampaignTest):
         self.assertEqual((status["searches"], status["follow_ups"], status["budget"]), (1, 1, 9))
         results = self.server("results", "sample").stdout
         self.assertEqual(len(results.splitlines()), 1 + 2 + 3)
-        self.assertIn("1,search,,-2.670585491505285,", results)  # a stream too thin for the grid
-        self.assertRegex(status["best_job"], "_5$")
-        self.assertRegex(" ".join(status["warnings"]), "stars outside.*unsound")
+        self.assertIn("1,search,,-2.670585491505285,", results)
+        self.assertEqual(status["search_likelihood"], -2.670585491505285)
+        self.assertRegex(" ".join(status["warnings"]), "stars outside")
 
         (job,) = self.submit("--queue", 1, name="sample")
         self.write("best", self.server("export", "sample").stdout)

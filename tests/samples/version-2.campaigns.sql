@@ -180,8 +180,8 @@ CREATE TABLE task (
     result TEXT, -- the name of the one that counts
     fitness REAL -- that result's
 );
-INSERT INTO "task" VALUES(1,1,'7a2ee1818337','starsift','search','valid',3,2,8.65805283414810538267e+08,NULL,NULL,NULL,'sift_7a2ee1818337_1_0_r502530814_0',-999.0);
-INSERT INTO "task" VALUES(2,1,'a2ca5d8ca32a','starsift','follow-up','valid',4,2,8.65805283414810538267e+08,NULL,NULL,NULL,'sift_a2ca5d8ca32a_2_0_r122859764_0',-999.0);
+INSERT INTO "task" VALUES(1,1,'7a2ee1818337','starsift','search','valid',3,2,8.65805283414810538267e+08,NULL,NULL,NULL,'sift_7a2ee1818337_1_0_r502530814_0',-2.67058549150528490301e+00);
+INSERT INTO "task" VALUES(2,1,'a2ca5d8ca32a','starsift','follow-up','valid',4,2,8.65805283414810538267e+08,NULL,NULL,NULL,'sift_a2ca5d8ca32a_2_0_r122859764_0',-2.67058549150528490301e+00);
 INSERT INTO "task" VALUES(3,1,'7fef18e94586','starsift','search','failed',3,2,8.65805283414810538267e+08,NULL,NULL,2,NULL,NULL);
 INSERT INTO "task" VALUES(4,1,'6de34904166b','starsift','follow-up','out',4,2,8.65805283414810538267e+08,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "task" VALUES(5,1,'c1c1d959e2b0','starsift','bundle','valid',5,3,5.64374999999999883574e+05,'383208b66a4568b015868af5d2d5c3cd',1,NULL,'sift_c1c1d959e2b0_5_0_r89788126_0',-2.7100039341842716567e+00);
@@ -192,7 +192,6 @@ CREATE TABLE warning (
     UNIQUE (campaign, message)
 );
 INSERT INTO "warning" VALUES(1,'it counts any stars outside the area, on which a stream can settle; a new campaign leaves them out');
-INSERT INTO "warning" VALUES(1,'some sets in its results are unsound, and are never its best: the grid is too coarse to normalise stream 1; give the area more steps');
 CREATE INDEX task_origin ON task (campaign, origin, first_set) WHERE origin IS NOT NULL;
 CREATE INDEX result_refused ON result (campaign) WHERE refusal IS NOT NULL;
 CREATE INDEX result_fitness ON result (fitness);
