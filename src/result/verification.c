@@ -151,7 +151,7 @@ static bool check_optimum(struct checker *checker, struct checked_set *best)
     const struct space *space = &checker->space;
     const struct bundle *bundle = &checker->workunit->bundle;
     const double *set = best->values;
-    double slopes[MAX_PARAMETERS], steepness = 0, gain = 0;
+    double slopes[MAX_PARAMETERS] = {0}, steepness = 0, gain = 0;
     struct set_result truth;
     union parameters gradient;
     if (!evaluate(checker, set, &truth, &gradient) || !judge(checker, set, &truth))
@@ -176,13 +176,15 @@ static bool check_optimum(struct checker *checker, struct checked_set *best)
         steepness += slopes[i] * slopes[i];
     }
     // At a curvature of 1 the best step is ln 10. None goes further than a unit of the scales.
-    for (double step = fmin(10, 1 / sqrt(steepness)); step * steepness > allowed_gain; step /= 4) {
+    double step = fmin(10, 1 / sqrt(steepness));
+    while (step * steepness > allowed_gain) {
         for (int i = 0; i < bundle->free_count; i++)
             if (slopes[i] != 0)
                 moved.values[bundle->free_index[i]] = scale_value(
                     &scales[i], scale_coordinate(&scales[i], set[i]) + step * slopes[i]);
         if (!check_none_better(checker, moved, best, "a step away", &gain))
             return false;
+        step /= 4;
     }
     if (checker->result->order.random_start)
         return true;

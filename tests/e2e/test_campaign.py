@@ -55,7 +55,7 @@ class Creating(CampaignTest):
                                            "max = { background = { q = 1 } }"))
         self.write("wide", lua_text().replace("mu_min = 135", "mu_min = 60"))
         self.write("elsewhere", lua_text(extra="wedge = 21"))
-        self.write("coarse", workunit_text(ONE_STREAM, (2, 2, 1), convolve=10))
+        self.write("coarse", workunit_text(ONE_STREAM, (1, 1, 1), convolve=10))
         for name, workunit, status, phrase in (
                 ("two", "coarse", INVALID, "too coarse to normalise the background"),
                 ("two", "wide", INVALID, "mu_min"), ("two", "elsewhere", INVALID, "stripe 19"),
