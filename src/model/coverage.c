@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/density.h"
+#include "model/parameters.h"
 #include "model/problem.h"
 #include "model/selection.h"
 
@@ -11,8 +12,9 @@ enum { AXES = 3, MAX_BINS = 26, SAMPLE_SIZE = 2048, POINTS_PER_BIN = 3 };
 static const char *const axis_names[AXES] = {"r", "mu", "nu"};
 static const int bin_counts[AXES] = {10, MAX_BINS, 6};
 
-// A box is empty if it holds this share of the stars expected, at most.
-static const double empty_share = 0.02;
+// A box is empty if it holds this share of the stars expected, at most. A margin always holds the
+// outliers, a thousandth of the stars.
+static const double empty_share = 0.02, empty_margin_share = 0.1;
 
 // It counts if it should hold this share of all stars, and so many: chance empties such a box once
 // in e^20 times. Inner boxes are asked for twice as many, as there are thousands of them.
@@ -160,26 +162,61 @@ static int axis_of_margin(const struct bin_box *box)
     return whole == AXES - 1 ? axis : -1;
 }
 
+static struct counts counts_in(const struct histogram *histogram, const struct bin_box *box)
+{
+    struct counts counts = {0};
+    for (int corner = 0; corner < 1 << AXES; corner++) {
+        int at[AXES], sign = 1;
+        for (int a = 0; a < AXES; a++) {
+            at[a] = corner >> a & 1 ? box->first[a] : box->end[a];
+            sign = corner >> a & 1 ? -sign : sign;
+        }
+        add_counts(&counts, sign, histogram->below[at[0]][at[1]][at[2]]);
+    }
+    return counts;
+}
+
+// Stars for each unit expected, in the median block that has any: streams raise it little.
+static double median_fill(const struct histogram *histogram)
+{
+    double fills[4 * 6] = {0};
+    size_t count = 0;
+    for (int r = 1; r + 2 < bin_counts[0]; r += 2)
+        for (int mu = 1; mu + 4 < bin_counts[1]; mu += 4) {
+            struct bin_box block = {{r, mu, 0}, .end = {r + 2, mu + 4, bin_counts[2]}};
+            struct counts counts = counts_in(histogram, &block);
+            if (counts.observed > 0 && counts.expected > 0)
+                fills[count++] = counts.observed / counts.expected;
+        }
+    qsort(fills, count, sizeof *fills, compare_numbers);
+    return fills[count / 2];
+}
+
+// A survey's limit is a sudden end, so a margin is held to no more than the fill of its neighbour.
+static double fill_beside(const struct histogram *histogram, struct bin_box margin, int axis)
+{
+    int width = bin_counts[axis] / 4;
+    margin.first[axis] = margin.first[axis] == 0 ? 1 : margin.first[axis] - width;
+    margin.end[axis] = margin.first[axis] + width;
+    struct counts counts = counts_in(histogram, &margin);
+    return counts.observed / counts.expected;
+}
+
 // Margins come first, since their mend is the plainer. `expected` is in stars, or zero for none.
-static struct bin_box emptiest_box(const struct histogram *histogram, double background_share)
+static struct bin_box emptiest_box(const struct histogram *histogram)
 {
     struct counts all = histogram->below[bin_counts[0]][bin_counts[1]][bin_counts[2]];
+    double fill = fmin(all.observed / all.expected, median_fill(histogram));
     struct bin_box box = {.end = {1, 1, 1}}, worst = {0};
     double worst_rank = 0;
     do {
-        struct counts counts = {0};
-        for (int corner = 0; corner < 1 << AXES; corner++) {
-            int at[AXES], sign = 1;
-            for (int a = 0; a < AXES; a++) {
-                at[a] = corner >> a & 1 ? box.first[a] : box.end[a];
-                sign = corner >> a & 1 ? -sign : sign;
-            }
-            add_counts(&counts, sign, histogram->below[at[0]][at[1]][at[2]]);
-        }
-        counts.expected *= background_share * all.observed / all.expected;
-        bool is_margin = axis_of_margin(&box) >= 0;
+        struct counts counts = counts_in(histogram, &box);
+        int axis = axis_of_margin(&box);
+        bool is_margin = axis >= 0;
+        counts.expected *= is_margin ? fmin(fill, fill_beside(histogram, box, axis)) : fill;
         double rank = counts.expected + (is_margin ? all.observed : 0);
-        if (counts.observed <= empty_share * counts.expected && rank > worst_rank &&
+        double allowed = counts.expected * (is_margin ? empty_margin_share : empty_share);
+        if (counts.observed <= allowed && rank > worst_rank &&
             counts.expected >= fmax(least_share * all.observed, least_stars * (2 - is_margin))) {
             worst = box;
             worst.counts = counts;
@@ -227,7 +264,14 @@ bool problem_check_coverage(const struct problem *problem, const union parameter
     struct galaxy galaxy;
     locator_init(&locator, &problem->model, problem->areas, problem->area_count);
     selection_init(&selection, &problem->model);
-    galaxy_init(&galaxy, &problem->model, parameters);
+    // A start is only a guess, which must neither hide an empty part nor make one.
+    union parameters typical = *parameters;
+    for (int index = 0; index < BACKGROUND_PARAMETER_COUNT; index++) {
+        struct parameter row = parameter_of(&problem->model, index);
+        if (row.is_free)
+            typical.values[index] = (row.likely.low + row.likely.high) / 2;
+    }
+    galaxy_init(&galaxy, &problem->model, &typical);
 
     choose_edges(histogram, problem, &locator);
     size_t stride = 1 + problem->star_count / (16 * (size_t)SAMPLE_SIZE);
@@ -239,7 +283,7 @@ bool problem_check_coverage(const struct problem *problem, const union parameter
     }
     add_background(histogram, &locator, &selection, &galaxy);
     accumulate(histogram);
-    struct bin_box box = emptiest_box(histogram, galaxy.weights[0]);
+    struct bin_box box = emptiest_box(histogram);
     bool is_covered = box.counts.expected == 0 || refuse(histogram, &box, error);
     free(histogram);
     return is_covered;

@@ -38,8 +38,8 @@ bool problem_take_stars(struct problem *problem, struct star *stars, size_t coun
 
 void problem_free(struct problem *problem);
 
-// Refuses a problem where much of the area holds no star though these parameters' background would
-// put many there. A fit would bend the model to explain that.
+// Refuses a problem where much of the area holds no star though a typical background would put
+// many there. A fit would bend the model to explain that. `parameters` gives the fixed values.
 bool problem_check_coverage(const struct problem *problem, const union parameters *parameters,
                             struct starsift_error *error);
 

@@ -40,6 +40,18 @@ class Area(SoundnessTest):
         self.assert_refused(model(box(nu=2.5)), "the area's nu_m", ["fit"])
         self.assert_refused(model(box(r=(2.3, 40)), head=plain), "not kpc", ["fit"])
 
+    def test_that_verdict_rests_on_the_stars_and_not_on_the_start(self):
+        heavy = [(3, *STREAM[1:])]
+        self.assert_refused(model(box(mu=(135, 260)), streams=heavy), "mu_max is 260", ["fit"])
+        self.write("truth.lua", model(halo=(0.9999, 1), streams=heavy))
+        self.starsift("simulate", "truth.lua", "--count", 20000, "-o", "drawn.txt")
+        self.assertTrue(self.answer("fit", model(halo=(0.9, 0.5)), "drawn.txt")["sound"])
+
+    def test_a_margin_that_lacks_a_few_in_a_hundred_is_empty(self):
+        self.write("truth.lua", model())
+        self.starsift("simulate", "truth.lua", "--count", 5000, "--seed", 2, "-o", "drawn.txt")
+        self.assert_refused(model(box(r=(16, 23.5))), "r_max is 23.5", ["fit"], "drawn.txt")
+
 
 class Stars(SoundnessTest):
     def test_another_stripes_are_refused(self):
