@@ -43,10 +43,12 @@ struct starsift *starsift_open_columns(const char *workunit_path, const char *st
                                        const char *columns, unsigned flags,
                                        struct starsift_error *error)
 {
+    const unsigned choices = STARSIFT_INSIDE_ONLY | STARSIFT_ALL_STARS;
     const unsigned known =
-        STARSIFT_MODFIT | STARSIFT_BROKEN_POWER_LAW | STARSIFT_GRID | STARSIFT_ONE_THREAD;
-    if (!workunit_path || flags & ~known) {
-        error_set(error, STARSIFT_BAD_CALL, "starsift_open needs a workunit, and known flags");
+        STARSIFT_MODFIT | STARSIFT_BROKEN_POWER_LAW | STARSIFT_GRID | STARSIFT_ONE_THREAD | choices;
+    if (!workunit_path || flags & ~known || (flags & choices) == choices) {
+        error_set(error, STARSIFT_BAD_CALL,
+                  "starsift_open needs a workunit, and known flags that agree");
         return NULL;
     }
     struct workunit_source source = {.parameter_path = workunit_path,
@@ -55,6 +57,8 @@ struct starsift *starsift_open_columns(const char *workunit_path, const char *st
                                      .needs_stars = true,
                                      .modfit = flags & STARSIFT_MODFIT,
                                      .broken_power_law = flags & STARSIFT_BROKEN_POWER_LAW};
+    if (flags & choices)
+        source.star_choice = flags & STARSIFT_ALL_STARS ? STARS_ALL : STARS_INSIDE;
     struct settings settings = {.method = flags & STARSIFT_GRID ? METHOD_GRID : METHOD_REDUCED,
                                 .backend = BACKEND_CPU,
                                 .threads = flags & STARSIFT_ONE_THREAD ? 1 : 0};

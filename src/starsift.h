@@ -41,6 +41,8 @@ enum {
     STARSIFT_BROKEN_POWER_LAW = 2, // likewise
     STARSIFT_GRID = 4,             // sum every cell of the grid
     STARSIFT_ONE_THREAD = 8,       // otherwise, every core that the process may use
+    STARSIFT_INSIDE_ONLY = 16,     // as --inside-only: leave out stars outside the area, as fits do
+    STARSIFT_ALL_STARS = 32,       // as --all-stars: count them, even if they are most
 };
 
 // `star_path` may be NULL if the workunit names its stars. NULL on failure.

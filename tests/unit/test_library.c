@@ -64,6 +64,24 @@ static void test_a_set_that_is_no_likelihood_is_refused_with_its_cause(void **st
     starsift_close(starsift);
 }
 
+static void test_flags_choose_which_stars_count(void **state)
+{
+    const char *workunit = scratch_write(*state, "workunit.lua", workunit_text);
+    const char *stars = scratch_write(*state, "far.txt",
+                                      "215.67 50.62 31\n215.67 50.62 60\n215.67 50.62 61\n"
+                                      "215.67 50.62 62\n215.67 50.62 63\n");
+    struct starsift_error error;
+    assert_null(starsift_open(workunit, stars, 0, &error));
+    assert_contains(error.message, "80% of the stars");
+    assert_null(starsift_open(workunit, stars, STARSIFT_INSIDE_ONLY | STARSIFT_ALL_STARS, &error));
+    assert_int_equal(error.status, STARSIFT_BAD_CALL);
+    struct starsift *inside = starsift_open(workunit, stars, STARSIFT_INSIDE_ONLY, &error);
+    struct starsift *all = starsift_open(workunit, stars, STARSIFT_ALL_STARS, &error);
+    assert_true(inside && all && file_fitness(inside) > file_fitness(all) + 0.1);
+    starsift_close(inside);
+    starsift_close(all);
+}
+
 static void test_warnings_are_kept(void **state)
 {
     struct starsift *starsift =
@@ -225,6 +243,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(test_a_set_that_is_no_likelihood_is_refused_with_its_cause),
         scratch_test(test_warnings_are_kept),
+        scratch_test(test_flags_choose_which_stars_count),
         scratch_test(test_open_workunits_do_not_affect_each_other),
         scratch_test(test_columns_can_be_named),
         scratch_test(test_each_set_gets_its_own_fitness),
