@@ -183,6 +183,9 @@ enum starsift_status starsift_check(struct starsift *starsift, const double *set
     double fitness;
     if (starsift_evaluate(starsift, set, 1, &fitness, error) != STARSIFT_OK)
         return error->status;
+    if (!starsift->soundness &&
+        !problem_check_coverage(&starsift->workunit.problem, starsift->window, error))
+        return error->status;
     if (!starsift->soundness)
         starsift->soundness = soundness_create(starsift->engine, error);
     struct set_result *result = starsift->results;

@@ -84,7 +84,8 @@ enum starsift_status starsift_gradient(struct starsift *starsift, const double *
 
 // Whether a set's fitness is a likelihood. STARSIFT_REFUSED, with the cause, if its density is
 // negative, the grid is too coarse to normalise it, or it rests on stars outside the area. An
-// optimiser may be lured by such a set, so check its answer.
+// optimiser may be lured by such a set, so check its answer. STARSIFT_BAD_INPUT if the stars leave
+// much of the area empty, for which `starsift fit` refuses a workunit too.
 enum starsift_status starsift_check(struct starsift *starsift, const double *set,
                                     struct starsift_error *error);
 

@@ -82,6 +82,21 @@ static void test_flags_choose_which_stars_count(void **state)
     starsift_close(all);
 }
 
+static void test_no_set_passes_where_the_stars_do_not_fill_the_area(void **state)
+{
+    char text[2 * sizeof workunit_text];
+    assert_true(snprintf(text, sizeof text, "%sarea[1].mu_max = 260", workunit_text) > 0);
+    struct starsift_error error;
+    struct starsift *starsift = starsift_open(scratch_write(*state, "workunit.lua", text),
+                                              "tests/samples/simulated/one-stream.txt", 0, &error);
+    assert_non_null(starsift);
+    double set[SET_SIZE];
+    starsift_file_set(starsift, set);
+    assert_int_equal(starsift_check(starsift, set, &error), STARSIFT_BAD_INPUT);
+    assert_contains(error.message, "mu_max is 260");
+    starsift_close(starsift);
+}
+
 static void test_warnings_are_kept(void **state)
 {
     struct starsift *starsift =
@@ -242,6 +257,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(test_a_set_that_is_no_likelihood_is_refused_with_its_cause),
+        scratch_test(test_no_set_passes_where_the_stars_do_not_fill_the_area),
         scratch_test(test_warnings_are_kept),
         scratch_test(test_flags_choose_which_stars_count),
         scratch_test(test_open_workunits_do_not_affect_each_other),
