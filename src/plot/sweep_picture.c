@@ -191,7 +191,7 @@ static void draw_marks(const struct chart *chart)
     if (chart->failures > 0) {
         svg_box(stream, (struct point){LEFT + 390, row - 6}, (struct point){LEFT + 402, row + 6},
                 SVG_GREY);
-        svg_text(stream, (struct point){LEFT + 409, row}, flush, "no finite fitness");
+        svg_text(stream, (struct point){LEFT + 409, row}, flush, "no likelihood");
     }
 }
 

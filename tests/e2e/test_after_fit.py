@@ -110,7 +110,7 @@ class Sweep(AfterFit):
             rows = self.table("sweep", "--vary", "sigma1=0:2:5", *more, "--svg", "sweep.svg")
             self.assertEqual(rows[0]["search_likelihood"], -999)
             labels = self.labels("sweep.svg")
-            self.assertLessEqual({"streams[1].sigma (kpc)", "no finite fitness"}, set(labels))
+            self.assertLessEqual({"streams[1].sigma (kpc)", "no likelihood"}, set(labels))
             ticks = [float(label[1:]) for label in labels if re.fullmatch(r"−[\d.]+", label)]
             self.assertTrue(1 < max(ticks) < 999, ticks)
 
