@@ -171,12 +171,15 @@ static bool is_negative_in_stripe(const struct soundness *soundness, const struc
     enum { STEPS = 12 };
     const struct area *stripe = &soundness->problem->areas[0];
     const struct axis *mu = &stripe->mu, *depth = &stripe->magnitude;
+    // The aux term is a parabola, which may dip below zero between the steps.
+    double vertex = -galaxy->background.aux_b / (2 * galaxy->background.aux_a);
     for (int i = 0; i <= STEPS; i++) {
         struct vector direction =
             stripe_direction(&soundness->locator.frame, mu->min + (mu->max - mu->min) * i / STEPS,
                              (stripe->nu.min + stripe->nu.max) / 2);
-        for (int j = 0; j <= STEPS; j++) {
-            double magnitude = depth->min + (depth->max - depth->min) * j / STEPS;
+        for (int j = -1; j <= STEPS; j++) {
+            double magnitude = j < 0 ? fmin(fmax(vertex, depth->min), depth->max)
+                                     : depth->min + (depth->max - depth->min) * j / STEPS;
             struct vector point = point_from_sun(direction, distance_of_magnitude(magnitude));
             if (galaxy_density(galaxy, 0, point) + aux_density(&galaxy->background, magnitude) < 0)
                 return true;

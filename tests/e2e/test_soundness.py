@@ -18,7 +18,8 @@ class SoundnessTest(StarsiftTest):
     def assert_refused(self, text, phrase, commands=("run", "fit", "separate"), stars=STARS):
         for command in commands:
             with self.subTest(command=command, phrase=phrase):
-                self.assert_fails([command, self.write("model.lua", text), stars], BAD_INPUT, phrase)
+                self.assert_fails([command, self.write("model.lua", text), stars], BAD_INPUT,
+                                  phrase)
 
 
 class Area(SoundnessTest):
@@ -120,10 +121,11 @@ class Parameters(SoundnessTest):
         self.assertEqual([report["sound"] for report in reports], [True, False, True, False])
         self.assertIn("negative", reports[1]["flaw"])
         self.assertIn("2 of the 4 sets", reports[0]["warnings"][0])
-        self.assert_fails(["plot", "model.lua", STARS, "-o", "wedge.svg", "-p", 1.001, 0.56, *STREAM],
-                          BAD_INPUT, "share outside 0 to 1")
-        aux = model().replace("q = 0.56", "q = 0.56, c = -1e-7")
-        self.assertIn("negative", self.answer("run", aux)["flaw"])
+        self.assert_fails(["plot", "model.lua", STARS, "-o", "wedge.svg", "-p", 1.001, 0.56,
+                           *STREAM], BAD_INPUT, "share outside 0 to 1")
+        for terms in ("c = -1e-7", "a = 0.01, b = -0.401, c = 4.0197"):  # the last, only near 20
+            aux = model().replace("q = 0.56", f"q = 0.56, {terms}")
+            self.assertIn("negative", self.answer("run", aux)["flaw"])
 
     def test_a_sweep_marks_such_points(self):
         self.write("model.lua", model())
@@ -159,7 +161,8 @@ class Parameters(SoundnessTest):
                 worst = max(abs(truth["background_integral"] / report["background_integral"] - 1),
                             abs(truth["stream_integral"][0] / report["stream_integral"][0] - 1))
                 marked += not report["sound"]
-                self.assertTrue(worst < 0.014 if report["sound"] else worst > 0.005, (steps, values))
+                self.assertTrue(worst < 0.014 if report["sound"] else worst > 0.005,
+                                (steps, values))
         self.assertGreater(marked, 30)
 
 
