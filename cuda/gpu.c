@@ -4,7 +4,6 @@
 
 #include "cuda/device.h"
 #include "cuda/kernels.h"
-#include "cuda/launch_pace.h"
 
 enum {
     MAX_SLICE_SUMS = 1 << 21, // in one launch: 16 MB
@@ -19,11 +18,10 @@ struct cuda_gpu {
     struct pacer job_work, star_work;
 
     struct buffer components, angles, radii, jobs, slice_sums, sums;
-    float *single_radii;
-    size_t single_capacity;
 
     const struct star_table *resident_stars;
-    struct buffer rules, blocks, aux, mixtures;
+    struct star_table copy; // of those, pointing to the device's memory
+    struct buffer table, blocks, aux, mixtures;
 };
 
 static double components_work(const struct component *components, int count, int depth)
@@ -32,23 +30,6 @@ static double components_work(const struct component *components, int count, int
     for (int k = 0; k < count; k++)
         total += components[k].cost;
     return depth > 1 ? GRADIENT_WORK * total : total;
-}
-
-static bool upload_radii(struct cuda_gpu *gpu, const struct batch *batch,
-                         struct starsift_error *error)
-{
-    size_t count = batch->radius_count;
-    if (gpu->precision == PRECISION_DOUBLE)
-        return device_upload(&gpu->device, &gpu->radii, batch->radii, count * sizeof *batch->radii,
-                             error);
-    if (!RESERVE(gpu->single_radii, gpu->single_capacity, 2 * count, error))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        gpu->single_radii[2 * i] = (float)batch->radii[i].place;
-        gpu->single_radii[2 * i + 1] = (float)batch->radii[i].weight;
-    }
-    return device_upload(&gpu->device, &gpu->radii, gpu->single_radii, 2 * count * sizeof(float),
-                         error);
 }
 
 static bool upload_batch(struct cuda_gpu *gpu, const struct batch *batch,
@@ -61,7 +42,8 @@ static bool upload_batch(struct cuda_gpu *gpu, const struct batch *batch,
                          batch->angle_count * sizeof *batch->angles, error) &&
            device_upload(device, &gpu->jobs, batch->jobs, batch->job_count * sizeof *batch->jobs,
                          error) &&
-           upload_radii(gpu, batch, error) &&
+           device_upload(device, &gpu->radii, batch->radii,
+                         batch->radius_count * sizeof *batch->radii, error) &&
            device_reserve(device, &gpu->sums, batch->job_count * batch_row(batch) * sizeof(double),
                           error);
 }
@@ -141,14 +123,16 @@ static bool keep_stars(struct cuda_gpu *gpu, const struct star_table *stars,
     const struct device *device = &gpu->device;
     if (gpu->resident_stars == stars)
         return true;
-    if (!device_upload(device, &gpu->rules, &stars->rules, sizeof stars->rules, error) ||
-        !device_upload(device, &gpu->blocks, stars->blocks,
+    if (!device_upload(device, &gpu->blocks, stars->blocks,
                        stars->block_count * sizeof *stars->blocks, error) ||
         (stars->aux && !device_upload(device, &gpu->aux, stars->aux,
                                       stars->block_count * sizeof *stars->aux, error)))
         return false;
     gpu->resident_stars = stars;
-    return true;
+    gpu->copy = *stars;
+    gpu->copy.blocks = gpu->blocks.memory;
+    gpu->copy.aux = stars->aux ? gpu->aux.memory : NULL;
+    return device_upload(device, &gpu->table, &gpu->copy, sizeof gpu->copy, error);
 }
 
 // Of the set that costs most.
@@ -180,25 +164,19 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
         !device_reserve(device, &gpu->sums, sum_count * sizeof(double), error))
         return false;
 
-    struct star_launch launch = {.rules = gpu->rules.memory,
-                                 .blocks = gpu->blocks.memory,
-                                 .aux = batch->stars->aux ? gpu->aux.memory : NULL,
-                                 .components = gpu->components.memory,
-                                 .mixtures = gpu->mixtures.memory,
-                                 .star_count = batch->stars->star_count,
-                                 .block_count = batch->stars->block_count,
-                                 .width = batch->width,
-                                 .depth = batch->depth,
-                                 .row_length = (int)row};
+    struct star_batch launch = *batch;
+    launch.stars = gpu->table.memory;
+    launch.components = gpu->components.memory;
+    launch.mixtures = gpu->mixtures.memory;
     double work = block_work(batch);
-    for (size_t done = 0; done < batch->unit_count; done += (size_t)launch.unit_count) {
+    for (size_t done = 0; done < batch->unit_count; done += launch.unit_count) {
         if (!device_begin_launch(device, error))
             return false;
         launch.first_unit = batch->first_unit + done;
-        launch.unit_count = (int)pacer_count(&gpu->star_work, work, batch->unit_count - done);
+        launch.unit_count = pacer_count(&gpu->star_work, work, batch->unit_count - done);
         launch.sums = (double *)gpu->sums.memory + done * row;
         if (!device_end_launch(device, launch_stars(&launch, device->stream), &gpu->star_work,
-                               work * launch.unit_count, error))
+                               work * (double)launch.unit_count, error))
             return false;
     }
     return download_sums(gpu, batch->sums, sum_count, error);
@@ -208,12 +186,11 @@ static void gpu_free(struct backend *backend)
 {
     struct cuda_gpu *gpu = (struct cuda_gpu *)backend;
     struct buffer *buffers[] = {&gpu->components, &gpu->angles,   &gpu->radii, &gpu->jobs,
-                                &gpu->slice_sums, &gpu->sums,     &gpu->rules, &gpu->blocks,
+                                &gpu->slice_sums, &gpu->sums,     &gpu->table, &gpu->blocks,
                                 &gpu->aux,        &gpu->mixtures, NULL};
     for (struct buffer **buffer = buffers; *buffer; buffer++)
         buffer_free(*buffer);
     device_close(&gpu->device);
-    free(gpu->single_radii);
     free(gpu);
 }
 
@@ -224,7 +201,7 @@ static bool load_kernels(struct cuda_gpu *gpu, struct starsift_error *error)
     const struct device *device = &gpu->device;
     const char *action = "run this program's kernels";
     struct job_launch no_jobs = {.width = 1, .depth = 1, .slices_per_job = 1};
-    struct star_launch no_stars = {0};
+    struct star_batch no_stars = {0};
     return device_check(device, launch_jobs(gpu, &no_jobs), action, error) &&
            device_check(device, launch_stars(&no_stars, device->stream), action, error) &&
            device_check(device, cudaStreamSynchronize(device->stream), action, error);

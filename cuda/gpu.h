@@ -3,6 +3,7 @@
 #define STARSIFT_CUDA_GPU_H
 
 #include "backend/backend.h"
+#include "base/pacer.h"
 
 struct gpu {
     struct backend backend;
@@ -17,5 +18,16 @@ bool gpu_is_present(void);
 // `launch_limit` seconds.
 struct gpu *gpu_create(int device, enum precision precision, double launch_limit,
                        struct starsift_error *error);
+
+// A GPU draws no frames while a kernel runs, so no launch may last long.
+// Work is counted in stream densities. An H100 does 2e12 a second in double, so a first launch
+// keeps to its time on a card that is a thousand times slower. Launches aim at half the limit, to
+// stay under it when a card slows down.
+static inline struct pacer launch_pacer(double limit_seconds)
+{
+    const double first_work_per_second = 2e9;
+    double seconds = limit_seconds / 2;
+    return (struct pacer){.target_seconds = seconds, .size = seconds * first_work_per_second};
+}
 
 #endif

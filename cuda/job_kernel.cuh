@@ -156,7 +156,8 @@ static __global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(depth))
     struct job job = launch.jobs[blockIdx.x];
     __shared__ __align__(16) struct point radii[MAX_JOB_RADII];
     for (int j = (int)threadIdx.x; j < job.radius_count; j += BLOCK_THREADS)
-        radii[j] = ((const struct point *)launch.radii)[job.first_radius + j];
+        radii[j] = {(SCALAR)launch.radii[job.first_radius + j].place,
+                    (SCALAR)launch.radii[job.first_radius + j].weight};
     real_init();
     __syncthreads();
     int slice = (int)(blockIdx.y * BLOCK_WARPS + threadIdx.x / WARP_LANES);

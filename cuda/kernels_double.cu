@@ -99,12 +99,13 @@ cudaError_t launch_jobs_double(const struct job_launch *launch, cudaStream_t str
                              : launch_jobs<1>(launch, stream);
 }
 
-cudaError_t launch_stars(const struct star_launch *launch, cudaStream_t stream)
+cudaError_t launch_stars(const struct star_batch *launch, cudaStream_t stream)
 {
-    unsigned blocks = blocks_for_warps(launch->unit_count);
+    size_t row = star_row(launch->width, launch->depth);
+    unsigned blocks = blocks_for_warps((int)launch->unit_count);
     if (launch->depth > 1)
-        sum_star_blocks<MOMENT_COUNT><<<blocks, BLOCK_THREADS, 0, stream>>>(*launch);
+        sum_star_blocks<MOMENT_COUNT><<<blocks, BLOCK_THREADS, 0, stream>>>(*launch, row);
     else
-        sum_star_blocks<1><<<blocks, BLOCK_THREADS, 0, stream>>>(*launch);
+        sum_star_blocks<1><<<blocks, BLOCK_THREADS, 0, stream>>>(*launch, row);
     return cudaGetLastError();
 }

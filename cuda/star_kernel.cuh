@@ -4,17 +4,6 @@
 
 #include "cuda/job_kernel.cuh"
 
-// One block under one set.
-struct star_unit {
-    const struct sight_rules *rules;
-    const struct star_block *block;
-    const struct aux_block *aux;
-    const struct component *components;
-    const struct mixture *mixture;
-    int width;
-    int star_count; // from this block on
-};
-
 // Component k's moments for each of a lane's stars, but for the star's scale.
 DEVICE void star_moments(bool deep, const struct star_unit *unit, int k, wide *moments)
 {
@@ -91,23 +80,15 @@ DEVICE void sum_star_moments(const struct star_unit *unit, wide totals, double *
 
 template <int depth>
 static __global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(depth))
-    sum_star_blocks(const struct star_launch launch)
+    sum_star_blocks(const struct star_batch launch, size_t row_length)
 {
     real_init();
     __syncthreads();
     size_t index = blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP_LANES;
-    if (index >= (size_t)launch.unit_count)
+    if (index >= launch.unit_count)
         return;
-    size_t set = (launch.first_unit + index) / launch.block_count;
-    size_t block = (launch.first_unit + index) % launch.block_count;
-    struct star_unit unit = {launch.rules,
-                             &launch.blocks[block],
-                             launch.aux ? &launch.aux[block] : nullptr,
-                             &launch.components[set * launch.width],
-                             &launch.mixtures[set],
-                             launch.width,
-                             (int)(launch.star_count - block * BLOCK_STARS)};
-    double *sums = launch.sums + index * launch.row_length;
+    struct star_unit unit = star_unit_at(&launch, launch.first_unit + index);
+    double *sums = launch.sums + index * row_length;
     wide totals = sum_logarithms(&unit, sums);
     if (depth > 1)
         sum_star_moments(&unit, totals, sums + launch.width + 1);

@@ -3,10 +3,9 @@
 #ifndef STARSIFT_CUDA_WARP_CUH
 #define STARSIFT_CUDA_WARP_CUH
 
-#include "cuda/kernels.h"
-
 #define DEVICE static __device__ __forceinline__
 #define FORMULA DEVICE
+#include "cuda/kernels.h"
 
 enum {
     WARP_LANES = 32,

@@ -101,6 +101,33 @@ struct star_batch {
     double *sums;
 };
 
+// One block under one set.
+struct star_unit {
+    const struct sight_rules *rules;
+    const struct star_block *block;
+    const struct aux_block *aux;
+    const struct component *components;
+    const struct mixture *mixture;
+    int width, star_count;
+};
+
+#ifndef DEVICE // how a GPU's kernels declare their functions
+#define DEVICE static inline
+#endif
+DEVICE struct star_unit star_unit_at(const struct star_batch *batch, size_t index)
+{
+    const struct star_table *stars = batch->stars;
+    size_t set = index / stars->block_count, block = index % stars->block_count;
+    size_t left = stars->star_count - block * BLOCK_STARS;
+    return (struct star_unit){&stars->rules,
+                              &stars->blocks[block],
+                              stars->aux ? &stars->aux[block] : NULL,
+                              &batch->components[set * (size_t)batch->width],
+                              &batch->mixtures[set],
+                              batch->width,
+                              left < BLOCK_STARS ? (int)left : BLOCK_STARS};
+}
+
 enum {
     AUX_MOMENT_COUNT = sizeof(struct aux_moments) / sizeof(double),
     MAX_STAR_ROW = MAX_COMPONENTS * (1 + MOMENT_COUNT) + 1 + AUX_MOMENT_COUNT,

@@ -36,65 +36,46 @@ static bool finish(struct backend *backend, const struct batch *batch, struct st
 struct star_work {
     const struct cpu_kernels *kernels;
     const struct star_batch *batch;
-    double *probabilities; // of every unit, where they are kept
+    bool finds, sums; // which halves to do
+    double *kept;     // every unit's probabilities, if only one is done
 };
 
-static double *kept_probabilities(const struct star_work *work, size_t unit)
+static void star_task(void *context, size_t index)
 {
-    return work->probabilities + unit * (size_t)work->batch->width * BLOCK_STARS;
-}
-
-static void sum_unit(const struct star_work *work, size_t index, const double *probabilities)
-{
+    const struct star_work *work = context;
     const struct star_batch *batch = work->batch;
-    work->kernels->star_logarithms(batch, batch->first_unit + index, probabilities,
-                                   batch->sums + index * star_row(batch->width, batch->depth));
+    size_t unit = batch->first_unit + index;
+    double own[MAX_COMPONENTS * MOMENT_COUNT * BLOCK_STARS];
+    double *probabilities =
+        work->kept ? work->kept + unit * (size_t)batch->width * BLOCK_STARS : own;
+    if (work->finds)
+        work->kernels->star_probabilities(batch, unit, probabilities);
+    if (work->sums)
+        work->kernels->star_logarithms(batch, unit, probabilities,
+                                       batch->sums + index * star_row(batch->width, batch->depth));
 }
 
-static void first_half_task(void *context, size_t index)
+static void run_stars(struct cpu *cpu, struct star_work work)
 {
-    const struct star_work *work = context;
-    size_t unit = work->batch->first_unit + index;
-    work->kernels->star_probabilities(work->batch, unit, kept_probabilities(work, unit));
-}
-
-static void second_half_task(void *context, size_t index)
-{
-    const struct star_work *work = context;
-    sum_unit(work, index, kept_probabilities(work, work->batch->first_unit + index));
-}
-
-static void whole_task(void *context, size_t index)
-{
-    const struct star_work *work = context;
-    double probabilities[MAX_COMPONENTS * MOMENT_COUNT * BLOCK_STARS];
-    work->kernels->star_probabilities(work->batch, work->batch->first_unit + index, probabilities);
-    sum_unit(work, index, probabilities);
-}
-
-static void run_stars(struct cpu *cpu, void (*task)(void *, size_t), const struct star_batch *batch,
-                      double *probabilities)
-{
-    struct star_work work = {.kernels = cpu->kernels, .batch = batch};
-    work.probabilities = probabilities;
-    pool_run(cpu->pool, task, &work, batch->unit_count, GRAIN_BLOCKS);
+    pool_run(cpu->pool, star_task, &work, work.batch->unit_count, GRAIN_BLOCKS);
 }
 
 void cpu_star_probabilities(struct cpu *cpu, const struct star_batch *batch, double *probabilities)
 {
-    run_stars(cpu, first_half_task, batch, probabilities);
+    run_stars(cpu, (struct star_work){cpu->kernels, batch, true, false, probabilities});
 }
 
 void cpu_star_logarithms(struct cpu *cpu, const struct star_batch *batch, double *probabilities)
 {
-    run_stars(cpu, second_half_task, batch, probabilities);
+    run_stars(cpu, (struct star_work){cpu->kernels, batch, false, true, probabilities});
 }
 
 static bool sum_stars(struct backend *backend, const struct star_batch *batch,
                       struct starsift_error *error)
 {
     (void)error;
-    run_stars((struct cpu *)backend, whole_task, batch, NULL);
+    struct cpu *cpu = (struct cpu *)backend;
+    run_stars(cpu, (struct star_work){cpu->kernels, batch, true, true, NULL});
     return true;
 }
 

@@ -1,28 +1,13 @@
 // The kernels for AVX2 with FMA.
 #include <immintrin.h>
 
+#define real_of(x) ((real)_mm256_set1_pd(x))
+#define real_fma _mm256_fmadd_pd
+#define real_min _mm256_min_pd
+#define real_max _mm256_max_pd
+
 #define LANES 4
 #include "cpu/star_kernel.h"
-
-FORMULA real real_of(double x)
-{
-    return _mm256_set1_pd(x);
-}
-
-FORMULA real real_fma(real a, real b, real c)
-{
-    return _mm256_fmadd_pd(a, b, c);
-}
-
-FORMULA real real_min(real a, real b)
-{
-    return _mm256_min_pd(a, b);
-}
-
-FORMULA real real_max(real a, real b)
-{
-    return _mm256_max_pd(a, b);
-}
 
 FORMULA double real_greatest(real x)
 {

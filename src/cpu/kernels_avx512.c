@@ -1,29 +1,14 @@
 // The kernels for AVX-512.
 #include <immintrin.h>
 
+#define real_of(x) ((real)_mm512_set1_pd(x))
+#define real_fma _mm512_fmadd_pd
+#define real_min _mm512_min_pd
+#define real_max _mm512_max_pd
+
 #define LANES 8
 #define HAS_OWN_EXP2
 #include "cpu/star_kernel.h"
-
-FORMULA real real_of(double x)
-{
-    return _mm512_set1_pd(x);
-}
-
-FORMULA real real_fma(real a, real b, real c)
-{
-    return _mm512_fmadd_pd(a, b, c);
-}
-
-FORMULA real real_min(real a, real b)
-{
-    return _mm512_min_pd(a, b);
-}
-
-FORMULA real real_max(real a, real b)
-{
-    return _mm512_max_pd(a, b);
-}
 
 FORMULA double real_greatest(real x)
 {

@@ -1,26 +1,11 @@
 // The kernels for any processor.
+#define real_of(x) ((real){x, x})
+#define real_fma(a, b, c) ((a) * (b) + (c))
+#define real_min(a, b) real_if_below(a, b, a, b)
+#define real_max(a, b) real_if_below(b, a, a, b)
+
 #define LANES 2
 #include "cpu/star_kernel.h"
-
-FORMULA real real_of(double x)
-{
-    return (real){x, x};
-}
-
-FORMULA real real_fma(real a, real b, real c)
-{
-    return a * b + c;
-}
-
-FORMULA real real_min(real a, real b)
-{
-    return real_select(a < b, a, b);
-}
-
-FORMULA real real_max(real a, real b)
-{
-    return real_select(a > b, a, b);
-}
 
 FORMULA double real_greatest(real x)
 {

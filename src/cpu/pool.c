@@ -1,4 +1,4 @@
-#include "cpu/pool.h"
+#include "cpu/cpu.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

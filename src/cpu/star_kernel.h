@@ -6,15 +6,6 @@
 
 enum { BLOCK_VECTORS = BLOCK_STARS / LANES };
 
-// One block under one set.
-struct star_unit {
-    const struct sight_rules *rules;
-    const struct star_block *block;
-    const struct aux_block *aux;
-    const struct component *components;
-    const struct mixture *mixture;
-};
-
 FORMULA struct rays star_rays(const struct star_block *block, int at)
 {
     return (struct rays){real_load(block->x + at), real_load(block->y + at),
@@ -129,32 +120,25 @@ FORMULA void stream_probabilities(bool deep, const struct star_unit *unit, int k
     }
 }
 
-FORMULA void unit_probabilities(bool deep, const struct star_unit *unit, int width,
-                                double *probabilities)
+FORMULA void unit_probabilities(bool deep, const struct star_unit *unit, double *probabilities)
 {
     background_probabilities(deep, unit, probabilities);
     struct thresholds thresholds;
     bool reduced = unit->rules->tolerance > 0;
     if (reduced)
         thresholds_init(&thresholds, unit, probabilities);
-    for (int k = 1; k < width; k++)
+    for (int k = 1; k < unit->width; k++)
         stream_probabilities(deep, unit, k, reduced ? &thresholds : NULL,
                              probabilities + (size_t)k * (deep ? MOMENT_COUNT : 1) * BLOCK_STARS);
 }
 
 static void star_probabilities(const struct star_batch *batch, size_t index, double *probabilities)
 {
-    const struct star_table *stars = batch->stars;
-    size_t set = index / stars->block_count, block = index % stars->block_count;
-    struct star_unit unit = {.rules = &stars->rules,
-                             .block = &stars->blocks[block],
-                             .aux = stars->aux ? &stars->aux[block] : NULL,
-                             .components = &batch->components[set * (size_t)batch->width],
-                             .mixture = &batch->mixtures[set]};
+    struct star_unit unit = star_unit_at(batch, index);
     if (batch->depth > 1)
-        unit_probabilities(true, &unit, batch->width, probabilities);
+        unit_probabilities(true, &unit, probabilities);
     else
-        unit_probabilities(false, &unit, batch->width, probabilities);
+        unit_probabilities(false, &unit, probabilities);
 }
 
 // The sum over a block's first `count` stars.
@@ -177,38 +161,35 @@ static double weighted_total(const double *row, const real *weights, size_t coun
     return block_total(terms, count);
 }
 
-static void sum_star_moments(const struct star_batch *batch, size_t index, const double *rows,
-                             const real *totals, size_t count, double *sums)
+static void sum_star_moments(const struct star_unit *unit, const double *rows, const real *totals,
+                             size_t count, double *sums)
 {
-    const struct star_table *stars = batch->stars;
-    const struct mixture *mixture = &batch->mixtures[index / stars->block_count];
+    const struct mixture *mixture = unit->mixture;
     real per_total[BLOCK_VECTORS];
     for (size_t v = 0; v < BLOCK_VECTORS; v++)
         per_total[v] = 1 / totals[v];
-    for (int k = 0; k < batch->width; k++)
+    for (int k = 0; k < unit->width; k++)
         for (int m = 0; m < MOMENT_COUNT; m++, rows += BLOCK_STARS)
             *sums++ = weighted_total(rows, per_total, count) / mixture->integrals[k] *
                       mixture->weights[k];
 
     memset(sums, 0, AUX_MOMENT_COUNT * sizeof *sums);
-    if (!stars->aux)
+    if (!unit->aux)
         return;
-    size_t block = index % stars->block_count;
     for (size_t v = 0; v < BLOCK_VECTORS; v++)
-        per_total[v] *= real_load(stars->blocks[block].scale + v * LANES) *
+        per_total[v] *= real_load(unit->block->scale + v * LANES) *
                         (mixture->weights[0] / mixture->integrals[0]);
-    sums[0] = weighted_total(stars->aux[block].of_1, per_total, count);
-    sums[1] = weighted_total(stars->aux[block].of_g, per_total, count);
-    sums[2] = weighted_total(stars->aux[block].of_g2, per_total, count);
+    sums[0] = weighted_total(unit->aux->of_1, per_total, count);
+    sums[1] = weighted_total(unit->aux->of_g, per_total, count);
+    sums[2] = weighted_total(unit->aux->of_g2, per_total, count);
 }
 
 static void star_logarithms(const struct star_batch *batch, size_t index,
                             const double *probabilities, double *sums)
 {
-    const struct star_table *stars = batch->stars;
-    const struct mixture *mixture = &batch->mixtures[index / stars->block_count];
-    size_t left = stars->star_count - index % stars->block_count * BLOCK_STARS;
-    size_t count = left < BLOCK_STARS ? left : BLOCK_STARS;
+    struct star_unit unit = star_unit_at(batch, index);
+    const struct mixture *mixture = unit.mixture;
+    size_t count = (size_t)unit.star_count;
     real totals[BLOCK_VECTORS] = {0}, logs[BLOCK_VECTORS];
     for (int k = 0; k < batch->width; k++) {
         const double *row = probabilities + (size_t)k * (size_t)batch->depth * BLOCK_STARS;
@@ -224,7 +205,7 @@ static void star_logarithms(const struct star_batch *batch, size_t index,
         logs[v] = real_log2(totals[v] * 0x1p54) - 54; // lifted clear of the subnormal numbers
     sums[batch->width] = block_total(logs, count);
     if (batch->depth > 1)
-        sum_star_moments(batch, index, probabilities, totals, count, sums + batch->width + 1);
+        sum_star_moments(&unit, probabilities, totals, count, sums + batch->width + 1);
 }
 
 #endif

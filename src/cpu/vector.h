@@ -14,14 +14,11 @@ typedef real wide;
 typedef uint64_t real_bits __attribute__((vector_size(sizeof(real))));
 typedef __typeof__((real){0} < (real){1}) real_mask;
 
-// Each instruction set defines these, and no physics.
-FORMULA real real_of(double x);
-FORMULA real real_fma(real a, real b, real c);
-FORMULA real real_min(real a, real b); // these two give b if either is NaN
-FORMULA real real_max(real a, real b);
-FORMULA double real_greatest(real x); // of lanes that are not NaN
-FORMULA real real_sqrt(real x);       // of a positive x
-FORMULA real real_exp2_in_range(real x);
+// Each instruction set defines real_of, real_fma, real_min and real_max, of which the last two give
+// their second argument if either is NaN; and these.
+FORMULA double real_greatest(real x);    // of lanes that are not NaN
+FORMULA real real_sqrt(real x);          // of a positive x
+FORMULA real real_exp2_in_range(real x); // only if HAS_OWN_EXP2
 
 FORMULA real real_load(const double *values)
 {
@@ -40,6 +37,8 @@ FORMULA real real_select(real_mask condition, real if_true, real if_false)
     return (real)((condition & (real_mask)if_true) | (~condition & (real_mask)if_false));
 }
 
+#define real_if_below(a, b, then, otherwise) real_select((a) < (b), then, otherwise)
+
 FORMULA real real_abs(real x)
 {
     return (real)((real_bits)x & (UINT64_MAX >> 1));
@@ -53,8 +52,6 @@ FORMULA double real_total(real x)
     return total;
 }
 
-// The polynomials below are Chebyshev fits.
-
 // Adding this rounds to a whole number and leaves it in the mantissa's last bits.
 #define ROUNDER 0x1.8p52
 
@@ -62,7 +59,7 @@ FORMULA double real_total(real x)
 // some processors are a hundred times slower, that products with weights stay clear of them too.
 #define LEAST_EXPONENT (-900)
 
-// Lowest power first. The even and odd halves are apart so that they can run side by side.
+// Of Chebyshev fits, lowest power first. The even and odd halves can run side by side.
 FORMULA real real_polynomial(real x, const double *coefficients, int even_count)
 {
     real square = x * x;
@@ -122,7 +119,6 @@ FORMULA real real_log2(real x)
 
 #define real_exp2(x) real_exp2_biased(real_min(real_of(1024), x))
 #define real_fma_exact(a, b, c) real_fma(real_of(a), b, c)
-#define real_if_below(a, b, then, otherwise) real_select((a) < (b), then, otherwise)
 #define real_inverse(x) (1 / (x))
 #define EXPONENT_BIAS (-0.0)
 #define narrowed(x) (x)

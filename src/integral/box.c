@@ -161,19 +161,15 @@ void box_inspect(struct box *box, const struct stripe_frame *frame, const struct
         box->next = BOX_SUM_ALL;
 }
 
-// Where a rule's copy lies in the batch.
-struct copy {
-    int first, count;
-};
-
-static struct copy copy_rule(struct batch *batch, struct rule rule)
+// Returns where the copy lies in the batch.
+static struct node_span copy_rule(struct batch *batch, struct rule rule)
 {
     int first = rule.angles ? batch_add_angles(batch, rule.angles, rule.count)
                             : batch_add_radii(batch, rule.points, rule.count);
-    return (struct copy){first, rule.count};
+    return (struct node_span){first, rule.count};
 }
 
-static void add_job(struct batch *batch, const struct copy *axes, int component_index)
+static void add_job(struct batch *batch, const struct node_span *axes, int component_index)
 {
     batch_add_job(batch, (struct job){.first_mu = axes[AXIS_MU].first,
                                       .first_nu = axes[AXIS_NU].first,
@@ -191,7 +187,7 @@ bool box_add_jobs(const struct box *box, int component_index, struct batch *batc
     bool whole = box->next == BOX_SUM_ALL;
     if (!batch_reserve(batch, MAX_WHOLE_RAYS + 1, MAX_JOB_RADII, 1 + AXIS_COUNT, error))
         return false;
-    struct copy axes[AXIS_COUNT];
+    struct node_span axes[AXIS_COUNT];
     const struct gauss_rules *rules[AXIS_COUNT] = {0};
     for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++) {
         struct segment *segment = box->segments[axis];
@@ -206,7 +202,7 @@ bool box_add_jobs(const struct box *box, int component_index, struct batch *batc
     for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++) {
         if (!rules[axis])
             continue;
-        struct copy fine = axes[axis];
+        struct node_span fine = axes[axis];
         axes[axis] = copy_rule(batch, rules[axis]->coarse);
         add_job(batch, axes, component_index);
         axes[axis] = fine;

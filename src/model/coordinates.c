@@ -1,7 +1,5 @@
 #include "model/coordinates.h"
 
-#include <math.h>
-
 // Apparent g of a turnoff star (absolute magnitude 4.2) at 1 kpc; Cole et al. 2008.
 static const double magnitude_at_1_kpc = 14.2;
 
@@ -18,37 +16,6 @@ static const struct vector equatorial_to_galactic[3] = {
     {0.494109453312, -0.444829589425, 0.746982251810},
     {-0.867666135858, -0.198076386122, 0.455983795705},
 };
-
-double vector_dot(struct vector a, struct vector b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-double vector_length(struct vector a)
-{
-    return sqrt(vector_dot(a, a));
-}
-
-struct vector vector_cross(struct vector a, struct vector b)
-{
-    return (struct vector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
-struct vector vector_scaled(struct vector a, double factor)
-{
-    return (struct vector){a.x * factor, a.y * factor, a.z * factor};
-}
-
-struct vector vector_unit(struct vector a)
-{
-    return vector_scaled(a, 1 / vector_length(a));
-}
-
-struct vector vector_step(struct vector start, double distance, struct vector direction)
-{
-    return (struct vector){start.x + distance * direction.x, start.y + distance * direction.y,
-                           start.z + distance * direction.z};
-}
 
 static struct vector turned_about_z(double degrees, struct vector a)
 {

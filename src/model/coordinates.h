@@ -2,18 +2,45 @@
 #ifndef STARSIFT_MODEL_COORDINATES_H
 #define STARSIFT_MODEL_COORDINATES_H
 
+#include <math.h>
+
 #include "model/component.h"
 #include "model/model.h"
 
 #define PI 3.14159265358979323846
 #define RADIANS_PER_DEGREE (PI / 180)
 
-double vector_dot(struct vector a, struct vector b);
-double vector_length(struct vector a);
-struct vector vector_cross(struct vector a, struct vector b);
-struct vector vector_scaled(struct vector a, double factor);
-struct vector vector_unit(struct vector a);
-struct vector vector_step(struct vector start, double distance, struct vector direction);
+static inline double vector_dot(struct vector a, struct vector b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline double vector_length(struct vector a)
+{
+    return sqrt(vector_dot(a, a));
+}
+
+static inline struct vector vector_cross(struct vector a, struct vector b)
+{
+    return (struct vector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+static inline struct vector vector_scaled(struct vector a, double factor)
+{
+    return (struct vector){a.x * factor, a.y * factor, a.z * factor};
+}
+
+static inline struct vector vector_unit(struct vector a)
+{
+    return vector_scaled(a, 1 / vector_length(a));
+}
+
+static inline struct vector vector_step(struct vector start, double distance,
+                                        struct vector direction)
+{
+    return (struct vector){start.x + distance * direction.x, start.y + distance * direction.y,
+                           start.z + distance * direction.z};
+}
 
 // A stripe's own axes, orthonormal only to 1e-11, as the published matrix is.
 struct stripe_frame {

@@ -1,4 +1,4 @@
-// The formula of a power law that steepens twice, without a jump. With l = log2 x, its log2 is
+// The formula of a power law that changes twice, without a jump. With l = log2 x, its log2 is
 // -(power * l + rise_1 * max(l - bend_1, 0) + rise_2 * max(l - bend_2, 0)).
 #ifndef STARSIFT_MODEL_DOUBLY_BROKEN_H
 #define STARSIFT_MODEL_DOUBLY_BROKEN_H

@@ -28,7 +28,7 @@ struct model {
     int halo; // its place in the list of halos; 0 is MilkyWay@home's
 };
 
-// By the names of MilkyWay@home's halos. Others keep epsilon and q, and put their own in between.
+// By the names of MilkyWay@home's halos. Others keep epsilon and q, and use the rest their own way.
 struct background_parameters {
     double epsilon; // classic: log of the weight; thick-disk: the halo's share
     double alpha;   // inner power

@@ -1,7 +1,6 @@
 #include "model/selection.h"
 
-#include <math.h>
-
+#include "base/gauss_rule.h"
 #include "model/coordinates.h"
 
 // Spread of turnoff stars' absolute magnitudes, and how far the nodes reach; Cole et al. 2008.
@@ -35,12 +34,8 @@ static double detection_efficiency(double g)
     return 0.9402 / (1 + exp(1.6171 * (g - 23.5877)));
 }
 
-struct legendre_node {
-    double place, weight;
-};
-
 // Node `index` of the `count`-point Gauss-Legendre rule on [-1, 1], counted from the right.
-static struct legendre_node legendre_node(int index, int count)
+static struct weighted_point legendre_node(int index, int count)
 {
     enum { NEWTON_STEPS = 6 }; // from this start, enough to reach the last digit
     double t = cos(PI * (index + 0.75) / (count + 0.5)), slope = 1;
@@ -54,7 +49,7 @@ static struct legendre_node legendre_node(int index, int count)
         slope = count * (t * value - previous) / ((t - 1) * (t + 1));
         t -= value / slope;
     }
-    return (struct legendre_node){t, 2 / ((1 - t) * (1 + t) * slope * slope)};
+    return (struct weighted_point){t, 2 / ((1 - t) * (1 + t) * slope * slope)};
 }
 
 static struct sight_node sight_node(bool modfit, double place, double weight)
@@ -77,7 +72,7 @@ void selection_init(struct selection *selection, const struct model *model)
     selection->modfit = model->modfit;
     selection->node_count = count;
     for (int j = 0; 2 * j < count; j++) {
-        struct legendre_node node = legendre_node(j, count);
+        struct weighted_point node = legendre_node(j, count);
         selection->nodes[j] = sight_node(model->modfit, -node.place, node.weight);
         selection->nodes[count - 1 - j] = sight_node(model->modfit, node.place, node.weight);
     }

@@ -3,8 +3,6 @@
 // Projecting on the direction in which the sector's middle lies makes the bound tight.
 #include "simulate/ceiling.h"
 
-#include <math.h>
-
 static const double core_radius = 1e-8; // kpc
 
 double cored_density(const struct galaxy *galaxy, int component, struct vector point)
@@ -105,29 +103,11 @@ double aux_ceiling(const struct background *background, struct interval magnitud
 // The scale is smooth: between two steps of the table it exceeds both by far less than this.
 static const double scale_margin = 1.02;
 
-static bool tabulate_scales(struct visibility *visibility, struct starsift_error *error)
-{
-    double step =
-        (visibility->magnitudes.high - visibility->magnitudes.low) / VISIBILITY_SCALE_STEPS;
-    for (int i = 0; i <= VISIBILITY_SCALE_STEPS; i++) {
-        double r = distance_of_magnitude(visibility->magnitudes.low + i * step);
-        visibility->scales[i] = selection_sight(&visibility->selection, r).scale;
-        if (visibility->scales[i] < 0)
-            return fail(error, STARSIFT_BAD_INPUT,
-                        "the modified fit makes the density negative past 87 kpc; end the stripe "
-                        "before magnitude 23.9");
-    }
-    return true;
-}
-
 bool visibility_init(struct visibility *visibility, const struct problem *problem,
                      struct starsift_error *error)
 {
     if (!footprint_init(&visibility->footprint, problem->areas, problem->area_count, error))
         return false;
-    if (visibility->footprint.count == 0)
-        return fail(error, STARSIFT_BAD_INPUT, "the cuts cover the whole stripe");
-
     struct selection *selection = &visibility->selection;
     struct axis magnitude = problem->areas[0].magnitude;
     visibility->frame = stripe_frame(&problem->model);
@@ -141,7 +121,11 @@ bool visibility_init(struct visibility *visibility, const struct problem *proble
             visibility->node_sums[j] +
             sight_node_weight(&visibility->widest, node) / pow(node->ratio, 3);
     }
-    return tabulate_scales(visibility, error);
+    double step = (magnitude.max - magnitude.min) / VISIBILITY_SCALE_STEPS;
+    for (int i = 0; i <= VISIBILITY_SCALE_STEPS; i++)
+        visibility->scales[i] =
+            selection_sight(selection, distance_of_magnitude(magnitude.min + i * step)).scale;
+    return true;
 }
 
 static double scale_step(const struct visibility *visibility, double magnitude)

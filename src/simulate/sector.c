@@ -1,7 +1,5 @@
 #include "simulate/sector.h"
 
-#include <math.h>
-
 // Well above the error that a stripe's frame, not quite orthonormal, leaves in a direction.
 static const double frame_slack = 1e-10;
 

@@ -19,6 +19,7 @@ enum {
 static const uint64_t pilot_seed = 0x70696c6f74; // fixed, so the cells depend on the model alone
 static const double faintest_mass = 1e-290;      // below it, densities lose digits to underflow
 static const double worthwhile_split = 0.9;      // the most of a cell's mass that its halves keep
+static const char is_negative[] = "has a negative density in part of the stripe";
 
 struct node_range {
     int first, end;
@@ -47,7 +48,6 @@ struct simulator {
     struct random random;
     struct visibility visibility;
     struct galaxy galaxy;
-    int component_count;
     double weight_sums[MAX_COMPONENTS + 1]; // running sums, from zero
     struct sampler samplers[MAX_COMPONENTS];
 };
@@ -59,11 +59,6 @@ static bool refuse(const struct sampler *sampler, const char *cause, struct star
     if (sampler->component == 0)
         return fail(error, STARSIFT_BAD_INPUT, "the background %s", cause);
     return fail(error, STARSIFT_BAD_INPUT, "stream %d %s", sampler->component, cause);
-}
-
-static bool refuse_negative(const struct sampler *sampler, struct starsift_error *error)
-{
-    return refuse(sampler, "has a negative density in part of the stripe", error);
 }
 
 // An index from `first` up to `end`, each with a chance in proportion to sums[i + 1] - sums[i].
@@ -239,27 +234,19 @@ static bool sum_masses(struct sampler *sampler, struct starsift_error *error)
     return true;
 }
 
-static bool run_pilot(const struct sampler *sampler, struct random *random, int *successes,
-                      struct starsift_error *error)
-{
-    *successes = 0;
-    for (int i = 0; i < PILOT_TRIALS; i++) {
-        struct star star;
-        enum trial trial = sampler_try(sampler, random, &star);
-        if (trial == TRIAL_NEGATIVE)
-            return refuse_negative(sampler, error);
-        *successes += trial == TRIAL_ACCEPTED;
-    }
-    return true;
-}
-
 static bool refine(struct sampler *sampler, struct starsift_error *error)
 {
     struct random random = {pilot_seed};
     for (int round = 0;; round++) {
-        int successes = 0;
-        if (!sum_masses(sampler, error) || !run_pilot(sampler, &random, &successes, error))
+        if (!sum_masses(sampler, error))
             return false;
+        int successes = 0;
+        for (int i = 0; i < PILOT_TRIALS; i++) {
+            enum trial trial = sampler_try(sampler, &random, &(struct star){0});
+            if (trial == TRIAL_NEGATIVE)
+                return refuse(sampler, is_negative, error);
+            successes += trial == TRIAL_ACCEPTED;
+        }
         if (successes >= AMPLE_SUCCESSES)
             return true;
         if (round == MAX_ROUNDS || sampler->cell_count > MAX_CELLS)
@@ -297,8 +284,7 @@ static bool simulator_init(struct simulator *simulator, const struct problem *pr
         return fail(error, STARSIFT_BAD_INPUT, "the components' weights are out of range");
     if (!visibility_init(&simulator->visibility, problem, error))
         return false;
-    simulator->component_count = model_component_count(&problem->model);
-    for (int k = 0; k < simulator->component_count; k++) {
+    for (int k = 0; k <= galaxy->stream_count; k++) {
         simulator->weight_sums[k + 1] = simulator->weight_sums[k] + galaxy->weights[k];
         if (!sampler_init(&simulator->samplers[k], &simulator->visibility, galaxy, k, error))
             return false;
@@ -324,7 +310,7 @@ void simulator_free(struct simulator *simulator)
 {
     if (!simulator)
         return;
-    for (int k = 0; k < simulator->component_count; k++) {
+    for (int k = 0; k < MAX_COMPONENTS; k++) {
         free(simulator->samplers[k].cells);
         free(simulator->samplers[k].mass_sums);
     }
@@ -335,11 +321,11 @@ void simulator_free(struct simulator *simulator)
 bool simulator_draw(struct simulator *simulator, struct simulated_star *drawn,
                     struct starsift_error *error)
 {
-    size_t k = pick_by_weight(simulator->weight_sums, 0, (size_t)simulator->component_count,
+    size_t k = pick_by_weight(simulator->weight_sums, 0, 1 + (size_t)simulator->galaxy.stream_count,
                               &simulator->random);
     drawn->component = (int)k;
     enum trial trial = TRIAL_REJECTED;
     while (trial == TRIAL_REJECTED)
         trial = sampler_try(&simulator->samplers[k], &simulator->random, &drawn->star);
-    return trial == TRIAL_ACCEPTED || refuse_negative(&simulator->samplers[k], error);
+    return trial == TRIAL_ACCEPTED || refuse(&simulator->samplers[k], is_negative, error);
 }

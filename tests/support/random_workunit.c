@@ -124,9 +124,10 @@ static void choose_stripe(struct maker *maker, struct area *stripe)
     stripe->nu.min = chance(maker, 0.7) ? -1.25 : between(maker, -3, -0.2);
     stripe->nu.max = chance(maker, 0.7) ? 1.25 : between(maker, 0.2, 3);
     stripe->magnitude.min = between(maker, 15, 18);
-    // The modified fit turns negative at 87 kpc, which is magnitude 23.9.
     stripe->magnitude.max =
         chance(maker, 0.2) ? between(maker, 23.9, 24.2) : between(maker, 21, 23);
+    if (maker->workunit->problem.model.modfit) // problem_init refuses more
+        stripe->magnitude.max = fmin(stripe->magnitude.max, 23.88);
     choose_steps(maker, stripe);
     maker->frame = stripe_frame(&maker->workunit->problem.model);
 }

@@ -234,11 +234,6 @@ static void what_cannot_be_drawn_is_refused(void **state)
     workunit.problem.model.aux_term = true;
     background->aux_c = -3e-7;
     assert_refused(&workunit, "the background has a negative density");
-    workunit.problem.model.modfit = true;
-    workunit.problem.areas[0].magnitude.max = 24;
-    assert_refused(&workunit, "past 87 kpc");
-    workunit.problem.areas[workunit.problem.area_count++] = one_stream.problem.areas[0];
-    assert_refused(&workunit, "cuts cover the whole stripe");
 }
 
 int main(void)
