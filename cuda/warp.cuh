@@ -33,7 +33,7 @@ constexpr int resident_blocks(int depth)
 #define FRIEND friend __device__ __forceinline__
 
 template <typename T> struct per_ray {
-    T of[LANE_RAYS];
+    T of[LANE_RAYS]; // NOLINT(misc-non-private-member-variables-in-classes): a C struct
 
     per_ray() = default;
     __device__ __forceinline__ per_ray(double number)

@@ -84,15 +84,15 @@ struct parameter {
     const char *key;  // NULL for a place that the model leaves empty
     const char *unit; // or NULL
     enum parameter_role role;
-    double usual;      // where a file gives none; NaN if it must
-    bool is_free;      // where a file does not say
-    bool is_ignored;   // it has no effect
-    bool moves_jump;   // the fitness jumps as it moves
-    bool moves_crease; // its gradient does, a little at each node
+    double usual;        // where a file gives none; NaN if it must
+    bool is_free;        // where a file does not say
+    bool is_ignored;     // it has no effect
+    bool moves_jump;     // the fitness jumps as it moves
+    bool moves_crease;   // its gradient does, a little at each node
+    bool is_log_uniform; // within `likely`
 
     struct interval bounds; // of a fit; wide enough for every published one of an SDSS stripe
     struct interval likely; // where a search starts
-    bool is_log_uniform;    // in that range
     struct scale scale;     // unless the density works one out
     double reach; // of a sweep: shows one peak in a real stripe; 0: a quarter of the value
 };

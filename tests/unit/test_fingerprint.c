@@ -64,7 +64,7 @@ static void every_switch_and_count_counts(void **state)
 {
     struct loaded loaded;
     load_sample(&loaded, *state);
-    enum { CHANGE_COUNT = 12 };
+    enum { CHANGE_COUNT = 13 };
     struct workunit *changed = calloc(CHANGE_COUNT, sizeof *changed);
     assert_non_null(changed);
     for (int i = 0; i < CHANGE_COUNT; i++)
@@ -81,6 +81,7 @@ static void every_switch_and_count_counts(void **state)
     changed[9].problem.area_count++;
     changed[10].bundle.free_index[1]++;
     changed[11].problem.star_count--;
+    changed[12].problem.model.halo = 1;
     for (int i = 0; i < CHANGE_COUNT; i++)
         assert_false(is_frozen(&changed[i]));
     free(changed);

@@ -60,8 +60,8 @@ static int check_gradient(struct workunit *workunit, const struct settings *sett
         &workunit->bundle};
     if (!objective->engine)
         fail_msg("%s", error.message);
-    double gradient[MAX_PARAMETERS],
-        fitness = fitness_at(objective, workunit->bundle.sets, gradient);
+    double gradient[MAX_PARAMETERS] = {0},
+           fitness = fitness_at(objective, workunit->bundle.sets, gradient);
     struct set_result full = {0};
     assert_true(evaluate_sets(workunit, &(struct settings){0}, &full, &error));
     assert_true(numbers_agree("the fitness", fitness, full.fitness, 1e-10));
