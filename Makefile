@@ -17,6 +17,7 @@ Settings, on the command line or in local.mk:
 BUILD=build          where everything is written
 PREFIX=/usr/local    where to install; also LIBDIR=PREFIX/lib, and DESTDIR for packagers
 NVCC=PATH            the CUDA compiler; empty builds for the CPU alone
+FITS= ZLIB=          each, if empty, leaves out a kind of star file: FITS tables, or gzip's
 CUDA_ARCHITECTURES   as in "86 90"; by default sm_75 to the newest that nvcc knows
 CC, CFLAGS, LDFLAGS  as usual
 WERROR=1             warnings are errors
@@ -29,6 +30,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 LUA_CFLAGS ?= -isystem /usr/include/lua5.4
 LUA_LIBRARY ?= lua5.4
+FITS ?= 1
+ZLIB ?= -l:libz.a
 VERSION := $(shell sed -n 's/.*define STARSIFT_VERSION "\(.*\)"/\1/p' src/starsift.h)
 SONAME := libstarsift.so.$(firstword $(subst ., ,$(VERSION)))
 
@@ -44,6 +47,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # Packages are installed while this file is read: before any variable below looks at the machine,
 # and before any other goal starts, even under -j.
 PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libnlopt-dev libsqlite3-dev python3
+PACKAGES += $(if $(FITS),libcfitsio-dev) $(if $(ZLIB),zlib1g-dev)
 PACKAGES += libcmocka-dev libboinc-app-dev $(filter clang,$(CC))
 PACKAGES_test := libcurl4 libx11-6 libxss1 locales man-db pkgconf python3-scipy
 PACKAGES_test-aarch64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
@@ -67,7 +71,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-p
 	-Wmissing-prototypes -Wundef -Wvla -Wcast-qual $(if $(WERROR),-Werror)
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
-SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -Isrc -I. $(LUA_CFLAGS) $(CPPFLAGS) $(WARNINGS)
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -Isrc -I. $(LUA_CFLAGS) $(CPPFLAGS) $(WARNINGS) \
+	$(if $(FITS),-DWITH_FITS) $(if $(ZLIB),-DWITH_ZLIB)
 # No fused multiply-adds unless asked for: the digits must not depend on the compiler's mood.
 CODE_FLAGS := -ffp-contract=off -fno-math-errno -fPIC -fno-semantic-interposition -pthread \
 	$(if $(SANITIZE),$(SANITIZERS)) $(CFLAGS)
@@ -78,6 +83,7 @@ FLAGS_src/cpu/kernels_avx512.c := -mavx512f -mavx512dq -mfma
 X86_SOURCES := src/cpu/kernels_avx2.c src/cpu/kernels_avx512.c
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 FOREIGN_SOURCES := $(if $(filter x86_64-%,$(MACHINE)),,$(X86_SOURCES))
+FOREIGN_SOURCES += $(if $(FITS),,src/input/fits.c) $(if $(ZLIB),,src/input/gzip.c)
 
 # A file named for the checksum of some settings: what depends on it is rebuilt when they change.
 stamp = $(BUILD)/stamps/$1.$(firstword $(shell echo '$(subst ','\'',$2)' | cksum))
@@ -88,7 +94,7 @@ include cuda/cuda.mk
 LIBRARY_OBJECTS := $(call objects,$(GPU_SOURCES) \
 	$(filter-out src/cli/% $(FOREIGN_SOURCES),$(wildcard src/*.c src/*/*.c)))
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c boinc/client/*.c))
-LIBRARIES := $(GPU_LIBRARIES) -lm -ldl $(LDLIBS)
+LIBRARIES := $(GPU_LIBRARIES) $(ZLIB) -lm -ldl $(LDLIBS)
 LINK := $(CC) $(CODE_FLAGS) $(LDFLAGS)
 # Lua is static in programs, so that they run on volunteers' machines as they are.
 LINK_PROGRAM = $(LINK) -o $@ $(filter %.o %.a,$^) -l:lib$(LUA_LIBRARY).a $(LIBRARIES)

@@ -32,6 +32,19 @@ struct starsift_error {
     char message[1024]; // one line: "FILE:LINE: cause" where there is a file and a line
 };
 
+// Stars in memory. Columns are found by their names and units, as in a star file.
+struct starsift_column {
+    const char *name;
+    const char *unit;     // may be NULL
+    const double *values; // one a row; NULL if the column holds anything else
+};
+
+struct starsift_table {
+    const struct starsift_column *columns;
+    size_t column_count, row_count;
+    const char *heading; // may be NULL; lines such as "EQUINOX = 1950" that tell the frame
+};
+
 // A workunit, prepared once for any number of evaluations. One thread at a time may use it.
 struct starsift;
 

@@ -8,6 +8,6 @@ all: $(BUILD)/starsift-server
 
 $(BUILD)/starsift-server: $(SERVER_OBJECTS) $(BUILD)/libstarsift.a | $(NLOPT_LIBRARY)
 	echo "  link    $@"
-	$(LINK) -o $@ $^ -l:lib$(LUA_LIBRARY).a $(SQLITE_LIBRARY) -lm -ldl $(LDLIBS)
+	$(LINK) -o $@ $^ -l:lib$(LUA_LIBRARY).a $(SQLITE_LIBRARY) $(ZLIB) -lm -ldl $(LDLIBS)
 
 -include $(wildcard $(SERVER_OBJECTS:.o=.d))

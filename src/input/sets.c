@@ -158,7 +158,10 @@ bool sets_from_file(struct workunit *workunit, const char *path, struct span byt
 {
     struct table_kind kind = {parameter_role, &workunit->problem.model, MAX_PARAMETERS, "sets",
                               MAX_SETS,       .other_mend = ""};
-    struct table *table = table_open(path, bytes, &kind, warnings, error);
+    struct file_content content;
+    if (!table_load(&content, path, bytes, error))
+        return false;
+    struct table *table = table_open(path, content, &kind, warnings, error);
     if (!table)
         return false;
     bool read = read_table(workunit, table, error);

@@ -1,7 +1,9 @@
 // Star tables: which columns give a star's place, and in what units.
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "input/fits.h"
 #include "input/readers.h"
 #include "input/table.h"
 #include "model/coordinates.h"
@@ -19,7 +21,7 @@ enum role {
     ROLE_G,
     ROLE_DEREDDENED_G,
     ROLE_CHOSEN, // a name that only --columns gives a meaning
-    QUALIFIED,   // added to an angle's role after a dot, as in astropy's coord.ra
+    QUALIFIED,   // added to a role after a dot, as in astropy's coord.ra
 };
 
 static const char *const role_names[ROLE_CHOSEN][5] = {
@@ -66,11 +68,12 @@ struct layout {
     struct column columns[3]; // longitude, latitude, and distance or magnitude
     bool is_chosen;           // by --columns
     int band_column;          // an `r` beside the g that is used, or NO_COLUMN
+    size_t odd_colours;       // rows where that cannot be a magnitude
 };
 
 static enum dimension dimension_of(int role)
 {
-    return role % QUALIFIED < ROLE_R ? ANGLE : role < ROLE_G ? LENGTH : MAGNITUDE;
+    return role % QUALIFIED < ROLE_R ? ANGLE : role % QUALIFIED < ROLE_G ? LENGTH : MAGNITUDE;
 }
 
 static const struct unit *unit_named(struct span name)
@@ -110,7 +113,8 @@ static int star_role(const void *context, struct span name)
         if (layout->columns[i].index == NO_COLUMN && spans_match(name, layout->columns[i].name))
             return ROLE_CHOSEN;
     role = plain_role((struct span){span_find(name, '.'), name.end}, &unit);
-    return role != NO_COLUMN && role <= ROLE_DEC ? QUALIFIED + role : NO_COLUMN;
+    return role != NO_COLUMN && (role <= ROLE_DEC || role == ROLE_DISTANCE) ? QUALIFIED + role
+                                                                            : NO_COLUMN;
 }
 
 static bool names_frame(struct span name)
@@ -240,7 +244,9 @@ static bool find_named(const struct table *table, struct layout *layout,
     int r, distance;
     if (!find_first(table, angles, columns, 2, error) ||
         !find_first(table, magnitudes, &g, 1, error) || !table_find(table, ROLE_R, &r, error) ||
-        !table_find(table, ROLE_DISTANCE, &distance, error))
+        !table_find(table, ROLE_DISTANCE, &distance, error) ||
+        (distance == NO_COLUMN && r == NO_COLUMN && g.index == NO_COLUMN &&
+         !table_find(table, QUALIFIED + ROLE_DISTANCE, &distance, error)))
         return false;
     if (columns->index == NO_COLUMN)
         return fail_at(
@@ -333,7 +339,7 @@ static bool check_frame(const struct table *table, struct starsift_error *error)
                 (is_frame &&
                  !field_is_among(word, (const char *const[]){"icrs", "fk5", "j2000", "galactic",
                                                              "equatorial", NULL})))
-                return fail_at(error, heading.place,
+                return fail_at(error, table->is_binary ? table->header_place : heading.place,
                                "%.*s suggests that ra and dec are not J2000 or ICRS; convert them, "
                                "or if they are, give --columns raj2000=NAME,dej2000=NAME,...",
                                QUOTED(word));
@@ -398,13 +404,19 @@ static bool make_star(double values[3], const struct column columns[3], struct p
     return true;
 }
 
-static bool read_rows(struct problem *problem, struct table *table, const struct layout *layout,
-                      struct starsift_error *error)
+// Whether an `r` is too far from g to be another band's magnitude.
+static bool is_odd_colour(double g, double r)
 {
     const double reddest = 3; // g - r; that of a turnoff star is below 0.5
+    return fabs(g - r) > reddest;
+}
+
+static bool read_rows(struct problem *problem, struct table *table, struct layout *layout,
+                      struct starsift_error *error)
+{
     const struct column *columns = layout->columns;
     const int indices[] = {columns[0].index, columns[1].index, columns[2].index};
-    size_t capacity = 0, odd_colours = 0;
+    size_t capacity = 0;
     for (; table_has_row(table); problem->star_count++) {
         double values[3];
         if ((problem->star_count == capacity &&
@@ -414,15 +426,53 @@ static bool read_rows(struct problem *problem, struct table *table, const struct
                        error))
             return false;
         if (layout->band_column != NO_COLUMN)
-            odd_colours += fabs(values[2] - table_number(table, layout->band_column)) > reddest;
+            layout->odd_colours +=
+                is_odd_colour(values[2], table_number(table, layout->band_column));
     }
-    if (odd_colours > problem->star_count / 4)
-        return fail_at(
-            error, table->header_place,
-            "r is too far from %.*s to be a magnitude, so both could give the distances; "
-            "choose with --columns, as in l,b,r or l,b,g",
-            QUOTED(table->header.items[indices[2]]));
     return table_check_count(table, problem->star_count, error);
+}
+
+static bool take_row(const struct starsift_table *given, struct layout *layout, size_t row,
+                     struct star *star, struct starsift_error *error)
+{
+    const struct place nowhere = {"", 0};
+    double values[3];
+    for (int i = 0; i < 3; i++) {
+        const struct starsift_column *column = &given->columns[layout->columns[i].index];
+        values[i] = column->values[row];
+        if (!isfinite(values[i]))
+            return fail_at(error, nowhere, "%.*s is %s; leave the row out",
+                           QUOTED(span_of(column->name)),
+                           isnan(values[i]) ? "masked or NaN" : "infinite");
+    }
+    if (layout->band_column != NO_COLUMN && given->columns[layout->band_column].values)
+        layout->odd_colours +=
+            is_odd_colour(values[2], given->columns[layout->band_column].values[row]);
+    return make_star(values, layout->columns, nowhere, star, error);
+}
+
+static bool check_size(const struct starsift_table *given, struct place place,
+                       struct starsift_error *error)
+{
+    return (given->row_count > 0 || fail_at(error, place, "holds no stars")) &&
+           (given->row_count <= MAX_STARS ||
+            fail_at(error, place, "more than %d stars, which is the limit", MAX_STARS));
+}
+
+static bool take_rows(struct problem *problem, const struct starsift_table *given,
+                      struct layout *layout, struct place place, struct starsift_error *error)
+{
+    for (int i = 0; i < 3; i++) {
+        const struct starsift_column *column = &given->columns[layout->columns[i].index];
+        if (!column->values)
+            return fail_at(error, place, "column %.*s does not hold one number a row",
+                           QUOTED(span_of(column->name)));
+    }
+    problem->stars = allocate(given->row_count, sizeof *problem->stars, error);
+    for (size_t row = 0; problem->stars && row < given->row_count; row++)
+        if (!take_row(given, layout, row, &problem->stars[problem->star_count++], error))
+            return fail_at(error, place, "row %zu%s", row + 1, error->message);
+    return problem->stars != NULL;
 }
 
 static bool nearly_all_lie_in(const struct problem *problem, double lowest, double highest)
@@ -459,39 +509,149 @@ static bool check_not_magnitudes(const struct problem *problem, const struct col
                    column->index + 1, range.min, range.max, column->index + 1, column->index + 1);
 }
 
+// One reading of a workunit's stars, whatever their form.
+struct reading {
+    struct problem *problem;
+    const char *path;
+    const struct warnings *warnings;
+    struct table_kind kind;
+    struct layout asked, layout; // before and after the table was seen
+    int places[3];
+    struct table *table;
+};
+
+// Takes the table over. It may be NULL, after a failure.
+static bool begin_table(struct reading *reading, struct table *table, struct starsift_error *error)
+{
+    table_close(reading->table);
+    reading->table = table;
+    reading->layout = reading->asked;
+    return table && find_layout(table, &reading->layout, reading->places, error);
+}
+
+static bool begin_columns(struct reading *reading, const struct starsift_table *given,
+                          struct starsift_error *error)
+{
+    return begin_table(reading, table_of_columns(reading->path, given, &reading->kind, error),
+                       error) &&
+           check_size(given, (struct place){reading->path, 0}, error);
+}
+
+static bool review_stars(const struct reading *reading, struct starsift_error *error)
+{
+    const struct layout *layout = &reading->layout;
+    const struct span *name = &reading->table->header.items[layout->columns[2].index];
+    if (layout->odd_colours > reading->problem->star_count / 4)
+        return fail_at(
+            error, reading->table->header_place,
+            "r is too far from %.*s to be a magnitude, so both could give the distances; "
+            "choose with --columns, as in l,b,r or l,b,g",
+            QUOTED(*name));
+    if (!check_not_magnitudes(reading->problem, &layout->columns[2], reading->path, error))
+        return false;
+    if (!layout->is_chosen && layout->columns[2].role == ROLE_G)
+        warn(reading->warnings,
+             "%s: distances come from column %.*s, taken as a dereddened g magnitude",
+             reading->path, QUOTED(*name));
+    return true;
+}
+
+static bool read_columns(struct reading *reading, const struct starsift_table *given,
+                         struct starsift_error *error)
+{
+    return take_rows(reading->problem, given, &reading->layout, (struct place){reading->path, 0},
+                     error) &&
+           review_stars(reading, error);
+}
+
+#ifdef WITH_FITS
+// The one table that has stars. Without any, the fault is that of the table with the most rows.
+static int find_star_part(struct reading *reading, struct fits *fits, struct starsift_error *error)
+{
+    struct place place = {reading->path, 0};
+    int found = 0, largest = 0;
+    size_t most_rows = 0;
+    for (int part = 1; part <= fits_part_count(fits); part++) {
+        const struct starsift_table *given = fits_table(fits, part, error);
+        if (!given)
+            return 0;
+        if (given->column_count > 0 && given->row_count >= most_rows) {
+            largest = part;
+            most_rows = given->row_count;
+        }
+        if (!begin_columns(reading, given, error))
+            continue;
+        if (found)
+            return fail_at(
+                error, place,
+                "extensions %d and %d are both tables of stars; save one alone, or join them",
+                found - 1, part - 1);
+        found = part;
+    }
+    if (!largest)
+        error_set_at(error, place, "is a FITS file that holds no table; is it an image?");
+    return found ? found : largest;
+}
+
+static bool read_fits(struct reading *reading, struct file_content content,
+                      struct starsift_error *error)
+{
+    struct fits *fits = fits_open(reading->path, &content, error);
+    int part = fits ? find_star_part(reading, fits, error) : 0;
+    const struct starsift_table *given = part ? fits_table(fits, part, error) : NULL;
+    bool read = given && begin_columns(reading, given, error);
+    const struct layout *layout = &reading->layout;
+    for (int i = 0; i < 3; i++)
+        read = read && fits_read_column(fits, layout->columns[i].index, error);
+    read =
+        read &&
+        (layout->band_column == NO_COLUMN || fits_read_column(fits, layout->band_column, error)) &&
+        read_columns(reading, given, error);
+    fits_close(fits);
+    free(content.bytes);
+    return read;
+}
+#endif
+
+static bool read_file(struct reading *reading, struct span bytes, struct starsift_error *error)
+{
+    struct file_content content;
+    if (!table_load(&content, reading->path, bytes, error))
+        return false;
+#ifdef WITH_FITS
+    if (content_starts_with(&content, "SIMPLE  ="))
+        return read_fits(reading, content, error);
+#endif
+    struct table *table =
+        table_open(reading->path, content, &reading->kind, reading->warnings, error);
+    return begin_table(reading, table, error) &&
+           read_rows(reading->problem, table, &reading->layout, error) &&
+           review_stars(reading, error);
+}
+
 bool stars_read(struct workunit *workunit, const struct workunit_source *source,
                 const struct warnings *warnings, struct starsift_error *error)
 {
-    struct layout layout = {.is_chosen = workunit->columns != NULL, .band_column = NO_COLUMN};
-    struct table_kind kind = {star_role,
-                              &layout,
-                              QUALIFIED,
-                              "stars",
-                              MAX_STARS,
-                              3,
-                              .other_mend = ", or number the columns with --columns"};
-    int places[3] = {0};
-    if (layout.is_chosen && !parse_columns(&layout, places, span_of(workunit->columns)))
+    struct reading reading = {
+        &workunit->problem, workunit->star_path, warnings,
+        .kind = {star_role, &reading.asked, QUALIFIED, "stars", MAX_STARS, 3,
+                 .other_mend = ", or number the columns with --columns"},
+        .asked = {.is_chosen = workunit->columns != NULL, .band_column = NO_COLUMN}};
+    const struct column *columns = reading.asked.columns;
+    if (workunit->columns &&
+        !parse_columns(&reading.asked, reading.places, span_of(workunit->columns)))
         return fail(
             error, source->columns ? STARSIFT_BAD_CALL : STARSIFT_BAD_INPUT,
             "%s%scolumns is \"%s\"; it must give l and b, or ra and dec, and r or g, each as "
             "QUANTITY[=COLUMN][:UNIT], as in l=GLON,b=2,r=Dist:pc",
             source->columns ? "" : source->parameter_path, source->columns ? "--" : ": ",
             workunit->columns);
-    if (layout.is_chosen && layout.columns[0].index != NO_COLUMN &&
-        layout.columns[1].index != NO_COLUMN)
-        kind.numbered_column = layout.columns[2].index + 1;
-    struct table *table =
-        table_open(workunit->star_path, source->star_bytes, &kind, warnings, error);
-    if (!table)
-        return false;
-    bool read =
-        find_layout(table, &layout, places, error) &&
-        read_rows(&workunit->problem, table, &layout, error) &&
-        check_not_magnitudes(&workunit->problem, &layout.columns[2], workunit->star_path, error);
-    if (read && !layout.is_chosen && layout.columns[2].role == ROLE_G)
-        warn(warnings, "%s: distances come from column %.*s, taken as a dereddened g magnitude",
-             workunit->star_path, QUOTED(table->header.items[layout.columns[2].index]));
-    table_close(table);
+    if (workunit->columns && columns[0].index != NO_COLUMN && columns[1].index != NO_COLUMN)
+        reading.kind.numbered_column = columns[2].index + 1;
+    const struct starsift_table *given = source->star_table;
+    bool read = given
+                    ? begin_columns(&reading, given, error) && read_columns(&reading, given, error)
+                    : read_file(&reading, source->star_bytes, error);
+    table_close(reading.table);
     return read;
 }

@@ -239,15 +239,32 @@ bool table_check_count(const struct table *table, size_t row_count, struct stars
                    worded.value, name, row_count);
 }
 
-struct table *table_open(const char *path, struct span bytes, const struct table_kind *kind,
-                         const struct warnings *warnings, struct starsift_error *error)
+bool table_load(struct file_content *content, const char *path, struct span bytes,
+                struct starsift_error *error)
+{
+    if (!content_load(content, path, bytes, MAX_TABLE_BYTES, error))
+        return false;
+#ifdef WITH_ZLIB
+    if (content_starts_with(content, "\x1f\x8b") && !gzip_unpack(content, path, error)) {
+        free(content->bytes);
+        return false;
+    }
+#endif
+    return true;
+}
+
+struct table *table_open(const char *path, struct file_content content,
+                         const struct table_kind *kind, const struct warnings *warnings,
+                         struct starsift_error *error)
 {
     struct table *table = allocate(1, sizeof *table, error);
-    if (!table)
+    if (!table) {
+        free(content.bytes);
         return NULL;
+    }
     table->kind = kind;
     table->warnings = warnings;
-    if (text_load(&table->text, path, bytes, MAX_TABLE_BYTES, error)) {
+    if (text_take(&table->text, path, content, error)) {
         text_simplify(&table->text);
         if (table_read_heading(table, error) && check_row_count(table, error))
             return table;
@@ -256,8 +273,35 @@ struct table *table_open(const char *path, struct span bytes, const struct table
     return NULL;
 }
 
+struct table *table_of_columns(const char *path, const struct starsift_table *columns,
+                               const struct table_kind *kind, struct starsift_error *error)
+{
+    struct place place = {path, 0};
+    if (columns->column_count == 0 || columns->column_count > MAX_COLUMNS) {
+        error_set_at(error, place, "has %zu columns; the limit is 1 to %d", columns->column_count,
+                     MAX_COLUMNS);
+        return NULL;
+    }
+    struct table *table = allocate(1, sizeof *table, error);
+    if (!table)
+        return NULL;
+    table->kind = kind;
+    table->is_binary = true;
+    table->text.place = table->header_place = place;
+    table->heading = (struct text){.unread = span_of(columns->heading ? columns->heading : "")};
+    table->column_count = table->header.count = (int)columns->column_count;
+    for (int i = 0; i < table->column_count; i++) {
+        const struct starsift_column *column = &columns->columns[i];
+        table->header.items[i] = span_of(column->name);
+        table->units[i] = span_of(column->unit ? column->unit : "");
+        table->roles[i] = kind->role_of(kind->context, table->header.items[i]);
+    }
+    return table;
+}
+
 void table_close(struct table *table)
 {
-    text_free(&table->text);
+    if (table)
+        text_free(&table->text);
     free(table);
 }

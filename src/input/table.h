@@ -88,6 +88,7 @@ struct table {
     struct span units[MAX_COLUMNS + 1]; // likewise, where they stand apart from the names
     struct span unit_row;
     int column_count;
+    bool is_binary; // then it has no lines
 
     // How a row is cut into cells.
     char separator;
@@ -104,10 +105,21 @@ struct table {
     double plain_row[MAX_COLUMNS];
 };
 
-// Reads all that stands above the rows, of which there must be one. Returns NULL, with the error
-// filled, on failure. The kind and the warnings must outlive the table.
-struct table *table_open(const char *path, struct span bytes, const struct table_kind *kind,
-                         const struct warnings *warnings, struct starsift_error *error);
+// A table's file, or a copy of `bytes` if those are given, unpacked if need be.
+bool table_load(struct file_content *content, const char *path, struct span bytes,
+                struct starsift_error *error);
+bool gzip_unpack(struct file_content *content, const char *path, struct starsift_error *error);
+
+// Takes the content over, and reads all that stands above the rows, of which there must be one.
+// Returns NULL, with the error filled, on failure. The kind and the warnings must outlive the
+// table.
+struct table *table_open(const char *path, struct file_content content,
+                         const struct table_kind *kind, const struct warnings *warnings,
+                         struct starsift_error *error);
+
+// The header of binary columns, whose values the caller reads. They must outlive the table.
+struct table *table_of_columns(const char *path, const struct starsift_table *columns,
+                               const struct table_kind *kind, struct starsift_error *error);
 void table_close(struct table *table);
 
 // Finds the column that has a role, or NO_COLUMN. Fails if two have it.
@@ -119,7 +131,8 @@ bool table_has_row(struct table *table);
 
 static inline struct place table_next_place(const struct table *table)
 {
-    return (struct place){table->text.place.path, table->text.place.line + 1};
+    return (struct place){table->text.place.path,
+                          table->is_binary ? 0 : table->text.place.line + 1};
 }
 
 // Reads that row's numbers in the given columns. The other columns may hold anything.

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/plain_locale.h"
 #include "base/utf8.h"
 
@@ -238,11 +237,6 @@ void warn_at(const struct warnings *warnings, struct place place, const char *fo
     warn(warnings, "%s", warning.message);
 }
 
-static bool starts_with(const struct file_content *content, const char *prefix)
-{
-    return strncmp(content->bytes, prefix, strlen(prefix)) == 0;
-}
-
 // What people hand over by mistake, known by its first bytes, and what to do; otherwise NULL.
 static const char *foreign_format(const struct file_content *content)
 {
@@ -270,7 +264,7 @@ static const char *foreign_format(const struct file_content *content)
         {"<soft_link>", "BOINC's link to the file that it names; give that file"},
     };
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (starts_with(content, formats[i].signature))
+        if (content_starts_with(content, formats[i].signature))
             return formats[i].advice;
     return NULL;
 }
@@ -280,8 +274,8 @@ static bool decode(struct file_content *content, struct place place, struct star
 {
     if (content->size < 2 || content->size % 2 != 0)
         return true;
-    bool is_little = starts_with(content, "\xff\xfe") || content->bytes[1] == '\0';
-    if (!is_little && !starts_with(content, "\xfe\xff") && content->bytes[0] != '\0')
+    bool is_little = content_starts_with(content, "\xff\xfe") || content->bytes[1] == '\0';
+    if (!is_little && !content_starts_with(content, "\xfe\xff") && content->bytes[0] != '\0')
         return true;
     size_t room = content->size / 2 * 3;
     char *in = content->bytes, *decoded = allocate(room + 1, 1, error), *out = decoded;
@@ -325,23 +319,22 @@ static bool make_plain(struct file_content *content, struct place place,
     return true;
 }
 
-static bool copy_bytes(struct span bytes, struct place place, size_t max_size,
-                       struct file_content *content, struct starsift_error *error)
+bool content_load(struct file_content *content, const char *path, struct span bytes,
+                  size_t max_size, struct starsift_error *error)
 {
+    if (!bytes.start)
+        return file_read(path, max_size, content, error);
     if (span_length(bytes) > max_size)
-        return fail_at(error, place, "is longer than the limit of %zu bytes", max_size);
+        return fail_at(error, (struct place){path, 0}, "is longer than the limit of %zu bytes",
+                       max_size);
     *content = (struct file_content){span_copy(bytes, error), span_length(bytes)};
     return content->bytes != NULL;
 }
 
-bool text_load(struct text *text, const char *path, struct span bytes, size_t max_size,
+bool text_take(struct text *text, const char *path, struct file_content content,
                struct starsift_error *error)
 {
     struct place place = {path, 0};
-    struct file_content content;
-    if (!(bytes.start ? copy_bytes(bytes, place, max_size, &content, error)
-                      : file_read(path, max_size, &content, error)))
-        return false;
     if (!make_plain(&content, place, error)) {
         free(content.bytes);
         return false;
@@ -350,6 +343,14 @@ bool text_load(struct text *text, const char *path, struct span bytes, size_t ma
     while (span_take(&text->unread, "\xef\xbb\xbf")) // byte-order marks
         continue;
     return true;
+}
+
+bool text_load(struct text *text, const char *path, struct span bytes, size_t max_size,
+               struct starsift_error *error)
+{
+    struct file_content content;
+    return content_load(&content, path, bytes, max_size, error) &&
+           text_take(text, path, content, error);
 }
 
 void text_free(struct text *text)

@@ -3,7 +3,9 @@
 #ifndef STARSIFT_INPUT_TEXT_H
 #define STARSIFT_INPUT_TEXT_H
 
-#include "base/error.h"
+#include <string.h>
+
+#include "base/file.h"
 
 #define DIGITS "0123456789"
 
@@ -104,6 +106,12 @@ struct text {
 #define FROM_FILE ((struct span){NULL, NULL})
 bool text_load(struct text *text, const char *path, struct span bytes, size_t max_size,
                struct starsift_error *error);
+
+// Its two steps. The second takes the content over, even if it fails.
+bool content_load(struct file_content *content, const char *path, struct span bytes,
+                  size_t max_size, struct starsift_error *error);
+bool text_take(struct text *text, const char *path, struct file_content content,
+               struct starsift_error *error);
 void text_free(struct text *text);
 
 // Replaces the minus signs, spaces and quotes of word processors by ASCII's. Call before reading.
@@ -114,6 +122,11 @@ bool text_next_line(struct text *text, struct span *line);
 
 // The same, trimmed, passing over blank lines and comments.
 bool text_next_content(struct text *text, struct span *line);
+
+static inline bool content_starts_with(const struct file_content *content, const char *prefix)
+{
+    return strncmp(content->bytes, prefix, strlen(prefix)) == 0;
+}
 
 bool line_is_comment(struct span line);
 

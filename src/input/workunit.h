@@ -48,6 +48,7 @@ struct workunit_source {
 
     // Files that are in memory already. Their paths are then only names, for messages.
     struct span parameter_bytes, star_bytes, sets_bytes;
+    const struct starsift_table *star_table;
 };
 
 // A 2009 search file's own words, which its answer repeats.

@@ -1,5 +1,5 @@
 """Star tables as other programs write them give the same workunit as a clean file."""
-import gzip
+import bz2
 import lzma
 
 from support import BAD_INPUT, StarsiftTest, parse_json, workunit_text
@@ -87,7 +87,7 @@ class SavedForms(StarsiftTest):
                             self.fingerprint("b l r\n10 20 30\n"))
 
     def test_a_packed_table_is_told_what_to_do(self):
-        for pack, advice in (gzip.compress, "gunzip"), (lzma.compress, "unxz"):
+        for pack, advice in (bz2.compress, "bunzip2"), (lzma.compress, "unxz"):
             (self.folder / "stars").write_bytes(pack(GALACTIC.encode()))
             self.assert_fails(["info", "workunit.lua", "stars"], BAD_INPUT, "stars: is", advice)
 

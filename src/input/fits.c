@@ -1,0 +1,233 @@
+#include "input/fits.h"
+
+#include <fitsio.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/system.h"
+#include "input/text.h"
+
+enum { MAX_FIELDS = 999 }; // the standard's limit
+enum { MAX_PARTS = 10000 };
+
+// cfitsio's short names; the long ones are macros for them.
+// clang-format off
+#define CFITSIO_FUNCTIONS(F) \
+    F(ffomem) F(ffclos) F(ffgerr) F(ffmahd) F(ffghadll) F(ffghsp) F(ffgrec) F(ffgncl) \
+    F(ffgnrwll) F(ffgkys) F(ffgkyjj) F(ffgtclll) F(ffgcvd) F(ffgcvl)
+// clang-format on
+
+struct fits {
+#define POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
+    CFITSIO_FUNCTIONS(POINTER)
+    fitsfile *file;
+    int status; // once it is set, every call of cfitsio's does nothing
+    const char *path;
+    void *bytes; // cfitsio keeps the addresses of these two
+    size_t size;
+    int part_count, part_kind;
+
+    struct starsift_table table;
+    struct starsift_column columns[MAX_FIELDS];
+    char names[MAX_FIELDS][FLEN_VALUE], units[MAX_FIELDS][FLEN_VALUE];
+    double *values[MAX_FIELDS];
+    char *heading;
+};
+
+static bool is_intact(const struct fits *fits, struct starsift_error *error)
+{
+    struct place place = {fits->path, 0};
+    if (fits->status == END_OF_FILE || fits->status == READ_ERROR)
+        return fail_at(error, place, "is a FITS file that was cut short; copy it again");
+    char cause[FLEN_STATUS];
+    fits->ffgerr(fits->status, cause);
+    return fits->status == 0 || fail_at(error, place, "is a damaged FITS file (%s)", cause);
+}
+
+// What follows the last part is passed over, as the standard has it.
+static bool count_parts(struct fits *fits, struct starsift_error *error)
+{
+    for (LONGLONG end = 0; !fits->status;) {
+        fits->ffmahd(fits->file, ++fits->part_count, NULL, &fits->status);
+        fits->ffghadll(fits->file, NULL, NULL, &end, &fits->status);
+        if (!fits->status && (end < 0 || (size_t)end > fits->size))
+            fits->status = END_OF_FILE;
+        if (fits->status || ((char *)fits->bytes)[end] != 'X') // of XTENSION
+            break;
+        if (fits->part_count == MAX_PARTS)
+            return fail_at(error, (struct place){fits->path, 0},
+                           "has more extensions than the limit of %d", MAX_PARTS - 1);
+    }
+    return is_intact(fits, error);
+}
+
+struct fits *fits_open(const char *path, struct file_content *content, struct starsift_error *error)
+{
+    struct fits *fits = allocate(1, sizeof *fits, error);
+    if (!fits)
+        return NULL;
+#define SYMBOL(name) {#name, &fits->name},
+    const struct symbol symbols[] = {CFITSIO_FUNCTIONS(SYMBOL)};
+    struct library cfitsio = {"cfitsio", CFITSIO_SONAME, CFITSIO_SONAME};
+    if (!library_load(cfitsio, symbols, COUNT_OF(symbols), error)) {
+        error_set_at(error, (struct place){path, 0},
+                     "is a FITS file; install cfitsio, or save its table as CSV (%s)",
+                     error->message);
+        free(fits);
+        return NULL;
+    }
+    fits->path = path;
+    fits->bytes = content->bytes;
+    fits->size = content->size;
+    // cfitsio would take brackets and the like in the real name for commands.
+    fits->ffomem(&fits->file, "stars", READONLY, &fits->bytes, &fits->size, 0, NULL, &fits->status);
+    if (count_parts(fits, error))
+        return fits;
+    fits_close(fits);
+    return NULL;
+}
+
+static void forget_table(struct fits *fits)
+{
+    for (size_t i = 0; i < fits->table.column_count; i++) {
+        free(fits->values[i]);
+        fits->values[i] = NULL;
+    }
+    free(fits->heading);
+    fits->heading = NULL;
+    fits->table = (struct starsift_table){.columns = fits->columns};
+}
+
+void fits_close(struct fits *fits)
+{
+    if (!fits)
+        return;
+    if (fits->file)
+        fits->ffclos(fits->file, &(int){0});
+    forget_table(fits);
+    free(fits);
+}
+
+int fits_part_count(const struct fits *fits)
+{
+    return fits->part_count;
+}
+
+// The cards that may tell a frame. astropy describes a coordinate column in comments.
+static void copy_frame_cards(struct fits *fits, int part, FILE *stream)
+{
+    int count = 0;
+    fits->ffmahd(fits->file, part, &fits->part_kind, &fits->status);
+    fits->ffghsp(fits->file, &count, NULL, &fits->status);
+    for (int i = 1; i <= count; i++) {
+        char card[FLEN_CARD] = "";
+        fits->ffgrec(fits->file, i, card, &fits->status);
+        struct span text = span_of(card), rest = text;
+        if (span_take(&text, "COMMENT") || span_take(&rest, "EQUINOX") || span_take(&rest, "RADE"))
+            (void)fprintf(stream, "%s\n", text.start);
+    }
+}
+
+struct key {
+    char text[FLEN_KEYWORD];
+};
+
+static struct key column_key(const char *stem, int index)
+{
+    struct key key;
+    (void)snprintf(key.text, sizeof key.text, "%s%d", stem, index + 1);
+    return key;
+}
+
+static const char *optional_text(struct fits *fits, struct key key, char text[FLEN_VALUE])
+{
+    if (fits->ffgkys(fits->file, key.text, text, NULL, &(int){0}) != 0)
+        *text = '\0';
+    return text;
+}
+
+const struct starsift_table *fits_table(struct fits *fits, int part, struct starsift_error *error)
+{
+    forget_table(fits);
+    struct memory_file heading;
+    if (!memory_file_open(&heading, error))
+        return NULL;
+    copy_frame_cards(fits, 1, heading.stream);
+    copy_frame_cards(fits, part, heading.stream);
+    bool has_heading = memory_file_close(&heading, error);
+    fits->table.heading = fits->heading = heading.bytes;
+
+    int count = 0;
+    LONGLONG rows = 0;
+    if (fits->part_kind != IMAGE_HDU) {
+        fits->ffgncl(fits->file, &count, &fits->status);
+        fits->ffgnrwll(fits->file, &rows, &fits->status);
+    }
+    if (!fits->status && (count < 0 || count > MAX_FIELDS))
+        fits->status = BAD_TFIELDS;
+    if (!has_heading || !is_intact(fits, error))
+        return NULL;
+    for (int i = 0; i < count; i++)
+        fits->columns[i] = (struct starsift_column){
+            .name = optional_text(fits, column_key("TTYPE", i), fits->names[i]),
+            .unit = optional_text(fits, column_key("TUNIT", i), fits->units[i])};
+    fits->table.column_count = (size_t)count;
+    fits->table.row_count = (size_t)rows;
+    return &fits->table;
+}
+
+// VizieR leaves a missing value of an ASCII table blank, and cfitsio reads that as 0.
+static void mask_blanks(struct fits *fits, int index, LONGLONG width)
+{
+    LONGLONG start = 0, row_size = 0, offset = 0;
+    fits->ffghadll(fits->file, NULL, &start, NULL, &fits->status);
+    fits->ffgkyjj(fits->file, "NAXIS1", &row_size, NULL, &fits->status);
+    fits->ffgkyjj(fits->file, column_key("TBCOL", index).text, &offset, NULL, &fits->status);
+    if (!fits->status && (offset < 1 || width < 0 || offset - 1 > row_size - width))
+        fits->status = BAD_TBCOL;
+    for (size_t row = 0; !fits->status && row < fits->table.row_count; row++) {
+        const char *cell = (char *)fits->bytes + start + (LONGLONG)row * row_size + offset - 1;
+        if (span_has_only((struct span){cell, cell + width}, " "))
+            fits->values[index][row] = NAN;
+    }
+}
+
+// On request, astropy keeps a column's mask in another, NAME.mask.
+static bool apply_mask(struct fits *fits, int index, struct starsift_error *error)
+{
+    size_t rows = fits->table.row_count;
+    for (size_t i = 0; i < fits->table.column_count; i++) {
+        struct span name = span_of(fits->names[i]);
+        if (!span_take(&name, fits->names[index]) || !span_is(name, ".mask"))
+            continue;
+        char *mask = allocate(rows, 1, error);
+        if (!mask)
+            return false;
+        fits->ffgcvl(fits->file, (int)i + 1, 1, 1, (LONGLONG)rows, 1, mask, &(int){0},
+                     &fits->status);
+        for (size_t row = 0; row < rows; row++)
+            if (mask[row])
+                fits->values[index][row] = NAN;
+        free(mask);
+    }
+    return true;
+}
+
+bool fits_read_column(struct fits *fits, int index, struct starsift_error *error)
+{
+    int type = 0;
+    LONGLONG repeat = 0, width = 0;
+    fits->ffgtclll(fits->file, index + 1, &type, &repeat, &width, &fits->status);
+    if (repeat != 1 || type < TBYTE || type == TLOGICAL || type == TSTRING || type >= TCOMPLEX)
+        return is_intact(fits, error);
+    double *values = allocate(fits->table.row_count, sizeof *values, error);
+    if (!values)
+        return false;
+    fits->columns[index].values = fits->values[index] = values;
+    fits->ffgcvd(fits->file, index + 1, 1, 1, (LONGLONG)fits->table.row_count, NAN, values,
+                 &(int){0}, &fits->status);
+    if (fits->part_kind == ASCII_TBL)
+        mask_blanks(fits, index, width);
+    return apply_mask(fits, index, error) && is_intact(fits, error);
+}
