@@ -6,6 +6,8 @@ make uninstall       remove what that installed
 make test            every test, then all again under ASan and UBSan (ONLY=WORD picks suites)
 make test-programs   just build the tests; `python3 tests/run.py BUILD` runs them on any machine
 make test-aarch64    cross-build for aarch64, and run the kernels' tests under qemu
+make test-windows    cross-build for Windows, and test that program under wine
+make windows         cross-build BUILD/windows/starsift.exe; likewise old-linux, aarch64 and macos
 make fuzz            fuzz every reader with libFuzzer (FUZZ_SECONDS=180 each; ONLY=WORD picks)
 make dist            the source archive and the BOINC app versions, in BUILD/dist
 make bench           the benchmark (PEER=PATH compares with milkyway_separation; BENCH_FLAGS=--help)
@@ -50,7 +52,12 @@ PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libnlopt-dev libsqlite
 PACKAGES += $(if $(FITS),libcfitsio-dev) $(if $(ZLIB),zlib1g-dev)
 PACKAGES += libcmocka-dev libboinc-app-dev $(filter clang,$(CC))
 PACKAGES_test := libcurl4 libx11-6 libxss1 locales man-db pkgconf python3-scipy
-PACKAGES_test-aarch64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+PACKAGES_aarch64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+PACKAGES_test-aarch64 := $(PACKAGES_aarch64) qemu-user
+PACKAGES_windows := gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev dpkg-dev
+PACKAGES_test-windows := $(PACKAGES_windows) wine wine64
+PACKAGES_old-linux := dpkg-dev
+PACKAGES_macos := dpkg-dev
 PACKAGES_fuzz := clang libclang-rt-dev
 PACKAGES_lint := clang-format clang-tidy shellcheck flake8 mypy
 PACKAGES_format := clang-format
@@ -83,6 +90,9 @@ FLAGS_src/cpu/kernels_avx512.c := -mavx512f -mavx512dq -mfma
 X86_SOURCES := src/cpu/kernels_avx2.c src/cpu/kernels_avx512.c
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 FOREIGN_SOURCES := $(if $(filter x86_64-%,$(MACHINE)),,$(X86_SOURCES))
+FOREIGN_SOURCES += $(if $(filter aarch64-% arm64-%,$(MACHINE)),,src/cpu/kernels_neon.c)
+WINDOWS := $(filter %-mingw32,$(MACHINE))
+FOREIGN_SOURCES += $(if $(WINDOWS),src/base/posix.c,$(wildcard src/base/windows*.c))
 FOREIGN_SOURCES += $(if $(FITS),,src/input/fits.c) $(if $(ZLIB),,src/input/gzip.c)
 
 # A file named for the checksum of some settings: what depends on it is rebuilt when they change.
@@ -94,10 +104,11 @@ include cuda/cuda.mk
 LIBRARY_OBJECTS := $(call objects,$(GPU_SOURCES) \
 	$(filter-out src/cli/% $(FOREIGN_SOURCES),$(wildcard src/*.c src/*/*.c)))
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c boinc/client/*.c))
-LIBRARIES := $(GPU_LIBRARIES) $(ZLIB) -lm -ldl $(LDLIBS)
+LIBRARIES := $(GPU_LIBRARIES) $(ZLIB) -lm $(if $(WINDOWS),,-ldl) $(LDLIBS)
 LINK := $(CC) $(CODE_FLAGS) $(LDFLAGS)
+STATIC_LUA ?= -l:lib$(LUA_LIBRARY).a
 # Lua is static in programs, so that they run on volunteers' machines as they are.
-LINK_PROGRAM = $(LINK) -o $@ $(filter %.o %.a,$^) -l:lib$(LUA_LIBRARY).a $(LIBRARIES)
+LINK_PROGRAM = $(LINK) -o $@ $(filter %.o %.a,$^) $(STATIC_LUA) $(LIBRARIES)
 
 C_STAMP := $(call stamp,c,$(CC) $(shell $(CC) --version 2>&1 | head -1) $(SOURCE_FLAGS) \
 	$(CODE_FLAGS) $(foreach source,$(X86_SOURCES),$(FLAGS_$(source))))
@@ -107,7 +118,7 @@ LINK_STAMP := $(call stamp,link,$(LINK) $(LUA_LIBRARY) $(LIBRARIES) \
 all: $(BUILD)/starsift $(BUILD)/libstarsift.a $(BUILD)/libstarsift.so
 	echo "Built $(BUILD)/starsift and libstarsift $(GPU_SUMMARY)."
 
-$(BUILD)/starsift: $(CLI_OBJECTS) $(BUILD)/libstarsift.a
+$(BUILD)/starsift $(BUILD)/starsift.exe: $(CLI_OBJECTS) $(BUILD)/libstarsift.a
 	echo "  link    $@"
 	$(LINK_PROGRAM)
 
@@ -147,6 +158,7 @@ help:
 include src/fit/fit.mk
 include boinc/server/server.mk
 include tests/tests.mk
+include install/ports.mk
 include tests/aarch64.mk
 include boinc/boinc.mk
 include install/install.mk

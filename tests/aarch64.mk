@@ -1,6 +1,6 @@
-# `make test-aarch64`: cross-builds the portable path, and runs its kernel tests under qemu.
+# `make aarch64` cross-builds against Debian's libraries; `make test-aarch64` runs tests under qemu.
 
-.PHONY: test-aarch64 emulated-tests
+.PHONY: aarch64 test-aarch64 emulated-tests
 
 AARCH64 := $(BUILD)/aarch64
 ARM64_ROOT := $(AARCH64)/debian
@@ -19,10 +19,10 @@ $(ARM64_ROOT):
 	rm -r $@.new/lists $@.new/*.deb
 	mv $@.new $@
 
-test-aarch64: | $(ARM64_ROOT)
+aarch64 test-aarch64: | $(ARM64_ROOT)
 	$(MAKE) BUILD=$(AARCH64) NVCC= CC='aarch64-linux-gnu-gcc -B$(ARM64_LIBRARIES)/' \
 		AR=aarch64-linux-gnu-ar CPPFLAGS='-isystem $(ARM64_ROOT)/usr/include/aarch64-linux-gnu' \
-		all emulated-tests
+		$(if $(filter test-%,$@),all emulated-tests,$(AARCH64)/starsift)
 
 EMULATED_TESTS := $(addprefix emulate/,model gauss_rule accuracy reduced gradient library)
 .PHONY: $(EMULATED_TESTS)

@@ -1,7 +1,5 @@
 #include "boinc/client/client.h"
 
-#include <boinc/boinc_api.h>
-#include <boinc/error_numbers.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,18 +14,28 @@ static const double longest_throttle_seconds = 10;
 
 static const char delivery_mark[] = "starsift_delivered";
 
+// BOINC 7 and 8 agree on these. They are declared here, as few systems have BOINC's headers.
+enum { ABORTED_BY_CLIENT = 194 };
+struct boinc_options {
+    int normal_thread_priority, main_program, check_heartbeat, handle_process_control;
+    int send_status_msgs, direct_process_action, multi_thread, multi_process;
+};
+struct boinc_status { // its first members
+    int no_heartbeat, suspended, quit_request, reread_init_data_file, abort_request;
+};
+
 // Each is BOINC's own symbol of that name, less "boinc_". Linking to them instead would make every
 // standalone run load the API and the C++ library, and fail on a machine without them.
 static struct {
-    volatile BOINC_STATUS *status;
-    __typeof__(boinc_init_options) *init_options;
-    __typeof__(boinc_is_standalone) *is_standalone;
-    __typeof__(boinc_resolve_filename) *resolve_filename;
-    __typeof__(boinc_fraction_done) *fraction_done;
-    __typeof__(boinc_time_to_checkpoint) *time_to_checkpoint;
-    __typeof__(boinc_begin_critical_section) *begin_critical_section;
-    __typeof__(boinc_checkpoint_completed) *checkpoint_completed;
-    __typeof__(boinc_finish) *finish;
+    volatile struct boinc_status *status;
+    int (*init_options)(struct boinc_options *options);
+    int (*is_standalone)(void);
+    int (*resolve_filename)(const char *name, char *path, int size);
+    int (*fraction_done)(double fraction);
+    int (*time_to_checkpoint)(void);
+    void (*begin_critical_section)(void);
+    int (*checkpoint_completed)(void);
+    int (*finish)(int status);
     int (*temporary_exit)(int delay_seconds, const char *reason, bool is_notice);
 } api;
 
@@ -52,21 +60,26 @@ bool client_connect(struct starsift_error *error)
         {"boinc_finish", &api.finish},
         {"_Z20boinc_temporary_exitiPKcb", &api.temporary_exit}, // declared for C++ alone
     };
-    // The second needs the first, and would not look for it beside itself.
-    // The usual search includes the slot, which the client puts on LD_LIBRARY_PATH.
-    if (!library_load((struct library){"boinc", 7, 8}, NULL, 0, error) ||
-        !library_load((struct library){"boinc_api", 7, 8}, symbols, COUNT_OF(symbols), error))
+    // Where the API is two libraries, the second would not look for the first beside itself.
+    struct starsift_error ignored;
+    library_search_slot();
+    (void)library_load((struct library){"boinc", 7, 8}, NULL, 0, &ignored);
+    if (!library_load((struct library){"boinc_api", 7, 8}, symbols, COUNT_OF(symbols), error))
         return fail(error, error->status,
                     "init_data.xml makes this a BOINC task, but BOINC's library does not load: %s",
                     error->message);
 
     // With direct_process_action, the API would stop threads one at a time, exit without a last
     // checkpoint, and ignore a quit while suspended. Without, requests only set flags in `status`.
-    BOINC_OPTIONS options = {.main_program = 1,
-                             .check_heartbeat = 1,
-                             .handle_process_control = 1,
-                             .send_status_msgs = 1,
-                             .direct_process_action = 0};
+    // On Windows the API gives this thread idle priority, at which it would starve a GPU.
+    struct init_data data;
+    bool has_gpu = init_data_read(&data, &ignored) && data.has_gpu;
+    struct boinc_options options = {.normal_thread_priority = has_gpu,
+                                    .main_program = 1,
+                                    .check_heartbeat = 1,
+                                    .handle_process_control = 1,
+                                    .send_status_msgs = 1,
+                                    .direct_process_action = 0};
     // The API raises an alarm ten times a second, to read the CPU time in its handler. Held back,
     // it interrupts no system call in any later thread, the CUDA driver's included.
     system_hold_alarms();
@@ -75,11 +88,11 @@ bool client_connect(struct starsift_error *error)
            fail(error, STARSIFT_BAD_INPUT, "the BOINC API does not start: its error %d", failure);
 }
 
-bool client_resolve(const char **name, char path[FILENAME_MAX], struct starsift_error *error)
+bool client_resolve(const char **name, char path[PATH_SIZE], struct starsift_error *error)
 {
     if (!*name)
         return true;
-    if (strlen(*name) >= FILENAME_MAX || api.resolve_filename(*name, path, FILENAME_MAX) != 0)
+    if (strlen(*name) >= PATH_SIZE || api.resolve_filename(*name, path, PATH_SIZE) != 0)
         return fail(error, STARSIFT_BAD_CALL, "cannot resolve the file name %s", *name);
     *name = path;
     return true;
@@ -178,7 +191,7 @@ struct host client_host(struct init_data *data, struct warnings warnings)
 int client_finish(const struct starsift_error *outcome)
 {
     if (outcome->status == STARSIFT_STOPPED)
-        return api.status->abort_request ? EXIT_ABORTED_BY_CLIENT : 0;
+        return api.status->abort_request ? ABORTED_BY_CLIENT : 0;
     system_hold_alarms();
     if (outcome->status == STARSIFT_GPU_BUSY)
         api.temporary_exit(GPU_RETRY_SECONDS, outcome->message, false); // returns only if it fails

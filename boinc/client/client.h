@@ -3,8 +3,7 @@
 #ifndef STARSIFT_BOINC_CLIENT_CLIENT_H
 #define STARSIFT_BOINC_CLIENT_CLIENT_H
 
-#include <stdio.h>
-
+#include "base/file.h"
 #include "engine/settings.h"
 #include "run/host.h"
 
@@ -36,7 +35,7 @@ bool client_connect(struct starsift_error *error);
 
 // In a slot, each of a job's files is a small text file that says where the real one is. This
 // points `name`, unless it is NULL, at the real path, which is kept in `path`.
-bool client_resolve(const char **name, char path[FILENAME_MAX], struct starsift_error *error);
+bool client_resolve(const char **name, char path[PATH_SIZE], struct starsift_error *error);
 
 // Whether an earlier start of this very task delivered that file, and was ended before the client
 // heard of it.

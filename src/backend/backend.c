@@ -4,7 +4,7 @@
 #include <string.h>
 
 const char *const precision_names[] = {"double", "single", NULL};
-const char *const simd_names[] = {"auto", "portable", "avx2", "avx512", NULL};
+const char *const simd_names[] = {"auto", "portable", "avx2", "avx512", "neon", NULL};
 
 void batch_begin(struct batch *batch, const struct stripe_frame *frame,
                  const struct component *components, size_t component_count, int width)

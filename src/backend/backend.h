@@ -9,7 +9,7 @@
 #include "model/density.h"
 
 enum precision { PRECISION_DOUBLE, PRECISION_SINGLE };
-enum simd { SIMD_AUTO, SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512 };
+enum simd { SIMD_AUTO, SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512, SIMD_NEON };
 
 // Each choice's name on the command line and in reports, indexed by its enum, then NULL.
 extern const char *const precision_names[];

@@ -7,8 +7,13 @@
 
 #include "starsift.h"
 
+#ifndef PRINTF_STYLE
+#define PRINTF_STYLE printf
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-#define PRINTF_LIKE(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+#define PRINTF_LIKE(format_at, values_at)                                                          \
+    __attribute__((format(PRINTF_STYLE, format_at, values_at)))
 
 void error_set(struct starsift_error *error, enum starsift_status status, const char *format, ...)
     PRINTF_LIKE(3, 4);

@@ -5,16 +5,27 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/utf8.h"
+
+#ifdef _WIN32
+#define RENAME_FILE_CALLS
+#include "base/windows_files.h"
+#else
+#include <sys/file.h>
+#define is_separator(c) ((c) == '/')
+#define root_length(path) is_separator(*(path))
+#define same_name(one, other) (strcmp(one, other) == 0)
+#endif
 
 enum {
     READ_BYTES = 1 << 16, // at a time, where the size is not known
     MAX_LINKS = 40,       // in a chain; Linux's own limit
     MAX_WRITERS = 16,     // of one file at once; so also the most temporaries it can have
     MAX_NAME_KEPT = 200,  // bytes of a file's name in its temporary's, which must fit in 255
-    TEMPORARY_SIZE = PATH_MAX + 32,
+    TEMPORARY_SIZE = PATH_SIZE + 32,
     ALL_PERMISSIONS = S_IRWXU | S_IRWXG | S_IRWXO,
     NEW_FILE_PERMISSIONS = 0666, // before the umask
 };
@@ -99,6 +110,15 @@ bool file_read(const char *path, size_t max_size, struct file_content *content,
     return whole;
 }
 
+FILE *file_open(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "rb");
+    if (!stream && descriptor >= 0)
+        (void)close(descriptor);
+    return stream;
+}
+
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
@@ -117,19 +137,25 @@ bool file_is_ordinary(const char *path)
 }
 
 // Like the system calls, this and the next helpers that take no error leave their cause in errno.
-static bool join(char joined[PATH_MAX], const char *head, int head_length, const char *tail)
+static bool join(char joined[PATH_SIZE], const char *head, int head_length, const char *tail)
 {
-    if (snprintf(joined, PATH_MAX, "%.*s%s", head_length, head, tail) < PATH_MAX)
+    if (snprintf(joined, PATH_SIZE, "%.*s%s", head_length, head, tail) < PATH_SIZE)
         return true;
     errno = ENAMETOOLONG;
     return false;
 }
 
-// With its last slash.
-static int directory_length(const char *path)
+int path_directory_length(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) + 1 : 0;
+    int length = (int)strlen(path);
+    while (length > root_length(path) && !is_separator(path[length - 1]))
+        length--;
+    return length;
+}
+
+bool path_is_absolute(const char *path)
+{
+    return root_length(path) > 0;
 }
 
 static bool make_one_directory(const char *path)
@@ -145,10 +171,10 @@ static bool make_one_directory(const char *path)
 
 bool directory_make(const char *path, struct starsift_error *error)
 {
-    char parent[PATH_MAX];
+    char parent[PATH_SIZE];
     bool made = true;
-    for (int length = 1; made && path[0] && path[length]; length++)
-        if (path[length] == '/')
+    for (int length = root_length(path); made && path[length]; length++)
+        if (length > root_length(path) && is_separator(path[length]))
             made = join(parent, path, length, "") && make_one_directory(parent);
     if (made && make_one_directory(path))
         return true;
@@ -174,8 +200,11 @@ static bool is_at(const struct stat *file, const char *path)
 
 static void name_temporary(char temporary[TEMPORARY_SIZE], const char *path, int writer)
 {
-    int length = directory_length(path);
-    (void)snprintf(temporary, TEMPORARY_SIZE, "%.*s.%.*s.partial%d", length, path, MAX_NAME_KEPT,
+    int length = path_directory_length(path);
+    int kept = (int)strnlen(path + length, MAX_NAME_KEPT);
+    while (kept > 0 && is_utf8_continuation(path[length + kept])) // some systems refuse a half
+        kept--;
+    (void)snprintf(temporary, TEMPORARY_SIZE, "%.*s.%.*s.partial%d", length, path, kept,
                    path + length, writer);
 }
 
@@ -229,17 +258,17 @@ static int open_temporary(const char *path, char temporary[TEMPORARY_SIZE])
 }
 
 // Unlike realpath, this also follows a link to a file that is yet to be made.
-static bool follow_links(const char *path, char target[PATH_MAX])
+static bool follow_links(const char *path, char target[PATH_SIZE])
 {
     if (!join(target, "", 0, path))
         return false;
     for (int links = 0; links < MAX_LINKS; links++) {
-        char link[PATH_MAX] = "", next[PATH_MAX];
+        char link[PATH_SIZE] = "", next[PATH_SIZE];
         if (readlink(target, link, sizeof link - 1) < 0)
             return true;
-        if (!join(next, target, link[0] == '/' ? 0 : directory_length(target), link))
+        if (!join(next, target, path_is_absolute(link) ? 0 : path_directory_length(target), link))
             return false;
-        memcpy(target, next, PATH_MAX);
+        memcpy(target, next, PATH_SIZE);
     }
     errno = ELOOP;
     return false;
@@ -278,7 +307,7 @@ static int open_for_writing(const char *path, const char *target, char temporary
 bool output_open(struct output *output, const char *path, struct starsift_error *error)
 {
     *output = (struct output){0};
-    char target[PATH_MAX], temporary[TEMPORARY_SIZE] = "";
+    char target[PATH_SIZE], temporary[TEMPORARY_SIZE] = "";
     int descriptor = follow_links(path, target) ? open_for_writing(path, target, temporary) : -1;
     if (descriptor < 0)
         return cannot_write(path, error);
@@ -286,7 +315,7 @@ bool output_open(struct output *output, const char *path, struct starsift_error 
     output->path = strdup(temporary[0] ? target : path);
     output->temporary_path = temporary[0] ? strdup(temporary) : NULL;
     if (output->path && (output->temporary_path || !temporary[0]))
-        output->stream = fdopen(descriptor, "w");
+        output->stream = fdopen(descriptor, "wb");
     if (output->stream)
         return true;
     (void)cannot_write(path, error);
@@ -300,8 +329,8 @@ bool output_open(struct output *output, const char *path, struct starsift_error 
 // Makes a rename outlast a power cut. Some file systems cannot, and the file is whole regardless.
 static void sync_directory_of(const char *path)
 {
-    char directory[PATH_MAX];
-    if (!join(directory, path, directory_length(path), "."))
+    char directory[PATH_SIZE];
+    if (!join(directory, path, path_directory_length(path), "."))
         return;
     int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
@@ -355,22 +384,6 @@ bool file_write(const char *path, const char *bytes, size_t size, struct starsif
     return output_commit(&output, error);
 }
 
-bool memory_file_open(struct memory_file *file, struct starsift_error *error)
-{
-    *file = (struct memory_file){0};
-    file->stream = open_memstream(&file->bytes, &file->size);
-    return file->stream || fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for a text");
-}
-
-bool memory_file_close(struct memory_file *file, struct starsift_error *error)
-{
-    bool whole = !ferror(file->stream);
-    whole &= fclose(file->stream) == 0;
-    file->stream = NULL;
-    return (whole && file->bytes) ||
-           fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for a text");
-}
-
 // `type` is S_IFREG or S_IFDIR.
 static bool same_existing(mode_t type, const char *one, const char *other)
 {
@@ -381,9 +394,9 @@ static bool same_existing(mode_t type, const char *one, const char *other)
 
 static bool same_entry(const char *one, const char *other)
 {
-    char first[PATH_MAX], second[PATH_MAX];
-    int length = directory_length(one), other_length = directory_length(other);
-    return strcmp(one + length, other + other_length) == 0 && join(first, one, length, ".") &&
+    char first[PATH_SIZE], second[PATH_SIZE];
+    int length = path_directory_length(one), other_length = path_directory_length(other);
+    return same_name(one + length, other + other_length) && join(first, one, length, ".") &&
            join(second, other, other_length, ".") && same_existing(S_IFDIR, first, second);
 }
 
@@ -394,7 +407,7 @@ bool same_file(const char *one, const char *other)
 
 bool same_output(const char *one, const char *other)
 {
-    char first[PATH_MAX], second[PATH_MAX];
+    char first[PATH_SIZE], second[PATH_SIZE];
     return same_file(one, other) ||
            (follow_links(one, first) && follow_links(other, second) && same_entry(first, second));
 }

@@ -7,6 +7,14 @@
 
 #include "base/error.h"
 
+enum { PATH_SIZE = 4096 }; // bytes; Linux's limit. Windows' PATH_MAX is far below what it allows.
+
+// How much of a path names the file's directory, with the last separator.
+int path_directory_length(const char *path);
+
+// Whether it starts at a root or a drive, so that no directory may be put before it.
+bool path_is_absolute(const char *path);
+
 struct file_content {
     char *bytes; // followed by a NUL; the caller frees them
     size_t size;
@@ -16,6 +24,9 @@ struct file_content {
 // and errno is then EFBIG.
 bool file_read(const char *path, size_t max_size, struct file_content *content,
                struct starsift_error *error);
+
+// To read its bytes as they are. NULL, with errno set, on failure.
+FILE *file_open(const char *path);
 
 bool file_exists(const char *path);
 
@@ -55,7 +66,7 @@ bool file_write(const char *path, const char *bytes, size_t size, struct starsif
 void output_abandon(struct output *output);
 
 // Text that is written in memory. It must stay in place while it is open. Write to `stream` without
-// checking each call: memory_file_close notices any failure.
+// checking each call: memory_file_close notices any failure. Not on Windows.
 struct memory_file {
     FILE *stream;
     char *bytes; // once it is closed; followed by a NUL; the caller frees them

@@ -1,7 +1,8 @@
-// With file.c, every call that differs between operating systems.
+// With file.h, every call that differs between operating systems: see posix.c and windows.c.
 #ifndef STARSIFT_BASE_SYSTEM_H
 #define STARSIFT_BASE_SYSTEM_H
 
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -11,13 +12,21 @@
 double system_seconds(void);
 void system_sleep(double seconds);
 
+// Of processor time, which this process has used.
+double system_cpu_seconds(void);
+
 // The cores that this process may use.
 int system_core_count(void);
+
+enum { THREAD_STACK_BYTES = 8 << 20 }; // Linux's usual size
+
+// pthread_create, for a thread with the caller's priority and rounding, and that much stack.
+int thread_start(pthread_t *thread, void *(*work)(void *), void *argument);
 
 // One that nobody can predict.
 bool system_random_seed(uint64_t *seed, struct starsift_error *error);
 
-// As in libNAME.so.VERSION, for any version from `oldest` to `newest`.
+// As in libNAME.so.VERSION, for any version from `oldest` to `newest`. On Windows, NAME.dll.
 struct library {
     const char *name;
     int oldest, newest;
@@ -35,8 +44,16 @@ bool library_load(struct library library, const struct symbol *symbols, size_t s
 
 // The rest changes or concerns the whole process, so it is for programs, not for the library.
 
+// Turns main's arguments into UTF-8, as are all paths, where the system gives them otherwise.
+bool system_arguments(int *argc, char ***argv, struct starsift_error *error);
+
+// From now on, library_load also looks in the current folder, which is a BOINC task's.
+void library_search_slot(void);
+
 // Sets an environment variable. One that is set already changes only if it `replaces`.
 bool system_set_variable(const char *name, const char *value, bool replaces);
+
+// The next two are for the server, which does not run on Windows.
 
 // Waits for a lock on that file, and holds it until the process ends. A failure sets errno.
 bool system_lock(const char *path);
@@ -47,7 +64,8 @@ bool system_run(const char *program, const char *const *words, const char *folde
                 size_t size);
 
 // From now on, a write to a closed stream, a closed pipe or past a limit on file size just fails.
-void system_guard_writes(void);
+// The standard streams take UTF-8, and change no byte.
+void system_prepare_streams(void);
 
 // Whether what was written to the stream has reached the disk.
 bool system_sync(FILE *stream);
@@ -55,7 +73,8 @@ bool system_sync(FILE *stream);
 // Of the terminal that standard error goes to; 0 if there is none that can erase a line.
 int system_terminal_columns(void);
 
-// From now on, SIGINT and SIGTERM only make system_stop_requested true.
+// From now on, SIGINT and SIGTERM only make system_stop_requested true. So do Ctrl-C, Ctrl-Break
+// and the closing of a console on Windows.
 void system_catch_stop_requests(void);
 bool system_stop_requested(void);
 

@@ -2,13 +2,19 @@
 #ifndef STARSIFT_BASE_UTF8_H
 #define STARSIFT_BASE_UTF8_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum { REPLACEMENT_CHARACTER = 0xfffd };
 
-// One call of iconv, which moves `in` and `out` on. Returns 0, or the errno that stopped it.
-int convert_text(const char *from, const char *to, char **in, size_t size, char **out, size_t room);
+static inline bool is_utf8_continuation(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+// Writes at most three bytes for every two, and moves `out` on. False at a lone surrogate.
+bool utf8_from_utf16(const char *bytes, size_t size, bool is_little_endian, char **out);
 
 // Steps over the character that `text` starts with, which is not its NUL. A byte that starts no
 // well-formed character is one REPLACEMENT_CHARACTER.

@@ -8,9 +8,10 @@
 
 void console_init(void)
 {
-    system_guard_writes(); // so that results can still be saved
+    system_prepare_streams(); // so that results can still be saved
 
-    // One write for each line, so that a kill cannot leave half a result tag.
+    // One write for each line, so that a kill cannot leave half a result tag. Windows takes
+    // this for full buffering, so whoever ends a line also flushes.
     static char buffer[BUFSIZ];
     setvbuf(stderr, buffer, _IOLBF, sizeof buffer);
 }
@@ -55,6 +56,7 @@ static void remark(const char *kind, const char *message)
     for (; *message; message++)
         put_character((unsigned char)*message);
     fputc('\n', stderr);
+    fflush(stderr);
     clearerr(stderr);
 }
 

@@ -64,8 +64,10 @@ int main(int argc, char **argv)
     console_init();
     // We use one CUDA stream, and the driver starts 0.15 s sooner with one queue than with eight.
     (void)system_set_variable("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
-    bool is_task = is_boinc_task(argc, argv);
     struct starsift_error error = {0};
+    if (!system_arguments(&argc, &argv, &error))
+        return report_failure(&error);
+    bool is_task = is_boinc_task(argc, argv);
     struct options options;
     if (!options_parse(&options, argc, argv, &error))
         return is_task ? task_perform(NULL, &error) : report_failure(&error);

@@ -20,6 +20,7 @@ static void announce(const struct settings *settings)
             fputs(", without checkpoints", stderr);
     }
     fputc('\n', stderr);
+    fflush(stderr);
 }
 
 static bool resolve_stars(void *path, const char **name, struct starsift_error *error)
@@ -36,7 +37,7 @@ static bool work(struct options options, struct starsift_error *error)
         &options.answer_path,    &options.fitness_path,    &options.output_path,
         &options.result_path,    &options.parameters_path,
     };
-    char star_path[FILENAME_MAX], paths[COUNT_OF(names)][FILENAME_MAX];
+    char star_path[PATH_SIZE], paths[COUNT_OF(names)][PATH_SIZE];
     source->star_resolver =
         (struct star_resolver){resolve_stars, star_path, source->parameter_path};
     if (!options.result_path)

@@ -94,6 +94,9 @@ static const struct cpu_kernels *kernels_for(enum simd simd)
         return &avx512_kernels;
     if (simd == SIMD_AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return &avx2_kernels;
+#elif defined __aarch64__
+    if (simd == SIMD_NEON)
+        return &neon_kernels;
 #endif
     return simd == SIMD_PORTABLE ? &portable_kernels : NULL;
 }
@@ -101,7 +104,7 @@ static const struct cpu_kernels *kernels_for(enum simd simd)
 struct cpu *cpu_create(enum simd simd, int thread_count, struct starsift_error *error)
 {
     if (simd == SIMD_AUTO)
-        for (simd = SIMD_AVX512; !kernels_for(simd);)
+        for (simd = SIMD_NEON; !kernels_for(simd);)
             simd--;
     if (!kernels_for(simd)) {
         error_set(error, STARSIFT_BAD_CALL, "this processor has no %s instructions",

@@ -29,7 +29,7 @@ struct cpu_kernels {
                             const double *probabilities, double *sums);
 };
 
-extern const struct cpu_kernels portable_kernels, avx2_kernels, avx512_kernels;
+extern const struct cpu_kernels portable_kernels, avx2_kernels, avx512_kernels, neon_kernels;
 
 struct cpu {
     struct backend backend;

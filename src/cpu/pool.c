@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/system.h"
+
 struct pool {
     pthread_mutex_t lock;
     pthread_cond_t work_offered, work_done;
@@ -62,7 +64,7 @@ struct pool *pool_create(int thread_count, struct starsift_error *error)
                           .work_offered = PTHREAD_COND_INITIALIZER,
                           .work_done = PTHREAD_COND_INITIALIZER};
     for (; pool->worker_count < thread_count - 1; pool->worker_count++) {
-        int failure = pthread_create(&pool->workers[pool->worker_count], NULL, work, pool);
+        int failure = thread_start(&pool->workers[pool->worker_count], work, pool);
         if (failure) {
             error_set(error, STARSIFT_OUT_OF_MEMORY, "cannot start %d threads: %s", thread_count,
                       strerror(failure));

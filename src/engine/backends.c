@@ -28,7 +28,10 @@ static bool gpu_repays_starting(const struct settings *settings, const struct pl
     const double start_seconds = 0.3;
     const size_t climbed_stars = 250000;
     const double core_seconds_per_point[] = {
-        [SIMD_PORTABLE] = 2e-9, [SIMD_AVX2] = 0.8e-9, [SIMD_AVX512] = 0.4e-9};
+        [SIMD_PORTABLE] = 2e-9,
+        [SIMD_AVX2] = 0.8e-9,
+        [SIMD_AVX512] = 0.4e-9,
+        [SIMD_NEON] = 2e-9}; // not measured; it is as wide as the portable path
     if (settings->gpu_likelihood || workload.climbs * plan->problem->star_count >= climbed_stars)
         return true;
     if (settings->method == METHOD_REDUCED && plan->can_reduce)

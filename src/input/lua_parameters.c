@@ -411,8 +411,7 @@ static bool read_star_path(const struct reader *reader)
     if (!script_expect(script, "stars", LUA_TSTRING, "a file name in quotes"))
         return false;
     const char *name = lua_tostring(lua, -1), *path = reader->request->name;
-    const char *slash = strrchr(path, '/');
-    lua_pushlstring(lua, path, slash && name[0] != '/' ? (size_t)(slash + 1 - path) : 0);
+    lua_pushlstring(lua, path, path_is_absolute(name) ? 0 : (size_t)path_directory_length(path));
     lua_pushstring(lua, name);
     lua_concat(lua, 2);
     workunit->named_star_path = span_copy(span_of(lua_tostring(lua, -1)), script->error);

@@ -4,7 +4,8 @@
 #include <lualib.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "base/system.h"
 
 #include "input/script.h"
 
@@ -85,7 +86,7 @@ struct sandbox {
     bool succeeded;
     size_t bytes_left;
     int instructions_left;
-    clock_t start;
+    double start; // seconds of processor time
     size_t error_line;
 };
 
@@ -118,7 +119,7 @@ static void check_effort(lua_State *lua, lua_Debug *event)
     sandbox->instructions_left -= INSTRUCTIONS_PER_CHECK;
     if (sandbox->instructions_left < 0)
         luaL_error(lua, "the script runs too long; the limit is %d instructions", MAX_INSTRUCTIONS);
-    if (clock() - sandbox->start > MAX_SECONDS * CLOCKS_PER_SEC)
+    if (system_cpu_seconds() - sandbox->start > MAX_SECONDS)
         luaL_error(lua, "the script runs too long; the limit is %d seconds", MAX_SECONDS);
 }
 
@@ -210,7 +211,7 @@ bool sandbox_run(const char *path, bool (*body)(lua_State *lua, void *context), 
         .context = context,
         .bytes_left = (size_t)MAX_MEGABYTES << 20,
         .instructions_left = MAX_INSTRUCTIONS,
-        .start = clock(),
+        .start = system_cpu_seconds(),
     };
     lua_State *lua = lua_newstate(allocate_within_limit, &sandbox);
     if (!lua)

@@ -277,16 +277,14 @@ static bool decode(struct file_content *content, struct place place, struct star
     bool is_little = content_starts_with(content, "\xff\xfe") || content->bytes[1] == '\0';
     if (!is_little && !content_starts_with(content, "\xfe\xff") && content->bytes[0] != '\0')
         return true;
-    size_t room = content->size / 2 * 3;
-    char *in = content->bytes, *decoded = allocate(room + 1, 1, error), *out = decoded;
+    char *decoded = allocate(content->size / 2 * 3 + 1, 1, error), *end = decoded;
     if (!decoded)
         return false;
-    int cause =
-        convert_text(is_little ? "UTF-16LE" : "UTF-16BE", "UTF-8", &in, content->size, &out, room);
+    bool is_whole = utf8_from_utf16(content->bytes, content->size, is_little, &end);
     free(content->bytes);
-    *content = (struct file_content){decoded, (size_t)(out - decoded)};
-    return !cause || fail_at(error, place, "cannot be read as UTF-16 (%s); save it as UTF-8",
-                             strerror(cause));
+    *content = (struct file_content){decoded, (size_t)(end - decoded)};
+    return is_whole ||
+           fail_at(error, place, "cannot be read as UTF-16 (half a character); save it as UTF-8");
 }
 
 static void unify_line_ends(struct file_content *content)

@@ -1,6 +1,7 @@
 // MilkyWay@home's formats: the result tags that its validator reads from standard error, the files
 // from which its optimisers read a fitness, and the separation output.
 #include <stdarg.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "base/random.h"
@@ -30,6 +31,8 @@ static void put(struct sink *sink, const char *format, ...)
     va_end(values);
     if (size > 0)
         sink->size += (size_t)size;
+    if (sink->stream && strchr(format, '\n'))
+        (void)fflush(sink->stream); // a line at a time, as Windows would not
 }
 
 // Here and below, %.0zu writes nothing for zero: the first set's tags have no index.

@@ -175,7 +175,7 @@ static struct checkpoint_verdict inspect(struct archive *archive,
 static struct checkpoint_verdict archive_read(const char *path, const struct checkpoint_name *name,
                                               archive_reader *reader, void *state)
 {
-    struct archive archive = {.stream = fopen(path, "rbe")};
+    struct archive archive = {.stream = file_open(path)};
     if (!archive.stream)
         return file_exists(path) ? damaged("it cannot be opened")
                                  : (struct checkpoint_verdict){CHECKPOINT_MISSING, NULL};
@@ -189,15 +189,15 @@ static struct checkpoint_verdict archive_read(const char *path, const struct che
 enum { NEWEST, PREVIOUS, SET_ASIDE, FILE_COUNT };
 
 struct paths {
-    char of[FILE_COUNT][FILENAME_MAX];
+    char of[FILE_COUNT][PATH_SIZE];
 };
 
 static bool paths_init(struct paths *paths, const struct checkpoint_place *place)
 {
     static const char *const endings[FILE_COUNT] = {"checkpoint", "previous", "damaged"};
     for (int file = 0; file < FILE_COUNT; file++)
-        if (snprintf(paths->of[file], FILENAME_MAX, "%s/%s.%s", place->directory, place->name.text,
-                     endings[file]) >= FILENAME_MAX)
+        if (snprintf(paths->of[file], PATH_SIZE, "%s/%s.%s", place->directory, place->name.text,
+                     endings[file]) >= PATH_SIZE)
             return false;
     return true;
 }

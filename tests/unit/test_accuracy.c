@@ -117,6 +117,10 @@ static void the_problems_are_demanding(void **state)
 
 static bool machine_lacks(const struct settings *settings, const struct starsift_error *error)
 {
+#ifdef __aarch64__
+    if (settings->simd == SIMD_NEON)
+        return false;
+#endif
     return settings->simd > SIMD_PORTABLE && error->status == STARSIFT_BAD_CALL;
 }
 
@@ -167,6 +171,12 @@ static void on_avx512(void **state)
     assert_accurate((struct settings){.backend = BACKEND_CPU, .simd = SIMD_AVX512});
 }
 
+static void on_neon(void **state)
+{
+    (void)state;
+    assert_accurate((struct settings){.backend = BACKEND_CPU, .simd = SIMD_NEON});
+}
+
 static void cuda_in_double(void **state)
 {
     (void)state;
@@ -186,6 +196,7 @@ int main(void)
         cmocka_unit_test(on_portable),
         cmocka_unit_test(on_avx2),
         cmocka_unit_test(on_avx512),
+        cmocka_unit_test(on_neon),
         cmocka_unit_test(cuda_in_double),
         cmocka_unit_test(cuda_in_single),
     };

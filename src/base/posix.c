@@ -1,3 +1,4 @@
+// system.h for Linux and macOS.
 #include "base/system.h"
 
 #include <dlfcn.h>
@@ -15,12 +16,22 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
+#include "base/file.h"
 
 double system_seconds(void)
 {
     struct timespec now = {0};
     (void)clock_gettime(CLOCK_MONOTONIC, &now); // cannot fail for this clock
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double system_cpu_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
 }
 
 void system_sleep(double seconds)
@@ -30,19 +41,55 @@ void system_sleep(double seconds)
 
 int system_core_count(void)
 {
+#ifdef __linux__
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         return CPU_COUNT(&allowed);
+#endif
     long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 0 ? (int)online : 1;
 }
 
+// macOS would give it 512 KB of stack.
+int thread_start(pthread_t *thread, void *(*work)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    int failure = pthread_attr_init(&attributes);
+    if (failure)
+        return failure;
+    failure = pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+    if (!failure)
+        failure = pthread_create(thread, &attributes, work, argument);
+    (void)pthread_attr_destroy(&attributes);
+    return failure;
+}
+
+// getentropy came with glibc 2.25.
 bool system_random_seed(uint64_t *seed, struct starsift_error *error)
 {
-    return getentropy(seed, sizeof *seed) == 0 ||
-           fail(error, STARSIFT_OUT_OF_MEMORY, "the system gives no random seed: %s",
-                strerror(errno));
+    FILE *source = file_open("/dev/urandom");
+    bool drawn =
+        (source && fread(seed, sizeof *seed, 1, source) == 1) ||
+        fail(error, STARSIFT_OUT_OF_MEMORY, "the system gives no random seed: %s", strerror(errno));
+    if (source)
+        (void)fclose(source);
+    return drawn;
 }
+
+#ifdef __APPLE__
+#define LIBRARY_NAME "lib%s.%d.dylib"
+static bool find_program(char path[PATH_MAX])
+{
+    char given[PATH_MAX];
+    return _NSGetExecutablePath(given, &(uint32_t){sizeof given}) == 0 && realpath(given, path);
+}
+#else
+#define LIBRARY_NAME "lib%s.so.%d"
+static bool find_program(char path[PATH_MAX])
+{
+    return realpath("/proc/self/exe", path) != NULL;
+}
+#endif
 
 // The error gives each version's cause.
 static void *open_library(struct library library, const char *folder, struct starsift_error *error)
@@ -50,7 +97,7 @@ static void *open_library(struct library library, const char *folder, struct sta
     error_set(error, STARSIFT_BAD_INPUT, "%s", "");
     for (int version = library.oldest; version <= library.newest; version++) {
         char path[2 * PATH_MAX];
-        (void)snprintf(path, sizeof path, "%s%slib%s.so.%d", folder, *folder ? "/" : "",
+        (void)snprintf(path, sizeof path, "%s%s" LIBRARY_NAME, folder, *folder ? "/" : "",
                        library.name, version);
         void *handle = dlopen(path, RTLD_NOW);
         if (handle)
@@ -66,9 +113,7 @@ bool library_load(struct library library, const struct symbol *symbols, size_t s
 {
     char program[PATH_MAX];
     struct starsift_error cause;
-    void *handle = realpath("/proc/self/exe", program)
-                       ? open_library(library, dirname(program), &cause)
-                       : NULL;
+    void *handle = find_program(program) ? open_library(library, dirname(program), &cause) : NULL;
     if (!handle)
         handle = open_library(library, "", &cause);
     if (!handle)
@@ -80,6 +125,33 @@ bool library_load(struct library library, const struct symbol *symbols, size_t s
         memcpy(symbols[i].destination, &address, sizeof address);
     }
     return true;
+}
+
+bool memory_file_open(struct memory_file *file, struct starsift_error *error)
+{
+    *file = (struct memory_file){0};
+    file->stream = open_memstream(&file->bytes, &file->size);
+    return file->stream || fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for a text");
+}
+
+bool memory_file_close(struct memory_file *file, struct starsift_error *error)
+{
+    bool whole = !ferror(file->stream);
+    whole &= fclose(file->stream) == 0;
+    file->stream = NULL;
+    return (whole && file->bytes) ||
+           fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for a text");
+}
+
+bool system_arguments(int *argc, char ***argv, struct starsift_error *error)
+{
+    (void)argc, (void)argv, (void)error;
+    return true;
+}
+
+// BOINC's client has put it on the search path.
+void library_search_slot(void)
+{
 }
 
 bool system_set_variable(const char *name, const char *value, bool replaces)
@@ -102,7 +174,9 @@ bool system_run(const char *program, const char *const *words, const char *folde
         char *const *taken;
     } arguments = {words};
     int ends[2] = {-1, -1}, status = -1;
-    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    bool piped = pipe(ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 &&
+                 fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
+    pid_t child = piped ? fork() : -1;
     if (child == 0 && dup2(ends[1], STDOUT_FILENO) >= 0 && dup2(ends[1], STDERR_FILENO) >= 0 &&
         chdir(folder) == 0)
         execv(program, arguments.taken);
@@ -120,7 +194,7 @@ bool system_run(const char *program, const char *const *words, const char *folde
 
 // The next file to be opened would take a closed stream's number, and get its text. With a
 // directory in its place, writing to the stream still fails.
-void system_guard_writes(void)
+void system_prepare_streams(void)
 {
     int descriptor = 0;
     do
