@@ -9,6 +9,7 @@ make test-aarch64    cross-build for aarch64, and run the kernels' tests under q
 make test-windows    cross-build for Windows, and test that program under wine
 make windows         cross-build BUILD/windows/starsift.exe; likewise old-linux, aarch64 and macos
 make fuzz            fuzz every reader with libFuzzer (FUZZ_SECONDS=180 each; ONLY=WORD picks)
+make wheel           the Python package for any Linux with glibc 2.28, in BUILD/wheel
 make dist            the source archive and the BOINC app versions, in BUILD/dist
 make bench           the benchmark (PEER=PATH compares with milkyway_separation; BENCH_FLAGS=--help)
 make lint            check the layout and run the linters; `make format` mends the layout
@@ -51,7 +52,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libnlopt-dev libsqlite3-dev python3
 PACKAGES += $(if $(FITS),libcfitsio-dev) $(if $(ZLIB),zlib1g-dev)
 PACKAGES += libcmocka-dev libboinc-app-dev $(filter clang,$(CC))
-PACKAGES_test := libcurl4 libx11-6 libxss1 locales man-db pkgconf python3-scipy
+PACKAGES_test := libcurl4 libx11-6 libxss1 locales man-db pkgconf python3-scipy python3-venv
 PACKAGES_aarch64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 PACKAGES_test-aarch64 := $(PACKAGES_aarch64) qemu-user
 PACKAGES_windows := gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev dpkg-dev
@@ -59,7 +60,8 @@ PACKAGES_test-windows := $(PACKAGES_windows) wine wine64
 PACKAGES_old-linux := dpkg-dev
 PACKAGES_macos := dpkg-dev
 PACKAGES_fuzz := clang libclang-rt-dev
-PACKAGES_lint := clang-format clang-tidy shellcheck flake8 mypy
+PACKAGES_lint := clang-format clang-tidy shellcheck flake8 mypy python3-venv
+PACKAGES_wheel := dpkg-dev patchelf python3-venv
 PACKAGES_format := clang-format
 PACKAGES += $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
@@ -109,6 +111,8 @@ LINK := $(CC) $(CODE_FLAGS) $(LDFLAGS)
 STATIC_LUA ?= -l:lib$(LUA_LIBRARY).a
 # Lua is static in programs, so that they run on volunteers' machines as they are.
 LINK_PROGRAM = $(LINK) -o $@ $(filter %.o %.a,$^) $(STATIC_LUA) $(LIBRARIES)
+LINK_SHARED = $(LINK) -shared -Wl,-soname,$(SONAME),--version-script,src/libstarsift.map -o $@ \
+	$(LIBRARY_OBJECTS) -l$(LUA_LIBRARY) $(LIBRARIES)
 
 C_STAMP := $(call stamp,c,$(CC) $(shell $(CC) --version 2>&1 | head -1) $(SOURCE_FLAGS) \
 	$(CODE_FLAGS) $(foreach source,$(X86_SOURCES),$(FLAGS_$(source))))
@@ -128,8 +132,7 @@ $(BUILD)/libstarsift.a: $(LIBRARY_OBJECTS) $(LINK_STAMP)
 
 $(BUILD)/libstarsift.so: $(LIBRARY_OBJECTS) $(LINK_STAMP) src/libstarsift.map
 	echo "  link    $@"
-	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,src/libstarsift.map -o $@ \
-		$(LIBRARY_OBJECTS) -l$(LUA_LIBRARY) $(LIBRARIES)
+	$(LINK_SHARED)
 	ln -sf libstarsift.so $(BUILD)/$(SONAME)
 
 $(BUILD)/%.o: %.c $(C_STAMP)
@@ -162,5 +165,6 @@ include install/ports.mk
 include tests/aarch64.mk
 include boinc/boinc.mk
 include install/install.mk
+include python/python.mk
 
 -include $(wildcard $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(TEST_OBJECTS)))

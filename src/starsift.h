@@ -1,12 +1,13 @@
 // starsift: the likelihood of a model of the Milky Way's halo, given one stripe of stars.
 //
-// Open a workunit, evaluate parameter sets or get their gradients, and close it. The library keeps
+// Open a workunit, evaluate parameter sets or fit it, and close it. The library keeps
 // no globals, prints nothing and never exits. A call that fails says why in its `error`. No pointer
 // may be NULL unless a comment allows it.
 #ifndef STARSIFT_H
 #define STARSIFT_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -24,7 +25,7 @@ enum starsift_status {
     STARSIFT_OUT_OF_MEMORY = 5, // or out of threads
     STARSIFT_GPU_FAILED = 6,    // no GPU where one is required, or it does not work
     STARSIFT_GPU_BUSY = 7,      // the GPU is taken or full; a later try may succeed
-    STARSIFT_STOPPED = 8,       // stopped on request; the same call resumes the work
+    STARSIFT_STOPPED = 8,       // stopped on request; the same command resumes the work
 };
 
 struct starsift_error {
@@ -34,7 +35,7 @@ struct starsift_error {
 
 // Stars in memory. Columns are found by their names and units, as in a star file.
 struct starsift_column {
-    const char *name;
+    const char *name;     // if all are empty, the table has no header
     const char *unit;     // may be NULL
     const double *values; // one a row; NULL if the column holds anything else
 };
@@ -67,6 +68,19 @@ struct starsift *starsift_open_columns(const char *workunit_path, const char *st
                                        const char *columns, unsigned flags,
                                        struct starsift_error *error);
 
+// A workunit and its stars, each as a file or in memory. The library keeps none of these pointers.
+struct starsift_input {
+    const char *workunit_path;
+    const char *workunit_text;               // may be NULL; otherwise the path is only a name
+    const char *star_path;                   // may be NULL if the workunit names its stars
+    const struct starsift_table *star_table; // may be NULL; otherwise the path is only a name
+};
+
+// Opens those, on any backend. `options` may be NULL, or has texts such as "backend=cuda" and
+// "modfit=true", then NULL. docs/library.md lists them. NULL on failure.
+struct starsift *starsift_create(const struct starsift_input *input, const char *const *options,
+                                 struct starsift_error *error);
+
 void starsift_close(struct starsift *starsift); // may be NULL
 
 // The number of values in a parameter set, and the file's own values for them.
@@ -83,7 +97,7 @@ const char *starsift_parameter_name(const struct starsift *starsift, size_t inde
 enum starsift_status starsift_bounds(const struct starsift *starsift, double *lower, double *upper,
                                      double *start, struct starsift_error *error);
 
-// Evaluates `set_count` sets, stored one after another, on the CPU. A set that has no finite
+// Evaluates `set_count` sets, stored one after another. A set that has no finite
 // fitness gets -999, which is no failure.
 enum starsift_status starsift_evaluate(struct starsift *starsift, const double *sets,
                                        size_t set_count, double *fitnesses,
@@ -102,8 +116,69 @@ enum starsift_status starsift_gradient(struct starsift *starsift, const double *
 enum starsift_status starsift_check(struct starsift *starsift, const double *set,
                                     struct starsift_error *error);
 
-// What starsift_open had to say of the files, counting from 0. It lasts until starsift_close. NULL
-// past the last.
+enum starsift_soundness {
+    STARSIFT_SOUND,
+    STARSIFT_ON_STRAYS,     // the model is one, but its fitness rests on stars outside the area
+    STARSIFT_NO_LIKELIHOOD, // not finite, negative somewhere, or not normalised by the grid
+};
+
+// Evaluates and judges many sets, as `starsift run` does. `gradients` may be NULL, or gets a row
+// for each set, as from starsift_gradient. `soundness` gets an enum starsift_soundness for each. If
+// one is unsound, all is filled just the same, and STARSIFT_REFUSED gives the first cause.
+enum starsift_status starsift_run(struct starsift *starsift, const double *sets, size_t set_count,
+                                  double *fitnesses, double *gradients, int *soundness,
+                                  struct starsift_error *error);
+
+// Texts that last until the workunit's next report or map, or until starsift_close.
+struct starsift_report {
+    const char *json;     // what the command prints with --json
+    const char *text;     // and without
+    const char *workunit; // as Lua, naming no stars
+};
+
+// As `starsift info`. In the calls from here on, a NULL `set` is the file's.
+enum starsift_status starsift_describe(struct starsift *starsift, const double *set,
+                                       struct starsift_report *report,
+                                       struct starsift_error *error);
+
+// As `starsift fit` from that set, with options such as "starts=8" and no checkpoints. The report's
+// workunit has the best values, and its JSON has the warnings. A fit that is stopped gives its best
+// so far, with that `ending`; STARSIFT_STOPPED means that it had none.
+enum starsift_status starsift_fit(struct starsift *starsift, const double *set,
+                                  const char *const *options, struct starsift_report *report,
+                                  struct starsift_error *error);
+
+// The stars as they were given, with those that are left out. A row has l and b in degrees, and the
+// distance in kpc.
+size_t starsift_star_count(const struct starsift *starsift);
+void starsift_stars(const struct starsift *starsift, double *rows);
+
+// The background and the streams.
+size_t starsift_component_count(const struct starsift *starsift);
+
+// For each of those stars, a row with the probability that it belongs to each component, or with
+// NaN if it is left out.
+enum starsift_status starsift_memberships(struct starsift *starsift, const double *set,
+                                          double *rows, struct starsift_error *error);
+
+// Draws `count` such stars from the model, and notes the component that each came from.
+enum starsift_status starsift_simulate(struct starsift *starsift, const double *set, uint64_t seed,
+                                       size_t count, double *rows, int *components,
+                                       struct starsift_error *error);
+
+// The stars found and expected in each cell of the wedge, as `starsift plot --csv` writes them. A
+// `cell_size`, in kpc, of 0 is chosen to suit the stars.
+enum starsift_status starsift_map(struct starsift *starsift, const double *set, double cell_size,
+                                  const char **csv, struct starsift_error *error);
+
+// From now on, long evaluations, fits and simulations call `watcher` about ten times a second, on
+// their caller's thread, with the share that is done. It may not use the workunit. If it returns
+// other than 0, they end with STARSIFT_STOPPED. Both pointers may be NULL.
+void starsift_watch(struct starsift *starsift, int (*watcher)(double fraction, void *context),
+                    void *context);
+
+// The warnings of the files and of the evaluations so far, each once, counting from 0. They last
+// until starsift_close. NULL past the last.
 const char *starsift_warning(const struct starsift *starsift, size_t index);
 
 #ifdef __cplusplus

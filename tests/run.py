@@ -18,7 +18,8 @@ SUITE_TIME_LIMIT = 900  # seconds; only to end a hang
 # These are slow, or would do the same again, so they run on the first build alone.
 ONCE = {Path("tests/boinc/test_client.py"), Path("tests/boinc/test_campaign_clients.py"),
         Path("tests/e2e/test_install.py"), Path("tests/e2e/test_manuals.py"),
-        Path("tests/e2e/test_normalisation.py")}
+        Path("tests/e2e/test_normalisation.py"),
+        *(path.relative_to(ROOT) for path in ROOT.glob("tests/python/test_*.py"))}
 
 # A sanitizer's default status, 1, is one that starsift also gives. The CUDA driver needs the gap.
 SANITIZER_OPTIONS = {
@@ -33,7 +34,10 @@ TAP_LINE = re.compile(r"^(?P<failed>not )?ok \d+ (?:# SKIP (?P<skipped>.*)|- .*)
 def suite_command(source: Path, build: Path) -> list[str]:
     if source.suffix == ".c":
         return [str(build / source.with_suffix(""))]
-    return [sys.executable, "tests/support/tap.py", str(source)]
+    # The package's tests run where `make test` has installed it; elsewhere they are skipped.
+    installed = build / "python/environment/bin/python"
+    python = installed if source.parent.name == "python" and installed.exists() else sys.executable
+    return [str(python), "tests/support/tap.py", str(source)]
 
 
 def run_command(command: list[str], build: Path) -> tuple[bool, str]:

@@ -40,7 +40,7 @@ include tests/fuzz/fuzz.mk
 bench: all
 	python3 tests/bench/bench.py $(BUILD)/starsift $(if $(PEER),--peer '$(PEER)') $(BENCH_FLAGS)
 
-CODE_FOLDERS := $(wildcard .ci boinc cuda src tests)
+CODE_FOLDERS := $(wildcard .ci boinc cuda python src tests)
 CODE := $(sort $(shell find $(CODE_FOLDERS) -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)'))
 TOOLKIT_SOURCES := $(filter-out cuda/absent.c,$(filter cuda/%,$(CODE)))
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c %.cu,\
@@ -60,7 +60,7 @@ lint-scripts:
 	grep -rlIE '^#!.*(/| )(ba)?sh$$' $(CODE_FOLDERS) --exclude='*.md' | xargs -r shellcheck
 	flake8 $(CODE_FOLDERS)
 	mypy --strict --cache-dir $(BUILD)/lint/mypy \
-		$$(find $(filter-out tests,$(CODE_FOLDERS)) -name '*.py')
+		$$(find $(filter-out python tests,$(CODE_FOLDERS)) -name '*.py')
 
 # Headers are checked through the sources that include them. Without carets, clang does not count
 # the warnings in system headers aloud.

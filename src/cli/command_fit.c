@@ -68,12 +68,7 @@ static const char *outlook(const struct fit_result *result)
 static bool deliver(struct invocation *call, struct fit *fit, const struct fit_result *result,
                     struct starsift_error *error)
 {
-    if (result->evaluation.flaw.kind)
-        warn(&printed_warnings, "the fitness is no likelihood: %s",
-             flaw_text(result->evaluation.flaw).text);
-    if (result->uncertainty.is_at_edge)
-        warn(&printed_warnings, "the fit ended beside values that have no finite fitness, so it "
-                                "may be short of an optimum; try other starts");
+    report_fit_warnings(&printed_warnings, result);
     if (result->ending == FIT_OUT_OF_TIME)
         warn(&printed_warnings, "the time limit cut the search short; %s", outlook(result));
     if (result->ending == FIT_STOPPED) // the failure below says so on standard error

@@ -441,8 +441,8 @@ static bool take_row(const struct starsift_table *given, struct layout *layout, 
         const struct starsift_column *column = &given->columns[layout->columns[i].index];
         values[i] = column->values[row];
         if (!isfinite(values[i]))
-            return fail_at(error, nowhere, "%.*s is %s; leave the row out",
-                           QUOTED(span_of(column->name)),
+            return fail_at(error, nowhere, "column %d (%.*s) is %s; leave the row out",
+                           layout->columns[i].index + 1, QUOTED(span_of(column->name)),
                            isnan(values[i]) ? "masked or NaN" : "infinite");
     }
     if (layout->band_column != NO_COLUMN && given->columns[layout->band_column].values)
@@ -465,8 +465,8 @@ static bool take_rows(struct problem *problem, const struct starsift_table *give
     for (int i = 0; i < 3; i++) {
         const struct starsift_column *column = &given->columns[layout->columns[i].index];
         if (!column->values)
-            return fail_at(error, place, "column %.*s does not hold one number a row",
-                           QUOTED(span_of(column->name)));
+            return fail_at(error, place, "column %d (%.*s) does not hold one number a row",
+                           layout->columns[i].index + 1, QUOTED(span_of(column->name)));
     }
     problem->stars = allocate(given->row_count, sizeof *problem->stars, error);
     for (size_t row = 0; problem->stars && row < given->row_count; row++)

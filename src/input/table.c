@@ -289,10 +289,12 @@ struct table *table_of_columns(const char *path, const struct starsift_table *co
     table->is_binary = true;
     table->text.place = table->header_place = place;
     table->heading = (struct text){.unread = span_of(columns->heading ? columns->heading : "")};
-    table->column_count = table->header.count = (int)columns->column_count;
+    table->column_count = (int)columns->column_count;
     for (int i = 0; i < table->column_count; i++) {
         const struct starsift_column *column = &columns->columns[i];
         table->header.items[i] = span_of(column->name);
+        if (*column->name)
+            table->header.count = table->column_count;
         table->units[i] = span_of(column->unit ? column->unit : "");
         table->roles[i] = kind->role_of(kind->context, table->header.items[i]);
     }

@@ -212,8 +212,14 @@ static bool load_stars(struct workunit *workunit, const struct workunit_source *
     if (is_scripts_choice && file_exists(path) && !file_is_ordinary(path))
         return fail_at(error, (struct place){source->parameter_path, 0},
                        "stars names %s, which is empty or is no ordinary file", path);
-    if (!stars_read(workunit, source, warnings, error))
-        return false;
+    return stars_read(workunit, source, warnings, error) &&
+           (source->defers_stars || workunit_take_stars(workunit, warnings, error));
+}
+
+bool workunit_take_stars(struct workunit *workunit, const struct warnings *warnings,
+                         struct starsift_error *error)
+{
+    const char *path = workunit->star_path;
     struct problem *problem = &workunit->problem;
     struct warnings named = {warn_of_file, &(struct file_voice){path, warnings}};
     return problem_take_stars(problem, problem->stars, problem->star_count, problem->star_choice,

@@ -30,6 +30,7 @@ struct workunit_source {
     const char *default_star_path; // used when neither names one
     bool needs_stars;              // otherwise only `star_path` must exist
     bool skips_stars;              // read none, whatever is named
+    bool defers_stars;             // read them, but leave workunit_take_stars to the caller
     struct star_resolver star_resolver;
 
     // Flags, which win over the file.
@@ -70,6 +71,10 @@ struct workunit {
 bool workunit_load(struct workunit *workunit, const struct workunit_source *source,
                    const struct warnings *warnings, struct starsift_error *error);
 void workunit_free(struct workunit *workunit);
+
+// Checks the stars that were read against the area, and leaves out those that it should.
+bool workunit_take_stars(struct workunit *workunit, const struct warnings *warnings,
+                         struct starsift_error *error);
 
 // Drops the last streams, or adds some that are wholly free, without bounds and all but weightless.
 // The workunit's first set becomes its values, and its only set.

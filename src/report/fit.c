@@ -190,3 +190,12 @@ void report_fit_json(FILE *stream, const struct fit_result *fit, const struct wa
     json_warnings(&json, warnings);
     json_end_object(&json);
 }
+
+void report_fit_warnings(const struct warnings *warnings, const struct fit_result *fit)
+{
+    if (fit->evaluation.flaw.kind)
+        warn(warnings, "the fitness is no likelihood: %s", flaw_text(fit->evaluation.flaw).text);
+    if (fit->uncertainty.is_at_edge)
+        warn(warnings, "the fit ended beside values that have no finite fitness, so it "
+                       "may be short of an optimum; try other starts");
+}

@@ -39,6 +39,9 @@ void report_workunit_json(FILE *stream, const struct workunit *workunit,
 
 struct fit_result;
 
+// Those that its result deserves, however it ended. They come before the reports.
+void report_fit_warnings(const struct warnings *warnings, const struct fit_result *fit);
+
 void report_fit_table(FILE *stream, const struct fit_result *fit);
 void report_fit_json(FILE *stream, const struct fit_result *fit,
                      const struct warning_log *warnings);

@@ -119,7 +119,7 @@ class ArchiveFiles(StarsiftTest):
                       binary({"l": L, "b": B, "r": R, "r.mask": replaced([b"F"] * 150, 7, b"T")},
                              "DDDL"),
                       text_table(zip(L, B, replaced(R, 7, "")))):
-            self.assert_refused(EMPTY + table, "row 7: r is masked")
+            self.assert_refused(EMPTY + table, "row 7: column 3 (r) is masked")
 
     def test_what_is_no_table_of_stars_is_refused(self):
         equatorial = {"ra": L, "dec": B, "r": R}

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/tutorial.md, and checks what its text says of them."""
+"""Runs the commands of docs/shell.md, and checks what its text says of them."""
 import os
 import re
 import subprocess
@@ -10,7 +10,7 @@ from support import BUILD, PATIENCE, ROOT, StarsiftTest
 class Tutorial(StarsiftTest):
     def follow(self):
         """All that the page's commands print."""
-        page = (ROOT / "docs/tutorial.md").read_text()
+        page = (ROOT / "docs/shell.md").read_text()
         script = "".join(re.findall(r"^```sh\n(.*?)^```$", page, re.M | re.S))
         (self.folder / "params").symlink_to(ROOT / "params")
         environment = {**os.environ, "PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}"}

@@ -1,0 +1,49 @@
+"""Polar maps of the wedge, with matplotlib."""
+from __future__ import annotations
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+
+from ._arrays import Floats
+
+ARC_POINTS = 5  # on each curved side of a cell
+RESIDUAL_RANGE = 5  # standard deviations
+
+
+def _outlines(cells: Any) -> Floats:
+    """In degrees and kpc: along each cell's near side, and back along its far side."""
+    arc = np.linspace(cells["mu_min"].value, cells["mu_max"].value, ARC_POINTS, axis=1)
+    distances = np.repeat(np.c_[cells["r_min"], cells["r_max"]], ARC_POINTS, axis=1)
+    return np.stack([np.c_[arc, arc[:, ::-1]], distances], axis=-1)
+
+
+def draw_wedge(cells: Any) -> Figure:
+    outlines = _outlines(cells)
+    low, high = outlines[..., 0].min(), outlines[..., 0].max()
+    outlines[..., 0] = np.radians(outlines[..., 0])
+    area = np.where(cells["area"] > 0, cells["area"], np.nan)
+    data, residual = cells["observed"].value / area, cells["residual"].value
+    top = min(np.nanmax(data), np.nanmean(data) + 4 * np.nanstd(data))
+    density = "stars per kpc²"
+    panels = [
+        ("Data", data, "viridis", (0, top), density),
+        ("Model", cells["expected"].value / area, "viridis", (0, top), density),
+        (f"Residual, rms {np.sqrt(np.nanmean(residual ** 2)):.2f}", residual, "RdBu_r",
+         (-RESIDUAL_RANGE, RESIDUAL_RANGE), "(observed − expected) / √expected"),
+    ]
+    figure, row = plt.subplots(1, len(panels), figsize=(13, 4.2), layout="constrained",
+                               subplot_kw={"projection": "polar"})
+    for axes, (title, values, colours, limits, label) in zip(row, panels):
+        shapes = PolyCollection(list(outlines), array=values, cmap=colours, clim=limits,
+                                edgecolors="face", linewidths=0.2, rasterized=True)
+        axes.add_collection(shapes)
+        axes.set_theta_offset(np.radians(90 - (low + high) / 2))
+        axes.set(title=title, thetamin=low, thetamax=high, rmin=0, rmax=outlines[..., 1].max())
+        axes.grid(False)
+        figure.colorbar(shapes, orientation="horizontal", label=label, shrink=0.7, pad=0)
+    figure.supxlabel("μ in degrees, and distance from the Sun in kpc", fontsize="medium")
+    return figure

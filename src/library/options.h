@@ -1,0 +1,28 @@
+// The options of starsift.h's calls, which come as texts: "NAME=VALUE", then NULL.
+#ifndef STARSIFT_LIBRARY_OPTIONS_H
+#define STARSIFT_LIBRARY_OPTIONS_H
+
+#include "fit/fit.h"
+#include "input/workunit.h"
+
+// A switch's value. Zero is the default of every option.
+enum answer { UNSAID, YES, NO };
+
+struct open_options {
+    struct workunit_source source; // points into the texts
+    struct settings settings;
+    enum answer modfit, broken_power_law;
+};
+
+bool open_options_read(struct open_options *options, const char *const *texts,
+                       struct starsift_error *error);
+
+struct fit_options {
+    struct fit_request request;
+    int stream_count; // -1: the workunit's
+};
+
+bool fit_options_read(struct fit_options *options, const char *const *texts,
+                      struct starsift_error *error);
+
+#endif
