@@ -6,12 +6,15 @@
 LUA_SOURCE ?= $(BUILD)/lua-source
 SOURCE_APT := apt-get -qq -o Dir::Etc::SourceList="$$PWD/sources.list" -o Dir::Etc::SourceParts=- \
 	-o Dir::State::Lists="$$PWD/lists" -o Dir::Cache="$$PWD" -o APT::Sandbox::User=root
-$(BUILD)/lua-source:
-	echo "  unpack  Lua's source"
+define debian_source
 	rm -rf $@.new && mkdir -p $@.new/lists/partial
 	apt-get indextargets --format 'deb-src $$(REPO_URI) $$(RELEASE) main' 'Label: Debian' | \
 		sort -u >$@.new/sources.list
-	cd $@.new && $(SOURCE_APT) update && $(SOURCE_APT) source lua5.4 >/dev/null
+	cd $@.new && $(SOURCE_APT) update && $(SOURCE_APT) source $1 >/dev/null
+endef
+$(BUILD)/lua-source:
+	echo "  unpack  Lua's source"
+	$(call debian_source,lua5.4)
 	mv $@.new/lua5.4-*/src $@
 	rm -r $@.new
 

@@ -36,7 +36,16 @@ lint-package: $(ENVIRONMENT)/ready
 	$(ENVIRONMENT)/bin/mypy --cache-dir $(BUILD)/lint/mypy-package
 lint: lint-package
 
-wheel: $(ENVIRONMENT)/ready
+# The original release, as Debian's archive has it.
+$(BUILD)/cfitsio-source:
+	echo "  unpack  cfitsio's source"
+	$(call debian_source,--tar-only cfitsio)
+	tar -C $@.new -xf $@.new/cfitsio_*.orig.tar.*z
+	mv $@.new/cfitsio-*/ $@
+	rm -r $@.new
+
+wheel: $(ENVIRONMENT)/ready | $(LUA_SOURCE) $(BUILD)/cfitsio-source
 	$(if $(NVCC),$(if $(CUDA_LICENSE),,$(error name the CUDA licence with CUDA_LICENSE=FILE)))
 	NVCC='$(NVCC)' CUDA_ARCHITECTURES='$(CUDA_ARCHITECTURES)' \
-		CUDA_LICENSE='$(if $(NVCC),$(CUDA_LICENSE))' python/make_wheel $(BUILD)/wheel $(ENVIRONMENT)/bin/python
+		CUDA_LICENSE='$(if $(NVCC),$(CUDA_LICENSE))' \
+		python/make_wheel $(BUILD)/wheel $(ENVIRONMENT)/bin/python $|

@@ -35,7 +35,7 @@ def draw_wedge(cells: Any) -> Figure:
         (f"Residual, rms {np.sqrt(np.nanmean(residual ** 2)):.2f}", residual, "RdBu_r",
          (-RESIDUAL_RANGE, RESIDUAL_RANGE), "(observed − expected) / √expected"),
     ]
-    figure, row = plt.subplots(1, len(panels), figsize=(13, 4.2), layout="constrained",
+    figure, row = plt.subplots(1, len(panels), figsize=(13, 3.8), layout="constrained",
                                subplot_kw={"projection": "polar"})
     for axes, (title, values, colours, limits, label) in zip(row, panels):
         shapes = PolyCollection(list(outlines), array=values, cmap=colours, clim=limits,
@@ -44,6 +44,6 @@ def draw_wedge(cells: Any) -> Figure:
         axes.set_theta_offset(np.radians(90 - (low + high) / 2))
         axes.set(title=title, thetamin=low, thetamax=high, rmin=0, rmax=outlines[..., 1].max())
         axes.grid(False)
-        figure.colorbar(shapes, orientation="horizontal", label=label, shrink=0.7, pad=0)
+        figure.colorbar(shapes, label=label, shrink=0.7)
     figure.supxlabel("μ in degrees, and distance from the Sun in kpc", fontsize="medium")
     return figure

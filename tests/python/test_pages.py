@@ -19,6 +19,7 @@ def rms(fit):
 class Pages(PackageTest):
     def follow(self, page):
         names = {}
+        np.random.seed(1)
         with contextlib.chdir(self.folder), contextlib.redirect_stdout(io.StringIO()):
             for example in examples(page):
                 exec(example, names)
