@@ -305,15 +305,24 @@ static bool finish_request(struct starsift *starsift, struct engine *engine,
     return true;
 }
 
-static bool judge(struct starsift *starsift, size_t index, struct starsift_error *error)
+// Of a set in the window. `flaw` keeps the first that is found.
+static bool judge(struct starsift *starsift, size_t index, int *soundness, struct flaw *flaw,
+                  struct starsift_error *error)
 {
+    struct set_result *result = &starsift->results[index];
     if (!starsift->soundness && engine_for(starsift, false, error))
         starsift->soundness = soundness_create(starsift->engine, error);
-    return starsift->soundness && soundness_judge(starsift->soundness, &starsift->window[index],
-                                                  &starsift->results[index], error);
+    if (!starsift->soundness || !watch_allows(&starsift->watch, starsift->watch.fraction, error) ||
+        !soundness_judge(starsift->soundness, &starsift->window[index], result, error))
+        return false;
+    *soundness = flaw_is_of_model(result->flaw) ? STARSIFT_NO_LIKELIHOOD
+                 : result->flaw.kind            ? STARSIFT_ON_STRAYS
+                                                : STARSIFT_SOUND;
+    *flaw = flaw->kind ? *flaw : result->flaw;
+    return true;
 }
 
-// The last sets stay in the window. `flaw` gets the first that is found.
+// The last sets stay in the window.
 static bool evaluate(struct starsift *starsift, const double *sets, size_t count,
                      struct answers answers, struct flaw *flaw, struct starsift_error *error)
 {
@@ -333,25 +342,19 @@ static bool evaluate(struct starsift *starsift, const double *sets, size_t count
         if (!finish_request(starsift, engine, &request, first, count, error))
             return false;
         for (size_t i = 0; i < request.count; i++) {
-            const struct set_result *result = &starsift->results[i];
-            answers.fitnesses[first + i] = result->fitness;
+            answers.fitnesses[first + i] = starsift->results[i].fitness;
             if (answers.gradients)
                 extract_set(bundle, &starsift->gradients[i],
                             answers.gradients + (first + i) * size);
-            if (!answers.soundness)
-                continue;
-            if (!watch_allows(&starsift->watch, starsift->watch.fraction, error) ||
-                !judge(starsift, i, error))
+            if (answers.soundness &&
+                !judge(starsift, i, &answers.soundness[first + i], flaw, error))
                 return false;
-            answers.soundness[first + i] = flaw_is_of_model(result->flaw) ? STARSIFT_NO_LIKELIHOOD
-                                           : result->flaw.kind            ? STARSIFT_ON_STRAYS
-                                                                          : STARSIFT_SOUND;
-            *flaw = flaw->kind ? *flaw : result->flaw;
         }
     }
     return true;
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): clang-tidy misses writes through `answers`
 enum starsift_status starsift_evaluate(struct starsift *starsift, const double *sets,
                                        size_t set_count, double *fitnesses,
                                        struct starsift_error *error)
@@ -378,6 +381,7 @@ enum starsift_status starsift_run(struct starsift *starsift, const double *sets,
                          (!flaw.kind || fail(error, STARSIFT_REFUSED, "%s", flaw_text(flaw).text)),
                      error);
 }
+// NOLINTEND(readability-non-const-parameter)
 
 enum starsift_status starsift_check(struct starsift *starsift, const double *set,
                                     struct starsift_error *error)

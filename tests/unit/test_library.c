@@ -1,6 +1,7 @@
 // The public interface of starsift.h.
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "starsift.h"
 #include "tests/support/compare.h"
@@ -253,9 +254,101 @@ static void test_failures_come_back_as_errors(void **state)
     assert_int_equal(error.status, STARSIFT_BAD_CALL);
 }
 
+enum { DRAWN = 400 };
+
+// Drawn from the workunit itself, and then given to it as arrays in another order and unit.
+static struct starsift *create_on_drawn_stars(const char *const *options)
+{
+    struct starsift_error error;
+    struct starsift_input input = {"model", .workunit_text = workunit_text};
+    struct starsift *bare =
+        starsift_create(&input, (const char *[]){"no_stars=true", NULL}, &error);
+    assert_non_null(bare);
+    double rows[DRAWN][3], l[DRAWN], b[DRAWN], parsecs[DRAWN], fitness;
+    int components[DRAWN];
+    assert_int_equal(starsift_simulate(bare, NULL, 1, DRAWN, *rows, components, &error),
+                     STARSIFT_OK);
+    assert_int_equal(starsift_evaluate(bare, l, 0, &fitness, &error), STARSIFT_BAD_CALL);
+    starsift_close(bare);
+    for (int i = 0; i < DRAWN; i++) {
+        l[i] = rows[i][0];
+        b[i] = rows[i][1];
+        parsecs[i] = i == 7 ? 100 : 1000 * rows[i][2]; // that one is nearer than the area
+    }
+    const struct starsift_column columns[] = {
+        {"name", NULL, NULL}, {"Dist", "pc", parsecs}, {"b", "deg", b}, {"l", NULL, l}};
+    input.star_table = &(struct starsift_table){columns, 4, DRAWN, NULL};
+    struct starsift *starsift = starsift_create(&input, options, &error);
+    if (!starsift)
+        fail_msg("%s", error.message);
+    return starsift;
+}
+
+static void test_arrays_give_memberships_a_map_and_a_fit(void **state)
+{
+    (void)state;
+    struct starsift_error error;
+    struct starsift *starsift = create_on_drawn_stars((const char *[]){"inside_only=true", NULL});
+    double stars[DRAWN][3], memberships[DRAWN][2];
+    assert_int_equal(starsift_star_count(starsift), DRAWN);
+    assert_int_equal(starsift_component_count(starsift), 2);
+    starsift_stars(starsift, *stars);
+    assert_true(stars[7][2] == 0.1);
+    assert_int_equal(starsift_memberships(starsift, NULL, *memberships, &error), STARSIFT_OK);
+    for (int i = 0; i < DRAWN; i++) {
+        double total = memberships[i][0] + memberships[i][1];
+        assert_true(i == 7 ? isnan(total) : fabs(total - 1) < 1e-14);
+    }
+
+    const char *csv = NULL;
+    assert_int_equal(starsift_map(starsift, NULL, 10, &csv, &error), STARSIFT_OK);
+    assert_non_null(strstr(csv, ",expected_stream1\n"));
+    struct starsift_report report;
+    assert_int_equal(starsift_describe(starsift, NULL, &report, &error), STARSIFT_OK);
+    assert_non_null(strstr(report.text, "Stars:   399\n"));
+    const char *options[] = {"streams=0", "starts=1", NULL};
+    assert_int_equal(starsift_fit(starsift, NULL, options, &report, &error), STARSIFT_OK);
+    assert_non_null(strstr(report.text, "399, and 1 left out"));
+    assert_non_null(strstr(report.json, "\"complete\""));
+    assert_non_null(strstr(report.workunit, "inside_only = true"));
+    options[1] = "seed=-1";
+    assert_int_equal(starsift_fit(starsift, NULL, options, &report, &error), STARSIFT_BAD_CALL);
+    starsift_close(starsift);
+}
+
+static int stop_at_once(double fraction, void *heard)
+{
+    *(double *)heard = fraction;
+    return 1;
+}
+
+static void test_a_stopped_run_leaves_the_workunit_whole(void **state)
+{
+    (void)state;
+    enum { MANY = 200000 };
+    static double sets[MANY][SET_SIZE], fitnesses[MANY];
+    static int soundness[MANY];
+    struct starsift *starsift = create_on_drawn_stars(NULL);
+    double expected = file_fitness(starsift), heard = NAN;
+    for (int i = 0; i < MANY; i++) {
+        starsift_file_set(starsift, sets[i]);
+        sets[i][Q] = 0.9;
+    }
+    struct starsift_error error;
+    starsift_watch(starsift, stop_at_once, &heard);
+    assert_int_equal(starsift_run(starsift, *sets, MANY, fitnesses, NULL, soundness, &error),
+                     STARSIFT_STOPPED);
+    assert_true(heard >= 0 && heard < 1);
+    starsift_watch(starsift, NULL, NULL);
+    assert_true(file_fitness(starsift) == expected);
+    starsift_close(starsift);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_arrays_give_memberships_a_map_and_a_fit),
+        cmocka_unit_test(test_a_stopped_run_leaves_the_workunit_whole),
         scratch_test(test_a_set_that_is_no_likelihood_is_refused_with_its_cause),
         scratch_test(test_no_set_passes_where_the_stars_do_not_fill_the_area),
         scratch_test(test_warnings_are_kept),
