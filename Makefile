@@ -163,6 +163,7 @@ include boinc/server/server.mk
 include tests/tests.mk
 include install/ports.mk
 include tests/aarch64.mk
+include tests/windows/windows.mk
 include boinc/boinc.mk
 include install/install.mk
 include python/python.mk

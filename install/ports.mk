@@ -16,6 +16,7 @@ $(BUILD)/lua-source:
 	echo "  unpack  Lua's source"
 	$(call debian_source,lua5.4)
 	mv $@.new/lua5.4-*/src $@
+	echo '#define DEB_HOST_MULTIARCH ""' >$@/lua5.4-deb-multiarch.h
 	rm -r $@.new
 
 # The sandbox opens no other library of Lua's.
@@ -38,9 +39,10 @@ $(PORT_HEADERS): /usr/include/xxhash.h /usr/include/zlib.h /usr/include/zconf.h
 PORT_SETTINGS = BUILD=$(BUILD)/$@ LUA_SOURCE=$(LUA_SOURCE) STATIC_LUA= FITS= \
 	LUA_CFLAGS='-isystem $(LUA_SOURCE) -idirafter $(PORT_HEADERS)'
 
+MINGW := x86_64-w64-mingw32
 # Debian's MinGW never takes the stack for aligned to 32 bytes, which Windows does not promise.
 windows: | $(LUA_SOURCE) $(PORT_HEADERS)
-	$(MAKE) $(PORT_SETTINGS) NVCC= CC=x86_64-w64-mingw32-gcc-posix AR=x86_64-w64-mingw32-ar \
+	$(MAKE) $(PORT_SETTINGS) NVCC= CC=$(MINGW)-gcc-posix AR=$(MINGW)-ar \
 		CPPFLAGS='-include src/base/windows_libc.h' LDFLAGS='-static -Wl,--stack,8388608' \
 		$(BUILD)/$@/starsift.exe
 	echo "Built $(BUILD)/$@/starsift.exe."
@@ -58,5 +60,5 @@ old-linux: | $(LUA_SOURCE) $(PORT_HEADERS) $(SYSROOT)
 ZIG ?= zig
 macos: | $(LUA_SOURCE) $(PORT_HEADERS)
 	$(MAKE) $(PORT_SETTINGS) NVCC= ZLIB= CC='$(ZIG) cc -target aarch64-macos.11.0' AR='$(ZIG) ar' \
-		$(BUILD)/$@/starsift
+		CPPFLAGS='-Wno-unused-command-line-argument -Wno-enum-float-conversion' $(BUILD)/$@/starsift
 	echo "Built $(BUILD)/$@/starsift."

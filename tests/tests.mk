@@ -44,7 +44,8 @@ CODE_FOLDERS := $(wildcard .ci boinc cuda python src tests)
 CODE := $(sort $(shell find $(CODE_FOLDERS) -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)'))
 TOOLKIT_SOURCES := $(filter-out cuda/absent.c,$(filter cuda/%,$(CODE)))
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c %.cu,\
-	$(filter-out $(FOREIGN_SOURCES) $(if $(NVCC),,$(TOOLKIT_SOURCES)),$(CODE))))
+	$(filter-out $(FOREIGN_SOURCES) tests/windows/% \
+	$(if $(NVCC),,$(TOOLKIT_SOURCES)),$(CODE))))
 .PHONY: $(TIDY_GOALS)
 
 lint: lint-layout lint-includes lint-scripts $(TIDY_GOALS)

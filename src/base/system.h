@@ -8,6 +8,24 @@
 
 #include "base/error.h"
 
+#if defined __linux__
+#define SYSTEM_NAME "Linux"
+#elif defined _WIN32
+#define SYSTEM_NAME "Windows"
+#elif defined __APPLE__
+#define SYSTEM_NAME "macOS"
+#else
+#define SYSTEM_NAME "other"
+#endif
+
+#if defined __x86_64__
+#define PROCESSOR_NAME "x86_64"
+#elif defined __aarch64__
+#define PROCESSOR_NAME "aarch64"
+#else
+#define PROCESSOR_NAME "other"
+#endif
+
 // Seconds since an arbitrary moment; never steps back.
 double system_seconds(void);
 void system_sleep(double seconds);

@@ -12,7 +12,7 @@ void console_init(void)
 
     // One write for each line, so that a kill cannot leave half a result tag. Windows takes
     // this for full buffering, so whoever ends a line also flushes.
-    static char buffer[BUFSIZ];
+    static char buffer[8192];
     setvbuf(stderr, buffer, _IOLBF, sizeof buffer);
 }
 

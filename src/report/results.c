@@ -1,21 +1,8 @@
 // An evaluation's results, for a person or as JSON, and the phrases that other reports share.
 #include "base/number.h"
+#include "base/system.h"
 #include "model/parameters.h"
 #include "report/report.h"
-
-#if defined __linux__
-#define SYSTEM_NAME "Linux"
-#else
-#define SYSTEM_NAME "other"
-#endif
-
-#if defined __x86_64__
-#define PROCESSOR_NAME "x86_64"
-#elif defined __aarch64__
-#define PROCESSOR_NAME "aarch64"
-#else
-#define PROCESSOR_NAME "other"
-#endif
 
 const char application_description[] =
     "starsift " STARSIFT_VERSION " " SYSTEM_NAME " " PROCESSOR_NAME;
