@@ -167,11 +167,11 @@ int windows_fstat(int descriptor, struct windows_stat *status)
     return status_of(handle_of(descriptor), status);
 }
 
+// As the C library's, this asks only the read-only attribute, which no other program can hold up.
 int windows_access(const char *path, int mode)
 {
-    HANDLE file =
-        mode == W_OK ? open_handle(path, FILE_WRITE_DATA, OPEN_EXISTING, 0) : open_to_ask(path, 0);
-    return file != INVALID_HANDLE_VALUE && CloseHandle(file) ? 0 : -1;
+    wchar_t native[PATH_SIZE];
+    return native_path(path, native) ? _waccess(native, mode) : outcome(false);
 }
 
 int windows_mkdir(const char *path)

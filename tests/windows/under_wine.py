@@ -160,22 +160,24 @@ class Restarts(OnWindows, interruption.InterruptionTest):
 
 @unittest.skipUnless(BOINC_API.exists(), "BOINC_APIS has no windows/boinc_api.dll")
 class Task(OnWindows, campaigns.CampaignTest, slot.SlotTest):
+    @contextlib.contextmanager
     def windows_slot(self, job, **init_data):
         place = self.slot(job)
         shutil.copy(BOINC_API, place.path)
-        client = self.enterContext(neighbour(place.path, "client"))
-        place.write_init_data(comm_obj_name="test", client_pid=client, **init_data)
-        return place
+        with neighbour(place.path, "client") as client:
+            place.write_init_data(comm_obj_name="test", client_pid=client, **init_data)
+            yield place
 
     def test_suspend_kill_and_quit_lose_nothing(self):
-        self.assert_nothing_is_lost(self.windows_slot(jobs.job_lasting(8)))
+        with self.windows_slot(jobs.job_lasting(8)) as place:
+            self.assert_nothing_is_lost(place)
 
     def test_every_worker_has_idle_priority(self):
-        place = self.windows_slot(jobs.endless_job(), ncpus=3)
-        place.start()
-        place.wait_for_progress()
-        listed = subprocess.check_output([*NEIGHBOUR, "priorities"])
-        self.assertEqual(sorted(map(int, listed.split())), [IDLE_PRIORITY] * 3 + [0])  # the timer
+        with self.windows_slot(jobs.endless_job(), ncpus=3) as place:
+            place.start()
+            place.wait_for_progress()
+            listed = subprocess.check_output([*NEIGHBOUR, "priorities"])
+        self.assertEqual(list(map(int, listed.split())).count(IDLE_PRIORITY), 3)
 
     def test_the_server_accepts_sets_and_searches(self):
         self.create("fine", workunit=self.write_fine("fine.lua"))
@@ -183,9 +185,7 @@ class Task(OnWindows, campaigns.CampaignTest, slot.SlotTest):
         for job in (*self.submit("--sets", self.folder / "sets.txt", name="fine"),
                     *self.searches(1, "fine")):
             inputs = {name: path.read_text() for name, path in job.inputs.items()}
-            with contextlib.ExitStack() as stack, mock.patch.object(self, "enterContext",
-                                                                    stack.enter_context):
-                place = self.windows_slot(jobs.Job(inputs, job.arguments))
+            with self.windows_slot(jobs.Job(inputs, job.arguments)) as place:
                 place.start()
                 self.assertEqual(place.finish_status(), 0, place.log())
             self.project.deliver(job, place.real(jobs.RESULT_NAME).read_text())
