@@ -143,10 +143,10 @@ bool memory_file_close(struct memory_file *file, struct starsift_error *error)
            fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for a text");
 }
 
-bool system_arguments(int *argc, char ***argv, struct starsift_error *error)
+char **system_arguments(char **argv, struct starsift_error *error)
 {
-    (void)argc, (void)argv, (void)error;
-    return true;
+    (void)error;
+    return argv;
 }
 
 // BOINC's client has put it on the search path.

@@ -62,8 +62,8 @@ bool library_load(struct library library, const struct symbol *symbols, size_t s
 
 // The rest changes or concerns the whole process, so it is for programs, not for the library.
 
-// Turns main's arguments into UTF-8, as are all paths, where the system gives them otherwise.
-bool system_arguments(int *argc, char ***argv, struct starsift_error *error);
+// main's arguments in UTF-8, as are all paths. They end with NULL. NULL on failure.
+char **system_arguments(char **argv, struct starsift_error *error);
 
 // From now on, library_load also looks in the current folder, which is a BOINC task's.
 void library_search_slot(void);

@@ -128,21 +128,24 @@ void library_search_slot(void)
 }
 
 // They last as long as the process, as main's own do.
-bool system_arguments(int *argc, char ***argv, struct starsift_error *error)
+char **system_arguments(char **argv, struct starsift_error *error)
 {
-    wchar_t **words = CommandLineToArgvW(GetCommandLineW(), argc);
-    if (!words)
-        return fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for the command line");
-    *argv = allocate((size_t)*argc + 1, sizeof **argv, error);
-    bool whole = *argv != NULL;
-    for (int i = 0; whole && i < *argc; i++) {
+    int count = 0;
+    wchar_t **words = CommandLineToArgvW(GetCommandLineW(), &count);
+    if (!words) {
+        error_set(error, STARSIFT_OUT_OF_MEMORY, "out of memory for the command line");
+        return NULL;
+    }
+    argv = allocate((size_t)count + 1, sizeof *argv, error);
+    bool whole = argv != NULL;
+    for (int i = 0; whole && i < count; i++) {
         size_t size = 3 * wcslen(words[i]) + 1;
-        whole = ((*argv)[i] = allocate(size, 1, error)) != NULL;
+        whole = (argv[i] = allocate(size, 1, error)) != NULL;
         if (whole)
-            WideCharToMultiByte(CP_UTF8, 0, words[i], -1, (*argv)[i], (int)size, NULL, NULL);
+            WideCharToMultiByte(CP_UTF8, 0, words[i], -1, argv[i], (int)size, NULL, NULL);
     }
     LocalFree(words);
-    return whole;
+    return whole ? argv : NULL;
 }
 
 bool system_set_variable(const char *name, const char *value, bool replaces)

@@ -65,8 +65,11 @@ int main(int argc, char **argv)
     // We use one CUDA stream, and the driver starts 0.15 s sooner with one queue than with eight.
     (void)system_set_variable("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
     struct starsift_error error = {0};
-    if (!system_arguments(&argc, &argv, &error))
+    argv = system_arguments(argv, &error);
+    if (!argv)
         return report_failure(&error);
+    for (argc = 0; argv[argc];)
+        argc++;
     bool is_task = is_boinc_task(argc, argv);
     struct options options;
     if (!options_parse(&options, argc, argv, &error))

@@ -1,7 +1,7 @@
 // Another program on the Windows machine. It says when it is ready, and lasts until its input ends.
 //   neighbour hold FILE    keeps a file open, as a virus scanner does
-//   neighbour client       lends BOINC's API the file boinc_mmap_file, as the shared memory shm_test
-//   neighbour priorities   lists the priority of each thread of starsift.exe, and ends
+//   neighbour client       lends BOINC's API the file boinc_mmap_file, as the shared memory
+//   shm_test neighbour priorities   lists the priority of each thread of starsift.exe, and ends
 #include <stdio.h>
 #include <string.h>
 #include <windows.h>

@@ -105,7 +105,8 @@ class Commands(OnWindows, fitting.FitTest):
             self.assertEqual(report["search_likelihood"], self.fitness("truth", "--method", "grid"))
             (deep / ("σ" * 120)).unlink()
             (deep / "é/ü").rmdir()
-        self.assert_fails(("run", "truth", "星.txt"), support.BAD_INPUT, "星.txt: cannot read: No such")
+        self.assert_fails(("run", "truth", "星.txt"), support.BAD_INPUT,
+                          "星.txt: cannot read: No such")
 
     def test_no_spelling_lets_an_output_replace_an_input_or_another(self):
         stars = self.read("stars.txt")
