@@ -61,7 +61,7 @@ PACKAGES_old-linux := dpkg-dev
 PACKAGES_macos := dpkg-dev
 PACKAGES_fuzz := clang libclang-rt-dev
 PACKAGES_lint := clang-format clang-tidy shellcheck flake8 mypy python3-venv
-PACKAGES_wheel := dpkg-dev patchelf python3-venv
+PACKAGES_wheel := dpkg-dev python3-venv
 PACKAGES_format := clang-format
 PACKAGES += $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))
 ifneq ($(filter deps,$(MAKECMDGOALS)),)

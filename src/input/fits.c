@@ -45,6 +45,18 @@ static bool is_intact(const struct fits *fits, struct starsift_error *error)
     return fits->status == 0 || fail_at(error, place, "is a damaged FITS file (%s)", cause);
 }
 
+// cfitsio would first fill memory for as many columns as a table's eighth card asks.
+static bool has_too_many_fields(const struct fits *fits, size_t header_start)
+{
+    const size_t card_size = FLEN_CARD - 1, start = header_start + 7 * card_size;
+    if (start >= fits->size)
+        return false;
+    struct span card = {.start = (char *)fits->bytes + start};
+    card.end = (char *)fits->bytes + fits->size;
+    return span_take(&card, "TFIELDS") &&
+           strtoull(card.start + strspn(card.start, " ="), NULL, 10) > MAX_FIELDS;
+}
+
 // What follows the last part is passed over, as the standard has it.
 static bool count_parts(struct fits *fits, struct starsift_error *error)
 {
@@ -55,6 +67,8 @@ static bool count_parts(struct fits *fits, struct starsift_error *error)
             fits->status = END_OF_FILE;
         if (fits->status || ((char *)fits->bytes)[end] != 'X') // of XTENSION
             break;
+        if (has_too_many_fields(fits, (size_t)end))
+            fits->status = BAD_TFIELDS;
         if (fits->part_count == MAX_PARTS)
             return fail_at(error, (struct place){fits->path, 0},
                            "has more extensions than the limit of %d", MAX_PARTS - 1);

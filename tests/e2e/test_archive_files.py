@@ -135,6 +135,8 @@ class ArchiveFiles(StarsiftTest):
             (EMPTY + binary(equatorial, RADESYS="FK4"), "FK4 suggests"),
             (EMPTY + binary(equatorial, COMMENT="  frame: fk4"), "fk4 suggests"),
             (EMPTY + TABLE.replace(b"'D       '", b"'?       '"), "damaged FITS file"),
+            (EMPTY + TABLE.replace(b"TFIELDS =" + b"3".rjust(21), b"TFIELDS = 9999999".ljust(30)),
+             "illegal TFIELDS"),
         ]
         for content, phrase in cases:
             with self.subTest(phrase):
