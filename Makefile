@@ -49,7 +49,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 # Packages are installed while this file is read: before any variable below looks at the machine,
 # and before any other goal starts, even under -j.
-PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libnlopt-dev libsqlite3-dev python3
+PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libsqlite3-dev python3
 PACKAGES += $(if $(FITS),libcfitsio-dev) $(if $(ZLIB),zlib1g-dev)
 PACKAGES += libcmocka-dev libboinc-app-dev $(filter clang,$(CC))
 PACKAGES_test := libcurl4 libx11-6 libxss1 locales man-db pkgconf python3-scipy python3-venv
@@ -158,7 +158,6 @@ clean:
 help:
 	: $(info $(HELP))
 
-include src/fit/fit.mk
 include boinc/server/server.mk
 include tests/tests.mk
 include install/ports.mk

@@ -2,6 +2,10 @@
 
 .PHONY: dist
 
+# The file name under which programs load the installed release of a library.
+soname = $(or $(shell objdump -p "$$($(CC) -print-file-name=lib$1.so)" 2>/dev/null | \
+	sed -n 's/^ *SONAME *//p'),lib$1.so)
+
 # With copies beside it, the program also runs as a task on a machine without BOINC's packages.
 BOINC_LIBRARIES := $(BUILD)/$(call soname,boinc) $(BUILD)/$(call soname,boinc_api)
 $(BOINC_LIBRARIES):
@@ -13,7 +17,7 @@ CUDA_LICENSE ?= $(firstword $(wildcard $(addprefix $(TOOLKIT)/,EULA.txt \
 	/usr/share/doc/cuda-cudart-*/copyright /usr/share/doc/nvidia-cuda-dev/copyright))
 
 dist: $(BUILD)/starsift $(BUILD)/starsift-server $(BOINC_LIBRARIES)
-	boinc/make_dist $(BUILD) $(VERSION) $(MACHINE) $(notdir $(BOINC_LIBRARIES) $(NLOPT_LIBRARY)) \
+	boinc/make_dist $(BUILD) $(VERSION) $(MACHINE) $(notdir $(BOINC_LIBRARIES)) \
 		$(if $(NVCC),$(NVCC_VERSION) '$(CUDA_LICENSE)')
 	install/make_archive $(BUILD)/dist $(VERSION)
 

@@ -5,7 +5,7 @@
 AARCH64 := $(BUILD)/aarch64
 ARM64_ROOT := $(AARCH64)/debian
 ARM64_LIBRARIES := $(ARM64_ROOT)/usr/lib/aarch64-linux-gnu
-ARM64_PACKAGES := liblua5.4-0 liblua5.4-dev libcmocka0 libcmocka-dev libnlopt0 libsqlite3-dev
+ARM64_PACKAGES := liblua5.4-0 liblua5.4-dev libcmocka0 libcmocka-dev libsqlite3-dev
 ARM64_PACKAGES += zlib1g-dev
 ARM64_APT := apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 \
 	-o Dir::State::Lists="$$PWD/lists" -o Dir::Cache="$$PWD" -o Dir::State::Status=/dev/null

@@ -18,6 +18,8 @@ enum {
     MOST_STARTS = 5000, // each is kept in memory and in every checkpoint
 };
 
+enum { FINALISTS = 8 }; // about so many of a search's starts go on to the exact likelihood
+
 static const double enough_seconds = 5; // for sets that are slow
 
 static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
@@ -50,16 +52,16 @@ static bool time_search(const struct workunit *workunit, struct search_cost *cos
                         struct starsift_error *error)
 {
     const struct host host = {0};
-    const struct fit_request request = {.random_start = true, .start_count = TIMED_STARTS};
+    const struct fit_request request = {
+        .random_start = true, .start_count = TIMED_STARTS, .is_task = true};
     clock_t start = clock();
     struct fit *fit =
         fit_create(&workunit->problem, &workunit->bundle, &request, &one_core, &host, error);
     const struct fit_result *result = fit ? fit_perform(fit, error) : NULL;
     if (result) {
         double spent = (double)(clock() - start) / CLOCKS_PER_SEC;
-        double scouting = spent * result->scouting_seconds / result->seconds;
-        *cost = (struct search_cost){scouting / TIMED_STARTS,
-                                     (spent - scouting) / (double)result->finalist_count};
+        double scouting = spent * result->coarse_seconds / result->seconds;
+        *cost = (struct search_cost){scouting / TIMED_STARTS, (spent - scouting) / FINALISTS};
     }
     fit_free(fit);
     return result != NULL;
@@ -67,8 +69,7 @@ static bool time_search(const struct workunit *workunit, struct search_cost *cos
 
 static double search_seconds(struct search_cost cost, int start_count)
 {
-    return start_count * cost.scout_seconds +
-           fmin(start_count, MAX_FINALISTS) * cost.finalist_seconds;
+    return start_count * cost.scout_seconds + fmin(start_count, FINALISTS) * cost.finalist_seconds;
 }
 
 enum { DEFAULT_QUEUE_LENGTH = 100, MAX_PARENTS = 8 };

@@ -6,7 +6,7 @@ SERVER_OBJECTS := $(call objects,$(wildcard boinc/server/*.c) \
 
 all: $(BUILD)/starsift-server
 
-$(BUILD)/starsift-server: $(SERVER_OBJECTS) $(BUILD)/libstarsift.a | $(NLOPT_LIBRARY)
+$(BUILD)/starsift-server: $(SERVER_OBJECTS) $(BUILD)/libstarsift.a
 	echo "  link    $@"
 	$(LINK) -o $@ $^ -l:lib$(LUA_LIBRARY).a $(SQLITE_LIBRARY) $(ZLIB) -lm -ldl $(LDLIBS)
 

@@ -139,6 +139,58 @@ static inline size_t star_row(int width, int depth)
     return (size_t)length;
 }
 
+enum {
+    LATTICE_TILE = 8, // rays that lie together in a table
+    BLUR_ROWS = 4,
+    MAX_LATTICE_DEPTHS = 384,
+    MAX_LATTICE_MAGNITUDES = 160,
+    LATTICE_STREAM_BITS = 48, // a stream's density counts down to 2 to minus this
+};
+
+// Rays from the Sun, each with the same true distances and observed magnitudes. A component's
+// integral is the sum of volume * density. The blur turns the mixture's density along a ray into
+// its probability at each magnitude, and the log-likelihood is the sum of stars * log(probability).
+struct lattice {
+    double resolution;                           // the least sigma / r of a stream that it resolves
+    int ray_count, depth_count, magnitude_count; // the first is whole tiles, the last whole blocks
+    double *x, *y, *z;                           // the rays' directions
+    double depths[MAX_LATTICE_DEPTHS];           // kpc, rising
+    double *volume;                              // by ray and depth; see lattice_place
+    double *stars, *disk;                        // by ray and magnitude; the disk is blurred
+    struct blur_block {
+        int first, end; // the depths that count
+        double weights[MAX_LATTICE_DEPTHS][BLUR_ROWS];
+    } blur[MAX_LATTICE_MAGNITUDES / BLUR_ROWS];
+    struct aux_moments aux[MAX_LATTICE_MAGNITUDES], aux_integrals;
+    double disk_integral, total_volume;
+    double log2_selection; // the part of the stars' sum that no parameter changes
+};
+
+// Where a ray's first value lies in a table of `length` for each. The next are LATTICE_TILE apart.
+static inline size_t lattice_place(int length, int ray)
+{
+    return (size_t)(ray - ray % LATTICE_TILE) * (size_t)length + (size_t)(ray % LATTICE_TILE);
+}
+
+// A set's row has the sum of stars * log2(probability), the stars' aux moments, each component's
+// moments over the volume, and then over the stars, as in a star batch. A mixture's integrals are
+// not read.
+enum { LATTICE_LOG2, LATTICE_AUX, LATTICE_MOMENTS = LATTICE_AUX + AUX_MOMENT_COUNT };
+
+struct lattice_batch {
+    const struct lattice *lattice; // it never changes once it has been in a batch
+    const struct component *components;
+    const struct mixture *mixtures;
+    size_t set_count;
+    int width;
+    double *sums;
+};
+
+static inline size_t lattice_row(int width)
+{
+    return LATTICE_MOMENTS + 2 * (size_t)width * MOMENT_COUNT;
+}
+
 struct backend {
     // A GPU works between start and finish, while the caller does something else. The batch's sums
     // are there after finish, and nothing in it may change before.
@@ -150,6 +202,9 @@ struct backend {
                       struct starsift_error *error);
 
     void (*free)(struct backend *backend);
+
+    bool (*sum_lattice)(struct backend *backend, const struct lattice_batch *batch,
+                        struct starsift_error *error);
 };
 
 static inline bool backend_sum(struct backend *backend, const struct batch *batch,

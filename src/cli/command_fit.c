@@ -21,8 +21,7 @@ static bool make_request(const struct options *options, struct workunit *workuni
                     "a result file is for a complete search; give --starts, not --time-limit");
     if (options->stream_count < 0 || options->stream_count == workunit->problem.model.stream_count)
         return true;
-    if (request->start_count == 0)
-        request->start_count = fit_full_effort(options->stream_count);
+    request->searches = request->start_count == 0;
     return workunit_set_stream_count(workunit, options->stream_count, error);
 }
 
@@ -111,6 +110,7 @@ bool command_fit(struct invocation *call, struct starsift_error *error)
         return false;
     if (options->verbose)
         report_workunit(stderr, workunit);
+    request.is_task = call->task_host != NULL;
     struct fit *fit = fit_create(&workunit->problem, &workunit->bundle, &request,
                                  &options->settings, invocation_host(call), error);
     if (fit)

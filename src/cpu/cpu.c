@@ -79,6 +79,27 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
     return true;
 }
 
+struct lattice_work {
+    const struct cpu_kernels *kernels;
+    const struct lattice_batch *batch;
+};
+
+static void lattice_task(void *context, size_t set)
+{
+    const struct lattice_work *work = context;
+    work->kernels->sum_lattice(work->batch, set);
+}
+
+static bool sum_lattice(struct backend *backend, const struct lattice_batch *batch,
+                        struct starsift_error *error)
+{
+    (void)error;
+    struct cpu *cpu = (struct cpu *)backend;
+    pool_run(cpu->pool, lattice_task, &(struct lattice_work){cpu->kernels, batch}, batch->set_count,
+             1);
+    return true;
+}
+
 static void cpu_free(struct backend *backend)
 {
     pool_free(((struct cpu *)backend)->pool);
@@ -114,7 +135,7 @@ struct cpu *cpu_create(enum simd simd, int thread_count, struct starsift_error *
     struct cpu *cpu = allocate(1, sizeof *cpu, error);
     if (!cpu)
         return NULL;
-    *cpu = (struct cpu){.backend = {start, finish, sum_stars, cpu_free},
+    *cpu = (struct cpu){.backend = {start, finish, sum_stars, cpu_free, sum_lattice},
                         .simd = simd,
                         .kernels = kernels_for(simd),
                         .pool = pool_create(thread_count, error)};

@@ -27,6 +27,8 @@ struct cpu_kernels {
     void (*star_probabilities)(const struct star_batch *batch, size_t unit, double *probabilities);
     void (*star_logarithms)(const struct star_batch *batch, size_t unit,
                             const double *probabilities, double *sums);
+
+    void (*sum_lattice)(const struct lattice_batch *batch, size_t set);
 };
 
 extern const struct cpu_kernels portable_kernels, avx2_kernels, avx512_kernels, neon_kernels;

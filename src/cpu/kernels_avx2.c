@@ -7,6 +7,7 @@
 #define real_max _mm256_max_pd
 
 #define LANES 4
+#include "cpu/lattice_kernel.h"
 #include "cpu/star_kernel.h"
 
 FORMULA double real_greatest(real x)
@@ -20,4 +21,5 @@ FORMULA real real_sqrt(real x)
     return _mm256_sqrt_pd(x);
 }
 
-const struct cpu_kernels avx2_kernels = {sum_job, fill_disk, star_probabilities, star_logarithms};
+const struct cpu_kernels avx2_kernels = {sum_job, fill_disk, star_probabilities, star_logarithms,
+                                         sum_lattice};

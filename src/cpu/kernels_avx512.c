@@ -8,6 +8,7 @@
 
 #define LANES 8
 #define HAS_OWN_EXP2
+#include "cpu/lattice_kernel.h"
 #include "cpu/star_kernel.h"
 
 FORMULA double real_greatest(real x)
@@ -47,4 +48,5 @@ FORMULA real real_exp2_in_range(real x)
     return _mm512_scalef_pd(power, rounded) * real_fma(rest, series, real_of(1));
 }
 
-const struct cpu_kernels avx512_kernels = {sum_job, fill_disk, star_probabilities, star_logarithms};
+const struct cpu_kernels avx512_kernels = {sum_job, fill_disk, star_probabilities, star_logarithms,
+                                           sum_lattice};

@@ -5,6 +5,7 @@
 #define real_max(a, b) real_if_below(b, a, a, b)
 
 #define LANES 2
+#include "cpu/lattice_kernel.h"
 #include "cpu/star_kernel.h"
 
 FORMULA double real_greatest(real x)
@@ -18,4 +19,4 @@ FORMULA real real_sqrt(real x)
 }
 
 const struct cpu_kernels portable_kernels = {sum_job, fill_disk, star_probabilities,
-                                             star_logarithms};
+                                             star_logarithms, sum_lattice};

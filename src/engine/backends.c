@@ -76,6 +76,7 @@ bool backends_open(struct backends *backends, const struct plan *plan, struct se
     used->backend = backends->gpu ? BACKEND_CUDA : BACKEND_CPU;
     used->gpu_likelihood = backends->gpu && (used->gpu_likelihood || workload.climbs > 0);
     backends->for_integrals = backends->gpu ? backends->checked_gpu : &backends->cpu->backend;
+    backends->for_lattices = &backends->cpu->backend;
     backends->for_stars = used->gpu_likelihood ? backends->checked_gpu : &backends->cpu->backend;
     return true;
 }

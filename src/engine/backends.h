@@ -10,6 +10,7 @@
 struct workload {
     size_t sets;
     size_t climbs; // local searches, each of hundreds of gradients
+    bool searches; // from hundreds of starts, on lattices
 };
 
 struct backends {
@@ -17,7 +18,7 @@ struct backends {
     struct cpu *cpu;
     struct gpu *gpu;             // NULL if the CPU does the work
     struct backend *checked_gpu; // that, as checked by the CPU
-    struct backend *for_integrals, *for_stars;
+    struct backend *for_integrals, *for_stars, *for_lattices;
 };
 
 // After a failure too, they are to be closed.

@@ -238,7 +238,7 @@ struct backend *checked_backend_create(struct backend *gpu, struct backend *cpu,
     struct checked *checked = allocate(1, sizeof *checked, error);
     if (!checked)
         return NULL;
-    *checked = (struct checked){.backend = {start, finish, sum_stars, checked_free},
+    *checked = (struct checked){.backend = {start, finish, sum_stars, .free = checked_free},
                                 .gpu = gpu,
                                 .cpu = cpu,
                                 .allowance = allowances[precision],

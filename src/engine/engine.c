@@ -43,7 +43,6 @@ struct group {
 
 struct engine {
     struct plan *plan;
-    bool owns_plan;
     struct backends backends;
     const struct warnings *warnings;
     struct pacer group_sets, grid_points, reduced_points, star_units, star_fills;
@@ -64,17 +63,18 @@ static struct pacer step_pacer(double first_size)
     return (struct pacer){.target_seconds = step_seconds, .size = first_size};
 }
 
-static struct engine *engine_on(struct plan *plan, struct settings settings,
-                                struct workload workload, const struct warnings *warnings,
-                                struct starsift_error *error)
+struct engine *engine_create(const struct problem *problem, const struct settings *settings,
+                             struct workload workload, const struct warnings *warnings,
+                             struct starsift_error *error)
 {
     static const struct warnings unheard = {0};
     struct engine *engine = allocate(1, sizeof *engine, error);
     if (!engine)
         return NULL;
-    engine->plan = plan;
+    engine->plan = plan_create(problem, error);
     engine->warnings = warnings ? warnings : &unheard;
-    if (!backends_open(&engine->backends, plan, settings, workload, engine->warnings, error)) {
+    if (!engine->plan || !backends_open(&engine->backends, engine->plan, *settings, workload,
+                                        engine->warnings, error)) {
         engine_free(engine);
         return NULL;
     }
@@ -87,31 +87,6 @@ static struct engine *engine_on(struct plan *plan, struct settings settings,
     return engine;
 }
 
-struct engine *engine_create(const struct problem *problem, const struct settings *settings,
-                             struct workload workload, const struct warnings *warnings,
-                             struct starsift_error *error)
-{
-    struct plan *plan = plan_create(problem, error);
-    struct engine *engine = plan ? engine_on(plan, *settings, workload, warnings, error) : NULL;
-    if (engine)
-        engine->owns_plan = true;
-    else
-        plan_free(plan);
-    return engine;
-}
-
-// With the plan complete, threads only read it.
-struct engine *engine_share(struct engine *engine, int threads, const struct warnings *warnings,
-                            struct starsift_error *error)
-{
-    struct plan *plan = engine->plan;
-    struct settings settings = engine->backends.settings;
-    settings.threads = threads;
-    if (!engine_stars(engine, error) || (plan->can_reduce && !plan_make_trees(plan, error)))
-        return NULL;
-    return engine_on(plan, settings, (struct workload){0}, warnings, error);
-}
-
 void engine_free(struct engine *engine)
 {
     if (!engine)
@@ -122,8 +97,7 @@ void engine_free(struct engine *engine)
     batch_free(&engine->check.batch);
     free(engine->star_sums);
     free(engine->probabilities);
-    if (engine->owns_plan)
-        plan_free(engine->plan);
+    plan_free(engine->plan);
     free(engine);
 }
 
@@ -501,6 +475,11 @@ bool engine_step(struct engine *engine, struct engine_request *request,
     if (!going)
         group->count = 0;
     return going;
+}
+
+void engine_abandon(struct engine *engine)
+{
+    engine->group.count = 0;
 }
 
 bool engine_evaluate(struct engine *engine, struct engine_request *request,

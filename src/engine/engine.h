@@ -2,7 +2,7 @@
 // and the stars' memberships. Whatever computes goes through here, and nothing else opens a
 // backend.
 //
-// One thread at a time may use an engine. Others get their own from engine_share.
+// One thread at a time may use an engine.
 #ifndef STARSIFT_ENGINE_ENGINE_H
 #define STARSIFT_ENGINE_ENGINE_H
 
@@ -18,11 +18,6 @@ struct engine;
 struct engine *engine_create(const struct problem *problem, const struct settings *settings,
                              struct workload workload, const struct warnings *warnings,
                              struct starsift_error *error);
-
-// An engine that computes just as this one does, on threads of its own but with this one's tables.
-// It must be freed first.
-struct engine *engine_share(struct engine *engine, int threads, const struct warnings *warnings,
-                            struct starsift_error *error);
 
 void engine_free(struct engine *engine);
 
@@ -45,9 +40,11 @@ bool engine_evaluate(struct engine *engine, struct engine_request *request,
                      struct starsift_error *error);
 
 // The same, for about a tenth of a second at most. A request must be finished before the next
-// begins, unless a step fails: that leaves what is done intact.
+// begins, unless a step fails or it is abandoned: that leaves what is done intact.
 bool engine_step(struct engine *engine, struct engine_request *request,
                  struct starsift_error *error);
+
+void engine_abandon(struct engine *engine);
 
 // An optimiser's request for one set.
 static inline bool engine_try(struct engine *engine, const struct bundle *varied,

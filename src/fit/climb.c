@@ -2,179 +2,368 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "model/density.h"
+#include "fit/seeding.h"
 
-enum {
-    STALL_EVALUATIONS = 12,
-    FIRST_PASS = 25, // evaluations; it moves far, so its scales soon go stale
-};
+enum { MAX_SHORTENINGS = 6, FREE_STEPS = 3, JUMP_HOPS = 4, SCALE_NUMBERS = 3 };
+enum { QUIET_STEPS = 5 }; // without a gain that counts, after which a climb ends
 
-static const double worth_another_pass = 10; // times the least gain
+static const double target_share = 0.06;     // of the way to the target, that counts as a gain
+static const double longest_step = 0.8;      // along any scaled coordinate
+static const double sufficient_share = 1e-4; // of the gain that the slope promises; Armijo's rule
+static const double least_curvature = 0.2;   // of that expected along a step; Powell's damping
 
-// Well within what the fitness can tell apart, and well above the rounding of a scale.
-static const double bound_snap = 1e-9;
+// Jumps stall a climb, which then goes on with the next span. At last the other coordinates settle
+// alone. This is Kelley's implicit filtering.
+static const double jump_spans[] = {0.05, 0.012, 0.003, 0.0007, 0};
+enum { LAST_NARROWING = COUNT_OF(jump_spans) - 1 };
 
-enum pass_kind {
-    PASS_SMOOTH, // quasi-Newton, along every parameter that has a gradient
-    PASS_JUMPS,  // derivative-free, along the others
-};
-
-// One call of the optimiser, with scales that suit its starting point.
-struct pass {
-    struct climb *climb;
-    const struct climb_rules *rules;
-    struct worker *worker;
-    struct starsift_error *error;
-    bool failed, cut_short;
-
-    int count;
-    int index[MAX_PARAMETERS];
-    struct scale scales[MAX_PARAMETERS];
-    double point[MAX_PARAMETERS], lower[MAX_PARAMETERS], upper[MAX_PARAMETERS];
-
-    int last_evaluation;
-    double mark; // the fitness at the last gain that counted
-    int marked_at;
-};
-
-static union parameters parameters_at(const struct pass *pass, const double *point)
+double climb_jump_span(const struct climb *climb)
 {
-    union parameters parameters = pass->climb->parameters;
-    for (int i = 0; i < pass->count; i++) {
-        struct interval bounds = pass->rules->space->bounds[pass->index[i]];
-        double *value = &parameters.values[pass->index[i]];
-        if (point[i] <= pass->lower[i] + bound_snap)
-            *value = bounds.low;
-        else if (point[i] >= pass->upper[i] - bound_snap)
-            *value = bounds.high;
-        else
-            *value = scale_value(&pass->scales[i], point[i]);
-    }
-    return parameters;
+    return jump_spans[climb->narrowings];
 }
 
-static bool measure(struct pass *pass, const union parameters *parameters, double *fitness,
-                    union parameters *gradient)
+static size_t block_length(const struct space *space)
 {
-    struct climb *climb = pass->climb;
-    pass->cut_short = !worker_may_proceed(pass->worker);
-    struct set_result result;
-    pass->failed =
-        !pass->cut_short && !worker_try(pass->worker, parameters, &result, gradient, pass->error);
-    if (pass->cut_short || pass->failed)
-        return false;
-    // Only a point that would be kept is worth judging.
-    bool is_first = climb->evaluations++ == 0;
-    if (pass->rules->soundness && (is_first || result.fitness > climb->fitness))
-        pass->failed = !soundness_judge(pass->rules->soundness, parameters, &result, pass->error);
-    if (pass->failed)
-        return false;
-    *fitness = flaw_is_of_model(result.flaw) ? FAILED_FITNESS : result.fitness;
-    if (gradient && *fitness == FAILED_FITNESS)
-        *gradient = (union parameters){0};
-    if (is_first || climb->fitness == FAILED_FITNESS)
-        climb->flaw = result.flaw;
-    if (is_first || *fitness > climb->fitness) {
-        climb->fitness = *fitness;
-        climb->parameters = *parameters;
-    }
-    return true;
+    size_t n = (size_t)space->dimension;
+    return n * (2 + SCALE_NUMBERS + n);
 }
 
-static bool is_still_gaining(struct pass *pass)
+bool climb_init(struct climb *climb, const struct space *space, struct starsift_error *error)
 {
-    const struct climb *climb = pass->climb;
-    if (climb->fitness > pass->mark + pass->rules->least_gain) {
-        pass->mark = climb->fitness;
-        pass->marked_at = climb->evaluations;
-    }
-    return climb->evaluations - pass->marked_at < STALL_EVALUATIONS &&
-           climb->evaluations < pass->last_evaluation;
+    size_t n = (size_t)space->dimension;
+    double *block = allocate(block_length(space), sizeof *block, error);
+    if (block)
+        *climb = (struct climb){.parameters = space->bundle->start,
+                                .gradient = block,
+                                .direction = block + n,
+                                .scales = block + 2 * n,
+                                .inverse = block + (2 + SCALE_NUMBERS) * n};
+    return block != NULL;
 }
 
-// The optimiser minimises the mean of -ln p. A failed point passes for a plateau just below the
-// best so far, from which a line search backs off by a sensible amount.
-static bool evaluate(void *context, const double *point, double *value, double *slopes)
+void climb_free(struct climb *climb)
 {
-    struct pass *pass = context;
-    union parameters parameters = parameters_at(pass, point), gradient;
-    double fitness;
-    if (!measure(pass, &parameters, &fitness, slopes ? &gradient : NULL))
-        return false;
-    *value = -M_LN10 * (fitness == FAILED_FITNESS ? pass->climb->fitness - 0.1 : fitness);
-    for (int i = 0; slopes && i < pass->count; i++)
-        slopes[i] = -M_LN10 * gradient.values[pass->index[i]] *
-                    scale_slope(&pass->scales[i], parameters.values[pass->index[i]]);
-    return is_still_gaining(pass);
+    free(climb->gradient);
 }
 
-static void choose_coordinates(struct pass *pass, enum pass_kind kind)
+void climb_continue(struct climb *climb)
 {
-    const struct space *space = pass->rules->space;
-    const union parameters *parameters = &pass->climb->parameters;
-    pass->count = 0;
-    for (int index = 0; index < MAX_PARAMETERS; index++) {
-        struct interval bounds = space->bounds[index];
-        if (!space_can_move(space, index) ||
-            space_jumps_along(space, index) != (kind == PASS_JUMPS))
-            continue;
-        int i = pass->count++;
-        struct scale *scale = &pass->scales[i];
-        *scale = parameter_scale(&space->problem->model, parameters, index);
-        pass->index[i] = index;
-        pass->lower[i] = space->wraps[index] ? -HUGE_VAL : scale_coordinate(scale, bounds.low);
-        pass->upper[i] = space->wraps[index] ? HUGE_VAL : scale_coordinate(scale, bounds.high);
-        double at = scale_coordinate(scale, parameters->values[index]);
-        pass->point[i] = fmin(fmax(at, pass->lower[i]), pass->upper[i]);
-    }
+    climb->fitness = FAILED_FITNESS;
+    climb->flaw = (struct flaw){.kind = FLAW_NONE};
+    climb->phase = CLIMB_STARTING;
+    climb->evaluations = 0;
+    climb->narrowings /= 2;
+    memset(climb->holds, 0, sizeof climb->holds);
 }
 
-static bool optimise(struct pass *pass, enum pass_kind kind)
+void climb_start(struct climb *climb, const union parameters *start)
 {
-    choose_coordinates(pass, kind);
-    pass->mark = pass->climb->fitness;
-    pass->marked_at = pass->climb->evaluations;
-    struct minimisation minimisation = {
-        .algorithm = kind == PASS_SMOOTH ? NLOPT_LD_LBFGS : NLOPT_LN_SBPLX,
-        .count = pass->count,
-        .point = pass->point,
-        .lower = pass->lower,
-        .upper = pass->upper,
-        .evaluate = evaluate,
-        .context = pass,
-    };
-    if (pass->count > 0 && !optimiser_minimise(pass->rules->optimiser, &minimisation, pass->error))
-        pass->failed = true;
-    return !pass->failed && !pass->cut_short;
+    climb_continue(climb);
+    climb->parameters = *start;
+    climb->updates = climb->narrowings = 0;
 }
 
-static void mirror_axis(const struct model *model, struct stream_parameters *stream)
+static struct scale scale_of(const struct climb *climb, ptrdiff_t i)
 {
-    struct vector pole = stripe_frame(model).pole;
-    struct vector axis = polar_direction(stream->theta, stream->phi);
-    axis = vector_step(axis, -2 * vector_dot(axis, pole), pole);
-    stream->theta = atan2(hypot(axis.x, axis.y), axis.z);
-    stream->phi = atan2(axis.y, axis.x);
+    const double *numbers = climb->scales + SCALE_NUMBERS * i;
+    return (struct scale){numbers[0], numbers[1], numbers[2]};
 }
 
-// A stripe is so thin that a stream looks much like its mirror image in the stripe's plane. The two
-// are separate optima, with no uphill path from the worse to the better.
-static bool try_mirror_images(struct pass *pass)
+static struct interval limits_of(const struct climb_rules *rules, int i,
+                                 const union parameters *parameters)
 {
-    const struct space *space = pass->rules->space;
+    struct coordinate coordinate = rules->space->coordinates[i];
+    struct interval bounds = rules->space->bounds[coordinate.index];
+    if (rules->space->wraps[coordinate.index])
+        return (struct interval){-INFINITY, INFINITY};
+    if (coordinate.distance && rules->resolution > 0)
+        bounds.low = interval_clamp(bounds, rules->resolution *
+                                                fabs(parameters->values[coordinate.distance]));
+    return bounds;
+}
+
+// Whether the slope presses it against a limit.
+static bool is_held(const struct climb *climb, const struct climb_rules *rules, int i)
+{
+    struct coordinate coordinate = rules->space->coordinates[i];
+    struct interval limits = limits_of(rules, i, &climb->parameters);
+    double value = climb->parameters.values[coordinate.index];
+    return (coordinate.jumps && climb->narrowings == LAST_NARROWING) ||
+           climb->holds[component_of_index(coordinate.index)] ||
+           (climb->gradient[i] > 0 ? value <= limits.low : value >= limits.high);
+}
+
+static bool is_unresolved(const struct climb *climb, const struct climb_rules *rules, int i)
+{
+    struct coordinate coordinate = rules->space->coordinates[i];
+    return coordinate.distance && climb->gradient[i] > 0 && is_held(climb, rules, i) &&
+           climb->parameters.values[coordinate.index] > rules->space->bounds[coordinate.index].low;
+}
+
+static int hop_count(const struct space *space)
+{
+    return space->problem->model.stream_count + space->dimension * JUMP_HOPS;
+}
+
+// Optima with no uphill path to them: a stripe is so thin that a stream looks much like its mirror
+// image in the stripe's plane, and a jump that has left the stars has no slope. False if this hop
+// does not apply.
+static bool make_hop(const struct space *space, int hop, union parameters *parameters)
+{
     const struct model *model = &space->problem->model;
-    for (int stream = 0; stream < model->stream_count; stream++) {
-        if (!space_can_move(space, STREAM_INDEX(stream, theta)) ||
-            !space_can_move(space, STREAM_INDEX(stream, phi)))
-            continue;
-        union parameters mirrored = pass->climb->parameters;
-        mirror_axis(model, &mirrored.streams[stream]);
-        double fitness;
-        if (space_admit(space, &mirrored) < 0 && !measure(pass, &mirrored, &fitness, NULL))
-            return false;
-    }
+    if (hop < model->stream_count)
+        return seed_mirrored(space, hop, parameters);
+    hop -= model->stream_count;
+    struct coordinate coordinate = space->coordinates[hop / JUMP_HOPS];
+    if (!coordinate.jumps)
+        return false;
+    struct interval likely = parameter_of(model, coordinate.index).likely;
+    parameters->values[coordinate.index] =
+        likely.low + (likely.high - likely.low) * (hop % JUMP_HOPS) / (JUMP_HOPS - 1);
     return true;
+}
+
+union parameters climb_trial(const struct climb *climb, const struct climb_rules *rules)
+{
+    const struct space *space = rules->space;
+    union parameters trial = climb->parameters;
+    if (climb->phase == CLIMB_HOPPING)
+        (void)make_hop(space, climb->hop, &trial);
+    // A stream's distance comes before its width.
+    for (int i = 0; i < space->dimension; i++) {
+        double *value = &trial.values[space->coordinates[i].index];
+        struct scale scale = scale_of(climb, i);
+        struct interval limits = limits_of(rules, i, &trial);
+        if (climb->phase == CLIMB_STEPPING && climb->direction[i] != 0)
+            *value = scale_value(&scale, scale_coordinate(&scale, *value) +
+                                             climb->step * climb->direction[i]);
+        else if (climb->phase == CLIMB_STEPPING && is_unresolved(climb, rules, i))
+            *value = limits.low;
+        *value = interval_clamp(limits, *value);
+    }
+    return trial;
+}
+
+// A width that is held up by the resolution follows its stream's distance, which so feels its
+// slope.
+static void set_gradient(struct climb *climb, const struct climb_rules *rules,
+                         const union parameters *gradient)
+{
+    const struct space *space = rules->space;
+    union parameters slopes = *gradient;
+    for (int i = space->dimension - 1; i >= 0; i--) {
+        struct coordinate coordinate = space->coordinates[i];
+        struct scale scale = scale_of(climb, i);
+        double slope = slopes.values[coordinate.index];
+        climb->gradient[i] =
+            -M_LN10 * slope * scale_slope(&scale, climb->parameters.values[coordinate.index]);
+        if (is_unresolved(climb, rules, i))
+            slopes.values[coordinate.distance] += rules->resolution * slope;
+    }
+}
+
+// The scales are chosen so that the Hessian is about the identity.
+static void forget_curvature(struct climb *climb, const struct space *space)
+{
+    ptrdiff_t n = space->dimension;
+    memset(climb->inverse, 0, (size_t)(n * n) * sizeof *climb->inverse);
+    for (ptrdiff_t i = 0; i < n; i++) {
+        int index = space->coordinates[i].index;
+        struct scale old = scale_of(climb, i);
+        struct scale scale = parameter_scale(&space->problem->model, &climb->parameters, index);
+        double value = climb->parameters.values[index];
+        if (climb->phase != CLIMB_STARTING)
+            climb->gradient[i] *= scale_slope(&scale, value) / scale_slope(&old, value);
+        memcpy(climb->scales + SCALE_NUMBERS * i, (double[]){scale.origin, scale.knee, scale.unit},
+               SCALE_NUMBERS * sizeof(double));
+        climb->inverse[i * n + i] = 1;
+    }
+    climb->updates = 0;
+}
+
+// Leaves the inverse of the others' Hessian, as if this coordinate were no variable.
+static void eliminate(double *inverse, ptrdiff_t n, ptrdiff_t held)
+{
+    double *own = inverse + held * n;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double share = inverse[i * n + held] / own[held];
+        for (ptrdiff_t j = 0; i != held && share != 0 && j < n; j++)
+            inverse[i * n + j] -= share * own[j];
+    }
+    for (ptrdiff_t i = 0; i < n; i++)
+        if (i != held)
+            own[i] = inverse[i * n + held] = 0;
+}
+
+static double dot(const double *a, const double *b, int n)
+{
+    double sum = 0;
+    for (int i = 0; i < n; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+// Returns the gain in fitness that the quadratic model expects of the whole step.
+static double aim(struct climb *climb, const struct climb_rules *rules)
+{
+    int n = rules->space->dimension;
+    double slopes[MAX_PARAMETERS], longest = 0;
+    for (int i = 0; i < n; i++) {
+        bool held = is_held(climb, rules, i);
+        if (held)
+            eliminate(climb->inverse, n, i);
+        slopes[i] = held ? 0 : climb->gradient[i];
+    }
+    for (int i = 0; i < n; i++) {
+        climb->direction[i] = -dot(climb->inverse + (ptrdiff_t)i * n, slopes, n);
+        longest = fmax(longest, fabs(climb->direction[i]));
+    }
+    climb->step = longest > longest_step ? longest_step / longest : 1;
+    climb->shortenings = 0;
+    climb->phase = CLIMB_STEPPING;
+    return -dot(climb->direction, slopes, n) / (2 * M_LN10);
+}
+
+// `change` is that of the gradient over the move.
+static void learn_curvature(struct climb *climb, int n, const double *move, double *change,
+                            const double *slopes)
+{
+    double expected = -climb->step * dot(slopes, move, n), found = dot(move, change, n);
+    if (!(expected > 0))
+        return;
+    if (found < least_curvature * expected) {
+        double kept = (1 - least_curvature) * expected / (expected - found);
+        for (int i = 0; i < n; i++)
+            change[i] = kept * change[i] - (1 - kept) * climb->step * slopes[i];
+        found = least_curvature * expected;
+    }
+    double image[MAX_PARAMETERS];
+    for (int i = 0; i < n; i++)
+        image[i] = dot(climb->inverse + (ptrdiff_t)i * n, change, n) / found;
+    double stretch = (1 + dot(image, change, n)) / found;
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++)
+            climb->inverse[i * n + j] +=
+                stretch * (move[i] * move[j]) - (move[i] * image[j] + image[i] * move[j]);
+    climb->updates++;
+}
+
+static void finish(struct climb *climb, const struct space *space)
+{
+    (void)space_admit(space, &climb->parameters);
+    climb->phase = CLIMB_FINISHED;
+}
+
+static void try_hops_from(struct climb *climb, const struct space *space, int hop)
+{
+    climb->phase = CLIMB_HOPPING;
+    for (climb->hop = hop; climb->hop < hop_count(space); climb->hop++) {
+        union parameters elsewhere = climb->parameters;
+        if (make_hop(space, climb->hop, &elsewhere))
+            return;
+    }
+    finish(climb, space);
+}
+
+static void end_stepping(struct climb *climb, const struct climb_rules *rules)
+{
+    bool has_jumps = false;
+    for (int i = 0; i < rules->space->dimension; i++)
+        has_jumps |= rules->space->coordinates[i].jumps;
+    if (has_jumps && climb->narrowings < LAST_NARROWING) {
+        climb->narrowings++;
+    } else if (climb->flaw.kind > FLAW_NOT_FINITE && !climb->holds[climb->flaw.component]) {
+        climb->holds[climb->flaw.component] = true; // so that the others can settle
+    } else {
+        try_hops_from(climb, rules->space, 0);
+        return;
+    }
+    climb->updates = 0;
+    climb->phase = CLIMB_STARTING;
+}
+
+static double least_gain(const struct climb *climb, const struct climb_rules *rules)
+{
+    return fmax(rules->least_gain, target_share * (rules->target - climb->fitness));
+}
+
+static void go_on(struct climb *climb, const struct climb_rules *rules)
+{
+    double expected = aim(climb, rules);
+    bool has_settled = climb->quiet >= 2 && expected < least_gain(climb, rules) / 100;
+    if (!(expected > 0) || has_settled || climb->quiet >= QUIET_STEPS)
+        end_stepping(climb, rules);
+}
+
+static void arrive(struct climb *climb, const struct climb_rules *rules,
+                   const union parameters *trial, double fitness, const union parameters *gradient)
+{
+    climb->parameters = *trial;
+    climb->fitness = climb->mark = fitness;
+    climb->quiet = 0;
+    if (climb->phase == CLIMB_HOPPING) {
+        memset(climb->holds, 0, sizeof climb->holds);
+        climb->flaw = (struct flaw){.kind = FLAW_NONE};
+        climb->updates = climb->narrowings = 0;
+        climb->phase = CLIMB_STARTING;
+        return;
+    }
+    if (climb->updates == 0)
+        forget_curvature(climb, rules->space);
+    set_gradient(climb, rules, gradient);
+    go_on(climb, rules);
+}
+
+static void shorten(struct climb *climb, const struct climb_rules *rules, double promised,
+                    double gain)
+{
+    climb->step *= fmin(0.5, fmax(0.1, promised / (2 * (promised - gain))));
+    if (++climb->shortenings < MAX_SHORTENINGS && fabs(promised) > rules->least_gain / 100)
+        return;
+    if (climb->updates == 0 || fabs(promised) <= rules->least_gain / 100) {
+        end_stepping(climb, rules);
+        return;
+    }
+    forget_curvature(climb, rules->space);
+    climb->quiet++;
+    go_on(climb, rules);
+}
+
+static void take_step(struct climb *climb, const struct climb_rules *rules,
+                      const union parameters *trial, double fitness,
+                      const union parameters *gradient)
+{
+    const struct space *space = rules->space;
+    int n = space->dimension;
+    double move[MAX_PARAMETERS], change[MAX_PARAMETERS], slopes[MAX_PARAMETERS];
+    for (int i = 0; i < n; i++) {
+        int index = space->coordinates[i].index;
+        struct scale scale = scale_of(climb, i);
+        bool moves = climb->direction[i] != 0;
+        move[i] = moves ? scale_coordinate(&scale, trial->values[index]) -
+                              scale_coordinate(&scale, climb->parameters.values[index])
+                        : 0;
+        slopes[i] = moves ? climb->gradient[i] : 0;
+    }
+    double promised = -dot(slopes, move, n) / M_LN10, gain = fitness - climb->fitness;
+    if (!(gain > 0 && gain >= sufficient_share * promised)) {
+        shorten(climb, rules, promised, fitness == FAILED_FITNESS ? -promised : gain);
+        return;
+    }
+    climb->parameters = *trial;
+    climb->fitness = fitness;
+    set_gradient(climb, rules, gradient);
+    for (int i = 0; i < n; i++)
+        change[i] = climb->direction[i] != 0 ? climb->gradient[i] - slopes[i] : 0;
+    learn_curvature(climb, n, move, change, slopes);
+    climb->quiet++;
+    if (fitness > climb->mark + least_gain(climb, rules)) {
+        climb->mark = fitness;
+        climb->quiet = 0;
+    }
+    go_on(climb, rules);
 }
 
 // Widens a stream that the grid cannot normalise. False if there is no such stream, or no room.
@@ -189,96 +378,74 @@ static bool widen(const struct space *space, struct flaw flaw, union parameters 
     return parameters->values[index] != before;
 }
 
-bool climb_perform(struct climb *climb, const struct climb_rules *rules, struct worker *worker,
-                   struct starsift_error *error)
+void climb_advance(struct climb *climb, const struct climb_rules *rules,
+                   const union parameters *trial, const struct set_result *result,
+                   const union parameters *gradient)
 {
-    struct pass pass = {.climb = climb, .rules = rules, .worker = worker, .error = error};
-    int budget = rules->patience * rules->space->bundle->free_count;
-    union parameters start = climb->parameters;
-    double before;
-    bool going;
-    do
-        going = measure(&pass, &start, &before, NULL);
-    while (going && before == FAILED_FITNESS && widen(rules->space, climb->flaw, &start));
-    going = going && before != FAILED_FITNESS;
-    int span = FIRST_PASS;
-    while (going) {
-        before = climb->fitness;
-        pass.last_evaluation = (int)fmin(budget, climb->evaluations + span);
-        span = span < budget ? 2 * span : span;
-        going = optimise(&pass, PASS_SMOOTH) && optimise(&pass, PASS_JUMPS) &&
-                try_mirror_images(&pass) &&
-                climb->fitness > before + worth_another_pass * rules->least_gain &&
-                climb->evaluations < budget;
+    const struct space *space = rules->space;
+    double fitness = flaw_is_of_model(result->flaw) ? FAILED_FITNESS : result->fitness;
+    climb->evaluations++;
+    if (flaw_is_of_model(result->flaw) && climb->phase != CLIMB_HOPPING) {
+        climb->flaw = result->flaw;
+        climb->unbarred = 0;
+    } else if (climb->phase == CLIMB_STEPPING && climb->shortenings == 0 && climb->step == 1 &&
+               ++climb->unbarred >= FREE_STEPS && !climb->holds[climb->flaw.component]) {
+        climb->flaw = (struct flaw){.kind = FLAW_NONE};
     }
-    (void)space_admit(rules->space, &climb->parameters);
-    climb->finished = !pass.failed && !pass.cut_short;
-    return !pass.failed;
+
+    if (climb->phase == CLIMB_STEPPING)
+        take_step(climb, rules, trial, fitness, gradient);
+    else if (climb->phase == CLIMB_HOPPING ? fitness > climb->fitness + rules->least_gain
+                                           : fitness != FAILED_FITNESS)
+        arrive(climb, rules, trial, fitness, gradient);
+    else if (climb->phase == CLIMB_HOPPING)
+        try_hops_from(climb, space, climb->hop + 1);
+    else if (!widen(space, result->flaw, &climb->parameters))
+        finish(climb, space);
+    if (climb->evaluations > rules->patience * (space->dimension + 1))
+        finish(climb, space);
 }
 
-// Climbs that stop early on a flat ridge differ by up to about this much.
-static const double fitness_slack = 2e-6, share_slack = 0.02;
-
-static int compare_numbers(const void *a, const void *b)
+double climb_pressure(const struct climb *climb, const struct climb_rules *rules)
 {
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
+    double pressure = 0;
+    for (int i = 0; climb->fitness != FAILED_FITNESS && i < rules->space->dimension; i++) {
+        double value = climb->parameters.values[rules->space->coordinates[i].index];
+        struct scale scale = scale_of(climb, i);
+        if (is_unresolved(climb, rules, i))
+            pressure += climb->gradient[i] * value / scale_slope(&scale, value) / M_LN10;
+    }
+    return pressure;
 }
 
-static void sort_shares(struct galaxy *galaxy, const struct model *model, const struct climb *climb)
+bool flaw_transfer(struct flaw *flaw, const struct space *space, struct archive *archive)
 {
-    galaxy_init(galaxy, model, &climb->parameters);
-    qsort(galaxy->weights + 1, (size_t)model->stream_count, sizeof(double), compare_numbers);
+    int kind = (int)flaw->kind;
+    bool fits =
+        archive_transfer_count(archive, &kind, FLAW_COARSE_GRID) &&
+        archive_transfer_count(archive, &flaw->component, space->problem->model.stream_count);
+    flaw->kind = (enum flaw_kind)kind;
+    return fits;
 }
 
-bool climbs_agree(const struct model *model, const struct climb *a, const struct climb *b)
+bool climb_transfer(struct climb *climb, const struct space *space, struct archive *archive)
 {
-    if (fabs(a->fitness - b->fitness) > fitness_slack)
-        return false;
-    struct galaxy first, second;
-    sort_shares(&first, model, a);
-    sort_shares(&second, model, b);
-    for (int k = 1; k <= model->stream_count; k++)
-        if (fabs(first.weights[k] - second.weights[k]) > share_slack)
-            return false;
-    return true;
-}
-
-bool climb_has_result(const struct climb *climb)
-{
-    return climb->evaluations > 0 && climb->fitness != FAILED_FITNESS;
-}
-
-size_t climbs_finished(const struct climb *climbs, size_t count)
-{
-    size_t finished = 0;
-    for (size_t i = 0; i < count; i++)
-        finished += climbs[i].finished;
-    return finished;
-}
-
-// Moves the climb up past all that are worse, from its rival's place or from the end.
-static void enter(struct ranking *ranking, const struct model *model, const struct climb *climb)
-{
-    int place = 0;
-    while (place < ranking->count && !climbs_agree(model, ranking->best[place], climb))
-        place++;
-    if (place == MAX_RANKED)
-        place--;
-    if (place == ranking->count)
-        ranking->count++;
-    else if (climb->fitness <= ranking->best[place]->fitness)
-        return;
-    for (; place > 0 && ranking->best[place - 1]->fitness < climb->fitness; place--)
-        ranking->best[place] = ranking->best[place - 1];
-    ranking->best[place] = climb;
-}
-
-struct ranking climbs_ranked(const struct model *model, const struct climb *climbs, size_t count)
-{
-    struct ranking ranking = {0};
-    for (size_t i = 0; i < count; i++)
-        if (climb_has_result(&climbs[i]))
-            enter(&ranking, model, &climbs[i]);
-    return ranking;
+    int phase = (int)climb->phase;
+    bool fits = archive_transfer_count(archive, &phase, CLIMB_FINISHED) &&
+                flaw_transfer(&climb->flaw, space, archive) &&
+                archive_transfer_count(archive, &climb->narrowings, LAST_NARROWING) &&
+                archive_transfer_count(archive, &climb->hop, hop_count(space)) &&
+                (phase != CLIMB_HOPPING || climb->hop < hop_count(space));
+    int *counts[] = {&climb->evaluations, &climb->updates, &climb->shortenings, &climb->quiet,
+                     &climb->unbarred};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        fits = fits && archive_transfer_count(archive, counts[i], 1 << 30);
+    for (int k = 0; k <= space->problem->model.stream_count; k++)
+        fits = fits && archive_transfer_count(archive, &climb->holds[k], 1);
+    climb->phase = (enum climb_phase)phase;
+    return fits && archive_transfer_finite(archive, &climb->fitness, 1) &&
+           archive_transfer_finite(archive, &climb->step, 1) &&
+           archive_transfer_finite(archive, &climb->mark, 1) &&
+           space_transfer(space, archive, &climb->parameters) &&
+           archive_transfer_finite(archive, climb->gradient, (int)block_length(space));
 }

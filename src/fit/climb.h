@@ -1,48 +1,64 @@
-// Local searches, each from a starting point up to the nearest optimum, and the ranking of the
-// optima that they reach.
+// One local search: BFGS within bounds, up to the nearest optimum. A climb only says which point it
+// wants evaluated and is told the answer, so that many can go in step and be saved at any time.
 #ifndef STARSIFT_FIT_CLIMB_H
 #define STARSIFT_FIT_CLIMB_H
 
-#include "engine/soundness.h"
-#include "fit/optimiser.h"
+#include "engine/results.h"
 #include "fit/space.h"
-#include "fit/workers.h"
+#include "run/archive.h"
+
+struct climb_rules {
+    const struct space *space;
+    double resolution; // widths stay at so many times their stream's distance or more; or 0
+    double least_gain; // of fitness, that counts as progress
+    double target;     // the best fitness known. The further below it, the more must be gained.
+    int patience;      // evaluations for each coordinate, at most
+};
 
 struct climb {
     union parameters parameters; // the start, and then the best so far
-    double fitness;              // of those, once there has been an evaluation
+    double fitness;              // of those; FAILED_FITNESS until there is one
     int evaluations;
-    bool finished;    // rather than not begun, or cut short by the host or a time limit
-    struct flaw flaw; // why it has no result, if so
+    struct flaw flaw; // what last barred its way, unless it has gone on freely since
+
+    enum climb_phase { CLIMB_STARTING, CLIMB_STEPPING, CLIMB_HOPPING, CLIMB_FINISHED } phase;
+    int hop;                         // the next to try
+    int updates, shortenings, quiet; // of the inverse; of this step; steps since a gain
+    int unbarred;                    // whole steps since a flaw
+    int holds[MAX_COMPONENTS];       // whether a flaw has ended that component's part in the climb
+    int narrowings;                  // of the span across jumps
+    double step, mark;
+
+    // In scaled coordinates, in which it minimises the mean of -ln p. All lie in one block.
+    double *gradient, *direction, *scales, *inverse; // the last is the Hessian's
 };
 
-struct climb_rules {
-    const struct optimiser *optimiser;
-    const struct space *space;
-    double least_gain;           // of fitness; a climb ends when a dozen evaluations bring less
-    int patience;                // evaluations for each free parameter, at most
-    struct soundness *soundness; // unless NULL, a point whose model is unsound counts as failed
-};
+bool climb_init(struct climb *climb, const struct space *space, struct starsift_error *error);
+void climb_free(struct climb *climb);
 
-bool climb_perform(struct climb *climb, const struct climb_rules *rules, struct worker *worker,
-                   struct starsift_error *error);
+void climb_start(struct climb *climb, const union parameters *start);
 
-enum { MAX_RANKED = 16 };
+// Starts a finished climb again from its end, for another likelihood of much the same curvature.
+void climb_continue(struct climb *climb);
 
-struct ranking {
-    int count;
-    const struct climb *best[MAX_RANKED]; // the best climb to each optimum, highest first
-};
+// The point that an unfinished climb wants evaluated.
+union parameters climb_trial(const struct climb *climb, const struct climb_rules *rules);
 
-// Whether two climbs ended at one optimum, in whatever order they hold its streams.
-bool climbs_agree(const struct model *model, const struct climb *a, const struct climb *b);
+// In scaled coordinates. Where the fitness jumps along a parameter, the climb wants the slope
+// between points so far to each side; or none, if this is 0.
+double climb_jump_span(const struct climb *climb);
 
-// Whether it has reached any point with a finite fitness.
-bool climb_has_result(const struct climb *climb);
+// Tells it the result there. A result whose model is unsound counts as failed.
+void climb_advance(struct climb *climb, const struct climb_rules *rules,
+                   const union parameters *trial, const struct set_result *result,
+                   const union parameters *gradient);
 
-size_t climbs_finished(const struct climb *climbs, size_t count);
+// What the fitness would gain, to first order, if the widths that the resolution holds up shrank
+// by a factor of e. Zero if it holds up none.
+double climb_pressure(const struct climb *climb, const struct climb_rules *rules);
 
-// Of the climbs that have a result.
-struct ranking climbs_ranked(const struct model *model, const struct climb *climbs, size_t count);
+// These write or read. False if what was read cannot be one.
+bool flaw_transfer(struct flaw *flaw, const struct space *space, struct archive *archive);
+bool climb_transfer(struct climb *climb, const struct space *space, struct archive *archive);
 
 #endif

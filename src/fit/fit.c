@@ -7,30 +7,25 @@
 #include "base/system.h"
 #include "fit/search_checkpoint.h"
 #include "fit/seeding.h"
-#include "fit/thinning.h"
-#include "model/density.h"
 
-enum { STARTS_PER_STREAM = 20, STARTS_WITHOUT_STREAMS = 8 };
+// Of a time limit. The rest is for making the best exact, and for the errors.
+static const double rounds_share = 0.7;
 
-// Of a time limit, and at least of the progress. The rest is for the finalists and the errors.
-static const double scouting_share = 0.7;
+static const double search_share = 0.9, errors_share = 0.98; // of the progress, when each is done
 
 struct fit {
     const struct problem *problem;
     const struct bundle *bundle;
     const struct host *host;
     struct settings settings;
-    double start_time, time_limit,
-        stage_limit; // seconds; the limits are infinite if there are none
+    double start_time, deadline; // seconds since; the deadline is infinite if there is none
+    double fraction_done;
+    bool is_resumed;
     struct search search;
+    struct objective objective;
     struct search_checkpoint checkpoint;
     struct fit_result result;
 };
-
-size_t fit_full_effort(int stream_count)
-{
-    return stream_count ? STARTS_PER_STREAM * (size_t)stream_count : STARTS_WITHOUT_STREAMS;
-}
 
 static bool prepare_search(struct fit *fit, const struct fit_request *request,
                            struct starsift_error *error)
@@ -41,8 +36,7 @@ static bool prepare_search(struct fit *fit, const struct fit_request *request,
     search->seed = request->seed;
     search->uses_start = !request->random_start;
     search->start = bundle_parameters(bundle, 0);
-    if (!optimiser_load(&search->optimiser, error) ||
-        !space_init(&search->space, problem, bundle, search->uses_start ? &search->start : NULL,
+    if (!space_init(&search->space, problem, bundle, search->uses_start ? &search->start : NULL,
                     error))
         return false;
     int clipped = space_admit(&search->space, &search->start);
@@ -55,34 +49,19 @@ static bool prepare_search(struct fit *fit, const struct fit_request *request,
     if (!problem_check_coverage(problem, &search->start, error))
         return false;
 
-    bool needs_scouts = request->random_start;
+    search->wanted_starts = (int)request->start_count;
+    search->has_rounds = request->random_start || request->searches || request->start_count > 1;
     for (int k = 0; k < problem->model.stream_count; k++)
-        needs_scouts |= stream_needs_seed(&search->space, k, &search->start);
-    search->scout_count = request->start_count;
-    if (request->start_count == 0 && needs_scouts)
-        search->scout_count = fit_full_effort(problem->model.stream_count);
-    if (request->start_count == 1 && !needs_scouts)
-        search->scout_count = 0;
+        search->has_rounds |= stream_needs_seed(&search->space, k, &search->start);
     fit->result.request = *request;
-    fit->result.request.start_count = search->scout_count ? search->scout_count : 1;
-    search->scouts = allocate(search->scout_count, sizeof *search->scouts, error);
-    return search->scouts != NULL;
+    return true;
 }
 
-static double share_finished(const struct climb *climbs, size_t count)
+// How many starts a search will take is not known, so its own estimate may fall.
+double fit_fraction_done(struct fit *fit)
 {
-    return count ? (double)climbs_finished(climbs, count) / (double)count : 0;
-}
-
-// However many scouts there are, what follows them takes about as long as 25 of them.
-static double fraction_done(const struct search *search)
-{
-    const double scouts_as_long = 25, errors_share = 0.07; // of what follows
-    double scouts = (double)search->scout_count;
-    double scouting = scouts > 0 ? fmax(scouting_share, scouts / (scouts + scouts_as_long)) : 0;
-    return scouting * share_finished(search->scouts, search->scout_count) +
-           (1 - scouting) * (1 - errors_share) *
-               share_finished(search->finalists, search->finalist_count);
+    return fit->fraction_done =
+               fmax(fit->fraction_done, search_share * search_fraction_done(&fit->search));
 }
 
 struct fit *fit_create(const struct problem *problem, const struct bundle *bundle,
@@ -102,26 +81,23 @@ struct fit *fit_create(const struct problem *problem, const struct bundle *bundl
     fit->host = host;
     fit->settings = *settings;
     fit->start_time = system_seconds();
-    fit->time_limit = request->time_limit > 0 ? request->time_limit : INFINITY;
     if (!prepare_search(fit, request, error)) {
         fit_free(fit);
         return NULL;
     }
-    search_checkpoint_open(&fit->checkpoint, &fit->search, settings, &host->warnings);
-    fit->result.resumed_fraction = fraction_done(&fit->search);
+    fit->is_resumed =
+        search_checkpoint_open(&fit->checkpoint, &fit->search, settings, &host->warnings);
+    if (fit->search.has_rounds && fit->checkpoint.old_starts > 0)
+        fit->search.starts = fit->checkpoint.old_starts;
+    fit->result.resumed_fraction = fit_fraction_done(fit);
     return fit;
 }
 
 void fit_free(struct fit *fit)
 {
     if (fit)
-        free(fit->search.scouts);
+        search_free(&fit->search);
     free(fit);
-}
-
-double fit_fraction_done(const struct fit *fit)
-{
-    return fraction_done(&fit->search);
 }
 
 static double seconds_spent(const struct fit *fit)
@@ -134,7 +110,7 @@ static bool poll_host(void *context)
     struct fit *fit = context;
     const struct host *host = fit->host;
     if (host->progress)
-        host->progress(host->context, fraction_done(&fit->search));
+        host->progress(host->context, fit_fraction_done(fit));
     if (search_checkpoint_is_behind(&fit->checkpoint) && host->checkpoint_due &&
         host->checkpoint_due(host->context)) {
         search_checkpoint_save(&fit->checkpoint);
@@ -143,62 +119,89 @@ static bool poll_host(void *context)
     }
     if (host->should_stop && host->should_stop(host->context))
         fit->result.ending = FIT_STOPPED;
-    return fit->result.ending != FIT_STOPPED && seconds_spent(fit) < fit->stage_limit;
+    return fit->result.ending != FIT_STOPPED && seconds_spent(fit) < fit->deadline;
 }
 
-static bool scout(void *context, struct worker *worker, size_t task, struct starsift_error *error)
+static bool is_resolved(const struct fit *fit, const union parameters *parameters)
 {
-    return search_scout(&((struct fit *)context)->search, worker, task, error);
+    for (int k = 0; k < fit->problem->model.stream_count; k++)
+        if (fabs(parameters->streams[k].sigma) <
+            objective_resolution(&fit->objective, STAGE_FINE) * fabs(parameters->streams[k].r))
+            return false;
+    return true;
 }
 
-static bool refine(void *context, struct worker *worker, size_t task, struct starsift_error *error)
+// The workunit's values, and an old checkpoint's climbs. The fine lattice brings them most of the
+// way for a fraction of the cost, unless the stars are few or it would widen a stream.
+static bool adopt_starts(struct fit *fit, struct starsift_error *error)
 {
-    return search_refine(&((struct fit *)context)->search, worker, task, error);
+    const size_t few_stars = 5000;
+    const struct search_checkpoint *checkpoint = &fit->checkpoint;
+    const union parameters *starts[1 + COUNT_OF(checkpoint->old_climbs)];
+    int count = 0;
+    if (fit->search.uses_start)
+        starts[count++] = &fit->search.start;
+    for (int i = 0; i < checkpoint->old_count; i++)
+        starts[count++] = &checkpoint->old_climbs[i].parameters;
+    enum stage stage = fit->problem->star_count > few_stars ? STAGE_FINE : STAGE_EXACT;
+    if (count > 0 && !objective_prepare(&fit->objective, stage, 1, error))
+        return false;
+    for (int i = 0; i < count; i++)
+        stage = stage == STAGE_FINE && is_resolved(fit, starts[i]) ? STAGE_FINE : STAGE_EXACT;
+    for (int i = 0; i < count; i++)
+        if (!search_adopt(&fit->search, starts[i], stage, error))
+            return false;
+    return true;
 }
 
-static bool measure(void *context, struct worker *worker, size_t task, struct starsift_error *error)
+// The exact fitness, or FAILED_FITNESS if the model is unsound. Nothing stops this.
+static bool sound_fitness(struct fit *fit, const union parameters *parameters, double *fitness,
+                          struct starsift_error *error)
 {
-    return uncertainty_measure(&((struct fit *)context)->result.uncertainty, worker, task, error);
+    struct objective *objective = &fit->objective;
+    if (!objective_prepare(objective, STAGE_EXACT, 1, error))
+        return false;
+    objective->sets[0] = *parameters;
+    if (!engine_try(objective->engine, fit->bundle, parameters, objective->results, NULL, error) ||
+        !objective_judge(objective, 0, error))
+        return false;
+    *fitness =
+        flaw_is_of_model(objective->results->flaw) ? FAILED_FITNESS : objective->results->fitness;
+    return true;
 }
 
-static void note_unfinished(struct fit *fit, const struct climb *climbs, size_t count)
+// A lattice may have led away from the workunit's values to something worse.
+static bool climb_start_if_better(struct fit *fit, struct starsift_error *error)
 {
-    if (fit->result.ending == FIT_COMPLETE && climbs_finished(climbs, count) < count)
-        fit->result.ending = FIT_OUT_OF_TIME;
-}
-
-// On so few stars, a core answers as soon as a GPU would.
-static bool scout_on(struct fit *fit, const struct problem *sample, struct starsift_error *error)
-{
-    const double tolerance = 1e-6; // any looser, and its noise stalls climbs
     struct search *search = &fit->search;
-    struct settings settings = {.backend = BACKEND_CPU,
-                                .simd = fit->settings.simd,
-                                .threads = fit->settings.threads,
-                                .tolerance = fmax(fit->settings.tolerance, tolerance)};
-    struct tasks tasks = {search->scout_count, search_lag(search), scout, poll_host, fit};
-    fit->stage_limit = scouting_share * fit->time_limit;
-    struct workers *workers = NULL;
-    struct engine *engine = engine_create(sample, &settings, (struct workload){0}, NULL, error);
-    if (engine)
-        workers = workers_create(engine, fit->bundle, tasks.lag + 1, &fit->host->warnings, error);
-    bool worked = workers && workers_run(workers, &tasks, error);
-    workers_free(workers);
-    engine_free(engine);
-    note_unfinished(fit, search->scouts, search->scout_count);
-    return worked;
+    const struct optimum *best = search_best(search);
+    double fitness = FAILED_FITNESS;
+    if (!search->uses_start || fit->objective.is_stopped || search->evaluations[STAGE_FINE] == 0)
+        return true;
+    return sound_fitness(fit, &search->start, &fitness, error) &&
+           (fitness <= (best ? best->fitness[STAGE_EXACT] : FAILED_FITNESS) ||
+            (search_adopt(search, &search->start, STAGE_EXACT, error) &&
+             search_perform(search, &fit->objective, error)));
 }
 
-static bool send_scouts(struct fit *fit, struct starsift_error *error)
+static bool perform_search(struct fit *fit, struct starsift_error *error)
 {
-    const struct search *search = &fit->search;
-    if (climbs_finished(search->scouts, search->scout_count) == search->scout_count)
+    struct search *search = &fit->search;
+    struct objective *objective = &fit->objective;
+    double limit = fit->result.request.time_limit > 0 ? fit->result.request.time_limit : INFINITY;
+    fit->deadline = search->has_rounds ? rounds_share * limit : limit;
+    if ((!fit->is_resumed && !adopt_starts(fit, error)) ||
+        !search_perform(search, objective, error) || !climb_start_if_better(fit, error))
+        return false;
+    if (!objective->is_stopped || fit->result.ending == FIT_STOPPED)
         return true;
-    struct problem sample;
-    bool scouted = problem_thinned(&sample, fit->problem, error) && scout_on(fit, &sample, error);
-    problem_free(&sample);
-    fit->result.scouting_seconds = seconds_spent(fit);
-    return scouted;
+    // What follows is no part of the whole search, which a later call is to go on with.
+    fit->result.ending = FIT_OUT_OF_TIME;
+    search_checkpoint_save(&fit->checkpoint);
+    fit->checkpoint.may_save = objective->is_stopped = false;
+    fit->deadline = limit;
+    search_close(search);
+    return search_perform(search, objective, error);
 }
 
 static bool refuse_flaw(struct flaw flaw, struct starsift_error *error)
@@ -216,163 +219,126 @@ static bool fail_early(const struct fit *fit, struct starsift_error *error)
 
 static bool refuse_failed_climbs(const struct search *search, struct starsift_error *error)
 {
-    for (size_t i = 0; i < search->finalist_count; i++)
-        if (search->finalists[i].flaw.kind > FLAW_NOT_FINITE)
-            return refuse_flaw(search->finalists[i].flaw, error);
+    for (int i = 0; i < search->optimum_count; i++)
+        if (search->optima[i].flaw.kind > FLAW_NOT_FINITE)
+            return refuse_flaw(search->optima[i].flaw, error);
     return fail(error, STARSIFT_BAD_INPUT, "%s",
-                search_best(search)
-                    ? "the best starts have no finite fitness on the workunit's own "
-                      "grid; give it more steps, or the search more starts"
-                : search->scout_count ? "none of the starts has a finite fitness"
-                                      : "the workunit's own values have no finite fitness to climb "
-                                        "from; try --start random");
+                !search->has_rounds ? "the workunit's own values have no finite fitness to climb "
+                                      "from; try --start random"
+                : search->optimum_count > search->uses_start
+                    ? "the best starts have no finite fitness on the workunit's own grid; give it "
+                      "more steps, or the search more starts"
+                    : "none of the starts has a finite fitness");
 }
 
-// Keeps these parameters if they are sound, and better on all the stars than *fitness.
-static bool consider(struct fit *fit, struct engine *engine, const union parameters *parameters,
-                     double *fitness, struct starsift_error *error)
+// Keeps these parameters if they are sound, and better than *best.
+static bool consider(struct fit *fit, const union parameters *parameters, double *best,
+                     struct starsift_error *error)
 {
-    struct set_result result;
-    if (!engine_try(engine, fit->bundle, parameters, &result, NULL, error) ||
-        !soundness_judge(fit->search.soundness, parameters, &result, error))
+    double fitness = FAILED_FITNESS;
+    union parameters admitted = *parameters;
+    (void)space_admit(&fit->search.space, &admitted);
+    if (!sound_fitness(fit, &admitted, &fitness, error))
         return false;
-    if (!flaw_is_of_model(result.flaw) && result.fitness > *fitness) {
-        *fitness = result.fitness;
-        fit->result.parameters = *parameters;
+    if (fitness > *best) {
+        *best = fitness;
+        fit->result.parameters = admitted;
     }
     return true;
 }
 
-// A scout has climbed on a sample and a grid of its own, so it may be unsound or trail the start.
-static bool settle_early(struct fit *fit, struct engine *engine, struct starsift_error *error)
+// Of a search that was cut short: the best of its optima, its climbs in hand and its start. A time
+// limit must have let some climb end, or a mere starting point would pass for a fit.
+static bool settle_early(struct fit *fit, struct starsift_error *error)
 {
+    enum { MOST_TRIES = 8 };
     const struct search *search = &fit->search;
-    const struct model *model = &fit->problem->model;
-    struct ranking scouts = climbs_ranked(model, search->scouts, search->scout_count);
-    const struct climb *finalist =
-        climbs_ranked(model, search->finalists, search->finalist_count).best[0];
-    if (fit->result.ending == FIT_STOPPED
-            ? !search_best(search)
-            : !climbs_finished(search->scouts, search->scout_count) &&
-                  !climbs_finished(search->finalists, search->finalist_count))
+    const struct optimum *ranked[MAX_OPTIMA], *best = search_best(search);
+    const struct climb *highest = NULL;
+    for (const struct climb *at = search->climbs; at < search->climbs + search->climb_count; at++)
+        if (at->fitness > (highest ? highest->fitness : FAILED_FITNESS))
+            highest = at;
+    int count = search_rank(search, ranked);
+    bool has_ended_climb = count > 0 && (ranked[0]->starts > 0 || best);
+    if (!has_ended_climb && (fit->result.ending != FIT_STOPPED || !highest))
         return fail_early(fit, error);
     double fitness = FAILED_FITNESS;
     bool going = true;
-    for (int i = 0; going && i < scouts.count && fitness == FAILED_FITNESS; i++)
-        going = consider(fit, engine, &scouts.best[i]->parameters, &fitness, error);
-    return going && (!finalist || consider(fit, engine, &finalist->parameters, &fitness, error)) &&
-           (!search->uses_start || consider(fit, engine, &search->start, &fitness, error)) &&
+    for (int i = 0; going && i < MIN(count, MOST_TRIES) && fitness == FAILED_FITNESS; i++)
+        going = consider(fit, &ranked[i]->parameters, &fitness, error);
+    return going && (!best || consider(fit, &best->parameters, &fitness, error)) &&
+           (!highest || consider(fit, &highest->parameters, &fitness, error)) &&
+           (!search->uses_start || consider(fit, &search->start, &fitness, error)) &&
            (fitness != FAILED_FITNESS || fail_early(fit, error));
 }
 
-static bool settle_on_best(struct fit *fit, struct engine *engine, struct starsift_error *error)
-{
-    const struct search *search = &fit->search;
-    struct fit_result *result = &fit->result;
-    if (search_has_optimum(search))
-        result->parameters = search_best(search)->parameters;
-    else if (result->ending == FIT_COMPLETE)
-        return refuse_failed_climbs(search, error);
-    else if (!settle_early(fit, engine, error))
-        return false;
-    uncertainty_init(&result->uncertainty, &search->space, &result->parameters);
-    return true;
-}
-
-// Unsound points bar a climb's way, so it may end short of a stream that is thinner than the grid
-// allows. A grid that is so near its limit shows it a little thinner, there or a quarter cell on.
-static bool probe_stream(struct fit *fit, struct engine *engine, int stream, struct flaw *flaw,
-                         struct starsift_error *error)
-{
-    const struct axis *mu = &fit->problem->areas[0].mu;
-    const struct space *space = &fit->search.space;
-    union parameters probe = fit->result.parameters;
-    int sigma = STREAM_INDEX(stream, sigma);
-    if (space_can_move(space, sigma))
-        probe.values[sigma] = interval_clamp(space->bounds[sigma], 0.9 * probe.values[sigma]);
-    bool wanted[MAX_COMPONENTS] = {false};
-    wanted[1 + stream] = true;
-    for (int shift = 0; shift < 2 && !flaw->kind; shift++) {
-        struct set_result result = {0};
-        if (!engine_integrate(engine, &probe, wanted, result.integrals, error) ||
-            !soundness_judge_grid(fit->search.soundness, &probe, wanted, &result, error))
-            return false;
-        *flaw = result.flaw;
-        probe.streams[stream].mu += (mu->max - mu->min) / mu->steps / 4;
-    }
-    return true;
-}
-
-// A search with streams to spare spends them on chance clumps, which no grid is fine enough for.
-static bool check_room(struct fit *fit, struct engine *engine, struct starsift_error *error)
+// Unsound points bar a climb's way, so it may have ended short of its optimum. But a search with
+// streams to spare spends them on chance clumps, which no grid is fine enough for.
+static bool check_barrier(struct fit *fit, const struct optimum *best, struct starsift_error *error)
 {
     const double fewest_stars = 25;
-    const struct problem *problem = fit->problem;
     struct galaxy galaxy;
-    galaxy_init(&galaxy, &problem->model, &fit->result.parameters);
-    for (int k = 0; search_has_optimum(&fit->search) && k < problem->model.stream_count; k++) {
-        struct flaw flaw = {.kind = FLAW_NONE};
-        double stars = galaxy.weights[1 + k] * (double)problem->star_count;
-        if (stars >= 1 && !probe_stream(fit, engine, k, &flaw, error))
-            return false;
-        if (flaw.kind && stars >= fewest_stars)
-            return refuse_flaw(flaw, error);
-        if (flaw.kind)
-            warn(&fit->host->warnings,
-                 "stream %d, of %.0f stars, is as thin as the grid can normalise, and may be "
-                 "thinner; more steps would tell",
-                 k + 1, stars);
-    }
+    galaxy_init(&galaxy, &fit->problem->model, &best->parameters);
+    double stars = galaxy.weights[best->flaw.component] * (double)fit->problem->star_count;
+    if (fit->result.request.is_task || best->flaw.kind <= FLAW_NOT_FINITE)
+        return true;
+    if (best->flaw.kind == FLAW_NEGATIVE)
+        warn(&fit->host->warnings,
+             "the fit ends where the background's density would turn "
+             "negative, so its errors mean little; fix or bound the aux term");
+    else if (stars >= fewest_stars)
+        return refuse_flaw(best->flaw, error);
+    else if (stars >= 1)
+        warn(&fit->host->warnings,
+             "stream %d, of %.0f stars, is as thin as the grid can normalise, and may be thinner; "
+             "more steps would tell",
+             best->flaw.component, stars);
     return true;
 }
 
 // Errors mean nothing short of an optimum. At one, they are worth a moment past the time limit.
-static bool find_errors(struct fit *fit, struct workers *workers, struct starsift_error *error)
+static bool settle(struct fit *fit, struct starsift_error *error)
 {
-    if (fit->result.ending == FIT_STOPPED || !search_has_optimum(&fit->search))
-        return true;
-    struct tasks tasks = {(size_t)fit->bundle->free_count, SIZE_MAX, measure, poll_host, fit};
-    fit->stage_limit = INFINITY;
-    if (!workers_run(workers, &tasks, error))
+    struct fit_result *result = &fit->result;
+    const struct optimum *best = search_best(&fit->search);
+    bool has_optimum = best && !fit->objective.is_stopped;
+    if (has_optimum)
+        result->parameters = best->parameters;
+    else if (result->ending == FIT_COMPLETE)
+        return refuse_failed_climbs(&fit->search, error);
+    else if (!settle_early(fit, error))
         return false;
-    if (fit->result.ending != FIT_STOPPED)
-        uncertainty_conclude(&fit->result.uncertainty);
+    uncertainty_init(&result->uncertainty, &fit->search.space, &result->parameters);
+    if (!has_optimum)
+        return true;
+    fit->deadline = INFINITY;
+    if (!check_barrier(fit, best, error) ||
+        !uncertainty_measure(&result->uncertainty, &fit->objective, error))
+        return false;
+    if (!fit->objective.is_stopped)
+        uncertainty_conclude(&result->uncertainty);
     return true;
 }
 
-static bool refine_on(struct fit *fit, struct engine *engine, struct starsift_error *error)
+static bool find_best(struct fit *fit, struct starsift_error *error)
 {
-    struct search *search = &fit->search;
-    fit->result.backend = engine_backends(engine)->settings.backend;
-    if (fit->result.backend == BACKEND_CUDA && fit->settings.no_gpu_checkpoints) {
-        search_checkpoint_save(&fit->checkpoint);
-        fit->checkpoint.may_save = false;
-    }
-    struct tasks tasks = {search->finalist_count, SIZE_MAX, refine, poll_host, fit};
-    fit->stage_limit = fit->time_limit;
-    struct workers *workers =
-        workers_create(engine, fit->bundle, MAX(tasks.count, 1), &fit->host->warnings, error);
-    bool worked = workers && workers_run(workers, &tasks, error);
-    note_unfinished(fit, search->finalists, search->finalist_count);
-    worked = worked && settle_on_best(fit, engine, error) && check_room(fit, engine, error) &&
-             find_errors(fit, workers, error);
-    workers_free(workers);
-    return worked;
-}
-
-static bool refine_best(struct fit *fit, struct starsift_error *error)
-{
-    search_choose_finalists(&fit->search);
     struct settings settings = fit->settings;
     settings.method = METHOD_REDUCED;
-    struct workload workload = {.climbs = fit->search.finalist_count};
+    struct workload workload = {.climbs = 1, .searches = fit->search.has_rounds};
     struct engine *engine =
         engine_create(fit->problem, &settings, workload, &fit->host->warnings, error);
-    fit->search.soundness = engine ? soundness_create(engine, error) : NULL;
-    bool refined = fit->search.soundness && refine_on(fit, engine, error);
-    soundness_free(fit->search.soundness);
+    if (!engine)
+        return false;
+    fit->result.backend = engine_backends(engine)->settings.backend;
+    fit->checkpoint.may_save &=
+        !(fit->result.backend == BACKEND_CUDA && settings.no_gpu_checkpoints);
+    fit->objective =
+        (struct objective){engine, &fit->search.space, poll_host, fit, .poll_seconds = 0.05};
+    bool found = perform_search(fit, error) && settle(fit, error);
+    fit->result.coarse_seconds = fit->objective.coarse_seconds;
+    objective_free(&fit->objective);
     engine_free(engine);
-    return refined;
+    return found;
 }
 
 static bool should_stop_run(void *context)
@@ -404,13 +370,12 @@ static bool evaluate_in_full(struct fit *fit, struct starsift_error *error)
     return evaluated;
 }
 
-// A checkpoint's finished climbs were not judged here, so the answer is.
 static bool evaluate_best(struct fit *fit, struct starsift_error *error)
 {
-    const struct flaw *flaw = &fit->result.evaluation.flaw;
-    return (evaluate_in_full(fit, error) ||
-            (error->status == STARSIFT_STOPPED && evaluate_in_full(fit, error))) &&
-           (!flaw_is_of_model(*flaw) || refuse_flaw(*flaw, error));
+    if (fit->result.ending == FIT_COMPLETE)
+        fit->fraction_done = errors_share;
+    return evaluate_in_full(fit, error) ||
+           (error->status == STARSIFT_STOPPED && evaluate_in_full(fit, error));
 }
 
 static void summarise(struct fit *fit)
@@ -423,7 +388,7 @@ static void summarise(struct fit *fit)
     result->tally = search_tally(&fit->search);
     result->tally.evaluations += result->uncertainty.evaluations + 1;
     result->seconds = seconds_spent(fit);
-    result->finalist_count = fit->search.finalist_count;
+    result->request.start_count = result->tally.starts;
 
     double star_count = (double)problem->star_count;
     struct galaxy galaxy;
@@ -439,14 +404,18 @@ static void summarise(struct fit *fit)
 
 const struct fit_result *fit_perform(struct fit *fit, struct starsift_error *error)
 {
-    bool performed =
-        send_scouts(fit, error) && refine_best(fit, error) && evaluate_best(fit, error);
+    bool performed = find_best(fit, error) && evaluate_best(fit, error);
     if (!performed || fit->result.ending != FIT_COMPLETE)
         search_checkpoint_save(&fit->checkpoint);
     if (!performed)
         return NULL;
-    fit->result.resumable = fit->checkpoint.saved_count > 0;
+    fit->result.resumable = fit->checkpoint.saved_evaluations > 0;
     summarise(fit);
+    if (fit->result.ending == FIT_COMPLETE && fit->search.has_rounds &&
+        !fit->search.wanted_starts && !fit->result.tally.is_confirmed)
+        warn(&fit->host->warnings,
+             "the best fit is not confirmed after %zu starts; give more --starts",
+             fit->result.tally.starts);
     if (fit->host->progress && fit->result.ending == FIT_COMPLETE)
         fit->host->progress(fit->host->context, 1);
     return &fit->result;

@@ -13,12 +13,11 @@ enum { MAX_STARTS = 1000000 };
 struct fit_request {
     bool random_start; // ignore the workunit's values of the free parameters
     uint64_t seed;
-    size_t start_count; // 0: one, if the workunit's values are a start; else fit_full_effort
+    size_t start_count; // 0: until the best is confirmed; but one, from values that are a start
     double time_limit;  // seconds; 0: none
+    bool searches;      // do not take the workunit's values for a start, even if they seem one
+    bool is_task;       // hand in a fit that the grid has barred, for the server to judge
 };
-
-// The starts that find the best fit of a real stripe with so many streams.
-size_t fit_full_effort(int stream_count);
 
 enum fit_ending {
     FIT_COMPLETE,
@@ -36,16 +35,16 @@ struct fit_result {
     struct set_result evaluation; // of those, exactly as a run gives it
     struct run_summary summary;   // of that run
     struct uncertainty uncertainty;
-    enum backend_choice backend; // of the climbs on all the stars, and of the errors
+    enum backend_choice backend; // of the climbs and the errors
 
     double stars[MAX_COMPONENTS]; // expected in each component
     double log_likelihood;        // natural, over all stars
     double bic;                   // the Bayesian information criterion; lower is better
 
     struct search_tally tally;
-    double seconds, scouting_seconds, resumed_fraction;
-    size_t finalist_count;
-    bool resumable; // a checkpoint holds what is finished
+    double seconds, resumed_fraction;
+    double coarse_seconds; // the part that grows with the starts
+    bool resumable;        // a checkpoint holds the search
 };
 
 struct fit;
@@ -62,7 +61,7 @@ void fit_free(struct fit *fit);
 const struct fit_result *fit_perform(struct fit *fit, struct starsift_error *error);
 
 // The share of the work that is finished; at first, what was found in a checkpoint.
-double fit_fraction_done(const struct fit *fit);
+double fit_fraction_done(struct fit *fit);
 
 // Removes the checkpoint if a complete result was delivered, and saves it otherwise.
 void fit_settle_checkpoint(struct fit *fit, bool delivered);

@@ -1,188 +1,503 @@
 #include "fit/search.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "fit/seeding.h"
 
 enum {
-    FRESH_PERIOD = 4, // once there are fits to build on, one scout in so many still starts afresh
-    MAX_LAG = 32,
-    SCOUT_PATIENCE = 12,
-    FINALIST_PATIENCE = 100,
+    FIRST_ROUND_STARTS = 64,
+    FRESH_PERIOD = 4, // after the first round, one start in so many still owes nothing to others
+    PARENTS = 16,
+    CONFIRMING_STARTS = 3,
+    GRAIN_CLIMBS = 16,
 };
 
 const char *const start_names[] = {"file", "random", NULL};
 
-static const double scout_least_gain = 1e-6, finalist_least_gain = 1e-11;
+// In the log-likelihood of an SDSS stripe. With more stars, differences and the lattices' errors
+// grow in proportion, and so do these.
+static const double stripe_stars = 1e5;
+static const double least_gains[STAGE_EXACT] = {0.05, 1e-4};
+static const double same_optimum[STAGE_EXACT] = {0.3, 0.1};
+static const double coarse_margin = 4, fine_margin = 0.3; // below the best, for going on
 
-// A scout this far below the best is not worth a climb on all the stars.
-static const double finalist_margin = 3e-4;
+static const double pressure_share = 0.7;     // that thinning has been seen to realise, at most
+static const double exact_least_gain = 1e-10; // of fitness
+static const int patience[STAGE_COUNT] = {12, 25, 40};
 
-size_t search_lag(const struct search *search)
+static double fitness_of(const struct search *search, double log_likelihood)
 {
-    size_t quarter = (search->scout_count + 3) / 4;
-    return quarter < MAX_LAG ? quarter : MAX_LAG;
+    return log_likelihood /
+           (M_LN10 * fmin((double)search->space.problem->star_count, stripe_stars));
 }
 
-static bool is_fresh(const struct search *search, size_t index)
+void search_free(struct search *search)
 {
-    return 2 * index < 3 * search_lag(search) || index % FRESH_PERIOD == 0 ||
+    for (int i = 0; i < search->climb_capacity; i++)
+        climb_free(&search->climbs[i]);
+    free(search->climbs);
+}
+
+void search_clear(struct search *search)
+{
+    search->starts = search->fresh_starts = search->last_gain = search->is_closing = 0;
+    search->optimum_count = search->climb_count = search->stage = 0;
+    memset(search->evaluations, 0, sizeof search->evaluations);
+}
+
+double search_evaluations(const struct search *search)
+{
+    return search->evaluations[STAGE_COARSE] + search->evaluations[STAGE_FINE] +
+           search->evaluations[STAGE_EXACT];
+}
+
+bool search_reserve_climbs(struct search *search, int count, struct starsift_error *error)
+{
+    size_t capacity = (size_t)search->climb_capacity;
+    if (!RESERVE(search->climbs, capacity, (size_t)count, error))
+        return false;
+    for (; search->climb_capacity < count; search->climb_capacity++)
+        if (!climb_init(&search->climbs[search->climb_capacity], &search->space, error))
+            return false;
+    return true;
+}
+
+// How high it may turn out to be: its fitness on its last lattice, and what thinner streams
+// promise. A coarse grid may raise the exact fitness, so that counts only as far as the lattice
+// allows.
+static double promise(const struct optimum *optimum)
+{
+    const double *fitness = optimum->fitness;
+    double hope = fitness[optimum->stage == STAGE_COARSE ? STAGE_COARSE : STAGE_FINE] +
+                  pressure_share * optimum->pressure;
+    if (optimum->stage != STAGE_EXACT)
+        return hope;
+    return fitness[STAGE_FINE] == FAILED_FITNESS ? fitness[STAGE_EXACT]
+                                                 : fmin(fitness[STAGE_EXACT], hope);
+}
+
+static int compare_promises(const void *a, const void *b)
+{
+    const struct optimum *first = *(const struct optimum *const *)a;
+    const struct optimum *second = *(const struct optimum *const *)b;
+    double difference = promise(second) - promise(first);
+    return difference != 0 ? (difference > 0) - (difference < 0)
+                           : (first > second) - (first < second);
+}
+
+int search_rank(const struct search *search, const struct optimum **ranked)
+{
+    for (int i = 0; i < search->optimum_count; i++)
+        ranked[i] = &search->optima[i];
+    qsort((void *)ranked, (size_t)search->optimum_count, sizeof *ranked, compare_promises);
+    return search->optimum_count;
+}
+
+const struct optimum *search_best(const struct search *search)
+{
+    const struct optimum *best = NULL;
+    for (const struct optimum *at = search->optima; at < search->optima + search->optimum_count;
+         at++)
+        if (at->fitness[STAGE_EXACT] > (best ? best->fitness[STAGE_EXACT] : FAILED_FITNESS))
+            best = at;
+    return best;
+}
+
+// One number from the streams' shares of the stars, whatever their order.
+static double shares_of(const struct search *search, const union parameters *parameters)
+{
+    struct galaxy galaxy;
+    galaxy_init(&galaxy, &search->space.problem->model, parameters);
+    double sum = 0;
+    for (int k = 1; k <= galaxy.stream_count; k++)
+        sum += sqrt(galaxy.weights[k]);
+    return sum;
+}
+
+static bool agree(const struct search *search, const struct optimum *a, const struct optimum *b,
+                  enum stage stage)
+{
+    const double share_slack = 0.03;
+    return a->fitness[stage] != FAILED_FITNESS &&
+           fabs(a->fitness[stage] - b->fitness[stage]) <= fitness_of(search, same_optimum[stage]) &&
+           fabs(a->shares[stage] - b->shares[stage]) <= share_slack;
+}
+
+static bool is_fresh(const struct search *search, int start)
+{
+    return start < FIRST_ROUND_STARTS || start % FRESH_PERIOD == 0 ||
            search->space.problem->model.stream_count == 0;
 }
 
-// A stream of random numbers for each scout.
-static struct random scout_random(const struct search *search, size_t index)
+// Most often, a start takes one of the best optima so far and changes some of its streams.
+static union parameters draw_start(const struct search *search, int number,
+                                   const struct optimum *const *parents, int parent_count)
 {
+    const struct space *space = &search->space;
     struct random random = {search->seed};
-    random.state = random_bits(&random) + index;
-    return (struct random){random_bits(&random)};
-}
-
-// Most often, a scout takes one of the best fits so far and draws one of its streams anew.
-static union parameters scout_start(const struct search *search, size_t index)
-{
-    const struct model *model = &search->space.problem->model;
-    struct random random = scout_random(search, index);
+    random.state = random_bits(&random) + (uint64_t)number;
+    random.state = random_bits(&random);
     union parameters start = search->start;
-    if (index == 0 && search->uses_start) {
-        for (int k = 0; k < model->stream_count; k++)
-            if (stream_needs_seed(&search->space, k, &search->start))
-                seed_stream(&search->space, k, &random, &start);
-        return start;
+    if (number == 0 && search->uses_start) {
+        for (int k = 0; k < space->problem->model.stream_count; k++)
+            if (stream_needs_seed(space, k, &search->start))
+                seed_stream(space, k, &random, &start);
+    } else if (is_fresh(search, number) || parent_count == 0) {
+        seed_all(space, &random, &start);
+    } else {
+        double towards_best = pow(random_between(&random, 0, 1), 2);
+        start = parents[(int)(towards_best * parent_count)]->parameters;
+        seed_variation(space, &random, &start);
     }
-    struct ranking parents = {0};
-    if (!is_fresh(search, index))
-        parents = climbs_ranked(model, search->scouts, index - search_lag(search));
-    if (parents.count == 0) {
-        seed_all(&search->space, &random, &start);
-        return start;
-    }
-    double towards_best = pow(random_between(&random, 0, 1), 3);
-    start = parents.best[(int)(towards_best * parents.count)]->parameters;
-    int stream = (int)random_between(&random, 0, model->stream_count);
-    seed_stream(&search->space, stream, &random, &start);
     return start;
 }
 
-bool search_scout(struct search *search, struct worker *worker, size_t index,
-                  struct starsift_error *error)
+static int choose_parents(const struct search *search, const struct optimum **parents)
 {
-    struct climb *climb = &search->scouts[index];
-    if (climb->finished)
-        return true;
-    climb->parameters = scout_start(search, index);
-    struct climb_rules rules = {&search->optimiser, &search->space, scout_least_gain,
-                                SCOUT_PATIENCE, NULL};
-    return climb_perform(climb, &rules, worker, error);
+    const struct optimum *ranked[MAX_OPTIMA];
+    int count = 0, ranked_count = search_rank(search, ranked);
+    for (int i = 0; i < ranked_count && count < PARENTS; i++)
+        if (count == 0 || promise(parents[count - 1]) - promise(ranked[i]) > fitness_of(search, 1))
+            parents[count++] = ranked[i];
+    return count;
 }
 
-bool search_refine(struct search *search, struct worker *worker, size_t index,
-                   struct starsift_error *error)
+int search_start_limit(int stream_count)
 {
-    struct climb *climb = &search->finalists[index];
-    if (climb->finished)
-        return true;
-    climb->parameters = search->finalist_starts[index];
-    struct climb_rules rules = {&search->optimiser, &search->space, finalist_least_gain,
-                                FINALIST_PATIENCE, search->soundness};
-    return climb_perform(climb, &rules, worker, error);
+    return FIRST_ROUND_STARTS * (1 + 2 * stream_count * stream_count);
 }
 
-static void add_finalist(struct search *search, size_t *count, const struct climb *origin,
-                         const union parameters *start)
+static int start_limit(const struct search *search)
 {
-    search->origins[*count] = origin;
-    search->finalist_starts[(*count)++] = *start;
+    return search->wanted_starts ? search->wanted_starts
+                                 : search_start_limit(search->space.problem->model.stream_count);
 }
 
-void search_choose_finalists(struct search *search)
+// The starts after which a search by itself would end, if nothing better turned up.
+static int confirming_end(const struct search *search)
 {
-    struct ranking ranking =
-        climbs_ranked(&search->space.problem->model, search->scouts, search->scout_count);
-    size_t count = 0;
-    if (search->uses_start)
-        add_finalist(search, &count, NULL, &search->start);
-    for (int i = 0; i < ranking.count && count < MAX_FINALISTS; i++)
-        if (ranking.best[i]->fitness >= ranking.best[0]->fitness - finalist_margin)
-            add_finalist(search, &count, ranking.best[i], &ranking.best[i]->parameters);
-    // Spare places go to the best scout again, with one stream off the wall that stopped it.
-    for (int k = 0; ranking.count > 0 && k < search->space.problem->model.stream_count; k++) {
-        union parameters start = ranking.best[0]->parameters;
-        if (count < MAX_FINALISTS && seed_recentred(&search->space, k, &start))
-            add_finalist(search, &count, ranking.best[0], &start);
-    }
-    search->finalist_count = count;
+    int streams = search->space.problem->model.stream_count;
+    return search->last_gain + FIRST_ROUND_STARTS / 2 * streams * streams;
 }
 
-const struct climb *search_best(const struct search *search)
+static void count_starts_at(const struct search *search, const struct optimum *best,
+                            struct search_tally *tally)
 {
-    const struct model *model = &search->space.problem->model;
-    struct ranking ranking = climbs_ranked(model, search->finalists, search->finalist_count);
-    // The file's values climb first, and must not hide what the scouts found.
-    bool only_start_climbed =
-        search->uses_start && search->finalist_count > 1 && search->finalists[1].evaluations == 0;
-    if (ranking.count == 0 || only_start_climbed)
-        ranking = climbs_ranked(model, search->scouts, search->scout_count);
-    return ranking.best[0];
-}
-
-static bool is_finalist(const struct search *search, const struct climb *climb)
-{
-    for (size_t i = 0; i < search->finalist_count; i++)
-        if (climb == &search->finalists[i])
-            return true;
-    return false;
-}
-
-bool search_has_optimum(const struct search *search)
-{
-    const struct climb *best = search_best(search);
-    return is_finalist(search, best) && best->finished;
-}
-
-// Finalists converge so well that their fitness alone tells optima apart.
-static bool ties_with(const struct climb *finalist, const struct climb *best)
-{
-    return climb_has_result(finalist) && best->fitness - finalist->fitness < 2e-8;
-}
-
-static bool leads_to(const struct search *search, const struct climb *scout,
-                     const struct climb *best)
-{
-    const struct model *model = &search->space.problem->model;
-    if (!is_finalist(search, best))
-        return climbs_agree(model, scout, best);
-    for (size_t i = 0; i < search->finalist_count; i++)
-        if (search->origins[i] && climbs_agree(model, scout, search->origins[i]) &&
-            ties_with(&search->finalists[i], best))
-            return true;
-    return false;
-}
-
-static void count_start(struct search_tally *tally, bool fresh, bool at_best)
-{
-    tally->starts++;
-    tally->starts_at_best += at_best;
-    tally->fresh_starts += fresh;
-    tally->fresh_starts_at_best += fresh && at_best;
+    const double tie = 2e-8; // exact climbs converge so well that the fitness alone tells
+    for (const struct optimum *at = search->optima; at < search->optima + search->optimum_count;
+         at++)
+        if (at == best || agree(search, at, best, STAGE_FINE) ||
+            (at->fitness[STAGE_EXACT] != FAILED_FITNESS &&
+             fabs(at->fitness[STAGE_EXACT] - best->fitness[STAGE_EXACT]) < tie)) {
+            tally->starts_at_best += (size_t)at->starts;
+            tally->fresh_starts_at_best += (size_t)at->fresh_starts;
+        }
+    tally->is_confirmed =
+        tally->starts_at_best >= CONFIRMING_STARTS && search->starts >= confirming_end(search);
 }
 
 struct search_tally search_tally(const struct search *search)
 {
-    const struct climb *best = search_best(search), *first = &search->finalists[0];
-    struct search_tally tally = {0};
-    bool start_is_refined = search->uses_start && climb_has_result(first);
-    if (start_is_refined)
-        count_start(&tally, true,
-                    ties_with(first, best) ||
-                        (search->scout_count && leads_to(search, &search->scouts[0], best)));
-    for (size_t i = 0; i < search->scout_count; i++) {
-        const struct climb *scout = &search->scouts[i];
-        tally.evaluations += (size_t)scout->evaluations;
-        if (scout->evaluations > 0 && !(i == 0 && start_is_refined))
-            count_start(&tally, is_fresh(search, i), best && leads_to(search, scout, best));
-    }
-    for (size_t i = 0; i < search->finalist_count; i++)
-        tally.evaluations += (size_t)search->finalists[i].evaluations;
+    struct search_tally tally = {.starts = (size_t)search->starts,
+                                 .fresh_starts = (size_t)search->fresh_starts,
+                                 .evaluations = (size_t)search_evaluations(search)};
+    if (!search->has_rounds)
+        return (struct search_tally){1, 1, 1, 1, tally.evaluations, false};
+    const struct optimum *best = search_best(search);
+    if (best)
+        count_starts_at(search, best, &tally);
     return tally;
+}
+
+static bool begin_round(struct search *search, struct starsift_error *error)
+{
+    int count = MIN(MAX(search->starts / 8, FIRST_ROUND_STARTS), MAX_ROUND_STARTS);
+    count = MIN(count, start_limit(search) - search->starts);
+    if (!search_reserve_climbs(search, count, error))
+        return false;
+    const struct optimum *parents[MAX_OPTIMA];
+    int parent_count = choose_parents(search, parents);
+    for (int i = 0; i < count; i++) {
+        union parameters start = draw_start(search, search->starts + i, parents, parent_count);
+        climb_start(&search->climbs[i], &start);
+    }
+    search->stage = STAGE_COARSE;
+    search->climb_count = count;
+    return true;
+}
+
+// A full list gives up its least promising, unless that is still needed. NULL if there is no room.
+static struct optimum *add_optimum(struct search *search, const struct optimum *optimum)
+{
+    struct optimum *place = NULL;
+    const struct optimum *best = search_best(search);
+    if (search->optimum_count < MAX_OPTIMA)
+        place = &search->optima[search->optimum_count++];
+    else
+        for (struct optimum *at = search->optima; at < search->optima + MAX_OPTIMA; at++)
+            if (at != best && !at->is_due && promise(at) < promise(place ? place : optimum))
+                place = at;
+    if (place)
+        *place = *optimum;
+    return place;
+}
+
+static const struct optimum unclimbed = {
+    .fitness = {FAILED_FITNESS, FAILED_FITNESS, FAILED_FITNESS}};
+
+bool search_adopt(struct search *search, const union parameters *parameters, enum stage stage,
+                  struct starsift_error *error)
+{
+    struct optimum *place = add_optimum(
+        search, &(struct optimum){.fitness = {INFINITY, FAILED_FITNESS, FAILED_FITNESS}});
+    if (!search_reserve_climbs(search, search->climb_count + 1, error))
+        return false;
+    *place = unclimbed;
+    place->parameters = *parameters;
+    place->is_due = true;
+    climb_start(&search->climbs[search->climb_count], parameters);
+    search->owners[search->climb_count++] = (int)(place - search->optima);
+    search->stage = (int)stage;
+    return true;
+}
+
+// Keeps a climb, with what it has learnt of the curvature, for the next stage.
+static void carry_on(struct search *search, int climb, struct optimum *owner, int *kept)
+{
+    struct climb swapped = search->climbs[*kept];
+    search->climbs[*kept] = search->climbs[climb];
+    search->climbs[climb] = swapped;
+    climb_continue(&search->climbs[*kept]);
+    search->owners[(*kept)++] = (int)(owner - search->optima);
+    owner->is_due = true;
+}
+
+static void record(const struct search *search, const struct climb *climb,
+                   const struct climb_rules *rules, struct optimum *optimum)
+{
+    optimum->stage = search->stage;
+    optimum->is_due = false;
+    optimum->flaw = climb->flaw;
+    if (climb->fitness == FAILED_FITNESS)
+        return;
+    optimum->parameters = climb->parameters;
+    optimum->fitness[search->stage] = climb->fitness;
+    if (search->stage != STAGE_EXACT) {
+        optimum->pressure = climb_pressure(climb, rules);
+        optimum->shares[search->stage] = shares_of(search, &climb->parameters);
+    }
+}
+
+static struct optimum *find_equal(struct search *search, const struct optimum *optimum)
+{
+    for (struct optimum *at = search->optima; at < search->optima + search->optimum_count; at++)
+        if (at != optimum && agree(search, at, optimum, search->stage))
+            return at;
+    return NULL;
+}
+
+// The best fitness at a stage. A stream that a lattice does not resolve may score too well on it,
+// so only what the next stage has borne out counts.
+static double highest_at(const struct search *search, enum stage stage)
+{
+    double highest = FAILED_FITNESS;
+    for (int i = 0; i < search->optimum_count; i++) {
+        const double *fitness = search->optima[i].fitness;
+        highest = fmax(highest, fmin(fitness[stage], fitness[MIN(stage + 1, STAGE_EXACT)]));
+    }
+    return highest;
+}
+
+// Each climb is judged against those before it alone.
+static int conclude_coarse(struct search *search, const struct climb_rules *rules)
+{
+    int kept = 0;
+    double highest = highest_at(search, STAGE_COARSE), peak = highest;
+    for (int i = 0; i < search->climb_count; i++) {
+        struct optimum found = unclimbed;
+        bool fresh = is_fresh(search, search->starts++);
+        search->fresh_starts += fresh;
+        record(search, &search->climbs[i], rules, &found);
+        if (found.fitness[STAGE_COARSE] == FAILED_FITNESS)
+            continue;
+        // Nothing has borne these out, so the very highest is left aside.
+        struct optimum *equal = find_equal(search, &found);
+        if (!equal || equal->stage == STAGE_COARSE) {
+            highest = fmax(highest, fmin(peak, found.fitness[STAGE_COARSE]));
+            peak = fmax(peak, found.fitness[STAGE_COARSE]);
+        }
+        struct optimum *optimum = equal ? equal : add_optimum(search, &found);
+        if (!optimum)
+            continue;
+        optimum->starts++;
+        optimum->fresh_starts += fresh;
+        if (!equal && promise(optimum) >= highest - fitness_of(search, coarse_margin))
+            carry_on(search, i, optimum, &kept);
+    }
+    return kept;
+}
+
+static int conclude_fine(struct search *search, const struct climb_rules *rules)
+{
+    int kept = 0;
+    double highest = FAILED_FITNESS;
+    for (int i = 0; i < search->optimum_count; i++)
+        if (search->optima[i].fitness[STAGE_EXACT] != FAILED_FITNESS)
+            highest = fmax(highest, promise(&search->optima[i]));
+    for (int i = 0; i < search->climb_count; i++) {
+        struct optimum *optimum = &search->optima[search->owners[i]];
+        record(search, &search->climbs[i], rules, optimum);
+        bool is_promising = !find_equal(search, optimum) &&
+                            promise(optimum) >= highest - fitness_of(search, fine_margin);
+        if (optimum->starts == 0 ||
+            (optimum->fitness[STAGE_FINE] != FAILED_FITNESS && is_promising))
+            carry_on(search, i, optimum, &kept);
+        highest = fmax(highest, optimum->fitness[STAGE_FINE]);
+    }
+    return kept;
+}
+
+static void conclude_exact(struct search *search, const struct climb_rules *rules)
+{
+    double before = highest_at(search, STAGE_EXACT);
+    for (int i = 0; i < search->climb_count; i++)
+        record(search, &search->climbs[i], rules, &search->optima[search->owners[i]]);
+    if (highest_at(search, STAGE_EXACT) > before + fitness_of(search, 1))
+        search->last_gain = search->starts;
+}
+
+static void conclude_stage(struct search *search, const struct climb_rules *rules)
+{
+    int kept = 0;
+    if (search->stage == STAGE_COARSE)
+        kept = conclude_coarse(search, rules);
+    else if (search->stage == STAGE_FINE)
+        kept = conclude_fine(search, rules);
+    else
+        conclude_exact(search, rules);
+    search->climb_count = kept;
+    search->stage += kept > 0;
+}
+
+void search_close(struct search *search)
+{
+    search->is_closing = true;
+    for (int i = 0; search->stage == STAGE_COARSE && i < search->climb_count; i++)
+        search->climbs[i].phase = CLIMB_FINISHED;
+}
+
+// Where the grid is coarse, the lattices' best may have no exact fitness. The next then get a turn.
+static bool try_next_best(struct search *search, struct starsift_error *error)
+{
+    const struct optimum *ranked[MAX_OPTIMA];
+    int count = search_rank(search, ranked);
+    for (int i = 0; i < MIN(count, PARENTS); i++) {
+        if (ranked[i]->stage == STAGE_EXACT)
+            continue;
+        if (!search_reserve_climbs(search, 1, error))
+            return false;
+        climb_start(search->climbs, &ranked[i]->parameters);
+        search->owners[search->climb_count++] = (int)(ranked[i] - search->optima);
+        search->stage = STAGE_EXACT;
+        break;
+    }
+    return true;
+}
+
+// Leaves no climbs in hand if the search is finished.
+static bool find_work(struct search *search, struct starsift_error *error)
+{
+    search->is_closing |= !search->has_rounds || search->starts >= start_limit(search) ||
+                          (!search->wanted_starts && search_tally(search).is_confirmed);
+    if (!search->is_closing)
+        return begin_round(search, error);
+    return search_best(search) || try_next_best(search, error);
+}
+
+double search_fraction_done(const struct search *search)
+{
+    const double typical_evaluations = 150; // of a climb
+    if (!search->has_rounds)
+        return 1 - exp(-search_evaluations(search) / typical_evaluations);
+    int end = start_limit(search);
+    if (!search->wanted_starts)
+        end = MIN(end, MAX(confirming_end(search), search->starts) + FIRST_ROUND_STARTS);
+    double starts = search->starts;
+    for (int i = 0; search->stage == STAGE_COARSE && i < search->climb_count; i++)
+        starts += search->climbs[i].phase == CLIMB_FINISHED
+                      ? 1
+                      : fmin(search->climbs[i].evaluations / typical_evaluations, 1);
+    return fmin(starts / end, 1);
+}
+
+struct step {
+    struct objective *objective;
+    struct climb_rules rules;
+    struct climb *climbs[MAX_ROUND_STARTS];
+};
+
+static void ask_climb(void *context, size_t i)
+{
+    const struct step *step = context;
+    step->objective->sets[i] = climb_trial(step->climbs[i], &step->rules);
+    step->objective->spans[i] = climb_jump_span(step->climbs[i]);
+}
+
+static void tell_climb(void *context, size_t i)
+{
+    const struct step *step = context;
+    const struct objective *objective = step->objective;
+    climb_advance(step->climbs[i], &step->rules, &objective->sets[i], &objective->results[i],
+                  &objective->gradients[i]);
+}
+
+// Evaluates one point of each unfinished climb, or else concludes the stage.
+static bool take_step(struct search *search, struct objective *objective,
+                      struct starsift_error *error)
+{
+    enum stage stage = (enum stage)search->stage;
+    if (!objective_prepare(objective, stage, (size_t)search->climb_count, error))
+        return false;
+    struct step step;
+    step.objective = objective;
+    step.rules = (struct climb_rules){&search->space, objective_resolution(objective, stage),
+                                      stage == STAGE_EXACT ? exact_least_gain
+                                                           : fitness_of(search, least_gains[stage]),
+                                      highest_at(search, stage), patience[stage]};
+    size_t count = 0;
+    for (int i = 0; i < search->climb_count; i++)
+        if (search->climbs[i].phase != CLIMB_FINISHED)
+            step.climbs[count++] = &search->climbs[i];
+    if (count == 0) {
+        conclude_stage(search, &step.rules);
+        return search->climb_count > 0 || find_work(search, error);
+    }
+    struct pool *pool = engine_backends(objective->engine)->cpu->pool;
+    pool_run(pool, ask_climb, &step, count, GRAIN_CLIMBS);
+    if (!objective_evaluate(objective, stage, count, error))
+        return false;
+    if (objective->is_stopped)
+        return true;
+    // Only a point that would be kept is worth judging.
+    for (size_t i = 0; i < count; i++) {
+        objective->results[i].flaw = (struct flaw){.kind = FLAW_NONE};
+        if (stage == STAGE_EXACT && objective->results[i].fitness >= step.climbs[i]->fitness &&
+            !objective_judge(objective, i, error))
+            return false;
+    }
+    pool_run(pool, tell_climb, &step, count, GRAIN_CLIMBS);
+    search->evaluations[stage] += (double)count;
+    return true;
+}
+
+bool search_perform(struct search *search, struct objective *objective,
+                    struct starsift_error *error)
+{
+    bool going = search->climb_count > 0 || find_work(search, error);
+    while (going && search->climb_count > 0 && !objective->is_stopped)
+        going = take_step(search, objective, error);
+    return going;
 }

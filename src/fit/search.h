@@ -1,56 +1,89 @@
-// The search for the highest optimum, in two stages. Many scouts climb on a thinned sample of the
-// stars. Then finalists climb on all the stars, from the best places that the scouts found.
+// The search for the highest optimum. Starts come in rounds, and climb in step on a coarse lattice.
+// Those that end somewhere new and promising go on to a fine lattice, and then to the exact
+// likelihood. docs/search.md gives the rules.
 //
-// Each climb follows from the seed and from earlier climbs alone, so those that are finished are
-// all the state there is.
+// What becomes of a start follows from the seed and from earlier starts alone. So a search holds
+// all the work of any shorter one, and does not depend on threads or interruptions.
 #ifndef STARSIFT_FIT_SEARCH_H
 #define STARSIFT_FIT_SEARCH_H
 
 #include "fit/climb.h"
+#include "fit/objective.h"
 
-enum { MAX_FINALISTS = 8 };
+enum { MAX_OPTIMA = 256, MAX_ROUND_STARTS = 2048 };
 
 // Where a search starts, by whether that is at random; then NULL.
 extern const char *const start_names[];
 
-struct search {
-    struct optimiser optimiser;
-    struct space space;
-    uint64_t seed;
-    bool uses_start;        // the workunit's own values are the first scout's and finalist's start
-    union parameters start; // within bounds
-
-    struct soundness *soundness; // for the finalists
-
-    size_t scout_count;
-    struct climb *scouts;
-    size_t finalist_count; // 0 until they are chosen
-    struct climb finalists[MAX_FINALISTS];
-    union parameters finalist_starts[MAX_FINALISTS];
-    const struct climb *origins[MAX_FINALISTS]; // the scout that each continues, or NULL
+// Where some climbs ended on the coarse lattice, and what came of that.
+struct optimum {
+    union parameters parameters; // at the last stage that it has been through
+    int stage;
+    double fitness[STAGE_COUNT]; // FAILED_FITNESS at a stage that it skipped or has not reached
+    double pressure;             // as climb_pressure, on its last lattice
+    double shares[STAGE_EXACT];  // tells optima of equal fitness apart
+    int starts, fresh_starts;    // that ended there; fresh ones owe nothing to earlier ones
+    int is_due;                  // it is to go on to the next stage
+    struct flaw flaw;            // of its exact climb
 };
 
-// A scout builds on none of the so many just before it, and can therefore climb beside them.
-size_t search_lag(const struct search *search);
+// The caller fills in what comes before `starts`, and zeroes the rest.
+struct search {
+    struct space space;
+    uint64_t seed;
+    bool uses_start;        // the workunit's own values are the first start
+    union parameters start; // within bounds
+    bool has_rounds;        // or else it only climbs what it is given
+    int wanted_starts;      // 0: until the best is confirmed
 
-// Tasks for workers. Each does nothing if its climb is finished already.
-bool search_scout(struct search *search, struct worker *worker, size_t index,
+    int starts, fresh_starts; // of the rounds that are past their first stage
+    int last_gain;            // how many there were when the best last rose
+    double evaluations[STAGE_COUNT];
+    int is_closing; // no more rounds: the best are being made exact
+    int optimum_count;
+    struct optimum optima[MAX_OPTIMA];
+
+    // The climbs in hand, all at one stage. Past the first, each belongs to an optimum.
+    int stage, climb_count, climb_capacity;
+    struct climb *climbs;
+    int owners[MAX_ROUND_STARTS];
+};
+
+void search_free(struct search *search);
+
+// For a checkpoint.
+void search_clear(struct search *search);
+double search_evaluations(const struct search *search);
+bool search_reserve_climbs(struct search *search, int count, struct starsift_error *error);
+
+// Adds a start that is to be climbed from this stage on, to the exact one whatever it promises. Any
+// climbs in hand must be at that stage, and fewer than MAX_OPTIMA.
+bool search_adopt(struct search *search, const union parameters *parameters, enum stage stage,
                   struct starsift_error *error);
-bool search_refine(struct search *search, struct worker *worker, size_t index,
-                   struct starsift_error *error);
 
-void search_choose_finalists(struct search *search);
+// Works until it is finished or the objective is stopped.
+bool search_perform(struct search *search, struct objective *objective,
+                    struct starsift_error *error);
 
-// The best finalist, else the best scout, else NULL.
-const struct climb *search_best(const struct search *search);
+// Cuts the round short and begins no other, so that search_perform only makes its best exact.
+void search_close(struct search *search);
 
-// Whether the best is a finalist that has finished its climb.
-bool search_has_optimum(const struct search *search);
+double search_fraction_done(const struct search *search);
+
+// The most starts that a search of this model makes by itself.
+int search_start_limit(int stream_count);
+
+// The highest of those that have been climbed exactly, or NULL.
+const struct optimum *search_best(const struct search *search);
+
+// Lists optima from the most promising down, and returns their number.
+int search_rank(const struct search *search, const struct optimum **ranked);
 
 struct search_tally {
     size_t starts, starts_at_best;
-    size_t fresh_starts, fresh_starts_at_best; // those that owe nothing to earlier ones
+    size_t fresh_starts, fresh_starts_at_best;
     size_t evaluations;
+    bool is_confirmed;
 };
 
 struct search_tally search_tally(const struct search *search);

@@ -2,16 +2,15 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <math.h>
 #include <string.h>
 
 #include "model/fingerprint.h"
 
 // Changes whenever the same seed would give other climbs.
-enum { SEARCH_VERSION = 1 };
+enum { SEARCH_VERSION = 2 };
 
 // A fingerprint leaves out the bounds, so they and the start are given to it as sets.
-static struct checkpoint_name name_of(const struct search *search, const struct settings *settings)
+static struct fingerprint fingerprint_with_bounds(const struct search *search)
 {
     struct bundle described = *search->space.bundle;
     double rows[3 * MAX_PARAMETERS], *row = rows;
@@ -23,111 +22,164 @@ static struct checkpoint_name name_of(const struct search *search, const struct 
     }
     described.sets = rows;
     described.set_count = 3;
+    return fingerprint_of(search->space.problem, &described);
+}
 
+static struct checkpoint_place place_of(const struct search *search,
+                                        const struct settings *settings,
+                                        const struct fingerprint *fingerprint, int version,
+                                        int starts)
+{
     double tolerance = settings->tolerance > 0 ? settings->tolerance : DEFAULT_TOLERANCE;
     uint64_t tolerance_bits;
     memcpy(&tolerance_bits, &tolerance, sizeof tolerance_bits);
-    struct checkpoint_name name;
-    (void)snprintf(name.text, sizeof name.text, "%s-fit%d-%s-%zu-%" PRIu64 "-%016" PRIx64,
-                   fingerprint_of(search->space.problem, &described).hex, SEARCH_VERSION,
-                   start_names[!search->uses_start], search->scout_count, search->seed,
-                   tolerance_bits);
-    return name;
+    struct checkpoint_place place = {.directory = settings->checkpoint_directory};
+    (void)snprintf(place.name.text, sizeof place.name.text,
+                   "%s-fit%d-%s-%d-%" PRIu64 "-%016" PRIx64, fingerprint->hex, version,
+                   start_names[!search->uses_start], starts, search->seed, tolerance_bits);
+    return place;
 }
 
-// Finalists are worth keeping only if they were chosen from all the scouts.
-static size_t lasting_finalists(const struct search *search)
+static bool transfer_optimum(struct archive *archive, const struct space *space,
+                             struct optimum *optimum)
 {
-    bool scouted = climbs_finished(search->scouts, search->scout_count) == search->scout_count;
-    return scouted ? search->finalist_count : 0;
+    return archive_transfer_count(archive, &optimum->stage, STAGE_EXACT) &&
+           archive_transfer_count(archive, &optimum->is_due, 1) &&
+           archive_transfer_count(archive, &optimum->starts, INT_MAX) &&
+           archive_transfer_count(archive, &optimum->fresh_starts, INT_MAX) &&
+           flaw_transfer(&optimum->flaw, space, archive) &&
+           archive_transfer_finite(archive, optimum->fitness, STAGE_COUNT) &&
+           archive_transfer_finite(archive, optimum->shares, STAGE_EXACT) &&
+           archive_transfer_finite(archive, &optimum->pressure, 1) &&
+           space_transfer(space, archive, &optimum->parameters);
 }
 
-static size_t lasting_count(const struct search *search)
+static bool transfer_search(struct archive *archive, struct search *search)
 {
-    return climbs_finished(search->scouts, search->scout_count) +
-           climbs_finished(search->finalists, lasting_finalists(search));
+    const int most_starts = INT_MAX / 2;
+    bool fits = archive_transfer_count(archive, &search->starts, most_starts) &&
+                archive_transfer_count(archive, &search->fresh_starts, most_starts) &&
+                archive_transfer_count(archive, &search->last_gain, most_starts) &&
+                archive_transfer_count(archive, &search->is_closing, 1) &&
+                archive_transfer_count(archive, &search->stage, STAGE_EXACT) &&
+                archive_transfer_finite(archive, search->evaluations, STAGE_COUNT);
+    for (int i = 0; fits && i < search->optimum_count; i++)
+        fits = transfer_optimum(archive, &search->space, &search->optima[i]);
+    for (int i = 0; fits && i < search->climb_count; i++)
+        fits = climb_transfer(&search->climbs[i], &search->space, archive) &&
+               (search->stage == STAGE_COARSE ||
+                archive_transfer_count(archive, &search->owners[i], search->optimum_count - 1));
+    return fits;
 }
 
-// Scouts come first, then finalists.
-static struct climb *climb_numbered(struct search *search, size_t number)
+static void write_search(struct archive *archive, const void *state)
 {
-    size_t scouts = search->scout_count;
-    return number < scouts ? &search->scouts[number] : &search->finalists[number - scouts];
+    struct search *search = ((const struct search_checkpoint *)state)->search;
+    archive_write_field(archive, "parameters", search->space.bundle->free_count);
+    archive_write_field(archive, "evaluations", (long)search_evaluations(search)); // for people
+    archive_write_field(archive, "optima", search->optimum_count);
+    archive_write_field(archive, "climbs", search->climb_count);
+    (void)transfer_search(archive, search);
 }
 
-enum { NUMBER, EVALUATIONS, FITNESS, SET };
-
-static void write_climbs(struct archive *archive, const void *state)
-{
-    const struct search_checkpoint *checkpoint = state;
-    struct search *search = checkpoint->search;
-    const struct bundle *bundle = search->space.bundle;
-    archive_write_field(archive, "parameters", bundle->free_count);
-    archive_write_field(archive, "climbs", (long)lasting_count(search));
-    size_t end = search->scout_count + lasting_finalists(search);
-    for (size_t number = 0; number < end; number++) {
-        const struct climb *climb = climb_numbered(search, number);
-        double row[SET + MAX_PARAMETERS] = {(double)number, climb->evaluations, climb->fitness};
-        extract_set(bundle, &climb->parameters, row + SET);
-        if (climb->finished)
-            archive_transfer(archive, row, SET + bundle->free_count);
-    }
-}
-
-static bool read_climb(struct archive *archive, struct search *search)
-{
-    const struct bundle *bundle = search->space.bundle;
-    double row[SET + MAX_PARAMETERS];
-    archive_transfer(archive, row, SET + bundle->free_count);
-    for (int i = 0; i < SET + bundle->free_count; i++)
-        if (!isfinite(row[i]))
-            return false;
-    if (row[NUMBER] < 0 || row[NUMBER] >= (double)(search->scout_count + MAX_FINALISTS) ||
-        row[EVALUATIONS] < 1 || row[EVALUATIONS] > INT_MAX)
-        return false;
-    *climb_numbered(search, (size_t)row[NUMBER]) =
-        (struct climb){.parameters = parameters_of_set(bundle, row + SET),
-                       .fitness = row[FITNESS],
-                       .evaluations = (int)row[EVALUATIONS],
-                       .finished = true};
-    return true;
-}
-
-static const char *read_climbs(struct archive *archive, void *state)
+static const char *read_search(struct archive *archive, void *state)
 {
     struct search *search = state;
     long parameters = archive_read_field(archive, "parameters");
-    long count = archive_read_field(archive, "climbs");
-    bool fits = parameters == search->space.bundle->free_count && count >= 0 &&
-                (size_t)count <= search->scout_count + MAX_FINALISTS;
-    for (long i = 0; fits && i < count; i++)
-        fits = read_climb(archive, search);
-    if (fits && archive_is_at_end(archive))
-        return NULL;
-    memset(search->scouts, 0, search->scout_count * sizeof *search->scouts);
-    memset(search->finalists, 0, sizeof search->finalists);
+    (void)archive_read_field(archive, "evaluations");
+    long optima = archive_read_field(archive, "optima");
+    long climbs = archive_read_field(archive, "climbs");
+    struct starsift_error error;
+    if (parameters == search->space.bundle->free_count && optima >= 0 && optima <= MAX_OPTIMA &&
+        climbs >= 0 && climbs <= MAX_ROUND_STARTS &&
+        search_reserve_climbs(search, (int)climbs, &error)) {
+        search->optimum_count = (int)optima;
+        search->climb_count = (int)climbs;
+        if (transfer_search(archive, search) && archive_is_at_end(archive))
+            return NULL;
+    }
+    search_clear(search);
     return "it does not fit the search";
 }
 
-void search_checkpoint_open(struct search_checkpoint *checkpoint, struct search *search,
+// Keeps the climbs in order of fitness.
+static void keep_if_high(struct search_checkpoint *checkpoint, const struct old_climb *climb)
+{
+    int room = (int)COUNT_OF(checkpoint->old_climbs), place = checkpoint->old_count;
+    checkpoint->old_count += checkpoint->old_count < room;
+    for (; place > 0 && checkpoint->old_climbs[place - 1].fitness < climb->fitness; place--)
+        if (place < room)
+            checkpoint->old_climbs[place] = checkpoint->old_climbs[place - 1];
+    if (place < room)
+        checkpoint->old_climbs[place] = *climb;
+}
+
+struct old_reading {
+    struct search_checkpoint *checkpoint;
+    int scouts;
+};
+
+// Its scouts saw a sample of the stars, so their fitnesses cannot be held against the finalists'.
+static const char *read_version_1(struct archive *archive, void *state)
+{
+    enum { NUMBER, EVALUATIONS, FITNESS, FIELDS };
+    const struct old_reading *reading = state;
+    struct search_checkpoint *checkpoint = reading->checkpoint;
+    const struct space *space = &checkpoint->search->space;
+    bool fits = archive_read_field(archive, "parameters") == space->bundle->free_count;
+    long count = archive_read_field(archive, "climbs");
+    fits &= count >= 0 && count <= reading->scouts + (long)COUNT_OF(checkpoint->old_climbs);
+    for (long i = 0; fits && i < count; i++) {
+        double fields[FIELDS];
+        struct old_climb climb = {0};
+        fits = archive_transfer_finite(archive, fields, FIELDS) &&
+               space_transfer(space, archive, &climb.parameters);
+        bool is_scout = fields[NUMBER] < reading->scouts;
+        climb.fitness = fields[FITNESS] + (is_scout ? FAILED_FITNESS : 0);
+        checkpoint->old_starts += is_scout;
+        if (fields[FITNESS] != FAILED_FITNESS)
+            keep_if_high(checkpoint, &climb);
+    }
+    if (fits && archive_is_at_end(archive))
+        return NULL;
+    checkpoint->old_count = checkpoint->old_starts = 0;
+    return "it does not fit the search";
+}
+
+bool search_checkpoint_open(struct search_checkpoint *checkpoint, struct search *search,
                             const struct settings *settings, const struct warnings *warnings)
 {
     *checkpoint = (struct search_checkpoint){.search = search, .warnings = warnings};
     if (!settings->checkpoint_directory)
-        return;
-    checkpoint->place =
-        (struct checkpoint_place){settings->checkpoint_directory, name_of(search, settings)};
+        return false;
+    struct fingerprint fingerprint = fingerprint_with_bounds(search);
+    checkpoint->place = place_of(search, settings, &fingerprint, SEARCH_VERSION,
+                                 search->has_rounds ? search->wanted_starts : -1);
     checkpoint->may_save = true;
-    if (settings->ignore_checkpoint ||
-        !archive_load(&checkpoint->place, read_climbs, search, warnings))
-        return;
-    search_choose_finalists(search);
-    checkpoint->saved_count = lasting_count(search);
+    int streams = search->space.problem->model.stream_count, wanted = search->wanted_starts;
+    const int old_starts[VERSION_1_NAMES] = {wanted    ? wanted
+                                             : streams ? 20 * streams
+                                                       : 8,
+                                             wanted > 1 || !search->uses_start ? wanted : 0};
+    for (int i = 0; i < VERSION_1_NAMES; i++)
+        checkpoint->old_places[i] = place_of(search, settings, &fingerprint, 1, old_starts[i]);
+    if (settings->ignore_checkpoint)
+        return false;
+    if (archive_load(&checkpoint->place, read_search, search, warnings)) {
+        checkpoint->saved_evaluations = search_evaluations(search);
+        return true;
+    }
+    for (int i = 0; i < VERSION_1_NAMES && !checkpoint->has_old; i++)
+        checkpoint->has_old =
+            archive_load(&checkpoint->old_places[i], read_version_1,
+                         &(struct old_reading){checkpoint, old_starts[i]}, warnings);
+    return false;
 }
 
 bool search_checkpoint_is_behind(const struct search_checkpoint *checkpoint)
 {
-    return checkpoint->may_save && lasting_count(checkpoint->search) > checkpoint->saved_count;
+    return checkpoint->may_save &&
+           search_evaluations(checkpoint->search) > checkpoint->saved_evaluations;
 }
 
 void search_checkpoint_save(struct search_checkpoint *checkpoint)
@@ -135,9 +187,9 @@ void search_checkpoint_save(struct search_checkpoint *checkpoint)
     if (!search_checkpoint_is_behind(checkpoint))
         return;
     struct starsift_error error;
-    bool saved = archive_save(&checkpoint->place, write_climbs, checkpoint, &error);
+    bool saved = archive_save(&checkpoint->place, write_search, checkpoint, &error);
     if (saved)
-        checkpoint->saved_count = lasting_count(checkpoint->search);
+        checkpoint->saved_evaluations = search_evaluations(checkpoint->search);
     else if (!checkpoint->save_failed)
         warn(checkpoint->warnings, "no checkpoint was written: %s", error.message);
     checkpoint->save_failed = !saved;
@@ -145,6 +197,9 @@ void search_checkpoint_save(struct search_checkpoint *checkpoint)
 
 void search_checkpoint_remove(const struct search_checkpoint *checkpoint)
 {
-    if (checkpoint->place.directory)
-        archive_remove(&checkpoint->place, checkpoint->warnings);
+    if (!checkpoint->place.directory)
+        return;
+    archive_remove(&checkpoint->place, checkpoint->warnings);
+    for (int i = 0; i < VERSION_1_NAMES; i++)
+        archive_remove(&checkpoint->old_places[i], checkpoint->warnings);
 }

@@ -41,11 +41,11 @@ void seed_stream(const struct space *space, int stream, struct random *random,
 
 static bool streams_coincide(const struct stream *a, const struct stream *b)
 {
-    double slack = 0.05 * a->sigma; // kpc
+    double slack = 0.3 * fmax(a->sigma, b->sigma); // kpc
     struct vector gap =
         vector_step(vector_scaled(a->towards, a->distance), -b->distance, b->towards);
     return vector_length(gap) <= slack && fabs(a->sigma - b->sigma) <= slack &&
-           vector_length(vector_cross(stream_axis(a), stream_axis(b))) < 0.05;
+           vector_length(vector_cross(stream_axis(a), stream_axis(b))) < 0.3;
 }
 
 bool stream_needs_seed(const struct space *space, int stream, const union parameters *parameters)
@@ -61,7 +61,10 @@ bool stream_needs_seed(const struct space *space, int stream, const union parame
                         space_can_move(space, STREAM_INDEX(stream, r)));
 }
 
-bool seed_recentred(const struct space *space, int stream, union parameters *parameters)
+// A wide stream that runs nearly along the stripe's plane hardly changes as its centre, where it
+// crosses that plane, slides along it. So a climb may drift to the far bound of r and stick there.
+// This slides such a centre back to the middle of the stripe; false if it is not on that bound.
+static bool seed_recentred(const struct space *space, int stream, union parameters *parameters)
 {
     struct stream_parameters *own = &parameters->streams[stream];
     int r = STREAM_INDEX(stream, r);
@@ -85,4 +88,58 @@ bool seed_recentred(const struct space *space, int stream, union parameters *par
     own->r = vector_length(centre);
     (void)space_admit(space, parameters);
     return true;
+}
+
+bool seed_mirrored(const struct space *space, int stream, union parameters *parameters)
+{
+    if (!space_can_move(space, STREAM_INDEX(stream, theta)) ||
+        !space_can_move(space, STREAM_INDEX(stream, phi)))
+        return false;
+    struct stream_parameters *own = &parameters->streams[stream];
+    struct vector pole = stripe_frame(&space->problem->model).pole;
+    struct vector axis = polar_direction(own->theta, own->phi);
+    axis = vector_step(axis, -2 * vector_dot(axis, pole), pole);
+    own->theta = atan2(hypot(axis.x, axis.y), axis.z);
+    own->phi = atan2(axis.y, axis.x);
+    return space_admit(space, parameters) < 0;
+}
+
+// A thin stream that runs along the stripe is seen only while it stays within a degree of the
+// plane, so random angles would hardly ever hit on one.
+static void seed_along_stripe(const struct space *space, int stream, struct random *random,
+                              union parameters *parameters)
+{
+    struct stream_parameters own = parameters->streams[stream];
+    struct stripe_frame frame = stripe_frame(&space->problem->model);
+    struct vector axis = stripe_direction(&frame, own.mu + 90 + random_between(random, -30, 30), 0);
+    own.theta = acos(axis.z);
+    own.phi = atan2(axis.y, axis.x);
+    own.r = random_between(random, 5, 80);
+    own.sigma = own.r / 50;
+    for (int place = 0; place < STREAM_PARAMETER_COUNT; place++)
+        if (space->is_free[stream_index(stream) + place])
+            parameters->values[stream_index(stream) + place] =
+                (union parameters){.streams = {own}}.values[stream_index(0) + place];
+    (void)space_admit(space, parameters);
+}
+
+void seed_variation(const struct space *space, struct random *random, union parameters *parameters)
+{
+    int count = space->problem->model.stream_count;
+    int stream = (int)random_between(random, 0, count);
+    double choice = random_between(random, 0, 1);
+    if (choice < 0.1 && seed_recentred(space, stream, parameters))
+        return;
+    if (choice < 0.15 && seed_mirrored(space, stream, parameters))
+        return;
+    if (choice < 0.3) { // turns it
+        seed_range(space, STREAM_INDEX(stream, theta), STREAM_INDEX(stream, sigma), false, random,
+                   parameters);
+        return;
+    }
+    seed_stream(space, stream, random, parameters);
+    if (choice < 0.5)
+        seed_along_stripe(space, stream, random, parameters);
+    if (choice > 0.85)
+        seed_stream(space, (int)random_between(random, 0, count), random, parameters);
 }

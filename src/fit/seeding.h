@@ -16,9 +16,10 @@ void seed_stream(const struct space *space, int stream, struct random *random,
 // an earlier one does, and is free to move.
 bool stream_needs_seed(const struct space *space, int stream, const union parameters *parameters);
 
-// A wide stream that runs nearly along the stripe's plane hardly changes as its centre, where it
-// crosses that plane, slides along it. So a climb may drift to the far bound of r and stick there.
-// This slides such a centre back to the middle of the stripe; false if it is not on that bound.
-bool seed_recentred(const struct space *space, int stream, union parameters *parameters);
+// Reflects a stream's axis in the stripe's plane. False if its bounds do not allow that.
+bool seed_mirrored(const struct space *space, int stream, union parameters *parameters);
+
+// Changes a good fit by one move, drawn at random, that a climb could not make.
+void seed_variation(const struct space *space, struct random *random, union parameters *parameters);
 
 #endif

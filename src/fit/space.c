@@ -106,6 +106,13 @@ bool space_init(struct space *space, const struct problem *problem, const struct
     }
     for (int stream = 0; stream < problem->model.stream_count; stream++)
         find_wraps(space, stream);
+    for (int index = 0; index < model_parameter_count(&problem->model); index++) {
+        bool is_width = parameter_of(&problem->model, index).role == PARAMETER_WIDTH;
+        if (space_can_move(space, index))
+            space->coordinates[space->dimension++] =
+                (struct coordinate){index, space_jumps_along(space, index),
+                                    is_width ? STREAM_INDEX(component_of_index(index) - 1, r) : 0};
+    }
     return true;
 }
 
@@ -171,4 +178,14 @@ bool space_can_move(const struct space *space, int index)
 bool space_jumps_along(const struct space *space, int index)
 {
     return space->is_free[index] && parameter_of(&space->problem->model, index).moves_jump;
+}
+
+bool space_transfer(const struct space *space, struct archive *archive,
+                    union parameters *parameters)
+{
+    double set[MAX_PARAMETERS];
+    extract_set(space->bundle, parameters, set);
+    bool is_finite = archive_transfer_finite(archive, set, space->bundle->free_count);
+    *parameters = parameters_of_set(space->bundle, set);
+    return is_finite;
 }

@@ -6,6 +6,7 @@
 #include "model/bundle.h"
 #include "model/parameters.h"
 #include "model/problem.h"
+#include "run/archive.h"
 
 // Arrays are indexed as `union parameters` is, and only free parameters have entries.
 struct space {
@@ -14,6 +15,14 @@ struct space {
     struct interval bounds[MAX_PARAMETERS];
     bool is_free[MAX_PARAMETERS];
     bool wraps[MAX_PARAMETERS]; // every value has an equivalent within the bounds
+
+    // Those that can move: the coordinates of a climb.
+    int dimension;
+    struct coordinate {
+        int index;
+        bool jumps;
+        int distance; // for a stream's width, the index of its r; otherwise 0
+    } coordinates[MAX_PARAMETERS];
 };
 
 // Bounds that the file leaves out get defaults, widened to hold `start` unless that is NULL.
@@ -32,5 +41,9 @@ bool space_can_move(const struct space *space, int index);
 
 // Whether the fitness jumps as this parameter moves.
 bool space_jumps_along(const struct space *space, int index);
+
+// Writes or reads the free parameters. False if one that was read is not finite.
+bool space_transfer(const struct space *space, struct archive *archive,
+                    union parameters *parameters);
 
 #endif

@@ -53,37 +53,47 @@ void uncertainty_init(struct uncertainty *uncertainty, const struct space *space
     }
 }
 
-bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker, size_t row,
+bool uncertainty_measure(struct uncertainty *uncertainty, struct objective *objective,
                          struct starsift_error *error)
 {
     const struct problem *problem = uncertainty->space->problem;
     const struct bundle *bundle = uncertainty->space->bundle;
-    if (uncertainty->statuses[row] != PARAMETER_INSIDE)
-        return true;
-    int index = bundle->free_index[row];
-    struct scale scale = parameter_scale(&problem->model, &uncertainty->best, index);
-    bool is_rough = parameter_of(&problem->model, index).moves_crease;
-    double step = (is_rough ? crease_step_size : step_size) *
-                  scale_slope(&scale, uncertainty->best.values[index]);
-
-    // The fitness is a mean of log10.
-    double factor = (double)problem->star_count * M_LN10 / (2 * step);
-    union parameters gradients[2];
-    for (int side = 0; side < 2; side++) {
-        union parameters nearby = uncertainty->best;
-        nearby.values[index] += side ? step : -step;
-        struct set_result result;
-        if (!worker_may_proceed(worker))
-            return true;
-        if (!worker_try(worker, &nearby, &result, &gradients[side], error))
-            return false;
-        if (result.fitness == FAILED_FITNESS)
-            factor = NAN;
+    if (!objective_prepare(objective, STAGE_EXACT, 2 * (size_t)bundle->free_count, error))
+        return false;
+    union parameters *sets = objective->sets;
+    size_t count = 0;
+    for (int row = 0; row < bundle->free_count; row++) {
+        int index = bundle->free_index[row];
+        if (uncertainty->statuses[row] != PARAMETER_INSIDE)
+            continue;
+        struct scale scale = parameter_scale(&problem->model, &uncertainty->best, index);
+        bool is_rough = parameter_of(&problem->model, index).moves_crease;
+        double step = (is_rough ? crease_step_size : step_size) *
+                      scale_slope(&scale, uncertainty->best.values[index]);
+        sets[count] = sets[count + 1] = uncertainty->best;
+        sets[count++].values[index] -= step;
+        sets[count++].values[index] += step;
     }
-    for (int j = 0; j < bundle->free_count; j++) {
-        int other = bundle->free_index[j];
-        uncertainty->curvature[row][j] =
-            factor * (gradients[0].values[other] - gradients[1].values[other]);
+    if (!objective_evaluate(objective, STAGE_EXACT, count, error))
+        return false;
+    count = 0;
+    for (int row = 0; !objective->is_stopped && row < bundle->free_count; row++) {
+        int index = bundle->free_index[row];
+        if (uncertainty->statuses[row] != PARAMETER_INSIDE)
+            continue;
+        // The fitness is a mean of log10.
+        double factor = (double)problem->star_count * M_LN10 /
+                        (sets[count + 1].values[index] - sets[count].values[index]);
+        if (objective->results[count].fitness == FAILED_FITNESS ||
+            objective->results[count + 1].fitness == FAILED_FITNESS)
+            factor = NAN;
+        const union parameters *gradients = objective->gradients + count;
+        for (int j = 0; j < bundle->free_count; j++) {
+            int other = bundle->free_index[j];
+            uncertainty->curvature[row][j] =
+                factor * (gradients[0].values[other] - gradients[1].values[other]);
+        }
+        count += 2;
     }
     return true;
 }

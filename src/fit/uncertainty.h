@@ -2,8 +2,7 @@
 #ifndef STARSIFT_FIT_UNCERTAINTY_H
 #define STARSIFT_FIT_UNCERTAINTY_H
 
-#include "fit/space.h"
-#include "fit/workers.h"
+#include "fit/objective.h"
 
 // Only a parameter that is inside has an error, which takes all the others as fixed.
 enum parameter_status {
@@ -42,11 +41,11 @@ struct uncertainty {
 void uncertainty_init(struct uncertainty *uncertainty, const struct space *space,
                       const union parameters *best);
 
-// A task for a worker: one row of the curvature, from central differences of the exact gradient.
-bool uncertainty_measure(struct uncertainty *uncertainty, struct worker *worker, size_t row,
+// Measures the curvature, from central differences of the exact gradient, unless it is stopped.
+bool uncertainty_measure(struct uncertainty *uncertainty, struct objective *objective,
                          struct starsift_error *error);
 
-// Once every row is measured. It uses up the curvature.
+// Once that is done. It uses up the curvature.
 void uncertainty_conclude(struct uncertainty *uncertainty);
 
 #endif

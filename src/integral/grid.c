@@ -35,8 +35,7 @@ struct angle_point angle_point(struct weighted_point point)
     return (struct angle_point){cos(point.place), sin(point.place), point.weight};
 }
 
-// The middle of an r step, weighted by its volume over a steradian.
-static struct weighted_point shell_middle(const struct axis *magnitude, int step)
+struct weighted_point shell_middle(const struct axis *magnitude, int step)
 {
     double size = step_size(magnitude);
     double inner = distance_of_magnitude(magnitude->min + step * size);

@@ -27,6 +27,9 @@ struct weighted_point mu_point(const struct axis *mu, int step);
 struct weighted_point nu_point(const struct axis *nu, int step);
 struct angle_point angle_point(struct weighted_point point);
 
+// The middle of an r step, weighted by its volume over a steradian.
+struct weighted_point shell_middle(const struct axis *magnitude, int step);
+
 // One r step's points, one for each node of the selection, the farthest first.
 void shell_points(const struct selection *selection, const struct axis *magnitude, int step,
                   struct weighted_point *points);

@@ -162,6 +162,7 @@ static void add_search(struct json *json, const struct fit_result *fit)
     json_integer(json, "evaluations", (int64_t)fit->tally.evaluations);
     json_integer(json, "starts", (int64_t)fit->tally.starts);
     json_integer(json, "starts_at_optimum", (int64_t)fit->tally.starts_at_best);
+    json_bool(json, "confirmed", fit->tally.is_confirmed);
     json_integer(json, "fresh_starts", (int64_t)fit->tally.fresh_starts);
     json_integer(json, "fresh_starts_at_optimum", (int64_t)fit->tally.fresh_starts_at_best);
     json_number(json, "seconds", fit->seconds);

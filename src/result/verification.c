@@ -143,6 +143,25 @@ static bool check_none_better(struct checker *checker, union parameters paramete
                     place)));
 }
 
+// Unsound sets may have barred a climb's way in a stream that is nearly too thin for the grid, or
+// in an aux term that is nearly negative. The ground there is too broken to judge.
+static bool find_barred(struct checker *checker, const union parameters *found, bool *barred)
+{
+    const struct model *model = &checker->workunit->problem.model;
+    barred[0] = model->aux_term;
+    for (int k = 1; k <= model->stream_count; k++) {
+        union parameters thinner = *found;
+        thinner.streams[k - 1].sigma /= 2;
+        double set[MAX_PARAMETERS];
+        struct set_result result;
+        extract_set(&checker->workunit->bundle, &thinner, set);
+        if (!evaluate(checker, set, &result, NULL) || !judge(checker, set, &result))
+            return false;
+        barred[k] = result.flaw.kind == FLAW_COARSE_GRID && result.flaw.component == k;
+    }
+    return true;
+}
+
 // An optimum may lie on a bound, at a jump or beside sets that have no fitness, where the gradient
 // does not vanish. So only a better set refutes one: the search's own start, or one that a step
 // along the gradient reaches. Steps shrink until even a straight slope would gain too little.
@@ -165,12 +184,16 @@ static bool check_optimum(struct checker *checker, struct checked_set *best)
 
     union parameters found = parameters_of_set(bundle, set), moved = found;
     struct scale scales[MAX_PARAMETERS];
+    bool barred[MAX_COMPONENTS];
+    if (!find_barred(checker, &found, barred))
+        return false;
     for (int i = 0; i < bundle->free_count; i++) {
         int index = bundle->free_index[i];
         double bound = slopes[i] > 0 ? space->bounds[index].high : space->bounds[index].low;
         bool moves = space_can_move(space, index) && !space_jumps_along(space, index) &&
                      (set[i] != bound || space->wraps[index]);
         best->inner_count += moves;
+        moves &= !barred[component_of_index(index)];
         scales[i] = parameter_scale(&checker->workunit->problem.model, &found, index);
         slopes[i] = moves ? slopes[i] * scale_slope(&scales[i], set[i]) : 0;
         steepness += slopes[i] * slopes[i];

@@ -1,5 +1,6 @@
 #include "run/archive.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,25 @@ void archive_transfer(struct archive *archive, double *numbers, int count)
         else
             numbers[i] = read_number(archive);
     }
+}
+
+bool archive_transfer_finite(struct archive *archive, double *numbers, int count)
+{
+    archive_transfer(archive, numbers, count);
+    for (int i = 0; !archive->is_writing && i < count; i++)
+        if (!isfinite(numbers[i]))
+            return false;
+    return true;
+}
+
+bool archive_transfer_count(struct archive *archive, int *count, int most)
+{
+    double number = *count;
+    archive_transfer(archive, &number, 1);
+    if (!(number >= 0 && number <= most && number == floor(number)))
+        return false;
+    *count = (int)number;
+    return true;
 }
 
 void archive_write_field(struct archive *archive, const char *label, long value)

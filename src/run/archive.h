@@ -44,6 +44,10 @@ long archive_read_field(struct archive *archive, const char *label);
 // Writes or reads, so that one walk over the numbers serves both directions.
 void archive_transfer(struct archive *archive, double *numbers, int count);
 
+// The same, but false if what was read is not finite, or no whole number from 0 to `most`.
+bool archive_transfer_finite(struct archive *archive, double *numbers, int count);
+bool archive_transfer_count(struct archive *archive, int *count, int most);
+
 // For a reader that has finished: whether just the checksum was left.
 bool archive_is_at_end(struct archive *archive);
 

@@ -93,7 +93,7 @@ def job_lasting(seconds, measure=cpu_seconds):
 
 def search_lasting(seconds):
     """A search also has costs that do not grow with its starts, so two are timed."""
-    starts, spent = 8, cpu_seconds(search_job(8))
+    starts, spent = 64, cpu_seconds(search_job(64))
     while (more := cpu_seconds(search_job(2 * starts)) - spent) < 0.25:
         starts, spent = 2 * starts, spent + more
     return search_job(math.ceil(starts * seconds / more))
@@ -109,9 +109,9 @@ def wait_for(event, what):
 
 
 def position_in(checkpoint):
-    """That of a search is its number of finished climbs."""
-    climbs = re.search(rb"^climbs (\d+)$", checkpoint.read_bytes()[:300], re.M)
-    return (int(climbs[1]),) if climbs else interruption.position_in(checkpoint)
+    """That of a search is its number of evaluations."""
+    count = re.search(rb"^evaluations (\d+)$", checkpoint.read_bytes()[:300], re.M)
+    return (int(count[1]),) if count else interruption.position_in(checkpoint)
 
 
 def saved_position(slot):

@@ -70,7 +70,7 @@ class Campaign(fitting.FitTest):
               attached_client(project, account=SECOND) as second, ThreadPoolExecutor() as pool):
             first.start()
             second.start()
-            interruption = pool.submit(first.interrupt, self.interrupted.name, "libnlopt")
+            interruption = pool.submit(first.interrupt, self.interrupted.name, "libboinc")
             project.work_until(lambda: self.original.valid, "the first fit")
             self.send_second_round()
             project.work_until(interruption.done, "the interruptions")

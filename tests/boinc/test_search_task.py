@@ -97,15 +97,6 @@ class Log(SlotTest):
         slot = self.run_task(search_job(2), "--time-limit", 1, status=support.BAD_CALL)
         self.assertIn("give --starts, not --time-limit", slot.log())
 
-    def test_optimiser_that_does_not_load(self):
-        slot = self.slot(search_job(2))
-        program = shutil.copy(support.STARSIFT, slot.project)
-        for library in support.BUILD.glob("libboinc*"):
-            shutil.copy(library, slot.path)
-        (slot.path / "libnlopt.so.0").write_text("not a library")
-        slot.start(executable=program, env={**os.environ, "LD_LIBRARY_PATH": "."})
-        self.assertEqual(slot.finish_status(), support.BAD_INPUT)
-        self.assertRegex(slot.log(), r"a fit needs NLopt.* does not load: .*libnlopt\.so\.0")
 
 
 if __name__ == "__main__":

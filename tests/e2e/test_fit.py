@@ -145,7 +145,9 @@ class Bounds(FitTest):
 
     def test_twin_streams_have_a_hessian_that_is_not_definite(self):
         self.simulate(lua_text())
-        twins = self.write("twins", lua_text(ONE_STREAM + ONE_STREAM[2:]))  # they climb to a saddle
+        place = f"{{ mu = {ONE_STREAM[MU]}, r = {ONE_STREAM[MU + 1]} }}"  # so they climb to a saddle
+        held = f"min = {{ streams = {{ {place}, {place} }} }}; max = min"
+        twins = self.write("twins", lua_text(ONE_STREAM + ONE_STREAM[2:], held))
         fit = self.fit(twins)
         self.assertEqual(fit["hessian"], "indefinite")
         self.assertEqual(fit["errors"], [None] * 14)
@@ -197,13 +199,3 @@ class Refusals(FitTest):
         self.assert_fails(("fit", "truth", "--write-params", "truth"), BAD_CALL, "is an input")
         self.assert_fails(("fit", "truth", "--write-params", "no/best.lua"), CANNOT_WRITE)
 
-    def test_only_a_fit_needs_nlopt(self):
-        self.simulate(lua_text(), count=50)
-        program = shutil.copy(STARSIFT, self.folder)
-        self.write("libnlopt.so.0", "not a library")
-        run, fit = (subprocess.run([program, command, "truth", "stars.txt"], cwd=self.folder,
-                                   env={"LD_LIBRARY_PATH": self.folder}, capture_output=True,
-                                   text=True) for command in ("run", "fit"))
-        self.assertEqual(run.returncode, 0, run.stderr)
-        self.assertEqual(fit.returncode, BAD_INPUT)
-        self.assertIn("a fit needs NLopt", fit.stderr)

@@ -97,7 +97,6 @@ class ReadOnlyFolder(WriteFailureTest):
     def setUp(self):
         super().setUp()
         # Permissions do not stop root, and another user may not reach the build folder.
-        shutil.copy(BUILD / "libnlopt.so.0", self.folder)
         self.as_user = {"executable": shutil.copy(STARSIFT, self.folder),
                         "user": NOBODY if os.geteuid() == 0 else None}
         for path in (*self.folder.iterdir(), self.folder):

@@ -102,52 +102,46 @@ bool fuzz_run_checkpoint(struct span input)
 }
 
 struct resumed_fit {
-    struct climb scouts[SCOUTS];
     struct search search;
     struct search_checkpoint checkpoint;
 };
 
-static void resume_fit(struct resumed_fit *fit, const struct warnings *warnings)
+static bool resume_fit(struct resumed_fit *fit, const struct warnings *warnings)
 {
     const struct workunit *workunit = plain_workunit();
     *fit = (struct resumed_fit){.search = {.uses_start = true,
                                            .start = workunit->bundle.start,
-                                           .scout_count = SCOUTS,
-                                           .scouts = fit->scouts}};
+                                           .has_rounds = true,
+                                           .wanted_starts = SCOUTS}};
     struct starsift_error error;
     require(space_init(&fit->search.space, &workunit->problem, &workunit->bundle, NULL, &error));
-    search_checkpoint_open(&fit->checkpoint, &fit->search,
-                           &(struct settings){.checkpoint_directory = "."}, warnings);
-}
-
-static void require_climbs(const struct climb *climbs, size_t count, bool loaded)
-{
-    for (size_t i = 0; i < count; i++) {
-        require(climbs[i].finished ? loaded && climbs[i].evaluations > 0
-                                   : climbs[i].evaluations == 0);
-        require_finite(&climbs[i].fitness, 1);
-        require_finite(climbs[i].parameters.values, MAX_PARAMETERS);
-    }
+    return search_checkpoint_open(&fit->checkpoint, &fit->search,
+                                  &(struct settings){.checkpoint_directory = "."}, warnings);
 }
 
 static bool load_fit(const struct warnings *warnings)
 {
-    struct resumed_fit fit;
-    resume_fit(&fit, warnings);
+    static struct resumed_fit fit;
+    bool loaded = resume_fit(&fit, warnings);
     const struct search *search = &fit.search;
-    bool loaded = search->finalist_count > 0; // the workunit's own values are always one
-    require_climbs(search->scouts, SCOUTS, loaded);
-    require_climbs(search->finalists, MAX_FINALISTS, loaded);
-    require(search->finalist_count <= MAX_FINALISTS);
-    for (size_t i = 0; i < search->finalist_count; i++)
-        require_finite(search->finalist_starts[i].values, MAX_PARAMETERS);
+    require(loaded || search->optimum_count + search->climb_count + search->starts == 0);
+    for (int i = 0; i < search->optimum_count; i++)
+        require_finite(search->optima[i].parameters.values, MAX_PARAMETERS);
+    for (int i = 0; i < search->climb_count; i++) {
+        require_finite(search->climbs[i].parameters.values, MAX_PARAMETERS);
+        require(search->stage == STAGE_COARSE || search->owners[i] < search->optimum_count);
+    }
+    for (int i = 0; i < fit.checkpoint.old_count; i++)
+        require_finite(fit.checkpoint.old_climbs[i].parameters.values, MAX_PARAMETERS);
     require(!search_checkpoint_is_behind(&fit.checkpoint));
-    return loaded;
+    search_free(&fit.search);
+    return loaded || fit.checkpoint.has_old;
 }
 
 bool fuzz_fit_checkpoint(struct span input)
 {
-    struct resumed_fit fresh;
-    resume_fit(&fresh, &(struct warnings){0});
-    return offer_both(input, fresh.checkpoint.place.name.text, load_fit);
+    static struct resumed_fit fresh;
+    (void)resume_fit(&fresh, &(struct warnings){0});
+    bool is_current = offer_both(input, fresh.checkpoint.place.name.text, load_fit);
+    return offer_both(input, fresh.checkpoint.old_places[0].name.text, load_fit) || is_current;
 }

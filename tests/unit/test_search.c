@@ -1,72 +1,179 @@
-// Which climbs a search goes on with, and which it reports.
-#include <math.h>
-
-#include "fit/search.h"
-#include "model/coordinates.h"
+// The search: its independence of interruptions, its checkpoints, and its order.
+#include "base/file.h"
+#include "fit/search_checkpoint.h"
 #include "tests/unit/test_input_support.h"
+
+static const char workunit_text[] =
+    "wedge = 10; convolve = 30; background = {epsilon = 0.997, q = 0.6}\n"
+    "streams = {{epsilon = -1.5, mu = 170, r = 20, theta = 1, phi = 2, sigma = 3},\n"
+    "           {epsilon = -2, mu = 160, r = 10, theta = 2, phi = 1, sigma = 3}}\n"
+    "min = {streams = {{sigma = 1}, {sigma = 1}}}\n"
+    "area = {{r_min = 16, r_max = 22.5, r_steps = 100, mu_min = 140, mu_max = 220, mu_steps = 80,\n"
+    "         nu_min = -1.25, nu_max = 1.25, nu_steps = 8}}\n";
 
 struct subject {
     struct loaded loaded;
-    struct climb scout;
     struct search search;
+    struct search_checkpoint checkpoint;
+    double stop_at; // evaluations
+    bool is_resumed;
 };
 
-// A search whose one scout has finished at the workunit's own values.
-static void subject_open(struct subject *subject, struct scratch *scratch)
+static struct subject *subject_open(struct scratch *scratch, struct workunit_source source,
+                                    uint64_t seed, int starts)
 {
-    *subject = (struct subject){.search = {.scout_count = 1, .scouts = &subject->scout}};
-    load(&subject->loaded, parameters(scratch, LUA_WORKUNIT));
+    struct subject *subject = calloc(1, sizeof *subject);
+    load(&subject->loaded, source);
     const struct workunit *workunit = &subject->loaded.workunit;
+    struct search *search = &subject->search;
     struct starsift_error error;
-    assert_true(
-        space_init(&subject->search.space, &workunit->problem, &workunit->bundle, NULL, &error));
-    subject->search.start = workunit->bundle.start;
-    subject->scout = (struct climb){workunit->bundle.start, -2.8, 100, .finished = true};
+    assert_true(space_init(&search->space, &workunit->problem, &workunit->bundle, NULL, &error));
+    search->start = workunit->bundle.start;
+    search->seed = seed;
+    search->has_rounds = true;
+    search->wanted_starts = starts;
+    struct settings settings = {.checkpoint_directory = scratch_folder(scratch)};
+    static const struct warnings discarded = {0};
+    subject->is_resumed =
+        search_checkpoint_open(&subject->checkpoint, search, &settings, &discarded);
+    return subject;
 }
 
-static void a_stop_while_the_start_climbs_keeps_what_scouts_found(void **state)
+static void subject_close(struct subject *subject)
 {
-    struct subject subject;
-    subject_open(&subject, *state);
-    struct search *search = &subject.search;
-    search->uses_start = true;
-    search_choose_finalists(search);
-    search->finalists[0] = (struct climb){search->start, -2.9, 1, .finished = false};
-    assert_ptr_equal(search_best(search), &subject.scout);
-    search->finalists[1] = (struct climb){search->start, -2.85, 1, .finished = false};
-    assert_ptr_equal(search_best(search), &search->finalists[1]);
-    workunit_free(&subject.loaded.workunit);
+    search_free(&subject->search);
+    workunit_free(&subject->loaded.workunit);
+    free(subject);
 }
 
-static void a_stream_on_the_far_bound_gets_another_start(void **state)
+static struct subject *open_stripe(struct scratch *scratch, int starts)
 {
-    struct subject subject;
-    subject_open(&subject, *state);
-    struct search *search = &subject.search;
-    search_choose_finalists(search);
-    assert_int_equal(search->finalist_count, 1);
+    struct workunit_source source = parameters(scratch, workunit_text);
+    source.star_path = "tests/samples/simulated/three-streams.txt";
+    source.star_choice = STARS_INSIDE;
+    return subject_open(scratch, source, 5, starts);
+}
 
-    // Along the line of sight, which lies in the stripe's plane.
-    const struct workunit *workunit = &subject.loaded.workunit;
-    struct stream_parameters *stream = &subject.scout.parameters.streams[0];
-    struct stripe_frame frame = stripe_frame(&workunit->problem.model);
-    stream->mu = (workunit->problem.areas[0].mu.min + workunit->problem.areas[0].mu.max) / 2;
-    struct star axis = star_at(stripe_direction(&frame, stream->mu, 0), 1);
-    stream->theta = (90 - axis.b) * RADIANS_PER_DEGREE;
-    stream->phi = axis.l * RADIANS_PER_DEGREE;
-    stream->r = search->space.bounds[STREAM_INDEX(0, r)].high;
-    search_choose_finalists(search);
-    assert_int_equal(search->finalist_count, 2);
-    struct stream_parameters slid = search->finalist_starts[1].streams[0];
-    assert_true(slid.r > 5 && slid.r < 20 && fabs(slid.mu - stream->mu) < 1e-6);
-    workunit_free(&subject.loaded.workunit);
+static bool may_go_on(void *context)
+{
+    struct subject *subject = context;
+    return search_evaluations(&subject->search) < subject->stop_at;
+}
+
+// Whether it finished.
+static bool perform(struct subject *subject, double stop_at, int threads)
+{
+    struct starsift_error error;
+    struct settings settings = {.backend = BACKEND_CPU, .simd = SIMD_PORTABLE, .threads = threads};
+    struct engine *engine = engine_create(&subject->loaded.workunit.problem, &settings,
+                                          (struct workload){0}, NULL, &error);
+    assert_non_null(engine);
+    subject->stop_at = stop_at;
+    struct objective objective = {engine, &subject->search.space, may_go_on, .context = subject};
+    assert_true(search_perform(&subject->search, &objective, &error));
+    objective_free(&objective);
+    engine_free(engine);
+    return !objective.is_stopped;
+}
+
+static void a_search_resumed_within_any_stage_ends_on_the_same_bits(void **state)
+{
+    struct subject *unbroken = open_stripe(*state, 6), *subject = NULL;
+    assert_true(perform(unbroken, INFINITY, 1));
+    bool stopped_in[STAGE_COUNT] = {false};
+    for (bool finished = false; !finished;) {
+        if (subject)
+            subject_close(subject);
+        subject = open_stripe(*state, 6);
+        finished = perform(subject,
+                           search_evaluations(&subject->search) + 3 +
+                               100 * (search_evaluations(&subject->search) < 200),
+                           3);
+        stopped_in[subject->search.stage] |= !finished;
+        search_checkpoint_save(&subject->checkpoint);
+    }
+    assert_true(stopped_in[STAGE_COARSE] && stopped_in[STAGE_FINE] && stopped_in[STAGE_EXACT]);
+    assert_true(search_evaluations(&subject->search) == search_evaluations(&unbroken->search));
+    const struct optimum *best = search_best(&subject->search);
+    const struct optimum *expected = search_best(&unbroken->search);
+    for (int i = 0; i < MAX_PARAMETERS; i++)
+        assert_true(best->parameters.values[i] == expected->parameters.values[i]);
+    subject_close(subject);
+    subject_close(unbroken);
+}
+
+static void more_starts_never_give_less(void **state)
+{
+    const int counts[] = {1, 2, 3, 9, 66};
+    int gains = 0;
+    for (uint64_t seed = 1; seed <= 4; seed++) {
+        double last = FAILED_FITNESS;
+        for (size_t i = 0; i < COUNT_OF(counts) - (seed > 1); i++) {
+            struct subject *subject = open_stripe(*state, counts[i]);
+            subject->search.seed = seed;
+            assert_true(perform(subject, INFINITY, 2));
+            double fitness = search_best(&subject->search)->fitness[STAGE_EXACT];
+            assert_true(fitness >= last);
+            assert_int_equal(search_tally(&subject->search).starts, counts[i]);
+            gains += i > 0 && fitness > last + 1e-4;
+            last = fitness;
+            subject_close(subject);
+        }
+    }
+    assert_true(gains > 0);
+}
+
+static struct subject *open_frozen(struct scratch *scratch, const char *sample, uint64_t seed)
+{
+    struct workunit_source source = parameters(scratch, LUA_WORKUNIT);
+    source.star_path = scratch_write(scratch, "stars", "214.5 33.75 10\n");
+    struct file_content frozen;
+    struct starsift_error error;
+    assert_true(file_read(sample, 1 << 20, &frozen, &error));
+    char name[FILENAME_MAX] = "";
+    assert_int_equal(sscanf(frozen.bytes, "%*[^\n] key %100s", name), 1);
+    snprintf(name + strlen(name), sizeof ".checkpoint", ".checkpoint");
+    assert_true(file_write(scratch_path(scratch, name), frozen.bytes, frozen.size, &error));
+    free(frozen.bytes);
+    return subject_open(scratch, source, seed, 3);
+}
+
+// It has three scouts, and one finalist.
+static void the_climbs_of_version_1_are_offered(void **state)
+{
+    const char sample[] = "tests/samples/version-1.fit-checkpoint";
+    struct subject *subject = open_frozen(*state, sample, 5),
+                   *other = open_frozen(*state, sample, 6);
+    assert_int_equal(subject->checkpoint.old_starts, 3);
+    assert_int_equal(subject->checkpoint.old_count, 4);
+    const double mus[] = {157.125, 152.125, 151.125, 150.125};
+    for (size_t i = 0; i < COUNT_OF(mus); i++)
+        assert_true(subject->checkpoint.old_climbs[i].parameters.streams[0].mu == mus[i]);
+    assert_false(other->checkpoint.has_old);
+    subject_close(subject);
+    subject_close(other);
+}
+
+// It has one optimum, whose fine climb is in hand.
+static void version_2_is_resumed(void **state)
+{
+    struct subject *subject = open_frozen(*state, "tests/samples/version-2.fit-checkpoint", 5);
+    const struct search *search = &subject->search;
+    assert_true(subject->is_resumed && search->stage == STAGE_FINE && search->starts == 3);
+    assert_true(search->optimum_count == 1 && search->optima->fitness[STAGE_COARSE] == -3.25);
+    assert_true(search->climb_count == 1 && search->climbs->evaluations == 17);
+    assert_true(search->climbs->parameters.streams[0].mu == 150.125);
+    assert_true(search->climbs->inverse[1] == 0.375);
+    subject_close(subject);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(a_stop_while_the_start_climbs_keeps_what_scouts_found),
-        scratch_test(a_stream_on_the_far_bound_gets_another_start),
+        scratch_test(a_search_resumed_within_any_stage_ends_on_the_same_bits),
+        scratch_test(more_starts_never_give_less),
+        scratch_test(the_climbs_of_version_1_are_offered),
+        scratch_test(version_2_is_resumed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

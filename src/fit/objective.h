@@ -1,0 +1,52 @@
+// What climbs evaluate: the fitness and its gradient for many sets, at any stage of a search. It
+// works in short steps, and polls between them.
+#ifndef STARSIFT_FIT_OBJECTIVE_H
+#define STARSIFT_FIT_OBJECTIVE_H
+
+#include "base/pacer.h"
+#include "engine/estimator.h"
+#include "engine/soundness.h"
+#include "fit/space.h"
+
+enum stage { STAGE_COARSE, STAGE_FINE, STAGE_EXACT, STAGE_COUNT };
+
+// The caller sets the first five in an otherwise zeroed one.
+struct objective {
+    struct engine *engine;
+    const struct space *space;
+    bool (*poll)(void *context); // false sets is_stopped
+    void *context;
+    double poll_seconds; // between polls, at least
+
+    bool is_stopped; // the last call's answers mean nothing. The caller may clear it.
+
+    // The sets of a batch, and the answers.
+    union parameters *sets, *gradients;
+    struct set_result *results;
+    double *spans; // as climb_jump_span, for each set
+    size_t set_capacity, gradient_capacity, result_capacity, span_capacity;
+
+    struct lattice *lattices[STAGE_EXACT]; // each is made when it is first needed
+    bool has_stars;
+    struct estimator estimator;
+    struct soundness *soundness;
+    struct pacer pacers[STAGE_EXACT];
+    double last_poll, coarse_seconds;
+};
+
+void objective_free(struct objective *objective);
+
+// Readies a stage for `count` sets, which the caller then writes to `sets`. Spans start at 0.
+bool objective_prepare(struct objective *objective, enum stage stage, size_t count,
+                       struct starsift_error *error);
+
+// Of a stage that is ready; 0 for the exact one.
+double objective_resolution(const struct objective *objective, enum stage stage);
+
+bool objective_evaluate(struct objective *objective, enum stage stage, size_t count,
+                        struct starsift_error *error);
+
+// Sets the flaw of an exact result.
+bool objective_judge(struct objective *objective, size_t set, struct starsift_error *error);
+
+#endif

@@ -1,0 +1,136 @@
+// Holds the lattice's fitness and gradient against the exact ones, for every model.
+#include <math.h>
+
+#include "engine/estimator.h"
+#include "simulate/simulator.h"
+#include "tests/support/compare.h"
+#include "tests/support/evaluate.h"
+
+enum { STARS = 20000 };
+
+static const union parameters truth = {
+    .background = {0.995, 1, 0.6, 12, 1, 2e-10, -1e-9, 1e-8},
+    .streams = {{-1.5, 350, 20, 1, 2, 1.5}, {-1, 15, 35, 2, 0.5, 8}}};
+
+// Across mu = 0, with a cut.
+static void simulate(struct workunit *workunit, struct model model, union parameters parameters)
+{
+    const struct area areas[] = {{{16, 22.5, 700}, {320, 400, 800}, {-1.25, 1.25, 320}},
+                                 {{16, 21, 500}, {357, 359, 20}, {0, 1.25, 160}}};
+    const struct warnings unheard = {0};
+    struct starsift_error error;
+    model.wedge = 82;
+    model.convolve = 120;
+    model.stream_count = 2;
+    *workunit = (struct workunit){.bundle.start = parameters};
+    assert_true(problem_init(&workunit->problem, model, areas, 2, &unheard, &error));
+    struct simulator *simulator = simulator_create(&workunit->problem, &parameters, 1, &error);
+    struct star *stars = calloc(STARS, sizeof *stars);
+    assert_non_null(simulator);
+    for (int i = 0; i < STARS; i++) {
+        struct simulated_star drawn;
+        assert_true(simulator_draw(simulator, &drawn, &error));
+        stars[i] = drawn.star;
+    }
+    simulator_free(simulator);
+    assert_true(problem_take_stars(&workunit->problem, stars, STARS, STARS_ALL, &unheard, &error));
+    for (int index = 0; index < model_parameter_count(&model); index++) {
+        struct parameter parameter = parameter_of(&model, index);
+        if (parameter.key && !parameter.is_ignored &&
+            (model.aux_term || parameter.role != PARAMETER_AUX))
+            workunit->bundle.free_index[workunit->bundle.free_count++] = index;
+    }
+}
+
+static struct set_result on_lattice(struct engine *engine, const struct lattice *lattice,
+                                    const struct bundle *bundle, union parameters parameters,
+                                    union parameters *gradient)
+{
+    struct starsift_error error;
+    struct estimator estimator = {0};
+    struct set_result result;
+    struct engine_request request = {1, &parameters, &result, bundle, .gradients = gradient};
+    if (!estimate(&estimator, engine, lattice, &request, &error))
+        fail_msg("%s", error.message);
+    estimator_free(&estimator);
+    return result;
+}
+
+// Errors are in the log-likelihood, and in its slope over about one standard deviation.
+static void check_model(struct model model, union parameters parameters, struct settings settings)
+{
+    struct workunit workunit;
+    simulate(&workunit, model, parameters);
+    const struct problem *problem = &workunit.problem;
+    const struct bundle *bundle = &workunit.bundle;
+    struct starsift_error error;
+    struct engine *engine = engine_create(
+        problem, &settings, (struct workload){.climbs = 1, .searches = true}, NULL, &error);
+    struct lattice *fine = lattice_create(problem, 1.2 * RADIANS_PER_DEGREE, 1, &error);
+    struct lattice *coarse = lattice_create(problem, 1.6 * RADIANS_PER_DEGREE, 1.9, &error);
+    assert_true(engine && fine && coarse);
+    while (!lattice_spread_stars(fine))
+        ;
+    lattice_take_stars(coarse, fine);
+
+    union parameters exact_gradient, gradient;
+    struct set_result exact;
+    parameters.streams[1].mu += 1; // so that there is a slope to find
+    parameters.background.q += 0.03;
+    assert_true(engine_try(engine, bundle, &parameters, &exact, &exact_gradient, &error));
+    const struct lattice *lattices[] = {fine, coarse};
+    const double allowed[] = {0.05, 1}, stars = STARS * M_LN10;
+    for (int i = 0; i < 2; i++) {
+        struct set_result result = on_lattice(engine, lattices[i], bundle, parameters, &gradient);
+        assert_true(
+            numbers_agree("ln L", stars * result.fitness, stars * exact.fitness, allowed[i]));
+        for (int j = 0; j < bundle->free_count; j++) {
+            int index = bundle->free_index[j];
+            struct scale scale = parameter_scale(&problem->model, &parameters, index);
+            double unit = M_LN10 * sqrt(STARS) * scale_slope(&scale, parameters.values[index]);
+            assert_true(numbers_agree(parameter_name(&problem->model, index).text,
+                                      unit * gradient.values[index],
+                                      unit * exact_gradient.values[index], allowed[i]));
+        }
+    }
+    parameters.streams[0].mu = 250; // far outside, where its integral is all but nothing
+    assert_true(on_lattice(engine, fine, bundle, parameters, &gradient).fitness == FAILED_FITNESS);
+    lattice_free(fine);
+    lattice_free(coarse);
+    engine_free(engine);
+    workunit_free(&workunit);
+}
+
+static void check_models(struct settings settings)
+{
+    union parameters classic = truth;
+    classic.background.epsilon = 0.3;
+    classic.background.alpha = 1.2;
+    check_model((struct model){MODEL_THICK_DISK, .modfit = true}, truth, settings);
+    check_model((struct model){MODEL_THICK_DISK, .aux_term = true}, truth, settings);
+    check_model((struct model){MODEL_CLASSIC, .modfit = true, .aux_term = true}, classic, settings);
+}
+
+static void test_on_the_cpu(void **state)
+{
+    (void)state;
+    check_models((struct settings){.backend = BACKEND_CPU});
+    check_model((struct model){MODEL_THICK_DISK, .modfit = true}, truth,
+                (struct settings){.backend = BACKEND_CPU, .simd = SIMD_PORTABLE});
+}
+
+static void test_on_the_gpu(void **state)
+{
+    (void)state;
+    skip_without_gpu();
+    check_models((struct settings){.backend = BACKEND_CUDA});
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_on_the_cpu),
+        cmocka_unit_test(test_on_the_gpu),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
