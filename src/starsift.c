@@ -470,7 +470,7 @@ static bool choose_streams(struct workunit *workunit, struct fit_options *option
     if (count < 0 || count == workunit->problem.model.stream_count)
         return true;
     if (options->request.start_count == 0)
-        options->request.start_count = fit_full_effort(count);
+        options->request.searches = true;
     return workunit_set_stream_count(workunit, count, error);
 }
 

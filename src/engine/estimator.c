@@ -17,11 +17,23 @@ struct work {
     int width;
 };
 
+// A stream that the lattice does not resolve stands for one that it just does.
+static union parameters resolved(const struct work *work, size_t set)
+{
+    union parameters parameters = work->request->parameters[set];
+    for (struct stream_parameters *at = parameters.streams;
+         at < parameters.streams + work->width - 1; at++)
+        if (fabs(at->sigma) < work->lattice->resolution * fabs(at->r))
+            at->sigma = work->lattice->resolution * fabs(at->r);
+    return parameters;
+}
+
 static void describe_set(void *context, size_t set)
 {
     const struct work *work = context;
     struct galaxy *galaxy = &work->estimator->galaxies[set];
-    galaxy_init(galaxy, &work->problem->model, &work->request->parameters[set]);
+    union parameters parameters = resolved(work, set);
+    galaxy_init(galaxy, &work->problem->model, &parameters);
     galaxy_allow_gradient(galaxy, &work->problem->model, work->request->varied);
     memcpy(work->estimator->components + set * (size_t)work->width, galaxy->components,
            (size_t)work->width * sizeof *galaxy->components);
@@ -43,8 +55,16 @@ static void conclude_set(void *context, size_t set)
 
     double fitness = (row[LATTICE_LOG2] + lattice->log2_selection) * log10(2) / (double)star_count;
     union parameters *gradient = &work->request->gradients[set];
-    *gradient = fitness_gradient(&work->problem->model, &work->request->parameters[set],
+    union parameters parameters = resolved(work, set);
+    *gradient = fitness_gradient(&work->problem->model, &parameters,
                                  &work->estimator->galaxies[set], &integrals, &stars, star_count);
+    for (int k = 0; k < work->width - 1; k++) {
+        struct stream_parameters *slopes = &gradient->streams[k], *own = &parameters.streams[k];
+        if (own->sigma != work->request->parameters[set].streams[k].sigma) {
+            slopes->r += slopes->sigma * own->sigma / own->r;
+            slopes->sigma = 0;
+        }
+    }
     bool is_seen = isfinite(fitness) && integrals.components[0][MOMENT_VALUE] > 0;
     for (int k = 1; k < work->width; k++)
         is_seen &= integrals.components[k][MOMENT_VALUE] > least_integral * lattice->total_volume;

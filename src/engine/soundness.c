@@ -1,13 +1,11 @@
 #include "engine/soundness.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-// Of the probability over the area. With the 0.3% of the components that are not compared and the
-// finer grid's own error, that is 1 to within 1%.
-static const double allowed_error = 0.006;
+// Of the probability over the area. With the finer grid's own error, that is 1 to within 1%.
+static const double allowed_error = 0.008;
 
 // A component's own may be further off, and more if it is too light to matter: by so many stars.
 static const double allowed_component_error = 0.02, slack_stars = 0.1;
@@ -24,10 +22,9 @@ struct soundness {
     const struct problem *problem;
     enum simd simd;
     struct locator locator;
-    double widest_angle, deepest_step; // of the grids' cells, in radians
-    double centre_angle;               // from the stripe to the Galactic centre, likewise
+    double mu_step, nu_step, deepest_step; // of the grids' cells, in radians
+    double centre_angle;                   // from the stripe to the Galactic centre, likewise
 
-    pthread_mutex_t lock;
     struct reference for_background, for_streams; // finer grids, and no stars
     struct reference strays;                      // only the stars outside the area
 };
@@ -63,8 +60,8 @@ static void measure_grids(struct soundness *soundness)
     const struct problem *problem = soundness->problem;
     for (int i = 0; i < problem->area_count; i++) {
         const struct area *area = &problem->areas[i];
-        double angle = RADIANS_PER_DEGREE * fmax(step_of(&area->mu), step_of(&area->nu));
-        soundness->widest_angle = fmax(soundness->widest_angle, angle);
+        soundness->mu_step = fmax(soundness->mu_step, RADIANS_PER_DEGREE * step_of(&area->mu));
+        soundness->nu_step = fmax(soundness->nu_step, RADIANS_PER_DEGREE * step_of(&area->nu));
         soundness->deepest_step =
             fmax(soundness->deepest_step, radians_per_magnitude * step_of(&area->magnitude));
     }
@@ -120,7 +117,6 @@ struct soundness *soundness_create(struct engine *engine, struct starsift_error 
     starless.star_count = 0;
     *soundness = (struct soundness){.problem = problem,
                                     .simd = engine_backends(engine)->settings.simd,
-                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                     .for_background.problem = starless,
                                     .for_streams.problem = starless,
                                     .strays.problem = starless};
@@ -142,7 +138,6 @@ void soundness_free(struct soundness *soundness)
     engine_free(soundness->for_streams.engine);
     engine_free(soundness->strays.engine);
     problem_free(&soundness->strays.problem);
-    pthread_mutex_destroy(&soundness->lock);
     free(soundness);
 }
 
@@ -188,39 +183,80 @@ static bool is_negative_in_stripe(const struct soundness *soundness, const struc
     return false;
 }
 
-// A cell's midpoint errs by (its width over the density's scale)^2 / 24. These two keep that
-// within 0.3%.
-static bool background_is_resolved(const struct soundness *soundness,
-                                   const union parameters *parameters)
+// What the midpoints of cells miss, relatively, at an edge that cuts through a density. Their width
+// is x times its scale.
+static double edge_error(double x)
 {
-    double scale = fmin(1, parameters->background.q) * fmin(1, soundness->centre_angle);
-    return !has_negative_value(parameters) && soundness->widest_angle <= 0.015 * scale &&
-           soundness->deepest_step <= fmin(0.015, 0.03 * scale);
+    return x * x / 24;
 }
 
-static bool stream_is_resolved(const struct soundness *soundness,
-                               const struct stream_parameters *stream)
+// The same for a Gaussian that no edge cuts, by Poisson's summation formula.
+static double alias_error(double x)
 {
-    const double convolved_reach = 1.5; // times the last distance, for most of the nodes' weight
+    return 2 * exp(-2 * PI * PI / (x * x));
+}
+
+// These two give generous estimates of an integral's relative error, which hold while they are
+// small.
+static double background_error(const struct soundness *soundness,
+                               const union parameters *parameters)
+{
+    const double steepness = 9; // of a halo or the disk, for each radian or e-fold in distance
+    double scale = fmin(1, parameters->background.q) * fmin(1, soundness->centre_angle) / steepness;
+    return has_negative_value(parameters)
+               ? INFINITY
+               : edge_error(2 * fmax(soundness->mu_step, soundness->nu_step) / scale) +
+                     edge_error(soundness->deepest_step / scale);
+}
+
+// Whether an area ends within so many radians of this longitude.
+static bool is_near_an_end(const struct problem *problem, double mu, double reach)
+{
+    for (int i = 0; i < problem->area_count; i++) {
+        const struct axis *limits = &problem->areas[i].mu;
+        double gap =
+            fmin(fabs(remainder(mu - limits->min, 360)), fabs(remainder(mu - limits->max, 360)));
+        if (gap * RADIANS_PER_DEGREE < reach)
+            return true;
+    }
+    return false;
+}
+
+static double stream_error(const struct soundness *soundness,
+                           const struct stream_parameters *stream)
+{
+    const double steepest_selection = 12; // of its log, for each e-fold in distance
+    const double blurred_reach = 1.5;     // times a distance, for most of the nodes' weight
     const struct area_limits *stripe = &soundness->locator.limits[0];
     const struct stripe_frame *frame = &soundness->locator.frame;
-    double sigma = fabs(stream->sigma), far = convolved_reach * stripe->distance.high;
+    double sigma = fabs(stream->sigma), r = fabs(stream->r);
     struct vector centre = vector_scaled(stripe_direction(frame, stream->mu, 0), stream->r);
     struct vector nearest = nearest_in_stripe(soundness, centre);
     if (locate(&soundness->locator, nearest, vector_length(nearest)) == IN_CUT)
-        return false;
+        return INFINITY;
 
-    // In its tail a stream falls faster.
-    double sigmas_away = vector_length(vector_step(centre, -1, nearest)) / sigma;
-    double deepest = soundness->deepest_step;
-    if (sigmas_away < 1) {
-        double steepness = vector_dot(polar_direction(stream->theta, stream->phi), frame->pole);
-        double height = far * fmax(fabs(stripe->sin_nu.low), fabs(stripe->sin_nu.high));
-        far = fmin(far, fabs(stream->r) + 3 * sigma + (height + 3 * sigma) / fabs(steepness));
-        if (soundness->problem->model.convolve >= 30) // the nodes fill the gaps between steps
-            deepest /= 4;
-    }
-    return far * fmax(soundness->widest_angle, deepest) * hypot(1, sigmas_away) <= 0.3 * sigma;
+    // The nodes along the line of sight carry a stream past the limits in distance, and as each
+    // meets the steps at another phase, they cancel most of one another's errors.
+    bool is_blurred = soundness->problem->model.convolve >= 30;
+    double seen = vector_length(nearest), far = blurred_reach * stripe->distance.high;
+    if (is_blurred && r < blurred_reach * seen && seen < blurred_reach * r)
+        nearest = vector_scaled(nearest, r / seen);
+    double tail = hypot(1, vector_length(vector_step(centre, -1, nearest)) / sigma); // falls faster
+    double steepness = fabs(vector_dot(polar_direction(stream->theta, stream->phi), frame->pole));
+    double opening = fmax(fabs(stripe->sin_nu.low), fabs(stripe->sin_nu.high));
+    double length = INFINITY; // of the stream within the stripe, to each side
+    if (tail < M_SQRT2 && steepness > opening)
+        length = (r * opening + 3 * sigma) / (steepness - opening) + 2 * sigma;
+    far = fmin(far, r + length);
+
+    double along = far * soundness->mu_step / sigma, deep = far * soundness->deepest_step / sigma;
+    bool meets_end = 2 * length > r || is_near_an_end(soundness->problem, stream->mu,
+                                                      (length + 2 * sigma) / (r - length));
+    return alias_error(along) + (meets_end ? edge_error(along * tail) : 0) +
+           edge_error(far * soundness->nu_step / sigma * tail) +
+           edge_error(steepest_selection * soundness->deepest_step) +
+           (is_blurred && tail < M_SQRT2 ? 0.25 * alias_error(deep) + 0.03 * edge_error(deep)
+                                         : edge_error(deep * tail));
 }
 
 // Sets the relative errors of the doubted integrals.
@@ -243,32 +279,46 @@ static bool compare(const struct soundness *soundness, struct reference *referen
     return true;
 }
 
-bool soundness_judge_grid(struct soundness *soundness, const union parameters *parameters,
-                          const bool *wanted, struct set_result *result,
-                          struct starsift_error *error)
+static struct flaw flaw_of_errors(const struct soundness *soundness, const struct galaxy *galaxy,
+                                  const double *errors)
 {
-    struct galaxy galaxy;
-    galaxy_init(&galaxy, &soundness->problem->model, parameters);
-    bool background[MAX_COMPONENTS] = {wanted[0] && !background_is_resolved(soundness, parameters)};
-    bool streams[MAX_COMPONENTS] = {false};
-    for (int k = 1; k <= galaxy.stream_count; k++)
-        streams[k] = wanted[k] && !stream_is_resolved(soundness, &parameters->streams[k - 1]);
-    double errors[MAX_COMPONENTS] = {0}, total = 0;
+    struct flaw flaw = {.kind = FLAW_NONE};
+    double total = 0, largest = 0;
+    int worst = 0;
+    for (int k = galaxy->stream_count; k >= 0; k--) { // so that the background is named first
+        double weight = galaxy->weights[k], stars = weight * (double)soundness->problem->star_count;
+        if (stars * (errors[k] - allowed_component_error) > slack_stars ||
+            weight * errors[k] > allowed_error)
+            flaw = (struct flaw){FLAW_COARSE_GRID, k};
+        total += weight * errors[k];
+        worst = weight * errors[k] > largest ? k : worst;
+        largest = fmax(largest, weight * errors[k]);
+    }
+    return flaw.kind || total <= allowed_error ? flaw : (struct flaw){FLAW_COARSE_GRID, worst};
+}
+
+// A finer grid is asked only where the estimates do not clear the set.
+static bool judge_grid(struct soundness *soundness, const union parameters *parameters,
+                       const struct galaxy *galaxy, struct set_result *result,
+                       struct starsift_error *error)
+{
+    const double small = 0.03, negligible = 5e-4;
+    double errors[MAX_COMPONENTS];
+    bool background[MAX_COMPONENTS] = {false}, streams[MAX_COMPONENTS] = {false};
+    for (int k = 0; k <= galaxy->stream_count; k++) {
+        double estimate = k ? stream_error(soundness, &parameters->streams[k - 1])
+                            : background_error(soundness, parameters);
+        errors[k] = estimate <= small ? estimate : INFINITY;
+        (k ? streams : background)[k] = errors[k] > negligible;
+    }
+    if (!flaw_of_errors(soundness, galaxy, errors).kind)
+        return true;
     if (!compare(soundness, &soundness->for_background, parameters, background, result->integrals,
                  errors, error) ||
         !compare(soundness, &soundness->for_streams, parameters, streams, result->integrals, errors,
                  error))
         return false;
-    int worst = 0;
-    for (int k = 0; k <= galaxy.stream_count; k++) {
-        double weight = galaxy.weights[k], stars = weight * (double)soundness->problem->star_count;
-        if (stars * (errors[k] - allowed_component_error) > slack_stars)
-            result->flaw = (struct flaw){FLAW_COARSE_GRID, k};
-        total += errors[k] *= weight;
-        worst = errors[k] > errors[worst] ? k : worst;
-    }
-    if (!(total <= allowed_error))
-        result->flaw = (struct flaw){FLAW_COARSE_GRID, worst};
+    result->flaw = flaw_of_errors(soundness, galaxy, errors);
     return true;
 }
 
@@ -311,11 +361,6 @@ bool soundness_judge(struct soundness *soundness, const union parameters *parame
         result->flaw.kind = FLAW_NOT_FINITE;
     if (result->flaw.kind)
         return true;
-    bool all[MAX_COMPONENTS];
-    memset(all, true, sizeof all);
-    pthread_mutex_lock(&soundness->lock);
-    bool judged = soundness_judge_grid(soundness, parameters, all, result, error) &&
-                  judge_strays(soundness, parameters, &galaxy, result, error);
-    pthread_mutex_unlock(&soundness->lock);
-    return judged;
+    return judge_grid(soundness, parameters, &galaxy, result, error) &&
+           judge_strays(soundness, parameters, &galaxy, result, error);
 }

@@ -7,18 +7,13 @@
 
 struct soundness;
 
-// For the results of this engine and of those that share it. It must outlive the judge.
+// For the results of this engine. It must outlive the judge.
 struct soundness *soundness_create(struct engine *engine, struct starsift_error *error);
 void soundness_free(struct soundness *soundness);
 
-// Sets the flaw of these parameters' result. Any thread may call it. On a grid as fine as those of
+// Sets the flaw of these parameters' result. On a grid as fine as those of
 // real work, most sets take no evaluation.
 bool soundness_judge(struct soundness *soundness, const union parameters *parameters,
                      struct set_result *result, struct starsift_error *error);
-
-// The same, for one thread alone: only whether the grid normalises the wanted components.
-bool soundness_judge_grid(struct soundness *soundness, const union parameters *parameters,
-                          const bool *wanted, struct set_result *result,
-                          struct starsift_error *error);
 
 #endif

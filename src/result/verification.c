@@ -93,13 +93,8 @@ bool flaw_of_set(const struct workunit *workunit, const double *set, bool of_bac
     struct checker checker = {.workunit = workunit, .error = error};
     struct set_result truth = {0};
     bool judged = evaluate(&checker, set, &truth, NULL) && judge(&checker, set, &truth);
-    if (judged && of_background) {
-        union parameters parameters = parameters_of_set(&workunit->bundle, set);
+    if (of_background && (truth.flaw.kind != FLAW_COARSE_GRID || truth.flaw.component > 0))
         truth.flaw.kind = FLAW_NONE;
-        judged = truth.fitness == FAILED_FITNESS ||
-                 soundness_judge_grid(checker.soundness, &parameters, (bool[MAX_COMPONENTS]){true},
-                                      &truth, error);
-    }
     *flaw = truth.flaw;
     checker_free(&checker);
     return judged;

@@ -1,6 +1,4 @@
 """A search as a task, in a slot written by hand."""
-import os
-import shutil
 import signal
 import unittest
 
@@ -72,16 +70,13 @@ class Control(SlotTest):
 
 
 class Log(SlotTest):
-    def test_a_warning_of_the_fit_reaches_the_log_and_fails_nothing(self):
+    def test_a_fit_that_the_grid_bars_is_handed_in_without_advice(self):
         job = search_job(2)
         job.inputs["astronomy_parameters.txt"] = support.workunit_text(
             steps=(16, 24, 4), convolve=10, extra="min = { streams = { { r = 20 }, {} } }\n"
                                                   "max = { streams = { { sigma = 0.5 }, {} } }")
-        warning = run_standalone(job)[0].stderr
-        self.assertIn("as thin as the grid", warning)
         log = self.run_task(job).log()
-        self.assertIn(warning, log)
-        self.assertNotRegex(log.replace(warning, ""), ALARMING)
+        self.assertNotRegex(log, ALARMING)
         self.assertRegex(log, r"the best of 2 starts has the fitness -\d")
 
     def test_bad_input(self):

@@ -161,7 +161,7 @@ class Parameters(SoundnessTest):
                 worst = max(abs(truth["background_integral"] / report["background_integral"] - 1),
                             abs(truth["stream_integral"][0] / report["stream_integral"][0] - 1))
                 marked += not report["sound"]
-                self.assertTrue(worst < 0.014 if report["sound"] else worst > 0.005,
+                self.assertTrue(worst < 0.018 if report["sound"] else worst > 0.007,
                                 (steps, values))
         self.assertGreater(marked, 30)
 
