@@ -22,6 +22,7 @@ PREFIX=/usr/local    where to install; also LIBDIR=PREFIX/lib, and DESTDIR for p
 NVCC=PATH            the CUDA compiler; empty builds for the CPU alone
 FITS= ZLIB=          each, if empty, leaves out a kind of star file: FITS tables, or gzip's
 CUDA_ARCHITECTURES   as in "86 90"; by default sm_75 to the newest that nvcc knows
+BOINC_APIS=FOLDER    BOINC's libraries for the cross-builds, which `make dist` then includes
 CC, CFLAGS, LDFLAGS  as usual
 WERROR=1             warnings are errors
 SANITIZE=1           build with ASan and UBSan
@@ -63,6 +64,11 @@ PACKAGES_fuzz := clang libclang-rt-dev
 PACKAGES_lint := clang-format clang-tidy shellcheck flake8 mypy python3-venv
 PACKAGES_wheel := dpkg-dev python3-venv
 PACKAGES_format := clang-format
+# A port can run tasks only with a BOINC API, which Debian lacks: see docs/operators.md.
+DIST_PORTS := $(if $(BOINC_APIS),$(or $(notdir $(wildcard \
+	$(addprefix $(BOINC_APIS)/,old-linux windows aarch64 macos))),\
+	$(error $(BOINC_APIS) has no folder old-linux, windows, aarch64 or macos)))
+PACKAGES_dist := $(foreach port,$(DIST_PORTS),$(PACKAGES_$(port)))
 PACKAGES += $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 MISSING := $(filter-out $(shell dpkg-query -Wf '$${db:Status-Status} $${Package}\n' $(PACKAGES) \

@@ -3,7 +3,7 @@
         <name>starsift</name>
     </app>
     <file_info>
-        <name>starsift</name>
+        <name>@PROGRAM@</name>
         <executable/>
     </file_info>@LIBRARY_INFOS@
     <app_version>
@@ -13,7 +13,7 @@
         <plan_class>starsift_mt</plan_class>
         <avg_ncpus>1</avg_ncpus>
         <file_ref>
-            <file_name>starsift</file_name>
+            <file_name>@PROGRAM@</file_name>
             <main_program/>
         </file_ref>@LIBRARY_REFS@
     </app_version>
@@ -30,7 +30,7 @@
         </coproc>
         <cmdline>--gpu-likelihood</cmdline>
         <file_ref>
-            <file_name>starsift</file_name>
+            <file_name>@PROGRAM@</file_name>
             <main_program/>
         </file_ref>@LIBRARY_REFS@
     </app_version>

@@ -16,9 +16,10 @@ CUDA_LICENSE ?= $(firstword $(wildcard $(addprefix $(TOOLKIT)/,EULA.txt \
 	dist-info/nvidia_cuda_runtime*/licenses/License.txt) \
 	/usr/share/doc/cuda-cudart-*/copyright /usr/share/doc/nvidia-cuda-dev/copyright))
 
-dist: $(BUILD)/starsift $(BUILD)/starsift-server $(BOINC_LIBRARIES)
-	boinc/make_dist $(BUILD) $(VERSION) $(MACHINE) $(notdir $(BOINC_LIBRARIES)) \
-		$(if $(NVCC),$(NVCC_VERSION) '$(CUDA_LICENSE)')
+dist: $(BUILD)/starsift $(BUILD)/starsift-server $(BOINC_LIBRARIES) $(DIST_PORTS)
+	BOINC_APIS='$(BOINC_APIS)' CUDA_VERSION='$(NVCC_VERSION)' CUDA_PORTS='$(CUDA_PORTS)' \
+		CUDA_LICENSE='$(CUDA_LICENSE)' boinc/make_dist $(BUILD) $(VERSION) $(MACHINE) \
+		$(notdir $(BOINC_LIBRARIES)) $(DIST_PORTS)
 	install/make_archive $(BUILD)/dist $(VERSION)
 
 # Installing the client's package would start a system service, so the tests only unpack it.
