@@ -12,6 +12,7 @@ enum {
     FRESH_PERIOD = 4, // after the first round, one start in so many still owes nothing to others
     PARENTS = 16,
     CONFIRMING_STARTS = 3,
+    QUIET_STARTS = 48, // without a gain, times the square of the streams
     GRAIN_CLIMBS = 16,
 };
 
@@ -167,7 +168,7 @@ static int choose_parents(const struct search *search, const struct optimum **pa
 
 int search_start_limit(int stream_count)
 {
-    return FIRST_ROUND_STARTS * (1 + 2 * stream_count * stream_count);
+    return FIRST_ROUND_STARTS * (1 + 3 * stream_count * stream_count);
 }
 
 static int start_limit(const struct search *search)
@@ -180,7 +181,7 @@ static int start_limit(const struct search *search)
 static int confirming_end(const struct search *search)
 {
     int streams = search->space.problem->model.stream_count;
-    return search->last_gain + FIRST_ROUND_STARTS / 2 * streams * streams;
+    return search->last_gain + QUIET_STARTS * streams * streams;
 }
 
 static void count_starts_at(const struct search *search, const struct optimum *best,

@@ -114,7 +114,10 @@ static void seed_along_stripe(const struct space *space, int stream, struct rand
     struct vector axis = stripe_direction(&frame, own.mu + 90 + random_between(random, -30, 30), 0);
     own.theta = acos(axis.z);
     own.phi = atan2(axis.y, axis.x);
-    own.r = random_between(random, 5, 80);
+    // One beyond the stars shows through the blur's tail alone, and changes fastest with distance.
+    double last = distance_of_magnitude(space->problem->areas[0].magnitude.max);
+    own.r = last * (random_between(random, 0, 1) < 0.4 ? random_between(random, 0.1, 1)
+                                                       : random_between(random, 1, 1.5));
     own.sigma = own.r / 50;
     for (int place = 0; place < STREAM_PARAMETER_COUNT; place++)
         if (space->is_free[stream_index(stream) + place])
@@ -138,7 +141,7 @@ void seed_variation(const struct space *space, struct random *random, union para
         return;
     }
     seed_stream(space, stream, random, parameters);
-    if (choice < 0.5)
+    if (choice < 0.55)
         seed_along_stripe(space, stream, random, parameters);
     if (choice > 0.85)
         seed_stream(space, (int)random_between(random, 0, count), random, parameters);

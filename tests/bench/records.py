@@ -1,13 +1,15 @@
 """Fits published workunits from random starts, and compares with the best fits on record.
 
 Each case is a folder with a case.json that names "params" (a text parameter file beside it),
-"stars", "args" and "recorded_likelihood". Prints a Markdown table. The exit status is 1 if a record
+"stars", "args" and "recorded_likelihood", and perhaps "best_known_likelihood". Every star counts,
+as in the records. Prints a Markdown table. The exit status is 1 if a record
 is missed, or if the grid or the peer does not confirm a fit.
 """
 import argparse
 import fnmatch
 import json
 import lzma
+import math
 import re
 import shlex
 import sys
@@ -28,6 +30,7 @@ class Case:
     stars: str
     flags: list[str]
     record: float
+    best_known: float
 
 
 def read_cases(folder: Path, patterns: list[str]) -> list[Case]:
@@ -36,7 +39,8 @@ def read_cases(folder: Path, patterns: list[str]) -> list[Case]:
         case, name = json.loads(path.read_text()), path.parent.name
         if "recorded_likelihood" in case and any(fnmatch.fnmatch(name, p) for p in patterns):
             cases.append(Case(name, path.parent / case["params"], case["stars"], case["args"],
-                              case["recorded_likelihood"]))
+                              case["recorded_likelihood"],
+                              case.get("best_known_likelihood", case["recorded_likelihood"])))
     return cases
 
 
@@ -67,7 +71,8 @@ def try_case(case: Case, options: argparse.Namespace, scratch: Path) -> tuple[li
     starsift, best = options.starsift.resolve(), scratch / "best.lua"
     stars = star_file(case.stars, options.stars, scratch)
     finished = succeed([str(starsift), "fit", str(case.params), str(stars), *case.flags, "--json",
-                        "--start", "random", "--write-params", str(best),
+                        "--start", "random", "--all-stars",
+                        "--write-params", str(best),
                         *shlex.split(options.flags)], options.cores)
     if options.keep:
         (options.keep / f"{case.name}.json").write_text(finished.stdout)
@@ -82,6 +87,7 @@ def try_case(case: Case, options: argparse.Namespace, scratch: Path) -> tuple[li
     is_well = ours >= case.record - RECORD_SLACK and all(
         difference is None or abs(difference) <= AGREEMENT for difference in (grid, peer))
     return [f"{case.record:.9f}", f"{ours:.9f}", f"{ours - case.record:+.1e}",
+            f"{(ours - case.best_known) * fit['stars'] * math.log(10):+.1f}",
             f"{finished.seconds:.1f}", f"{finished.peak_megabytes:.0f}",
             f"{fit['starts_at_optimum']} of {fit['starts']}",
             f"{min(fit['stream_stars'], default=0):.0f}",
@@ -115,7 +121,8 @@ def main() -> int:
         sys.exit(f"{options.cases} has no such case with a recorded_likelihood")
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
-    headings = ["Case", "Record", "Ours", "Gain", "Seconds", "MB", "Starts that found it",
+    headings = ["Case", "Record", "Ours", "Gain", "ln L − best known",
+                "Seconds", "MB", "Starts that found it",
                 "Stars in the least stream", "Grid − ours", "Peer − ours"]
     print_row(headings)
     print_row(["---"] + ["---:"] * (len(headings) - 1))

@@ -3,7 +3,7 @@ import signal
 import unittest
 
 from e2e import support
-from jobs import (ALARMING, RESULT_NAME, run_standalone, saved_position, search_job,
+from jobs import (ALARMING, RESULT_NAME, saved_position, search_job,
                   search_lasting, wait_for, wait_for_checkpoint, wait_until_idle)
 from slot import ABORTED_BY_CLIENT, SlotTest
 
@@ -91,7 +91,6 @@ class Log(SlotTest):
     def test_time_limit(self):
         slot = self.run_task(search_job(2), "--time-limit", 1, status=support.BAD_CALL)
         self.assertIn("give --starts, not --time-limit", slot.log())
-
 
 
 if __name__ == "__main__":

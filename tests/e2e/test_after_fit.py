@@ -115,7 +115,8 @@ class Sweep(AfterFit):
             self.assertTrue(1 < max(ticks) < 999, ticks)
 
     def test_a_sweep_without_features_is_drawn_with_a_warning(self):
-        for request, phrase in (("r0=::3", "never changes"), ("sigma1=0:1e-5:3", "sets is no likelihood")):
+        for request, phrase in (("r0=::3", "never changes"),
+                                ("sigma1=0:1e-5:3", "sets is no likelihood")):
             for more in ((), ("--vary", "a=::2")):
                 done = self.starsift("sweep", "--vary", request, *more, "--svg", "sweep.svg")
                 self.assertIn(phrase, done.stderr)

@@ -1,11 +1,9 @@
 """What `starsift fit` finds and reports."""
 import math
-import shutil
-import subprocess
 
 from fitting import (EPSILON, MU, ONE_STREAM, PHI, SIGMA, THETA, TRUTH, FitTest, changed,
                      classic_text, fit_numbers, lua_text)
-from support import (BAD_CALL, BAD_INPUT, CANNOT_WRITE, STARSIFT, parse_json, sets_text,
+from support import (BAD_CALL, BAD_INPUT, CANNOT_WRITE, parse_json, sets_text,
                      workunit_text)
 
 
@@ -145,7 +143,7 @@ class Bounds(FitTest):
 
     def test_twin_streams_have_a_hessian_that_is_not_definite(self):
         self.simulate(lua_text())
-        place = f"{{ mu = {ONE_STREAM[MU]}, r = {ONE_STREAM[MU + 1]} }}"  # so they climb to a saddle
+        place = f"{{ mu = {ONE_STREAM[MU]}, r = {ONE_STREAM[MU + 1]} }}"  # a saddle
         held = f"min = {{ streams = {{ {place}, {place} }} }}; max = min"
         twins = self.write("twins", lua_text(ONE_STREAM + ONE_STREAM[2:], held))
         fit = self.fit(twins)
@@ -198,4 +196,3 @@ class Refusals(FitTest):
         self.assert_fails(("fit", "truth", "-p", *ONE_STREAM, *ONE_STREAM), BAD_CALL, "not 2")
         self.assert_fails(("fit", "truth", "--write-params", "truth"), BAD_CALL, "is an input")
         self.assert_fails(("fit", "truth", "--write-params", "no/best.lua"), CANNOT_WRITE)
-

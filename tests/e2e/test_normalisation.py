@@ -11,7 +11,8 @@ FINE_STEP = 0.025  # degrees
 
 def open_intervals(limits, cuts):
     """What the cuts leave of the limits."""
-    edges = sorted({*limits, *(edge for cut in cuts for edge in cut if limits[0] < edge < limits[1])})
+    inner = (edge for cut in cuts for edge in cut if limits[0] < edge < limits[1])
+    edges = sorted({*limits, *inner})
     return [(low, high) for low, high in zip(edges, edges[1:])
             if not any(first < (low + high) / 2 < last for first, last in cuts)]
 

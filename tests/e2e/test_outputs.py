@@ -116,7 +116,8 @@ class Info(OutputTest):
         self.write_inputs(cut=True)
         text = self.starsift("info", "-y", "-s", "stars.txt").stdout
         for pattern in ("thick-disk, broken power law; stripe 19, 2 streams", "Stars: +200",
-                        "1, of 14 free parameters", "11520 cells x 20 ", "cut 1 .* 180 to 185 in 24 ",
+                        "1, of 14 free parameters", "11520 cells x 20 ",
+                        "cut 1 .* 180 to 185 in 24 ",
                         r"streams\[2\]\.sigma +17.6 +14\n"):
             self.assertRegex(text, pattern)
 

@@ -4,7 +4,7 @@ import resource
 import shutil
 import unittest
 
-from support import (BAD_CALL, BUILD, CANNOT_WRITE, STARSIFT, VALUES, StarsiftTest, parameter_sets,
+from support import (BAD_CALL, CANNOT_WRITE, STARSIFT, VALUES, StarsiftTest, parameter_sets,
                      sets_text)
 
 NOBODY = 65534
