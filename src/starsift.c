@@ -114,15 +114,6 @@ static struct engine *engine_for(struct starsift *starsift, bool gradients,
     return *engine;
 }
 
-static void close_engines(struct starsift *starsift)
-{
-    soundness_free(starsift->soundness);
-    engine_free(starsift->reduced);
-    engine_free(starsift->engine);
-    starsift->soundness = NULL;
-    starsift->engine = starsift->reduced = NULL;
-}
-
 static struct starsift *open_with(struct open_options *options, struct starsift_error *error)
 {
     struct starsift *starsift = allocate(1, sizeof *starsift, error);
@@ -192,7 +183,9 @@ void starsift_close(struct starsift *starsift)
 {
     if (!starsift)
         return;
-    close_engines(starsift);
+    soundness_free(starsift->soundness);
+    engine_free(starsift->reduced);
+    engine_free(starsift->engine);
     for (int i = 0; i < TEXT_COUNT; i++)
         free(starsift->texts[i].bytes);
     derived_free(&starsift->workunit);
@@ -296,7 +289,7 @@ static bool finish_request(struct starsift *starsift, struct engine *engine,
         double done =
             (double)(first + request->done) + engine_grid_fraction(engine, &request->position);
         if (!watch_allows(&starsift->watch, done / (double)count, error)) {
-            close_engines(starsift); // they would take the next request for the rest of this one
+            engine_abandon(engine);
             return false;
         }
         if (!engine_step(engine, request, error))
