@@ -120,7 +120,7 @@ class Commands(OnWindows, fitting.FitTest):
             self.assert_fails(("run", "truth", "stars.txt", "--result", "result"),
                               support.CANNOT_WRITE, "result: cannot write")
         self.assertEqual(self.read("result"), "old")
-        self.assertEqual(self.files(), ["result", "stars.txt", "truth"])
+        self.assertEqual(self.files(), ["checkpoints", "result", "stars.txt", "truth"])
 
 
 class Restarts(OnWindows, interruption.InterruptionTest):
