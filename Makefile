@@ -112,7 +112,7 @@ include cuda/cuda.mk
 LIBRARY_OBJECTS := $(call objects,$(GPU_SOURCES) \
 	$(filter-out src/cli/% $(FOREIGN_SOURCES),$(wildcard src/*.c src/*/*.c)))
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c boinc/client/*.c))
-LIBRARIES := $(GPU_LIBRARIES) $(ZLIB) -lm $(if $(WINDOWS),,-ldl) $(LDLIBS)
+LIBRARIES := $(ZLIB) -lm $(if $(WINDOWS),,-ldl) $(LDLIBS)
 LINK := $(CC) $(CODE_FLAGS) $(LDFLAGS)
 STATIC_LUA ?= -l:lib$(LUA_LIBRARY).a
 # Lua is static in programs, so that they run on volunteers' machines as they are.

@@ -11,6 +11,5 @@
         <plan_class>starsift_cuda</plan_class>
         <avg_ncpus>0.2</avg_ncpus>
         <ngpus>1</ngpus>
-        <cmdline>--gpu-likelihood</cmdline>
     </app_version>
 </app_config>

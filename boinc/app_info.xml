@@ -28,7 +28,6 @@
             <type>NVIDIA</type>
             <count>1</count>
         </coproc>
-        <cmdline>--gpu-likelihood</cmdline>
         <file_ref>
             <file_name>@PROGRAM@</file_name>
             <main_program/>

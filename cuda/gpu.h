@@ -5,6 +5,15 @@
 #include "backend/backend.h"
 #include "base/pacer.h"
 
+enum { MAX_LISTED_GPUS = 16 };
+
+// The first number counts even if `count` is zero, so a zeroed list means GPU 0.
+struct gpu_list {
+    bool is_all;
+    int count, numbers[MAX_LISTED_GPUS];
+};
+
+// One or more cards, which share each batch.
 struct gpu {
     struct backend backend;
     char name[256];
@@ -14,9 +23,9 @@ struct gpu {
 // Whether there is a driver and at least one GPU.
 bool gpu_is_present(void);
 
-// `precision` is for integrals; stars are always summed in double. Launches are kept under
-// `launch_limit` seconds.
-struct gpu *gpu_create(int device, enum precision precision, double launch_limit,
+// `precision` is for integrals; stars are always summed in double, and lattices in float. Launches
+// are kept under `launch_limit` seconds.
+struct gpu *gpu_create(const struct gpu_list *list, enum precision precision, double launch_limit,
                        struct starsift_error *error);
 
 // A GPU draws no frames while a kernel runs, so no launch may last long.

@@ -18,7 +18,10 @@ DEVICE real real_exp2(real x)
 
 #include "model/formulas.h"
 
-enum { NODE_GROUP = 4 }; // nodes in one turn of the loop, and in one step of a Kahan sum
+enum {
+    NODE_GROUP = 4,     // nodes in one turn of a job's loop, and in one step of a Kahan sum
+    STAGED_NODES = 128, // that a warp holds in shared memory
+};
 
 // Aligned, so that one instruction loads it.
 struct __align__(2 * sizeof(SCALAR)) point
@@ -55,7 +58,7 @@ DEVICE SCALAR nearest_along(SCALAR slope, SCALAR offset, const struct nodes *nod
 struct loop {
     int formula;
     bool shaded;
-    bool deep; // for a gradient
+    int group; // nodes in one turn
 };
 
 // `count` is a constant.
@@ -72,60 +75,125 @@ DEVICE void add_nodes(struct loop loop, real *sums, const struct component *comp
     }
 }
 
-// Only the loop over nodes is in `real`.
-DEVICE void add_formula(struct loop loop, wide *moments, const struct component *component,
-                        struct rays rays, const struct nodes *nodes)
+// Only this loop is in `real`.
+DEVICE void sum_nodes(struct loop loop, real *sums, const struct component *component,
+                      struct path path, const struct nodes *nodes)
 {
-    struct path path = loop.formula == FORMULA_DISK     ? disk_path(rays)
-                       : loop.formula == FORMULA_STREAM ? stream_path(component, rays, 0)
-                                                        : halo_path(component, rays);
-    int headroom[LANE_RAYS] = {};
-    if (loop.formula == FORMULA_STREAM) {
-        wide powers;
-        EACH_RAY (i) {
-            SCALAR nearest = nearest_along(path.slope.of[i], path.offset.of[i], nodes);
-            powers.of[i] = headroom[i] = stream_headroom(fma(nearest, nearest, path.miss2.of[i]));
-        }
-        path = stream_path(component, rays, powers);
-    }
-    real sums[MOMENT_COUNT] = {}, settled = -0.0;
+    real settled = -0.0;
     int j = 0;
 #pragma unroll 1
-    for (; !loop.deep && j + NODE_GROUP <= nodes->count; j += NODE_GROUP) {
-        add_nodes(loop, sums, component, path, nodes, j, NODE_GROUP);
+    for (; loop.group > 1 && j + loop.group <= nodes->count; j += loop.group) {
+        add_nodes(loop, sums, component, path, nodes, j, loop.group);
         settle(&settled, &sums[SUM_VALUE]);
     }
 #pragma unroll 1
     for (; j < nodes->count; j++)
         add_nodes(loop, sums, component, path, nodes, j, 1);
     sums[SUM_VALUE] += settled;
+}
+
+// The run of nodes that lie between the two distances of any lane.
+DEVICE struct nodes nodes_between(float near, float far, struct nodes nodes)
+{
+    const float margin = 1e-5F; // relative, for rounding
+    near = -warp_greatest(-near) * (1 - margin);
+    far = warp_greatest(far) * (1 + margin);
+    int first = 0, count = 0;
+#pragma unroll
+    for (int start = 0; start < STAGED_NODES; start += WARP_LANES) {
+        int j = start + lane_slot(0);
+        float s = j < nodes.count ? (float)nodes.points[j].place : NAN;
+        unsigned inside = __ballot_sync(~0U, s >= near && s <= far);
+        first = count == 0 ? start + __ffs((int)inside) - 1 : first;
+        count += __popc(inside);
+    }
+    return {nodes.points + (count > 0 ? first : 0), count, nullptr, {}};
+}
+
+// Those at which a stream is above 2^-bits on any of the warp's rays.
+DEVICE struct nodes nodes_of_stream(struct path path, float bits, struct nodes nodes)
+{
+    float near = INFINITY, far = 0;
+    EACH_RAY (i) {
+        float reach = square_root(bits - (float)path.miss2.of[i]); // NaN if it never is
+        float offset = (float)path.offset.of[i], per_slope = reciprocal((float)path.slope.of[i]);
+        near = fminf(near, (-reach - offset) * per_slope);
+        far = fmaxf(far, (reach - offset) * per_slope);
+    }
+    return nodes_between(near, far, nodes);
+}
+
+// The same for the disk, which is below 2^-((climb + slope) s + offset).
+DEVICE struct nodes nodes_of_disk(struct path path, float bits, struct nodes nodes)
+{
+    float far = 0;
+    EACH_RAY (i)
+        far = fmaxf(far, (bits - (float)path.offset.of[i]) *
+                             reciprocal((float)(path.climb.of[i] + path.slope.of[i])));
+    return nodes_between(-1, far, nodes);
+}
+
+// No less than log2 of the size of x, and no more than 1 too much.
+DEVICE int bits_of(double x)
+{
+    return (__double2hiint(x) >> 20 & 0x7ff) - 1022;
+}
+
+DEVICE void add_formula(int formula, bool deep, wide *moments, const struct component *component,
+                        struct rays rays, struct nodes nodes, float bits)
+{
+    struct path path = formula == FORMULA_DISK     ? disk_path(rays)
+                       : formula == FORMULA_STREAM ? stream_path(component, rays, 0)
+                                                   : halo_path(component, rays);
+    int headroom[LANE_RAYS] = {};
+    if (formula == FORMULA_STREAM && !deep && bits > 0)
+        nodes = nodes_of_stream(path, bits, nodes);
+    if (formula == FORMULA_DISK && bits > 0)
+        nodes = nodes_of_disk(path, bits, nodes);
+    if (nodes.count == 0)
+        return;
+    if (formula == FORMULA_STREAM) {
+        wide powers;
+        EACH_RAY (i) {
+            SCALAR nearest = nearest_along(path.slope.of[i], path.offset.of[i], &nodes);
+            powers.of[i] = headroom[i] = stream_headroom(fma(nearest, nearest, path.miss2.of[i]));
+        }
+        path = stream_path(component, rays, powers);
+    }
+    real sums[MOMENT_COUNT] = {};
+    sum_nodes({formula, false, deep ? 1 : NODE_GROUP}, sums, component, path, &nodes);
     wide totals[MOMENT_COUNT];
 #pragma unroll
     for (int m = 0; m < MOMENT_COUNT; m++)
         EACH_RAY (i)
-            totals[m].of[i] = loop.formula == FORMULA_STREAM
-                                  ? ldexp((double)sums[m].of[i], -headroom[i])
-                                  : sums[m].of[i];
-    add_moments(loop.formula, loop.deep, moments, component, rays, totals);
+            totals[m].of[i] = formula == FORMULA_STREAM ? ldexp((double)sums[m].of[i], -headroom[i])
+                                                        : sums[m].of[i];
+    add_moments(formula, deep, moments, component, rays, totals);
 }
 
-// All but a background's disk.
-DEVICE void add_component(bool shaded, bool deep, wide *moments, const struct component *component,
-                          struct rays rays, const struct nodes *nodes)
+// `weight` is that of all the nodes.
+DEVICE void add_component(bool deep, wide *moments, const struct component *component,
+                          struct rays rays, struct nodes nodes, float weight, float negligible_bits)
 {
+    if (component->formula == FORMULA_STREAM) {
+        add_formula(FORMULA_STREAM, deep, moments, component, rays, nodes, negligible_bits);
+        return;
+    }
 #define ADD_HALO(NAME, name, word)                                                                 \
-    else if (component->formula == FORMULA_##NAME)                                                 \
-        add_formula({FORMULA_##NAME, shaded, deep}, moments, component, rays, nodes);
-    if (component->formula == FORMULA_STREAM)
-        add_formula({FORMULA_STREAM, shaded, deep}, moments, component, rays, nodes);
+    if (component->formula == FORMULA_##NAME)                                                      \
+        add_formula(FORMULA_##NAME, deep, moments, component, rays, nodes, 0);
     HALOS(ADD_HALO)
-}
-
-DEVICE void store_moments(int depth, const wide *moments, wide weights, double *totals)
-{
-#pragma unroll
-    for (int m = 0; m < depth; m++)
-        warp_store_total(&totals[m], weights, moments[m]);
+    if (!component->halo.has_disk)
+        return;
+    float bits = 0;
+    if (!deep && negligible_bits > 0) {
+        int least_halo = bits_of(INFINITY);
+        EACH_RAY (i)
+            least_halo = min(least_halo, bits_of(moments[MOMENT_VALUE].of[i]) - 1);
+        bits = negligible_bits + (float)(bits_of(component->halo.disk_share * weight) - least_halo);
+        bits = fmaxf(bits, 1);
+    }
+    add_formula(FORMULA_DISK, false, moments, component, rays, nodes, bits);
 }
 
 // Past the job's end, its first ray stands in with no weight.
@@ -146,61 +214,48 @@ DEVICE struct rays job_rays(const struct job_launch *launch, const struct job *j
     return rays_in_frame(on_sphere, launch->frame.mu_0, launch->frame.mu_90, launch->frame.pole);
 }
 
-// Block (x, y) takes the y-th few slices of job x.
-template <int depth>
-static __global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(depth))
-    sum_slices(const struct job_launch launch)
+// Block (x, y) takes slice y of the x-th few jobs.
+DEVICE void sum_slice(bool deep, const struct job_launch *launch)
 {
-    if ((int)blockIdx.x >= launch.job_count)
-        return;
-    struct job job = launch.jobs[blockIdx.x];
-    __shared__ __align__(16) struct point radii[MAX_JOB_RADII];
-    for (int j = (int)threadIdx.x; j < job.radius_count; j += BLOCK_THREADS)
-        radii[j] = {(SCALAR)launch.radii[job.first_radius + j].place,
-                    (SCALAR)launch.radii[job.first_radius + j].weight};
+    __shared__ __align__(16) struct point staged[BLOCK_WARPS][STAGED_NODES];
     real_init();
-    __syncthreads();
-    int slice = (int)(blockIdx.y * BLOCK_WARPS + threadIdx.x / WARP_LANES);
-    if (slice * SLICE_RAYS >= job.ray_count)
+    int index = (int)blockIdx.x * BLOCK_WARPS + warp_in_block(), slice = (int)blockIdx.y;
+    if (index >= launch->job_count || slice * SLICE_RAYS >= launch->jobs[index].ray_count)
         return;
-
+    const struct job *job = &launch->jobs[index];
     wide weights;
-    struct rays rays = job_rays(&launch, &job, slice, &weights);
-    struct nodes nodes = {radii, job.radius_count, nullptr, {}};
-    int first_sum = ((int)blockIdx.x * launch.slices_per_job + slice) * launch.width;
-    for (int k = 0; k < launch.width; k++) {
-        const struct component *component = &launch.components[job.first_component + k];
-        wide moments[MOMENT_COUNT] = {};
-        add_component(false, depth > 1, moments, component, rays, &nodes);
-        if (component->formula != FORMULA_STREAM && component->halo.has_disk)
-            add_formula({FORMULA_DISK, false, false}, moments, component, rays, &nodes);
-        store_moments(depth, moments, weights, launch.slice_sums + (size_t)(first_sum + k) * depth);
+    struct rays rays = job_rays(launch, job, slice, &weights);
+    int depth = deep ? MOMENT_COUNT : 1;
+    double *sums =
+        launch->slice_sums + (index * launch->slices_per_job + slice) * launch->width * depth;
+    struct point *points = staged[warp_in_block()];
+#pragma unroll 1
+    for (int first = 0; first < job->radius_count; first += STAGED_NODES) {
+        struct nodes nodes = {points, min(job->radius_count - first, STAGED_NODES), nullptr, {}};
+        const struct weighted_point *radii = launch->radii + job->first_radius + first;
+        float weight = 0;
+        __syncwarp();
+        for (int j = lane_slot(0); j < nodes.count; j += WARP_LANES) {
+            points[j] = {(SCALAR)radii[j].place, (SCALAR)radii[j].weight};
+            weight += fabsf((float)points[j].weight);
+        }
+        weight = __shfl_sync(~0U, warp_total(weight), 0);
+        __syncwarp();
+#pragma unroll 1
+        for (int k = 0; k < launch->width; k++) {
+            wide moments[MOMENT_COUNT] = {};
+            add_component(deep, moments, &launch->components[job->first_component + k], rays, nodes,
+                          weight, launch->negligible_bits[k]);
+#pragma unroll
+            for (int m = 0; m < depth; m++)
+                warp_store_total(&sums[k * depth + m], weights, moments[m], first > 0);
+        }
     }
 }
 
-// A thread for each of a job's sums adds up the slices, in order, by Kahan's method.
-static __global__ void add_slices(const struct job_launch launch)
+KERNEL RESIDENT(4) sum_slices(const struct job_launch launch)
 {
-    int row = launch.width * launch.depth;
-    int index = (int)(blockIdx.x * blockDim.x + threadIdx.x), job = index / row;
-    if (job >= launch.job_count)
-        return;
-    int at = job * launch.slices_per_job * row + index % row;
-    struct kahan total = {};
-    for (int ray = 0; ray < launch.jobs[job].ray_count; ray += SLICE_RAYS, at += row)
-        kahan_add(&total, launch.slice_sums[at]);
-    launch.sums[index] = kahan_total(total);
-}
-
-template <int depth>
-static cudaError_t launch_jobs(const struct job_launch *launch, cudaStream_t stream)
-{
-    dim3 blocks(launch->job_count > 0 ? launch->job_count : 1,
-                blocks_for_warps(launch->slices_per_job));
-    int sum_warps = (launch->job_count * launch->width * depth + WARP_LANES - 1) / WARP_LANES;
-    sum_slices<depth><<<blocks, BLOCK_THREADS, 0, stream>>>(*launch);
-    add_slices<<<blocks_for_warps(sum_warps), BLOCK_THREADS, 0, stream>>>(*launch);
-    return cudaGetLastError();
+    sum_slice(false, &launch);
 }
 
 #endif

@@ -1,6 +1,8 @@
 // The kernels in double. The double units are the bottleneck, so whatever can be
 // done on a number's bits is left to the integer units.
 #define SCALAR double
+#define WIDE double
+#define LANE_RAYS 4 // they share each node, and hide each other's latency
 #include "cuda/warp.cuh"
 
 // Adding this puts an exponent between -2048 and 2048 in fixed point: the high word holds the whole
@@ -15,7 +17,7 @@ enum { LEAST_EXPONENT = -900, STREAM_HEADROOM = 256 };
 enum { TABLE_ROWS = 256, TABLE_COPIES = 16 };
 static __shared__ double power_table[TABLE_ROWS][TABLE_COPIES];
 
-// Every thread of a block calls this first, and then waits for the others.
+// Every thread of a block calls this first. After it, each warp works alone.
 DEVICE void real_init()
 {
     for (unsigned row = threadIdx.x; row < TABLE_ROWS; row += blockDim.x) {
@@ -26,6 +28,7 @@ DEVICE void real_init()
             power_table[row][(row + copy) % TABLE_COPIES] =
                 __hiloint2double((int)high, __double2loint(power));
     }
+    __syncthreads();
 }
 
 // From the row that the last byte names. Left to itself, the compiler spends four instructions on
@@ -78,6 +81,33 @@ DEVICE real real_inverse(real x)
     FOR_RAYS(real, reciprocal(x.of[i]));
 }
 
+static __device__ __noinline__ double any_log2(double x)
+{
+    return log2(x);
+}
+
+// Off by 2e-14 at most, as the CPU's is.
+DEVICE double logarithm(double x)
+{
+    const int root_half = 0x3fe6a09e, least = 0x00100000, infinite = 0x7ff00000;
+    int high = __double2hiint(x);
+    if (high < least || high >= infinite)
+        return any_log2(x);
+    int exponent = (high - root_half) >> 20;
+    double mantissa = __hiloint2double(high - exponent * (1 << 20), __double2loint(x));
+    double inverse = reciprocal(mantissa + 1), t = (mantissa - 1) * inverse;
+    t = fma(fma(-t, mantissa + 1, mantissa - 1), inverse, t);
+    double square = t * t, series = fma(0.28288502340748234, square, 0.31990680380701336);
+    series = fma(fma(series, square, 0.41220922406110433), square, 0.5770779426603044);
+    series = fma(fma(series, square, 0.9617966941122649), square, 2.885390081777851);
+    return fma(t, series, (double)exponent);
+}
+
+DEVICE real real_log2(real x)
+{
+    FOR_RAYS(real, logarithm(x.of[i]));
+}
+
 #define real_fma_exact(a, b, c) real_fma(real(a), b, c)
 
 // By how many powers of two to enlarge a stream whose densities along a ray peak at 2^-depth.
@@ -93,19 +123,20 @@ DEVICE void settle(real * /* settled */, real * /* recent */)
 
 #include "cuda/star_kernel.cuh"
 
-cudaError_t launch_jobs_double(const struct job_launch *launch, cudaStream_t stream)
+KERNEL RESIDENT(2) sum_deep_slices(const struct job_launch launch)
 {
-    return launch->depth > 1 ? launch_jobs<MOMENT_COUNT>(launch, stream)
-                             : launch_jobs<1>(launch, stream);
+    sum_slice(true, &launch);
 }
 
-cudaError_t launch_stars(const struct star_batch *launch, cudaStream_t stream)
+// A thread for each of a job's sums adds up the slices, in order, by Kahan's method.
+KERNEL add_slices(const struct job_launch launch)
 {
-    size_t row = star_row(launch->width, launch->depth);
-    unsigned blocks = blocks_for_warps((int)launch->unit_count);
-    if (launch->depth > 1)
-        sum_star_blocks<MOMENT_COUNT><<<blocks, BLOCK_THREADS, 0, stream>>>(*launch, row);
-    else
-        sum_star_blocks<1><<<blocks, BLOCK_THREADS, 0, stream>>>(*launch, row);
-    return cudaGetLastError();
+    int row = launch.width * launch.depth, index = (int)(blockIdx.x * blockDim.x + threadIdx.x);
+    if (index >= launch.job_count * row)
+        return;
+    int job = index / row, at = job * launch.slices_per_job * row + index % row;
+    struct kahan total = {};
+    for (int ray = 0; ray < launch.jobs[job].ray_count; ray += SLICE_RAYS, at += row)
+        kahan_add(&total, launch.slice_sums[at]);
+    launch.sums[index] = kahan_total(total);
 }

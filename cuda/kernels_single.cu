@@ -2,6 +2,8 @@
 // varies from ray to ray or node to node averages out. What would be the same everywhere, such as a
 // rounded parameter, is kept out.
 #define SCALAR float
+#define WIDE double
+#define LANE_RAYS 4
 #include "cuda/warp.cuh"
 
 #define EXPONENT_BIAS (-0.0) // the one number whose addition the compiler may drop
@@ -10,18 +12,9 @@ DEVICE void real_init()
 {
 }
 
-DEVICE float exp2_biased(float biased)
+DEVICE real real_log2(real x)
 {
-    float power = 0;
-    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(biased));
-    return power;
-}
-
-DEVICE float square_root(float x)
-{
-    float root = 0;
-    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
-    return root;
+    FOR_RAYS(real, log2f(x.of[i]));
 }
 
 // The special-function units are the bottleneck, so two values share one reciprocal.
@@ -29,8 +22,7 @@ DEVICE real real_inverse(real x)
 {
 #pragma unroll
     for (int i = 0; i < LANE_RAYS; i += 2) {
-        float first = x.of[i], second = x.of[i + 1], inverse = 0;
-        asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(first * second));
+        float first = x.of[i], second = x.of[i + 1], inverse = reciprocal(first * second);
         x.of[i] = second * inverse;
         x.of[i + 1] = first * inverse;
     }
@@ -60,8 +52,3 @@ DEVICE void settle(real *settled, real *recent)
 }
 
 #include "cuda/job_kernel.cuh"
-
-cudaError_t launch_jobs_single(const struct job_launch *launch, cudaStream_t stream)
-{
-    return launch_jobs<1>(launch, stream);
-}

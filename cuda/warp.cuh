@@ -1,5 +1,5 @@
-// How work is laid over warps, and a thread's numbers: one for each of its rays. Once shared memory
-// is filled, each warp works alone.
+// How work is laid over warps, and a thread's numbers: one for each of its LANE_RAYS rays. Whoever
+// includes this first defines that, and the types SCALAR and WIDE of the formulas' real and wide.
 #ifndef STARSIFT_CUDA_WARP_CUH
 #define STARSIFT_CUDA_WARP_CUH
 
@@ -7,18 +7,10 @@
 #define FORMULA DEVICE
 #include "cuda/kernels.h"
 
-enum {
-    WARP_LANES = 32,
-    LANE_RAYS = SLICE_RAYS / WARP_LANES, // they share each node, and hide each other's latency
-    BLOCK_THREADS = 128,
-    BLOCK_WARPS = BLOCK_THREADS / WARP_LANES,
-};
+#define KERNEL extern "C" __global__ void
 
-// Blocks on a multiprocessor, which caps each thread's registers. A gradient needs twice as many.
-constexpr int resident_blocks(int depth)
-{
-    return depth > 1 ? 2 : 4;
-}
+// Blocks on a multiprocessor, which caps each thread's registers.
+#define RESIDENT(blocks) __launch_bounds__(BLOCK_THREADS, blocks)
 
 // Unrolled, so that arrays over a lane's rays stay in registers.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i
@@ -45,14 +37,13 @@ template <typename T> struct per_ray {
     FRIEND per_ray operator+(per_ray a, per_ray b) { FOR_RAYS(per_ray, a.of[i] + b.of[i]); }
     FRIEND per_ray operator-(per_ray a, per_ray b) { FOR_RAYS(per_ray, a.of[i] - b.of[i]); }
     FRIEND per_ray operator*(per_ray a, per_ray b) { FOR_RAYS(per_ray, a.of[i] * b.of[i]); }
-    FRIEND per_ray operator/(per_ray a, per_ray b) { FOR_RAYS(per_ray, a.of[i] / b.of[i]); }
     FRIEND per_ray operator-(per_ray a) { FOR_RAYS(per_ray, -a.of[i]); }
     FRIEND void operator+=(per_ray &a, per_ray b) { a = a + b; }
     FRIEND per_ray real_fma(per_ray a, per_ray b, per_ray c) { FOR_RAYS(per_ray, fma(a.of[i], b.of[i], c.of[i])); }
     // clang-format on
 };
 
-typedef per_ray<double> wide;
+typedef per_ray<WIDE> wide;
 typedef per_ray<SCALAR> real;
 #define wide_of wide
 #define real_of real
@@ -62,7 +53,6 @@ DEVICE real narrowed(wide x) { FOR_RAYS(real, (SCALAR)x.of[i]); }
 DEVICE wide wide_abs(wide x) { FOR_RAYS(wide, fabs(x.of[i])); }
 DEVICE wide wide_over_root(wide number, wide x) { FOR_RAYS(wide, number.of[i] * rsqrt(x.of[i])); }
 DEVICE wide wide_root(wide x) { return wide_over_root(x, x); }
-DEVICE real real_log2(real x) { FOR_RAYS(real, log2(x.of[i])); }
 // clang-format on
 
 DEVICE real real_if_below(real a, real b, real then, real otherwise)
@@ -70,9 +60,27 @@ DEVICE real real_if_below(real a, real b, real then, real otherwise)
     FOR_RAYS(real, a.of[i] < b.of[i] ? then.of[i] : otherwise.of[i]);
 }
 
-static unsigned blocks_for_warps(int warps)
+DEVICE float exp2_biased(float x)
 {
-    return warps > 0 ? (unsigned)(warps + BLOCK_WARPS - 1) / BLOCK_WARPS : 1;
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+DEVICE float square_root(float x)
+{
+    asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+DEVICE float reciprocal(float x)
+{
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+DEVICE int warp_in_block()
+{
+    return (int)threadIdx.x / WARP_LANES;
 }
 
 // Where a lane's i-th ray stands in its warp's slice.
@@ -83,19 +91,36 @@ DEVICE int lane_slot(int i)
 
 DEVICE wide wide_load(const double *slice)
 {
-    FOR_RAYS(wide, slice[lane_slot(i)]);
+    FOR_RAYS(wide, (WIDE)slice[lane_slot(i)]);
 }
 
-// Adds up the warp's weighted values, in a fixed order.
-DEVICE void warp_store_total(double *total, wide weights, wide values)
+// In a fixed order. Only the first lane gets it.
+template <typename T> DEVICE T warp_total(T value)
 {
-    double value = 0;
-    EACH_RAY (i)
-        value = fma(weights.of[i], values.of[i], value);
+#pragma unroll
     for (int step = WARP_LANES / 2; step > 0; step /= 2)
         value += __shfl_down_sync(~0U, value, step);
+    return value;
+}
+
+// Of the lanes that are not NaN.
+DEVICE float warp_greatest(float value)
+{
+#pragma unroll
+    for (int step = WARP_LANES / 2; step > 0; step /= 2)
+        value = fmaxf(value, __shfl_xor_sync(~0U, value, step));
+    return value;
+}
+
+// `adds` keeps what the total held.
+DEVICE void warp_store_total(double *total, wide weights, wide values, bool adds = false)
+{
+    WIDE value = 0;
+    EACH_RAY (i)
+        value = fma(weights.of[i], values.of[i], value);
+    value = warp_total(value);
     if (threadIdx.x % WARP_LANES == 0)
-        *total = value;
+        *total = adds ? *total + value : value;
 }
 
 #endif

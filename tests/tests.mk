@@ -5,13 +5,13 @@
 
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
-TEST_OBJECTS := $(TEST_PROGRAMS:=.o) $(TEST_SUPPORT)
+TEST_OBJECTS := $(TEST_PROGRAMS:=.o) $(TEST_SUPPORT) $(BUILD)/tests/bench/lattice.o
 TEST_LOCALE := $(BUILD)/tests/locales/de_DE
 
 test: test-programs sanitized-test-programs
 	python3 tests/run.py $(addprefix --only ,$(ONLY)) $(BUILD) $(BUILD)/sanitized
 
-test-programs: all $(TEST_PROGRAMS) $(TEST_LOCALE)
+test-programs: all $(TEST_PROGRAMS) $(TEST_LOCALE) $(BUILD)/tests/bench/lattice
 
 # Without CUDA, so that every test run also covers the build for the CPU alone.
 sanitized-test-programs:
@@ -21,7 +21,11 @@ $(TEST_PROGRAMS): %: %.o $(TEST_SUPPORT) $(BUILD)/libstarsift.a | $(BUILD)/tests
 	echo "  link    $@"
 	$(LINK_PROGRAM) -lcmocka -Wl,-rpath,'$$ORIGIN/..'
 
-FLAGS_tests/unit/test_device.c := $(if $(NVCC),-DWITH_CUDA $(CUDA_INCLUDE))
+$(BUILD)/tests/bench/lattice: %: %.o $(BUILD)/libstarsift.a
+	echo "  link    $@"
+	$(LINK_PROGRAM)
+
+FLAGS_tests/unit/test_device.c := $(if $(NVCC),-DWITH_CUDA)
 $(BUILD)/tests/unit/test_device.o: $(LINK_STAMP)
 
 # Debian has no static cmocka. With a copy, the tests run on a machine that has no packages.

@@ -116,7 +116,7 @@ void init_data_apply(const struct init_data *data, struct settings *settings)
 {
     settings->backend = data->has_gpu ? BACKEND_CUDA : BACKEND_CPU;
     if (data->device >= 0)
-        settings->device = data->device;
+        settings->devices = (struct gpu_list){.count = 1, .numbers = {data->device}};
     if (settings->threads == 0)
         settings->threads = data->threads;
     if (settings->launch_frequency == 0 && !settings->long_launches) {

@@ -31,7 +31,7 @@ static bool create_job(const struct job_inputs *inputs, const struct task *task,
 {
     struct order order = task_order(task);
     char line[160] =
-        "-s stars.txt --sets sets.txt --gpu-likelihood"; // templates/starsift_in's names
+        "-s stars.txt --sets sets.txt"; // templates/starsift_in's names
     if (order.kind == KIND_SEARCH)
         snprintf(line, sizeof line,
                  "fit -s stars.txt --sets sets.txt --start %s --starts %d --seed %" PRIu64,

@@ -14,6 +14,7 @@ void batch_begin(struct batch *batch, const struct stripe_frame *frame,
     batch->component_count = component_count;
     batch->width = width;
     batch->depth = 1;
+    memset(batch->negligible_bits, 0, sizeof batch->negligible_bits);
     batch->angle_count = batch->radius_count = batch->job_count = 0;
     batch->points = 0;
 }
@@ -57,6 +58,26 @@ void batch_add_job(struct batch *batch, struct job job)
 {
     batch->jobs[batch->job_count++] = job;
     batch->points += (double)job.ray_count * job.radius_count * batch->width;
+}
+
+bool batch_append(struct batch *batch, const struct batch *other, struct starsift_error *error)
+{
+    if (other->job_count == 0)
+        return true;
+    if (!batch_reserve(batch, other->angle_count, other->radius_count, other->job_count, error))
+        return false;
+    int angles = batch_add_angles(batch, other->angles, (int)other->angle_count);
+    int radii = batch_add_radii(batch, other->radii, (int)other->radius_count);
+    struct job *job = batch->jobs + batch->job_count;
+    for (size_t i = 0; i < other->job_count; i++, job++) {
+        *job = other->jobs[i];
+        job->first_mu += angles;
+        job->first_nu += angles;
+        job->first_radius += radii;
+    }
+    batch->job_count += other->job_count;
+    batch->points += other->points;
+    return true;
 }
 
 void mixture_init(struct mixture *mixture, const struct galaxy *galaxy)

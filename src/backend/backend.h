@@ -39,6 +39,9 @@ struct batch {
     size_t component_count;
     int width; // components in each job
     int depth; // sums for each: 1, or MOMENT_COUNT for a gradient
+    // For each of a job's components, what a backend may leave out: a stream where it is below 2 to
+    // minus this, or so much of a disk as is that part of its ray's halo. Zero: nothing.
+    float negligible_bits[MAX_COMPONENTS];
 
     struct angle_point *angles;
     struct weighted_point *radii;
@@ -67,6 +70,9 @@ bool batch_reserve(struct batch *batch, size_t angles, size_t radii, size_t jobs
 int batch_add_angles(struct batch *batch, const struct angle_point *points, int count);
 int batch_add_radii(struct batch *batch, const struct weighted_point *points, int count);
 void batch_add_job(struct batch *batch, struct job job);
+
+// Adds the jobs of another batch over the same components.
+bool batch_append(struct batch *batch, const struct batch *other, struct starsift_error *error);
 
 // In a one-component likelihood, MilkyWay@home counts a star whose term is below the floor as
 // 10^-241.
@@ -111,9 +117,6 @@ struct star_unit {
     int width, star_count;
 };
 
-#ifndef DEVICE // how a GPU's kernels declare their functions
-#define DEVICE static inline
-#endif
 DEVICE struct star_unit star_unit_at(const struct star_batch *batch, size_t index)
 {
     const struct star_table *stars = batch->stars;

@@ -9,6 +9,10 @@
 #include "base/gauss_rule.h"
 #include "model/selection.h"
 
+#ifndef DEVICE // how a GPU's kernels declare their functions
+#define DEVICE static inline
+#endif
+
 // The nodes of a star's own sum, and shorter rules that stand in for them where a density is
 // smooth enough. docs/reduced.md derives the bounds that decide it.
 //
@@ -60,7 +64,7 @@ struct sight_rules {
 };
 
 // The shortest rule of at least `points` points; all the nodes if there is none, or for NaN.
-static inline struct node_span sight_side_rule(const struct sight_side *side, double points)
+DEVICE struct node_span sight_side_rule(const struct sight_side *side, double points)
 {
     if (!(points < MAX_GAUSS_ORDER))
         return side->all;
@@ -68,8 +72,7 @@ static inline struct node_span sight_side_rule(const struct sight_side *side, do
 }
 
 // The model's own nodes with ratios from `low` to `high`, and perhaps a few more.
-static inline struct node_span sight_side_window(const struct sight_side *side, double low,
-                                                 double high)
+DEVICE struct node_span sight_side_window(const struct sight_side *side, double low, double high)
 {
     double start = side->centre - side->half_width, bins = RATIO_BINS / (2 * side->half_width);
     double low_bin = (low - start) * bins, high_bin = (high - start) * bins + 1;

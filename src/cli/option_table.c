@@ -77,12 +77,12 @@ static const struct option cpu_options[] = {
 };
 
 static const struct option gpu_options[] = {
-    {"device", 'd', OPTION_INTEGER, FIELD(settings.device), "N", .max = INT_MAX,
-     .help = "the GPU's number (default 0)"},
+    {"device", 'd', OPTION_GPUS, FIELD(settings.devices), "N,...", .max = INT_MAX,
+     .help = "the GPUs' numbers, or all (default 0)"},
     {"precision", 0, OPTION_CHOICE, FIELD(settings.precision), .choices = precision_names,
      .help = "of the grid's integrals on a GPU (default double)"},
     {"gpu-likelihood", 0, OPTION_SWITCH, FIELD(settings.gpu_likelihood),
-     .help = "sum the stars on the GPU too; for large bundles"},
+     .help = "take a GPU, if there is one, however little the work"},
     {"gpu-target-frequency", 'q', OPTION_REAL, FIELD(settings.launch_frequency), "HZ", .max = 1e6,
      .help = "at least so many launches a second, to keep the desktop smooth (default 60)"},
     {"non-responsive", 'r', OPTION_SWITCH, FIELD(settings.long_launches),

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/spelling.h"
+#include "cuda/gpu.h"
 
 static bool option_group_serves(const struct option_group *group, int command)
 {
@@ -96,6 +97,25 @@ static bool read_integer(const struct option *option, const char *text, int *val
     return true;
 }
 
+static bool read_gpus(const struct option *option, const char *text, struct gpu_list *list,
+                      struct starsift_error *error)
+{
+    *list = (struct gpu_list){.is_all = strcmp(text, "all") == 0};
+    for (const char *at = text; !list->is_all;) {
+        char *end = NULL;
+        double number = strtod(at, &end);
+        if (end == at || (*end && *end != ',') || list->count == MAX_LISTED_GPUS ||
+            !(number >= option->min && number <= option->max) || number != floor(number))
+            return refuse(option, "a GPU's number, up to 16 with commas between, or 'all'", text,
+                          error);
+        list->numbers[list->count++] = (int)number;
+        if (!*end)
+            break;
+        at = end + 1;
+    }
+    return true;
+}
+
 // A negative seed, which MilkyWay@home allows, wraps round.
 static bool read_seed(const struct option *option, const char *text, uint64_t *value,
                       struct starsift_error *error)
@@ -129,6 +149,8 @@ bool option_store(const struct option *option, const char *text, void *fields,
         return read_integer(option, text, field, error);
     case OPTION_REAL:
         return read_number(option, text, field, error);
+    case OPTION_GPUS:
+        return read_gpus(option, text, field, error);
     case OPTION_SEED:
         return read_seed(option, text, field, error);
     case OPTION_VALUES:

@@ -13,6 +13,7 @@ enum option_kind {
     OPTION_CHOICE,  // one of `choices`; its index goes in an enum
     OPTION_INTEGER, // an int from `min` to `max`
     OPTION_REAL,    // a double from `min` to `max`
+    OPTION_GPUS,    // `all`, or such integers with commas between; a struct gpu_list
     OPTION_SEED,    // a uint64_t
     OPTION_VALUES,  // all the numbers that follow, which the program takes itself
     OPTION_IGNORED, // one word if there is a `value_name`; no field

@@ -11,7 +11,7 @@ static void announce(const struct settings *settings)
     fprintf(stderr, "starsift: BOINC task on %d CPU thread%s", settings->threads,
             plural((size_t)settings->threads));
     if (settings->backend == BACKEND_CUDA) {
-        fprintf(stderr, " and GPU %d", settings->device);
+        fprintf(stderr, " and GPU %d", settings->devices.numbers[0]);
         if (settings->long_launches)
             fputs(", with long launches", stderr);
         else if (settings->launch_frequency > 0)

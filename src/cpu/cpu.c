@@ -36,8 +36,6 @@ static bool finish(struct backend *backend, const struct batch *batch, struct st
 struct star_work {
     const struct cpu_kernels *kernels;
     const struct star_batch *batch;
-    bool finds, sums; // which halves to do
-    double *kept;     // every unit's probabilities, if only one is done
 };
 
 static void star_task(void *context, size_t index)
@@ -45,29 +43,10 @@ static void star_task(void *context, size_t index)
     const struct star_work *work = context;
     const struct star_batch *batch = work->batch;
     size_t unit = batch->first_unit + index;
-    double own[MAX_COMPONENTS * MOMENT_COUNT * BLOCK_STARS];
-    double *probabilities =
-        work->kept ? work->kept + unit * (size_t)batch->width * BLOCK_STARS : own;
-    if (work->finds)
-        work->kernels->star_probabilities(batch, unit, probabilities);
-    if (work->sums)
-        work->kernels->star_logarithms(batch, unit, probabilities,
-                                       batch->sums + index * star_row(batch->width, batch->depth));
-}
-
-static void run_stars(struct cpu *cpu, struct star_work work)
-{
-    pool_run(cpu->pool, star_task, &work, work.batch->unit_count, GRAIN_BLOCKS);
-}
-
-void cpu_star_probabilities(struct cpu *cpu, const struct star_batch *batch, double *probabilities)
-{
-    run_stars(cpu, (struct star_work){cpu->kernels, batch, true, false, probabilities});
-}
-
-void cpu_star_logarithms(struct cpu *cpu, const struct star_batch *batch, double *probabilities)
-{
-    run_stars(cpu, (struct star_work){cpu->kernels, batch, false, true, probabilities});
+    double probabilities[MAX_COMPONENTS * MOMENT_COUNT * BLOCK_STARS];
+    work->kernels->star_probabilities(batch, unit, probabilities);
+    work->kernels->star_logarithms(batch, unit, probabilities,
+                                   batch->sums + index * star_row(batch->width, batch->depth));
 }
 
 static bool sum_stars(struct backend *backend, const struct star_batch *batch,
@@ -75,7 +54,8 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
 {
     (void)error;
     struct cpu *cpu = (struct cpu *)backend;
-    run_stars(cpu, (struct star_work){cpu->kernels, batch, true, true, NULL});
+    pool_run(cpu->pool, star_task, &(struct star_work){cpu->kernels, batch}, batch->unit_count,
+             GRAIN_BLOCKS);
     return true;
 }
 

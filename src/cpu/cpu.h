@@ -22,8 +22,7 @@ struct cpu_kernels {
     void (*fill_disk)(const struct sight_rules *rules, struct star_block *block);
 
     // The two halves of a unit of a star batch. Between them lie the stars' probabilities, a row of
-    // BLOCK_STARS for each component and moment. At zero tolerance the first half needs no
-    // integrals.
+    // BLOCK_STARS for each component and moment.
     void (*star_probabilities)(const struct star_batch *batch, size_t unit, double *probabilities);
     void (*star_logarithms)(const struct star_batch *batch, size_t unit,
                             const double *probabilities, double *sums);
@@ -42,10 +41,5 @@ struct cpu {
 
 // Fails with STARSIFT_BAD_CALL if the processor lacks the instructions asked for.
 struct cpu *cpu_create(enum simd simd, int thread_count, struct starsift_error *error);
-
-// backend.sum_stars in two halves, as in struct cpu_kernels. `probabilities` holds those of every
-// unit from 0 on, of which the batch's own are written or read.
-void cpu_star_probabilities(struct cpu *cpu, const struct star_batch *batch, double *probabilities);
-void cpu_star_logarithms(struct cpu *cpu, const struct star_batch *batch, double *probabilities);
 
 #endif

@@ -2,7 +2,9 @@
 #ifndef STARSIFT_CPU_STAR_KERNEL_H
 #define STARSIFT_CPU_STAR_KERNEL_H
 
-#include "cpu/node_choice.h"
+#include "cpu/job_kernel.h"
+
+#include "backend/node_choice.h"
 
 enum { BLOCK_VECTORS = BLOCK_STARS / LANES };
 
@@ -70,29 +72,6 @@ FORMULA void background_probabilities(bool deep, const struct star_unit *unit,
     }
 }
 
-// log2 of the terms, over each star's scale, below which a stream's do not matter: see
-// stream_nodes.
-struct thresholds {
-    real floor[BLOCK_VECTORS], unseen[BLOCK_VECTORS];
-    double log_tolerance;
-};
-
-static void thresholds_init(struct thresholds *thresholds, const struct star_unit *unit,
-                            const double *background)
-{
-    const struct mixture *mixture = unit->mixture;
-    const real tiny = real_of(1e-300), huge = real_of(1e300);
-    double unseen = unit->rules->tolerance * mixture->weights[0] / mixture->integrals[0];
-    thresholds->log_tolerance = log2(unit->rules->tolerance);
-    for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
-        real per_scale = 1 / real_abs(real_load(unit->block->scale + at));
-        real floor = mixture->floor * per_scale;
-        real lost = real_abs(real_load(background + at) * (unseen / MAX_STREAMS)) * per_scale;
-        thresholds->floor[v] = real_log2(real_min(real_max(floor, tiny), huge));
-        thresholds->unseen[v] = real_log2(real_min(real_max(lost, tiny), huge));
-    }
-}
-
 // Without thresholds, every node is summed.
 FORMULA void stream_probabilities(bool deep, const struct star_unit *unit, int k,
                                   const struct thresholds *thresholds, double *probabilities)
@@ -100,14 +79,15 @@ FORMULA void stream_probabilities(bool deep, const struct star_unit *unit, int k
     const struct sight_rules *rules = unit->rules;
     const struct star_block *block = unit->block;
     const struct component *stream = &unit->components[k];
+    double log_tolerance = log2(rules->tolerance);
     double log_gain = log2(unit->mixture->weights[k]) - log2(fabs(unit->mixture->integrals[k]));
     struct path paths[BLOCK_VECTORS];
     struct node_choice choices[BLOCK_VECTORS];
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
         paths[v] = stream_path(stream, star_rays(block, at), real_of(STREAM_HEADROOM));
         choices[v] = thresholds && isfinite(log_gain)
-                         ? stream_nodes(paths[v], rules, thresholds->floor[v] - log_gain,
-                                        thresholds->unseen[v] - log_gain, thresholds->log_tolerance)
+                         ? stream_nodes(paths[v], rules, thresholds[v].floor - log_gain,
+                                        thresholds[v].unseen - log_gain, log_tolerance)
                          : all_nodes(rules);
     }
     for (int v = 0, at = 0; v < BLOCK_VECTORS; v++, at += LANES) {
@@ -123,12 +103,13 @@ FORMULA void stream_probabilities(bool deep, const struct star_unit *unit, int k
 FORMULA void unit_probabilities(bool deep, const struct star_unit *unit, double *probabilities)
 {
     background_probabilities(deep, unit, probabilities);
-    struct thresholds thresholds;
+    struct thresholds thresholds[BLOCK_VECTORS];
     bool reduced = unit->rules->tolerance > 0;
-    if (reduced)
-        thresholds_init(&thresholds, unit, probabilities);
+    for (int v = 0, at = 0; reduced && v < BLOCK_VECTORS; v++, at += LANES)
+        thresholds[v] =
+            thresholds_of(unit, real_load(unit->block->scale + at), real_load(probabilities + at));
     for (int k = 1; k < unit->width; k++)
-        stream_probabilities(deep, unit, k, reduced ? &thresholds : NULL,
+        stream_probabilities(deep, unit, k, reduced ? thresholds : NULL,
                              probabilities + (size_t)k * (deep ? MOMENT_COUNT : 1) * BLOCK_STARS);
 }
 

@@ -1,5 +1,8 @@
 #include "engine/backends.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 #include "base/system.h"
 #include "engine/checked_backend.h"
 
@@ -21,7 +24,8 @@ static struct settings with_defaults(struct settings settings)
     return settings;
 }
 
-// Measured on an H100. For climbs the threads do not count, or they would change a fit's bits.
+// Measured on an H200 and its host. For a fit the threads do not count, or they would change its
+// bits.
 static bool gpu_repays_starting(const struct settings *settings, const struct plan *plan,
                                 struct workload workload)
 {
@@ -32,7 +36,8 @@ static bool gpu_repays_starting(const struct settings *settings, const struct pl
         [SIMD_AVX2] = 0.8e-9,
         [SIMD_AVX512] = 0.4e-9,
         [SIMD_NEON] = 2e-9}; // not measured; it is as wide as the portable path
-    if (settings->gpu_likelihood || workload.climbs * plan->problem->star_count >= climbed_stars)
+    if (settings->gpu_likelihood || (workload.searches && plan->width > 1) ||
+        workload.climbs * plan->problem->star_count >= climbed_stars)
         return true;
     if (settings->method == METHOD_REDUCED && plan->can_reduce)
         return false;
@@ -40,20 +45,47 @@ static bool gpu_repays_starting(const struct settings *settings, const struct pl
     return points * core_seconds_per_point[settings->simd] / settings->threads > start_seconds;
 }
 
-static bool open_gpu(struct backends *backends, const struct warnings *warnings,
-                     struct starsift_error *error)
+struct gpu_start {
+    const struct settings *settings;
+    bool is_wanted; // under `auto`, only if there is one
+    struct gpu *gpu;
+    struct starsift_error *error;
+    atomic_bool is_over;
+};
+
+static void *start_gpu(void *context)
 {
     const double long_launch_limit = 0.25; // seconds; a stop still comes soon enough
-    const struct settings *settings = &backends->settings;
+    struct gpu_start *start = context;
+    const struct settings *settings = start->settings;
     double limit = settings->long_launches ? long_launch_limit : 1 / settings->launch_frequency;
-    backends->gpu = gpu_create(settings->device, settings->precision, limit, error);
-    if (!backends->gpu && settings->backend == BACKEND_AUTO) {
-        warn(warnings, "%s; using the CPU", error->message);
+    start->is_wanted = settings->backend == BACKEND_CUDA || gpu_is_present();
+    if (start->is_wanted)
+        start->gpu = gpu_create(&settings->devices, settings->precision, limit, start->error);
+    start->is_over = true;
+    return NULL;
+}
+
+static bool open_gpu(struct backends *backends, struct workload workload,
+                     const struct warnings *warnings, struct starsift_error *error)
+{
+    const struct settings *settings = &backends->settings;
+    struct gpu_start start = {settings, .error = error};
+    pthread_t thread;
+    if (thread_start(&thread, start_gpu, &start) != 0)
+        return fail(error, STARSIFT_OUT_OF_MEMORY, "cannot start a thread");
+    while (!start.is_over && workload.prepare && workload.prepare(workload.context))
+        continue;
+    pthread_join(thread, NULL);
+    backends->gpu = start.gpu;
+    if (!start.gpu && settings->backend == BACKEND_AUTO) {
+        if (start.is_wanted)
+            warn(warnings, "%s; using the CPU", error->message);
         return true;
     }
-    if (backends->gpu)
-        backends->checked_gpu = checked_backend_create(
-            &backends->gpu->backend, &backends->cpu->backend, settings->precision, warnings, error);
+    if (start.gpu)
+        backends->checked_gpu = checked_backend_create(&start.gpu->backend, &backends->cpu->backend,
+                                                       settings->precision, warnings, error);
     return backends->checked_gpu != NULL;
 }
 
@@ -67,17 +99,14 @@ bool backends_open(struct backends *backends, const struct plan *plan, struct se
     if (!backends->cpu)
         return false;
     used->simd = backends->cpu->simd;
-    bool wants_gpu = used->backend == BACKEND_AUTO
-                         ? gpu_repays_starting(used, plan, workload) && gpu_is_present()
-                         : used->backend == BACKEND_CUDA;
-    if (wants_gpu && !open_gpu(backends, warnings, error))
+    bool wants_gpu = used->backend == BACKEND_AUTO ? gpu_repays_starting(used, plan, workload)
+                                                   : used->backend == BACKEND_CUDA;
+    if (wants_gpu && !open_gpu(backends, workload, warnings, error))
         return false;
 
     used->backend = backends->gpu ? BACKEND_CUDA : BACKEND_CPU;
-    used->gpu_likelihood = backends->gpu && (used->gpu_likelihood || workload.climbs > 0);
-    backends->for_integrals = backends->gpu ? backends->checked_gpu : &backends->cpu->backend;
-    backends->for_lattices = &backends->cpu->backend;
-    backends->for_stars = used->gpu_likelihood ? backends->checked_gpu : &backends->cpu->backend;
+    used->gpu_likelihood = backends->gpu != NULL;
+    backends->chosen = backends->gpu ? backends->checked_gpu : &backends->cpu->backend;
     return true;
 }
 

@@ -11,6 +11,11 @@ struct workload {
     size_t sets;
     size_t climbs; // local searches, each of hundreds of gradients
     bool searches; // from hundreds of starts, on lattices
+
+    // Optional. While a GPU starts, this is called for as long as it returns true, to do a short
+    // step of the set-up.
+    bool (*prepare)(void *context);
+    void *context;
 };
 
 struct backends {
@@ -18,7 +23,7 @@ struct backends {
     struct cpu *cpu;
     struct gpu *gpu;             // NULL if the CPU does the work
     struct backend *checked_gpu; // that, as checked by the CPU
-    struct backend *for_integrals, *for_stars, *for_lattices;
+    struct backend *chosen;      // that, or else the CPU
 };
 
 // After a failure too, they are to be closed.

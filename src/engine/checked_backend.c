@@ -12,6 +12,8 @@ enum {
     MAX_SAMPLE = 32,
     ITEMS_PER_SAMPLE = 512,
     MAX_SAMPLE_POINTS = 100000,
+    SETS_PER_SAMPLE =
+        2048, // on lattices, where one set takes the CPU as long as hundreds take a GPU
 };
 
 // How far sound arithmetic may stray: relative; relative, for each unit of a stream's profile that
@@ -25,12 +27,17 @@ static const struct allowance {
 
 static const double allowed_per_block = 1e-6; // in a sum of log2 over a block of stars
 
+// On a lattice, which is summed in float: of an integral, and of log2 for each star. A stream with
+// less than the last of these of the volume is not compared, as the CPU leaves out part of it.
+static const double lattice_allowance = 1e-3, least_lattice_share = 1e-7;
+
 struct checked {
     struct backend backend;
     struct backend *gpu, *cpu;
     struct allowance allowance;
     const struct warnings *warnings;
     struct random random;
+    size_t sets_to_sample; // on lattices
     bool distrusted, condemned;
     double *previous; // the last attempt's sums, once distrusted
     size_t previous_capacity;
@@ -56,10 +63,9 @@ bool sums_agree(double gpu, double cpu, double allowed_difference)
 // The first row with a number that is not finite, or else `rows`.
 static size_t first_row_not_finite(const double *sums, size_t rows, size_t width)
 {
-    for (size_t row = 0; row < rows; row++)
-        for (size_t k = 0; k < width; k++)
-            if (!isfinite(*sums++))
-                return row;
+    for (size_t i = 0; i < rows * width; i++)
+        if (!isfinite(sums[i]))
+            return i / width;
     return rows;
 }
 
@@ -121,6 +127,9 @@ static bool job_agrees(const struct checked *checked, const struct batch *batch,
     double reach = fmax(radii[0].place, radii[job->radius_count - 1].place);
     const double *sums = batch->sums + sample->index * batch_row(batch);
     struct allowance allowance = checked->allowance;
+    double volume = 0; // were the job's rays to fill the sky
+    for (int j = 0; j < job->radius_count; j++)
+        volume += 4 * M_PI * fabs(radii[j].weight);
     for (int k = 0; k < batch->width; k++) {
         const struct component *component = &batch->components[job->first_component + k];
         if (component_is_ill_conditioned(component, reach))
@@ -130,8 +139,10 @@ static bool job_agrees(const struct checked *checked, const struct batch *batch,
                            : 0;
         double relative = allowance.relative + allowance.per_unit * units;
         int at = k * batch->depth + MOMENT_VALUE;
+        double left_out =
+            k > 0 && batch->negligible_bits[k] > 0 ? volume * exp2(-batch->negligible_bits[k]) : 0;
         if (!sums_agree(sums[at], sample->sums[at],
-                        relative * fabs(sample->sums[at]) + allowance.absolute))
+                        relative * fabs(sample->sums[at]) + allowance.absolute + left_out))
             return false;
     }
     return true;
@@ -196,8 +207,15 @@ static bool check_block(struct checked *checked, const struct star_batch *batch,
     if (!checked->cpu->sum_stars(checked->cpu, &one, error))
         return false;
     const double *sums = batch->sums + index * star_row(batch->width, batch->depth);
-    for (int k = 0; k <= batch->width; k++)
-        *sound &= sums_agree(sums[k], sample.sums[k], allowed_per_block);
+    // Each processor chooses its own nodes, and so may also find a term on either side of the
+    // floor.
+    double allowed = allowed_per_block + 4 * BLOCK_STARS * batch->stars->rules.tolerance;
+    double jump = log2(batch->mixtures[set].floor) - FLOORED_LOG2;
+    for (int k = 0; k <= batch->width; k++) {
+        double jumps = k < batch->width ? round((sums[k] - sample.sums[k]) / jump) : 0;
+        *sound &= sums_agree(isfinite(jumps) && jumps != 0 ? sums[k] - jumps * jump : sums[k],
+                             sample.sums[k], allowed);
+    }
     return true;
 }
 
@@ -225,6 +243,57 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
     return false;
 }
 
+// Rounding alone may move a point across a halo's jump, or a probability across zero.
+static bool lattice_set_agrees(const struct lattice_batch *batch, size_t set, const double *due)
+{
+    const struct lattice *lattice = batch->lattice;
+    const struct component *background = batch->components + set * (size_t)batch->width;
+    const double *row = batch->sums + set * lattice_row(batch->width);
+    double stars = 0;
+    bool has_log = isfinite(row[LATTICE_LOG2]) && isfinite(due[LATTICE_LOG2]);
+    for (int k = 0; k < batch->width; k++) {
+        int at = LATTICE_MOMENTS + k * MOMENT_COUNT + MOMENT_VALUE;
+        double share = due[at] / lattice->total_volume;
+        bool is_plain =
+            k > 0 ? share > least_lattice_share
+                  : !component_is_ill_conditioned(background,
+                                                  lattice->depths[lattice->depth_count - 1]) &&
+                        (background->halo.break_count == 0 || background->halo.bend > 0) &&
+                        share > 1e-20 && share < 1e20; // well within a float's range
+        if (is_plain && !sums_agree(row[at], due[at], lattice_allowance * due[at]))
+            return false;
+        has_log &= is_plain;
+        stars += due[at + batch->width * MOMENT_COUNT];
+    }
+    return !has_log ||
+           sums_agree(row[LATTICE_LOG2], due[LATTICE_LOG2], lattice_allowance * fabs(stars));
+}
+
+static bool sum_lattice(struct backend *backend, const struct lattice_batch *batch,
+                        struct starsift_error *error)
+{
+    struct checked *checked = (struct checked *)backend;
+    size_t set = random_bits(&checked->random) % batch->set_count;
+    bool is_sampled = checked->distrusted || checked->sets_to_sample < batch->set_count;
+    checked->sets_to_sample =
+        is_sampled ? SETS_PER_SAMPLE : checked->sets_to_sample - batch->set_count;
+    double due[LATTICE_MOMENTS + 2 * MAX_COMPONENTS * MOMENT_COUNT];
+    struct lattice_batch one = {
+        batch->lattice,        batch->components + set * (size_t)batch->width,
+        batch->mixtures + set, 1,
+        batch->width,          due};
+    if (is_sampled && !checked->cpu->sum_lattice(checked->cpu, &one, error))
+        return false;
+    for (struct trial trial = {0}; checked->gpu->sum_lattice(checked->gpu, batch, error);) {
+        if (!judge(checked, &trial, !is_sampled || lattice_set_agrees(batch, set, due), batch->sums,
+                   batch->set_count * lattice_row(batch->width), error))
+            return false;
+        if (trial.accepted)
+            return true;
+    }
+    return false;
+}
+
 static void checked_free(struct backend *backend)
 {
     free(((struct checked *)backend)->previous);
@@ -238,7 +307,7 @@ struct backend *checked_backend_create(struct backend *gpu, struct backend *cpu,
     struct checked *checked = allocate(1, sizeof *checked, error);
     if (!checked)
         return NULL;
-    *checked = (struct checked){.backend = {start, finish, sum_stars, .free = checked_free},
+    *checked = (struct checked){.backend = {start, finish, sum_stars, checked_free, sum_lattice},
                                 .gpu = gpu,
                                 .cpu = cpu,
                                 .allowance = allowances[precision],

@@ -13,9 +13,10 @@
 #include "engine/cross_check.h"
 
 enum {
-    MAX_GROUP_SETS = 64,
-    MAX_STEP_UNITS = 1 << 15, // blocks of stars
-    THREAD_STEP_UNITS = 512,  // enough to keep a thread busy; more would only take memory
+    MAX_GROUP_SETS = 256,
+    MAX_STEP_SUMS = 1 << 20, // of blocks of stars
+    GRAIN_STAR_SUMS = 40000, // some tens of microseconds' worth
+    THREAD_STEP_UNITS = 512, // enough to keep a thread busy; more would only take memory
 };
 
 static const double step_seconds = 0.1;
@@ -24,18 +25,21 @@ static const double step_seconds = 0.1;
 // this share of the grid's points wastes half of the grid's time at most.
 static const double budget_share = 0.25;
 
+// Of an integral, at most, that a GPU leaves out of a grid: less than its exponential's error.
+static const double negligible_shares[] = {[PRECISION_DOUBLE] = 1e-13, [PRECISION_SINGLE] = 2e-8};
+
 enum set_stage { STAGE_GRID_DUE, STAGE_ON_GRID, STAGE_INTEGRATED, STAGE_FAILED };
 
 struct group {
     size_t count;
     int depth;
     bool reducing;
-    size_t current;      // the first set that is not finished
-    size_t blocks_done;  // of its stars
-    size_t blocks_ahead; // whose probabilities were worked out while a GPU summed the grid
-    struct kahan star_totals[MAX_STAR_ROW];
+    size_t current;                        // the first set that is not finished
+    size_t blocks_done;                    // of its stars
+    float negligible_bits[MAX_COMPONENTS]; // of its grid
     double seconds;
     enum set_stage stages[MAX_GROUP_SETS];
+    struct kahan star_totals[MAX_GROUP_SETS][MAX_STAR_ROW];
     struct galaxy galaxies[MAX_GROUP_SETS];
     struct mixture mixtures[MAX_GROUP_SETS];
     struct component components[MAX_REDUCED_INTEGRALS];
@@ -43,6 +47,7 @@ struct group {
 
 struct engine {
     struct plan *plan;
+    struct workload workload;
     struct backends backends;
     const struct warnings *warnings;
     struct pacer group_sets, grid_points, reduced_points, star_units, star_fills;
@@ -54,37 +59,12 @@ struct engine {
     struct batch batch;
     double *star_sums;
     size_t star_sum_capacity;
-    double *probabilities; // of every star, if they are worked out ahead
     struct group group;
 };
 
 static struct pacer step_pacer(double first_size)
 {
     return (struct pacer){.target_seconds = step_seconds, .size = first_size};
-}
-
-struct engine *engine_create(const struct problem *problem, const struct settings *settings,
-                             struct workload workload, const struct warnings *warnings,
-                             struct starsift_error *error)
-{
-    static const struct warnings unheard = {0};
-    struct engine *engine = allocate(1, sizeof *engine, error);
-    if (!engine)
-        return NULL;
-    engine->plan = plan_create(problem, error);
-    engine->warnings = warnings ? warnings : &unheard;
-    if (!engine->plan || !backends_open(&engine->backends, engine->plan, *settings, workload,
-                                        engine->warnings, error)) {
-        engine_free(engine);
-        return NULL;
-    }
-    // The first steps are sized for the slowest machines.
-    engine->group_sets = step_pacer(1);
-    double gpu_points = engine->backends.settings.precision == PRECISION_SINGLE ? 1e10 : 3e9;
-    engine->grid_points = step_pacer(engine->backends.gpu ? gpu_points : 1e7);
-    engine->reduced_points = step_pacer(1e7);
-    engine->star_units = engine->star_fills = step_pacer(64);
-    return engine;
 }
 
 void engine_free(struct engine *engine)
@@ -96,7 +76,6 @@ void engine_free(struct engine *engine)
     batch_free(&engine->batch);
     batch_free(&engine->check.batch);
     free(engine->star_sums);
-    free(engine->probabilities);
     plan_free(engine->plan);
     free(engine);
 }
@@ -143,10 +122,56 @@ static bool prepare_reduced(struct engine *engine, struct starsift_error *error)
 {
     struct plan *plan = engine->plan;
     if (!engine->reduced && plan_make_trees(plan, error)) {
-        engine->reduced = reduced_create(&plan->survey, plan->trees, error);
+        engine->reduced =
+            reduced_create(&plan->survey, plan->trees, engine->backends.cpu->pool, error);
         engine->check = (struct cross_check){plan, &engine->backends, .reduced = engine->reduced};
     }
     return engine->reduced != NULL;
+}
+
+// A step of the set-up that would otherwise come later, as it does if this fails.
+static bool prepare_early(void *context)
+{
+    struct engine *engine = context;
+    struct plan *plan = engine->plan;
+    struct starsift_error error;
+    if (engine->workload.prepare && engine->workload.prepare(engine->workload.context))
+        return true;
+    if (plan->filled_blocks < plan->block_count)
+        return fill_stars(engine, pacer_count(&engine->star_fills, 1, plan->block_count), &error);
+    if (engine->backends.settings.method == METHOD_GRID && plan_stripe_volume(plan) > 0)
+        (void)grid_prepare_batch(&plan->survey, plan->width, &engine->batch, &error);
+    if (plan->can_reduce)
+        (void)prepare_reduced(engine, &error);
+    return false;
+}
+
+struct engine *engine_create(const struct problem *problem, const struct settings *settings,
+                             struct workload workload, const struct warnings *warnings,
+                             struct starsift_error *error)
+{
+    static const struct warnings unheard = {0};
+    struct engine *engine = allocate(1, sizeof *engine, error);
+    if (!engine)
+        return NULL;
+    engine->plan = plan_create(problem, error);
+    engine->workload = workload;
+    engine->warnings = warnings ? warnings : &unheard;
+    // The first steps are sized for the slowest machines.
+    engine->star_units = engine->star_fills = step_pacer(64);
+    workload.prepare = prepare_early;
+    workload.context = engine;
+    if (!engine->plan || !backends_open(&engine->backends, engine->plan, *settings, workload,
+                                        engine->warnings, error)) {
+        engine_free(engine);
+        return NULL;
+    }
+    bool has_gpu = engine->backends.gpu != NULL;
+    double gpu_points = engine->backends.settings.precision == PRECISION_SINGLE ? 1e10 : 3e9;
+    engine->group_sets = step_pacer(has_gpu ? 16 : 1);
+    engine->grid_points = step_pacer(has_gpu ? gpu_points : 1e7);
+    engine->reduced_points = step_pacer(1e7);
+    return engine;
 }
 
 static void describe_set(struct engine *engine, size_t index, const union parameters *parameters,
@@ -178,7 +203,7 @@ static bool begin_group(struct engine *engine, const struct engine_request *requ
     group->count = group->reducing ? pacer_count(&engine->group_sets, 1, room) : 1;
     group->count = MIN(group->count, request->count - request->done);
     group->depth = request->gradients ? MOMENT_COUNT : 1;
-    group->current = group->blocks_done = group->blocks_ahead = 0;
+    group->current = group->blocks_done = 0;
     group->seconds = 0;
     for (size_t i = 0; i < group->count; i++) {
         describe_set(engine, i, &request->parameters[request->done + i], request->varied);
@@ -224,8 +249,8 @@ static bool step_reduced(struct engine *engine, const struct engine_request *req
     struct batch *batch = &engine->batch;
     double started = system_seconds();
     begin_batch(engine, 0, group->count, 1);
-    if (!reduced_step(engine->reduced, engine->backends.for_integrals, engine->reduced_points.size,
-                      batch, error))
+    if (!reduced_step(engine->reduced, engine->backends.chosen, engine->reduced_points.size, batch,
+                      error))
         return false;
     if (batch->job_count > 0)
         pacer_observe(&engine->reduced_points, batch->points, system_seconds() - started);
@@ -243,8 +268,9 @@ static bool step_reduced(struct engine *engine, const struct engine_request *req
 static struct star_batch next_stars(struct engine *engine, size_t first, size_t end)
 {
     const struct settings *settings = &engine->backends.settings;
-    size_t most =
-        settings->gpu_likelihood ? MAX_STEP_UNITS : THREAD_STEP_UNITS * (size_t)settings->threads;
+    size_t most = engine->backends.gpu
+                      ? MAX_STEP_SUMS / star_row(engine->plan->width, engine->group.depth)
+                      : THREAD_STEP_UNITS * (size_t)settings->threads;
     return (struct star_batch){
         .stars = engine->plan->stars,
         .components = engine->group.components,
@@ -255,19 +281,6 @@ static struct star_batch next_stars(struct engine *engine, size_t first, size_t 
         .first_unit = first,
         .unit_count = pacer_count(&engine->star_units, 1, MIN(end - first, most)),
     };
-}
-
-// The stars' probabilities need no integrals, so the CPU works on them while it would be waiting.
-static void work_ahead(struct engine *engine)
-{
-    struct group *group = &engine->group;
-    if (!engine->probabilities || group->blocks_ahead == engine->plan->block_count)
-        return;
-    double started = system_seconds();
-    struct star_batch stars = next_stars(engine, group->blocks_ahead, engine->plan->block_count);
-    cpu_star_probabilities(engine->backends.cpu, &stars, engine->probabilities);
-    group->blocks_ahead += stars.unit_count;
-    pacer_observe(&engine->star_units, (double)stars.unit_count, system_seconds() - started);
 }
 
 static bool checks_grid(const struct engine *engine)
@@ -297,15 +310,10 @@ static bool begin_grid(struct engine *engine, struct starsift_error *error)
     group->stages[group->current] = STAGE_ON_GRID;
     if (settings->method == METHOD_REDUCED)
         warn_of_grid(engine);
-    if (settings->method == METHOD_GRID && engine->backends.gpu &&
-        engine->batch.job_capacity == 0) {
-        if (!settings->gpu_likelihood)
-            engine->probabilities =
-                allocate(plan->block_count * width * BLOCK_STARS, sizeof(double), error);
-        if ((!settings->gpu_likelihood && !engine->probabilities) ||
-            !grid_prepare_batch(&plan->survey, plan->width, &engine->batch, error))
-            return false;
-    }
+    if (engine->backends.gpu)
+        grid_negligible_bits(&plan->survey, &group->galaxies[group->current],
+                             plan_stripe_volume(engine->plan),
+                             negligible_shares[settings->precision], group->negligible_bits);
     return !checks_grid(engine) ||
            (prepare_reduced(engine, error) &&
             cross_check_begin(&engine->check, &group->galaxies[group->current],
@@ -317,10 +325,11 @@ static bool sum_grid_increment(struct engine *engine, struct grid_position *posi
 {
     const struct survey *survey = &engine->plan->survey;
     const struct settings *settings = &engine->backends.settings;
-    struct backend *backend = engine->backends.for_integrals;
+    struct backend *backend = engine->backends.chosen;
     struct batch *batch = &engine->batch;
     double started = system_seconds();
     begin_batch(engine, engine->group.current, 1, engine->plan->width);
+    memcpy(batch->negligible_bits, engine->group.negligible_bits, sizeof batch->negligible_bits);
     double points = engine->grid_points.size;
     if (!engine->backends.gpu) // every thread gets a tile, however long that takes
         points = fmax(points, grid_tile_points(survey) * engine->plan->width *
@@ -328,7 +337,6 @@ static bool sum_grid_increment(struct engine *engine, struct grid_position *posi
     if (!grid_fill(survey, position, points, settings->r_increment, batch, error) ||
         !backend->start(backend, batch, error))
         return false;
-    work_ahead(engine);
     // The first increment is over too soon to hide this.
     bool checks = checks_grid(engine) && grid_is_started(position);
     if ((checks && !cross_check_work(&engine->check, error)) ||
@@ -369,7 +377,7 @@ static void find_gradient(const struct engine *engine, const struct engine_reque
     struct moments integrals = {.aux = plan->aux_moments}, stars;
     memcpy(integrals.components, sums.moments, sizeof sums.moments);
     integrals.components[0][MOMENT_VALUE] = result->integrals[0];
-    const struct kahan *total = group->star_totals + plan->width + 1;
+    const struct kahan *total = group->star_totals[group->current] + plan->width + 1;
     for (int k = 0; k < plan->width; k++)
         for (int m = 0; m < MOMENT_COUNT; m++)
             stars.components[k][m] = kahan_total(*total++);
@@ -389,7 +397,8 @@ static void finish_set(struct engine *engine, struct engine_request *request)
     struct group *group = &engine->group;
     struct set_result *result = &request->results[request->done];
     if (group->stages[group->current] == STAGE_INTEGRATED)
-        result_set_likelihoods(result, group->star_totals, plan->width, plan->problem->star_count);
+        result_set_likelihoods(result, group->star_totals[group->current], plan->width,
+                               plan->problem->star_count);
     if (request->gradients) {
         union parameters *gradient = &request->gradients[request->done];
         if (result->fitness != FAILED_FITNESS)
@@ -403,39 +412,53 @@ static void finish_set(struct engine *engine, struct engine_request *request)
     request->position = (struct grid_position){0};
 }
 
+struct totalling {
+    struct group *group;
+    const struct star_batch *stars;
+};
+
+// Adds a set's rows in the batch to its totals, in order.
+static void total_stars(void *context, size_t index)
+{
+    const struct totalling *totalling = context;
+    const struct star_batch *stars = totalling->stars;
+    size_t set = totalling->group->current + index, blocks = stars->stars->block_count;
+    size_t row = star_row(stars->width, stars->depth), first = MAX(set * blocks, stars->first_unit);
+    size_t end = MIN((set + 1) * blocks, stars->first_unit + stars->unit_count);
+    struct kahan *totals = totalling->group->star_totals[set];
+    if (first == set * blocks)
+        memset(totals, 0, row * sizeof *totals);
+    for (size_t unit = first; unit < end; unit++)
+        for (size_t i = 0; i < row; i++)
+            kahan_add(&totals[i], stars->sums[(unit - stars->first_unit) * row + i]);
+}
+
 static bool step_stars(struct engine *engine, struct engine_request *request,
                        struct starsift_error *error)
 {
     struct group *group = &engine->group;
-    struct backend *backend = engine->backends.for_stars;
+    struct backend *backend = engine->backends.chosen;
     size_t block_count = engine->plan->block_count, end = group->current;
     size_t first = group->current * block_count + group->blocks_done;
     while (end < group->count && group->stages[end] == STAGE_INTEGRATED)
         end++;
 
-    bool known = first < group->blocks_ahead;
     double started = system_seconds();
-    struct star_batch stars =
-        next_stars(engine, first, known ? group->blocks_ahead : end * block_count);
+    struct star_batch stars = next_stars(engine, first, end * block_count);
     size_t row = star_row(stars.width, stars.depth);
     if (!RESERVE(engine->star_sums, engine->star_sum_capacity, stars.unit_count * row, error))
         return false;
     stars.sums = engine->star_sums;
-    if (known)
-        cpu_star_logarithms(engine->backends.cpu, &stars, engine->probabilities);
-    else if (backend->sum_stars(backend, &stars, error))
-        pacer_observe(&engine->star_units, (double)stars.unit_count, system_seconds() - started);
-    else
+    if (!backend->sum_stars(backend, &stars, error))
         return false;
+    pacer_observe(&engine->star_units, (double)stars.unit_count, system_seconds() - started);
 
-    for (size_t unit = 0; unit < stars.unit_count; unit++) {
-        if (group->blocks_done == 0)
-            memset(group->star_totals, 0, row * sizeof *group->star_totals);
-        for (size_t i = 0; i < row; i++)
-            kahan_add(&group->star_totals[i], stars.sums[unit * row + i]);
-        if (++group->blocks_done == block_count)
-            finish_set(engine, request);
-    }
+    size_t blocks = group->blocks_done + stars.unit_count;
+    pool_run(engine->backends.cpu->pool, total_stars, &(struct totalling){group, &stars},
+             (blocks + block_count - 1) / block_count, 1 + GRAIN_STAR_SUMS / (block_count * row));
+    for (; blocks >= block_count; blocks -= block_count)
+        finish_set(engine, request);
+    group->blocks_done = blocks;
     return true;
 }
 

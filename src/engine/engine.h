@@ -74,7 +74,7 @@ const struct backends *engine_backends(const struct engine *engine);
 // Of the set at this position.
 double engine_grid_fraction(const struct engine *engine, const struct grid_position *position);
 
-// Wall time. On a GPU the grid hides most of the stars' time.
+// Wall time.
 struct engine_times {
     double integral_seconds, likelihood_seconds;
 };

@@ -92,7 +92,7 @@ bool estimate(struct estimator *estimator, struct engine *engine, const struct l
     pool_run(backends->cpu->pool, describe_set, &work, count, GRAIN_SETS);
     struct lattice_batch batch = {lattice,    estimator->components, estimator->mixtures, count,
                                   work.width, estimator->sums};
-    if (!backends->for_lattices->sum_lattice(backends->for_lattices, &batch, error))
+    if (!backends->chosen->sum_lattice(backends->chosen, &batch, error))
         return false;
     pool_run(backends->cpu->pool, conclude_set, &work, count, GRAIN_SETS);
     request->done = count;

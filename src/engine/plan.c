@@ -35,6 +35,15 @@ bool plan_make_trees(struct plan *plan, struct starsift_error *error)
     return plan->trees != NULL;
 }
 
+double plan_stripe_volume(struct plan *plan)
+{
+    struct survey stripe = plan->survey;
+    stripe.area_count = 1;
+    if (plan->stripe_volume == 0)
+        plan->stripe_volume = survey_aux_moments(&stripe).of_1;
+    return plan->stripe_volume;
+}
+
 struct filling {
     struct plan *plan;
     const struct cpu_kernels *kernels;
@@ -54,11 +63,9 @@ bool plan_fill_stars(struct plan *plan, size_t blocks, const struct settings *se
                      struct cpu *cpu, struct starsift_error *error)
 {
     const struct problem *problem = plan->problem;
-    // A GPU sums every node, and so must the CPU that checks it.
-    double tolerance = settings->gpu_likelihood ? 0 : settings->tolerance;
     if (!plan->stars)
         plan->stars = star_table_create(problem->stars, problem->star_count, &plan->selection,
-                                        problem->model.aux_term, tolerance, error);
+                                        problem->model.aux_term, settings->tolerance, error);
     if (!plan->stars)
         return false;
     size_t left = plan->block_count - plan->filled_blocks;

@@ -14,6 +14,7 @@ struct plan {
     struct selection selection;
     struct survey survey;
     struct aux_moments aux_moments; // zero without an aux term
+    double stripe_volume;           // weighted by the selection; zero until it is needed
     bool can_reduce;
 
     struct axis_trees *trees; // NULL until they are needed, as is the table
@@ -26,6 +27,8 @@ void plan_free(struct plan *plan);
 
 // Only if it can reduce.
 bool plan_make_trees(struct plan *plan, struct starsift_error *error);
+
+double plan_stripe_volume(struct plan *plan);
 
 // Fills up to so many more blocks of the star table, which for millions of stars takes seconds.
 bool plan_fill_stars(struct plan *plan, size_t blocks, const struct settings *settings,

@@ -2,7 +2,7 @@
 #ifndef STARSIFT_ENGINE_SETTINGS_H
 #define STARSIFT_ENGINE_SETTINGS_H
 
-#include "backend/backend.h"
+#include "cuda/gpu.h"
 
 enum method { METHOD_REDUCED, METHOD_GRID };
 enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
@@ -27,10 +27,10 @@ struct settings {
     int r_increment;  // r steps between chances to checkpoint; 0: chosen from measured time
     double tolerance; // of each component under the reduced method, relative; 0: the default
 
-    int device;              // the GPU's number
+    struct gpu_list devices;
     double launch_frequency; // GPU launches a second, at least; 0: the default
     bool long_launches;      // ignore launch_frequency
-    bool gpu_likelihood;     // sum the stars on the GPU too
+    bool gpu_likelihood;     // `auto` takes a GPU however little the work
 
     const char *checkpoint_directory; // NULL: no checkpoints
     bool ignore_checkpoint;           // do not resume

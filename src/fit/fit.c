@@ -320,20 +320,33 @@ static bool settle(struct fit *fit, struct starsift_error *error)
     return true;
 }
 
+// If this fails, so will the search's own call.
+static bool prepare_early(void *context)
+{
+    struct fit *fit = context;
+    struct starsift_error error;
+    return fit->search.has_rounds && !fit->objective.has_stars &&
+           objective_build(&fit->objective, &error);
+}
+
 static bool find_best(struct fit *fit, struct starsift_error *error)
 {
     struct settings settings = fit->settings;
     settings.method = METHOD_REDUCED;
-    struct workload workload = {.climbs = 1, .searches = fit->search.has_rounds};
+    fit->objective =
+        (struct objective){NULL, &fit->search.space, poll_host, fit, .poll_seconds = 0.05};
+    struct workload workload = {
+        .climbs = 1, .searches = fit->search.has_rounds, .prepare = prepare_early, .context = fit};
     struct engine *engine =
         engine_create(fit->problem, &settings, workload, &fit->host->warnings, error);
-    if (!engine)
+    if (!engine) {
+        objective_free(&fit->objective);
         return false;
+    }
     fit->result.backend = engine_backends(engine)->settings.backend;
     fit->checkpoint.may_save &=
         !(fit->result.backend == BACKEND_CUDA && settings.no_gpu_checkpoints);
-    fit->objective =
-        (struct objective){engine, &fit->search.space, poll_host, fit, .poll_seconds = 0.05};
+    fit->objective.engine = engine;
     bool found = perform_search(fit, error) && settle(fit, error);
     fit->result.coarse_seconds = fit->objective.coarse_seconds;
     objective_free(&fit->objective);

@@ -35,7 +35,7 @@ static bool may_go_on(struct objective *objective)
     return !objective->is_stopped;
 }
 
-static bool make_lattices(struct objective *objective, struct starsift_error *error)
+bool objective_build(struct objective *objective, struct starsift_error *error)
 {
     struct lattice **lattices = objective->lattices;
     for (int stage = 0; stage < STAGE_EXACT; stage++) {
@@ -47,11 +47,18 @@ static bool make_lattices(struct objective *objective, struct starsift_error *er
             return false;
         objective->pacers[stage] = (struct pacer){.target_seconds = step_seconds, .size = 8};
     }
-    while (!objective->has_stars && may_go_on(objective))
-        objective->has_stars = lattice_spread_stars(lattices[STAGE_FINE]);
+    objective->has_stars = lattice_spread_stars(lattices[STAGE_FINE]);
     if (objective->has_stars)
         lattice_take_stars(lattices[STAGE_COARSE], lattices[STAGE_FINE]);
     return true;
+}
+
+static bool make_lattices(struct objective *objective, struct starsift_error *error)
+{
+    bool going = objective_build(objective, error);
+    while (going && !objective->has_stars && may_go_on(objective))
+        going = objective_build(objective, error);
+    return going;
 }
 
 bool objective_prepare(struct objective *objective, enum stage stage, size_t count,

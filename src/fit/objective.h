@@ -36,6 +36,9 @@ struct objective {
 
 void objective_free(struct objective *objective);
 
+// One step of making the lattices, until `has_stars`. It needs no engine.
+bool objective_build(struct objective *objective, struct starsift_error *error);
+
 // Readies a stage for `count` sets, which the caller then writes to `sets`. Spans start at 0.
 bool objective_prepare(struct objective *objective, enum stage stage, size_t count,
                        struct starsift_error *error);

@@ -161,12 +161,19 @@ void box_inspect(struct box *box, const struct stripe_frame *frame, const struct
         box->next = BOX_SUM_ALL;
 }
 
-// Returns where the copy lies in the batch.
-static struct node_span copy_rule(struct batch *batch, struct rule rule)
+// Returns where it lies in the batch. A rule that has lost its slot to another is copied again.
+static struct node_span place_rule(struct batch *batch, struct rule_places *places,
+                                   struct rule rule)
 {
-    int first = rule.angles ? batch_add_angles(batch, rule.angles, rule.count)
-                            : batch_add_radii(batch, rule.points, rule.count);
-    return (struct node_span){first, rule.count};
+    uint64_t hash = ((uintptr_t)rule.points + (uint64_t)rule.count) * 0x9e3779b97f4a7c15;
+    __typeof__(*places->slots) *slot = &places->slots[(hash >> 32) % COUNT_OF(places->slots)];
+    if (slot->points != rule.points || slot->span.count != rule.count) {
+        slot->points = rule.points;
+        slot->span.first = rule.angles ? batch_add_angles(batch, rule.angles, rule.count)
+                                       : batch_add_radii(batch, rule.points, rule.count);
+        slot->span.count = rule.count;
+    }
+    return slot->span;
 }
 
 static void add_job(struct batch *batch, const struct node_span *axes, int component_index)
@@ -182,7 +189,7 @@ static void add_job(struct batch *batch, const struct node_span *axes, int compo
 
 // The jobs are the fine sum, then one for each axis that is not exact, with its coarse rule.
 bool box_add_jobs(const struct box *box, int component_index, struct batch *batch,
-                  struct starsift_error *error)
+                  struct rule_places *places, struct starsift_error *error)
 {
     bool whole = box->next == BOX_SUM_ALL;
     if (!batch_reserve(batch, MAX_WHOLE_RAYS + 1, MAX_JOB_RADII, 1 + AXIS_COUNT, error))
@@ -196,14 +203,14 @@ bool box_add_jobs(const struct box *box, int component_index, struct batch *batc
             if (!rules[axis])
                 return false;
         }
-        axes[axis] = copy_rule(batch, rules[axis] ? rules[axis]->fine : segment->all);
+        axes[axis] = place_rule(batch, places, rules[axis] ? rules[axis]->fine : segment->all);
     }
     add_job(batch, axes, component_index);
     for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++) {
         if (!rules[axis])
             continue;
         struct node_span fine = axes[axis];
-        axes[axis] = copy_rule(batch, rules[axis]->coarse);
+        axes[axis] = place_rule(batch, places, rules[axis]->coarse);
         add_job(batch, axes, component_index);
         axes[axis] = fine;
     }

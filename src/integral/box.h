@@ -26,9 +26,17 @@ struct box {
 void box_inspect(struct box *box, const struct stripe_frame *frame, const struct galaxy *galaxy,
                  int component, double tolerance);
 
+// Where rules lie in a batch, so that its boxes can share them. Zero it for each batch.
+struct rule_places {
+    struct {
+        const struct weighted_point *points;
+        struct node_span span;
+    } slots[1 << 9];
+};
+
 // Adds the jobs that sum a box, for the component at `component_index` in the batch.
 bool box_add_jobs(const struct box *box, int component_index, struct batch *batch,
-                  struct starsift_error *error);
+                  struct rule_places *places, struct starsift_error *error);
 
 // Takes the answers to those jobs, and returns how many jobs there were. The box is next to be
 // split, unless its error is zero.

@@ -130,6 +130,42 @@ double grid_tile_points(const struct survey *survey)
     return (double)TILE_RAYS * survey->selection->node_count;
 }
 
+// The stride of about `count` evenly spread steps.
+static int sample_stride(const struct axis *axis, int count)
+{
+    return (axis->steps + count - 1) / count;
+}
+
+// No term is negative, so a sample of the stripe's own terms adds up to less than all of them.
+void grid_negligible_bits(const struct survey *survey, const struct galaxy *galaxy, double volume,
+                          double share, float *bits)
+{
+    enum { SHELLS = 8, RAYS = 24, NODES = 8 };
+    const struct area *stripe = &survey->areas[0];
+    int shell_stride = sample_stride(&stripe->magnitude, SHELLS);
+    int ray_stride = sample_stride(&stripe->mu, RAYS);
+    int node_count = survey->selection->node_count, node_stride = (node_count + NODES - 1) / NODES;
+    struct weighted_point nu = nu_point(&stripe->nu, stripe->nu.steps / 2), shell[MAX_CONVOLVE];
+    double sums[MAX_COMPONENTS] = {0};
+    for (int step = shell_stride / 2; step < stripe->magnitude.steps; step += shell_stride) {
+        shell_points(survey->selection, &stripe->magnitude, step, shell);
+        for (int ray = ray_stride / 2; ray < stripe->mu.steps; ray += ray_stride) {
+            struct weighted_point mu = mu_point(&stripe->mu, ray);
+            struct vector direction = stripe_direction(
+                &survey->frame, mu.place / RADIANS_PER_DEGREE, nu.place / RADIANS_PER_DEGREE);
+            for (int j = node_stride / 2; j < node_count; j += node_stride)
+                for (int k = 1; k <= galaxy->stream_count; k++)
+                    sums[k] += mu.weight * nu.weight * shell[j].weight *
+                               galaxy_density(galaxy, k, point_from_sun(direction, shell[j].place));
+        }
+    }
+    bits[0] = (float)-log2(share);
+    for (int k = 1; k <= galaxy->stream_count; k++) {
+        double needed = log2(volume / (share * sums[k]));
+        bits[k] = needed > 0 && isfinite(needed) ? (float)ceil(needed) : 0;
+    }
+}
+
 static size_t tile_count(int rays)
 {
     return (size_t)rays / TILE_RAYS + 1;

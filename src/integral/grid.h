@@ -56,6 +56,11 @@ double grid_fraction_done(const struct survey *survey, const struct grid_positio
 // The densities in a whole tile, for one component.
 double grid_tile_points(const struct survey *survey);
 
+// Fills in a batch's negligible_bits, such that what may be left out of a component is at most
+// `share` of its integral over the stripe. `volume` is the stripe's integral of 1.
+void grid_negligible_bits(const struct survey *survey, const struct galaxy *galaxy, double volume,
+                          double share, float *bits);
+
 // Gives a new batch the memory of this survey's largest, and touches it. Otherwise a GPU would
 // stand idle while its first batches are paged in.
 bool grid_prepare_batch(const struct survey *survey, int width, struct batch *batch,

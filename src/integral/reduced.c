@@ -14,7 +14,9 @@
 enum {
     MAX_OPEN_BOXES = 1 << 17,   // of one integral
     MAX_SHARED_BOXES = 1 << 17, // past this, later integrals wait for earlier ones to finish
-    MAX_BATCH_JOBS = 1 << 14,
+    MAX_BATCH_JOBS = 1 << 17,
+    SHARD_INTEGRALS = 128,
+    KEPT_BOXES = 256, // room for so many stays with an integral's place, as allocating is slow
     // Early rounds are short, since they work without knowing the size of the sum.
     LEAST_ROUND_BOXES = 8,
     MOST_ROUND_BOXES = 512,
@@ -53,7 +55,8 @@ struct refinement {
     bool is_cancelled;
 
     struct box_list open;              // a heap, the largest error on top
-    struct box_list pending;           // with the backend
+    struct box_list pending;           // the round's, for the backend
+    size_t first_job;                  // of those, in its shard's batch
     struct kahan closed[MOMENT_COUNT]; // of boxes that need no more work
     double closed_magnitude;           // their values, signs aside
     double dropped_error;              // theirs, where it was too small to keep them for
@@ -61,11 +64,23 @@ struct refinement {
     size_t summed_count, split_count;
 };
 
+// Consecutive integrals, whose rounds one thread prepares.
+struct shard {
+    struct batch batch;
+    size_t active_count; // its first integrals, whose rounds are in that
+    size_t first_job;    // of those, in the whole batch
+    bool has_failed;
+    struct starsift_error error;
+};
+
 struct reduced {
     const struct survey *survey;
     struct axis_trees *trees;
+    struct pool *pool;
     size_t width, count; // components a set, and refinements
-    struct refinement refinements[MAX_REDUCED_INTEGRALS];
+    struct refinement *refinements;
+    size_t capacity, used; // those past `used` hold nothing yet
+    struct shard shards[MAX_REDUCED_INTEGRALS / SHARD_INTEGRALS];
 };
 
 // Among boxes without a bound the deepest goes first, so that they are finished off a few at a
@@ -152,17 +167,13 @@ static bool split(struct refinement *refinement, struct box box, struct starsift
     return true;
 }
 
-static bool submit(struct refinement *refinement, struct box box, struct batch *batch,
-                   struct starsift_error *error)
+static bool submit(struct refinement *refinement, struct box box, struct starsift_error *error)
 {
     struct box_list *pending = &refinement->pending;
-    double points_before = batch->points;
-    if (!RESERVE(pending->boxes, pending->capacity, pending->count + 1, error) ||
-        !box_add_jobs(&box, refinement->component_index, batch, error))
+    if (!RESERVE(pending->boxes, pending->capacity, pending->count + 1, error))
         return false;
     pending->boxes[pending->count++] = box;
     refinement->summed_count++;
-    refinement->points += batch->points - points_before;
     return true;
 }
 
@@ -196,11 +207,19 @@ static enum refinement_state take_stock(struct refinement *refinement)
                : REFINEMENT_WORKING;
 }
 
-static void refinement_free(struct refinement *refinement)
+static void empty_list(struct box_list *list, size_t kept)
 {
-    free(refinement->open.boxes);
-    free(refinement->pending.boxes);
-    refinement->open = refinement->pending = (struct box_list){0};
+    list->count = 0;
+    if (list->capacity <= kept)
+        return;
+    free(list->boxes);
+    *list = (struct box_list){0};
+}
+
+static void empty_lists(struct refinement *refinement, size_t kept)
+{
+    empty_list(&refinement->open, kept);
+    empty_list(&refinement->pending, kept);
 }
 
 static void conclude(struct refinement *refinement)
@@ -209,12 +228,11 @@ static void conclude(struct refinement *refinement)
         add_moments(refinement->closed, &refinement->open.boxes[i]);
     for (int m = 0; m < MOMENT_COUNT; m++)
         refinement->moments[m] = refinement->is_cancelled ? 0 : kahan_total(refinement->closed[m]);
-    refinement_free(refinement);
+    empty_lists(refinement, KEPT_BOXES);
 }
 
-// Adds a round's jobs to the batch, or else leaves the working state.
-static bool refinement_fill(struct refinement *refinement, struct batch *batch,
-                            struct starsift_error *error)
+// Chooses the next round's boxes, or else leaves the working state.
+static bool refinement_choose(struct refinement *refinement, struct starsift_error *error)
 {
     refinement->state = take_stock(refinement);
     if (refinement->state != REFINEMENT_WORKING) {
@@ -229,20 +247,19 @@ static bool refinement_fill(struct refinement *refinement, struct batch *batch,
     do {
         struct box box = heap_pop(open);
         if (!(box.next == BOX_SPLIT ? split(refinement, box, error)
-                                    : submit(refinement, box, batch, error)))
+                                    : submit(refinement, box, error)))
             return false;
     } while (open->count > 0 && open->boxes[0].error > fair_error &&
              refinement->pending.count < room && refinement->split_count < last_split);
     return true;
 }
 
-// Takes the answers to those jobs from *sums, and moves that past them.
-static bool refinement_advance(struct refinement *refinement, const double **sums, int depth,
-                               struct starsift_error *error)
+static bool refinement_take_sums(struct refinement *refinement, const double *sums, int depth,
+                                 struct starsift_error *error)
 {
-    for (size_t i = 0; i < refinement->pending.count; i++) {
+    for (size_t i = 0, job = refinement->first_job; i < refinement->pending.count; i++) {
         struct box *box = &refinement->pending.boxes[i];
-        *sums += box_take_sums(box, *sums, depth) * (size_t)depth;
+        job += box_take_sums(box, sums + job * (size_t)depth, depth);
         if (!file_box(refinement, box, error))
             return false;
     }
@@ -251,20 +268,26 @@ static bool refinement_advance(struct refinement *refinement, const double **sum
 }
 
 struct reduced *reduced_create(const struct survey *survey, struct axis_trees *trees,
-                               struct starsift_error *error)
+                               struct pool *pool, struct starsift_error *error)
 {
     struct reduced *reduced = allocate(1, sizeof *reduced, error);
     if (reduced) {
         reduced->survey = survey;
         reduced->trees = trees;
+        reduced->pool = pool;
     }
     return reduced;
 }
 
 void reduced_free(struct reduced *reduced)
 {
-    for (size_t i = 0; reduced && i < reduced->count; i++)
-        refinement_free(&reduced->refinements[i]);
+    if (!reduced)
+        return;
+    for (size_t i = 0; i < reduced->used; i++)
+        empty_lists(&reduced->refinements[i], 0);
+    for (size_t i = 0; i < COUNT_OF(reduced->shards); i++)
+        batch_free(&reduced->shards[i].batch);
+    free(reduced->refinements);
     free(reduced);
 }
 
@@ -286,10 +309,17 @@ bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_
                    double tolerance, double point_budget, struct starsift_error *error)
 {
     for (size_t i = 0; i < reduced->count; i++)
-        refinement_free(&reduced->refinements[i]);
+        empty_lists(&reduced->refinements[i], KEPT_BOXES);
+    for (size_t i = 0; i < COUNT_OF(reduced->shards); i++)
+        reduced->shards[i].active_count = reduced->shards[i].batch.job_count = 0;
     reduced->width = 1 + (size_t)galaxies[0].stream_count;
-    reduced->count = set_count * reduced->width;
-    for (size_t i = 0; i < reduced->count; i++) {
+    reduced->count = 0;
+    if (!RESERVE(reduced->refinements, reduced->capacity, set_count * reduced->width, error))
+        return false;
+    while (reduced->count < set_count * reduced->width) {
+        size_t i = reduced->count++;
+        if (i == reduced->used)
+            reduced->refinements[reduced->used++] = (struct refinement){0};
         int breaks = galaxies[i / reduced->width].components[0].halo.break_count;
         reduced->refinements[i] = (struct refinement){
             .frame = &reduced->survey->frame,
@@ -297,6 +327,8 @@ bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_
             .component = (int)(i % reduced->width),
             .component_index = (int)i,
             .tolerance = tolerance,
+            .open = reduced->refinements[i].open,
+            .pending = reduced->refinements[i].pending,
             .point_budget = point_budget * (i % reduced->width || breaks < 1 ? 1 : breaks),
         };
         if (!add_areas(reduced, &reduced->refinements[i], error))
@@ -318,31 +350,76 @@ bool reduced_is_finished(const struct reduced *reduced)
     return true;
 }
 
-static bool fill(struct reduced *reduced, double points, struct batch *batch,
-                 struct starsift_error *error)
+struct step {
+    struct reduced *reduced;
+    const struct batch *batch;
+    double points;
+    size_t shard_count;
+};
+
+// Takes the answers to a shard's rounds, and fills its batch with the next, as far as they fit.
+static bool advance_shard(const struct step *step, struct shard *shard,
+                          struct refinement *refinements, size_t count)
 {
-    size_t boxes = 0;
-    for (size_t i = 0; i < reduced->count; i++) {
-        struct refinement *refinement = &reduced->refinements[i];
-        if (refinement->state == REFINEMENT_WORKING && !refinement_fill(refinement, batch, error))
+    const struct batch *whole = step->batch;
+    struct batch *batch = &shard->batch;
+    for (size_t i = 0; i < shard->active_count; i++)
+        if (refinements[i].pending.count > 0 &&
+            !refinement_take_sums(&refinements[i],
+                                  whole->sums + shard->first_job * batch_row(whole), whole->depth,
+                                  &shard->error))
             return false;
-        boxes += refinement->open.capacity;
-        if (batch->points > points || batch->job_count > MAX_BATCH_JOBS || boxes > MAX_SHARED_BOXES)
+    struct rule_places places = {0};
+    size_t boxes = 0, shards = step->shard_count;
+    batch_begin(batch, &whole->frame, NULL, 0, 1);
+    for (shard->active_count = 0; shard->active_count < count;) {
+        struct refinement *refinement = &refinements[shard->active_count++];
+        if (refinement->state != REFINEMENT_WORKING)
+            continue;
+        if (!refinement_choose(refinement, &shard->error))
+            return false;
+        double points_before = batch->points;
+        refinement->first_job = batch->job_count;
+        for (size_t i = 0; i < refinement->pending.count; i++)
+            if (!box_add_jobs(&refinement->pending.boxes[i], refinement->component_index, batch,
+                              &places, &shard->error))
+                return false;
+        refinement->points += batch->points - points_before;
+        boxes += refinement->open.count;
+        if (batch->points * (double)shards > step->points ||
+            batch->job_count * shards > MAX_BATCH_JOBS || boxes * shards > MAX_SHARED_BOXES)
             break;
     }
     return true;
 }
 
+static void shard_task(void *context, size_t index)
+{
+    const struct step *step = context;
+    struct reduced *reduced = step->reduced;
+    size_t first = index * SHARD_INTEGRALS, left = reduced->count - first;
+    reduced->shards[index].has_failed =
+        !advance_shard(step, &reduced->shards[index], reduced->refinements + first,
+                       left < SHARD_INTEGRALS ? left : SHARD_INTEGRALS);
+}
+
 bool reduced_step(struct reduced *reduced, struct backend *backend, double points,
                   struct batch *batch, struct starsift_error *error)
 {
-    if (!fill(reduced, points, batch, error) ||
-        (batch->job_count > 0 && !backend_sum(backend, batch, error)))
-        return false;
-    const double *sums = batch->sums;
-    for (size_t i = 0; i < reduced->count; i++)
-        if (!refinement_advance(&reduced->refinements[i], &sums, batch->depth, error))
+    size_t count = (reduced->count + SHARD_INTEGRALS - 1) / SHARD_INTEGRALS;
+    for (struct shard *shard = reduced->shards; shard < reduced->shards + count; shard++) {
+        shard->first_job = batch->job_count;
+        if (!batch_append(batch, &shard->batch, error))
             return false;
+    }
+    if (batch->job_count > 0 && !backend_sum(backend, batch, error))
+        return false;
+    pool_run(reduced->pool, shard_task, &(struct step){reduced, batch, points, count}, count, 1);
+    for (struct shard *shard = reduced->shards; shard < reduced->shards + count; shard++)
+        if (shard->has_failed) {
+            *error = shard->error;
+            return false;
+        }
     return true;
 }
 

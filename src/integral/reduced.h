@@ -3,9 +3,10 @@
 #ifndef STARSIFT_INTEGRAL_REDUCED_H
 #define STARSIFT_INTEGRAL_REDUCED_H
 
+#include "cpu/cpu.h"
 #include "integral/axis_tree.h"
 
-enum { MAX_REDUCED_INTEGRALS = 256 }; // sets times components, at a time
+enum { MAX_REDUCED_INTEGRALS = 2048 }; // sets times components, at a time
 
 // For one integral: a few tenths of a second on one core, and thrice what a broken power law needs.
 // A halo with several breaks gets a budget for each.
@@ -21,9 +22,9 @@ struct set_sums {
     double points;
 };
 
-// The survey and its trees must outlive it.
+// The survey, its trees and the pool must outlive it.
 struct reduced *reduced_create(const struct survey *survey, struct axis_trees *trees,
-                               struct starsift_error *error);
+                               struct pool *pool, struct starsift_error *error);
 void reduced_free(struct reduced *reduced);
 
 // Starts on new sets. The galaxies must stay until they are finished. An integral that would

@@ -205,7 +205,7 @@ bool expectation_fill(struct wedge_map *map, const struct workunit *workunit,
     if (!engine)
         return false;
     struct integrator integrator = {stripe_frame(model),
-                                    .backend = engine_backends(engine)->for_integrals};
+                                    .backend = engine_backends(engine)->chosen};
     const struct galaxy *galaxy = &integrator.galaxy;
     union parameters parameters = bundle_parameters(&workunit->bundle, 0);
     galaxy_init(&integrator.galaxy, model, &parameters);

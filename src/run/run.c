@@ -209,7 +209,7 @@ struct run_summary run_summary(const struct run *run)
         .likelihood_seconds = times.likelihood_seconds,
     };
     if (gpu) {
-        summary.device = settings->device;
+        summary.device = settings->devices.numbers[0];
         snprintf(summary.device_name, sizeof summary.device_name, "%s", gpu->name);
         summary.longest_launch_seconds = gpu->longest_launch_seconds;
     }

@@ -45,6 +45,15 @@ class Gpu(InterruptionTest):
                     self.assertEqual(result_numbers(self.reports(*flags, *pace)),
                                      result_numbers(expected))
 
+    def test_same_bits_on_several_cards(self):
+        self.write_inputs(steps=(23, 211, 37), convolve=120, cut=True)
+        for method in (("reduced",), ("grid",), ("grid", "--precision", "single")):
+            expected = result_numbers(self.reports("--method", *method, *self.FLAGS))
+            for cards in ("0,0", "0,0,0", "all"):
+                with self.subTest(method=method, cards=cards):
+                    reports = self.reports("--method", *method, *self.FLAGS, "--device", cards)
+                    self.assertEqual(result_numbers(reports), expected)
+
     def test_same_bits_after_signals_and_kills(self):
         for precision in PRECISIONS:
             with self.subTest(precision=precision):

@@ -26,9 +26,9 @@ class GpuFit(FitTest):
                                        delta=error / 100)
                 self.assertAlmostEqual(gpu["errors"][place], error, delta=error / 100)
 
-    def test_same_bits_with_any_threads(self):
-        one, many = (self.fit("truth", *SEARCH, "--backend", "cuda", "--threads", threads)
-                     for threads in (1, 8))
+    def test_same_bits_with_any_threads_cards_and_launches(self):
+        one, many = (self.fit("truth", *SEARCH, "--backend", "cuda", *flags) for flags in (
+            ("--threads", 1), ("--threads", 8, "--device", "0,0", "-q", 100000)))
         self.assertEqual(fit_numbers(one), fit_numbers(many))
 
     def test_a_full_gpu_stops_only_a_fit_that_insists_on_it(self):

@@ -160,6 +160,12 @@ class Spellings(StarsiftTest):
 
     def test_a_gpu_that_is_not_there(self):
         self.assert_fails(["--backend", "cuda", "--device", 0, "--device", 999], GPU_FAILED)
+        self.assert_fails(["--backend", "cuda", "--device", "0,999"], GPU_FAILED)
+
+    def test_a_bad_list_of_gpus(self):
+        for text in ("", ",", "0,", "0,,1", "0,-1", "0.5", "0,all", "every", ",".join("0" * 17)):
+            with self.subTest(text):
+                self.assert_fails(["--device", text], BAD_CALL, "--device")
 
 
 class BadInputs(StarsiftTest):

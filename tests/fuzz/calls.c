@@ -34,7 +34,7 @@ static void require_settings(const struct settings *settings)
     require(settings->threads >= 0 && settings->threads <= MAX_THREADS);
     require(settings->tolerance == 0 ||
             (settings->tolerance >= MIN_TOLERANCE && settings->tolerance <= MAX_TOLERANCE));
-    require(settings->device >= 0 && settings->r_increment >= 0);
+    require(settings->devices.numbers[0] >= 0 && settings->r_increment >= 0);
     require(settings->launch_frequency >= 0 && isfinite(settings->launch_frequency));
     require(method_names[settings->method] && backend_names[settings->backend] &&
             precision_names[settings->precision] && simd_names[settings->simd]);

@@ -10,13 +10,9 @@ static void only_errors_that_pass_are_tried_again(void **state)
     (void)state;
 #ifdef WITH_CUDA
     const int passing[] = {2, 46, 702, 802, 803}, lasting[] = {35, 100, 209, 700, 719};
-    const struct device device = {0};
-    struct starsift_error error;
     for (size_t i = 0; i < COUNT_OF(passing); i++) {
-        assert_false(device_check(&device, (cudaError_t)passing[i], "start", &error));
-        assert_int_equal(error.status, STARSIFT_GPU_BUSY);
-        assert_false(device_check(&device, (cudaError_t)lasting[i], "start", &error));
-        assert_int_equal(error.status, STARSIFT_GPU_FAILED);
+        assert_int_equal(device_status(passing[i]), STARSIFT_GPU_BUSY);
+        assert_int_equal(device_status(lasting[i]), STARSIFT_GPU_FAILED);
     }
 #else
     skip();

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "engine/checked_backend.h"
+#include "engine/estimator.h"
 #include "run/run.h"
 #include "tests/support/compare.h"
 #include "tests/support/random_workunit.h"
@@ -11,7 +12,7 @@ enum { ALWAYS = 1 << 30 };
 
 struct fault {
     enum method method;
-    bool in_stars;
+    bool on_lattice, in_stars;
     bool one_nan; // without this or the next, every answer is off in its eighth digit
     bool one_off; // a single answer in a batch is off, which a sample would miss
     int times;
@@ -62,6 +63,18 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
     return true;
 }
 
+// Float's rounding would hide the eighth digit.
+static bool sum_lattice(struct backend *backend, const struct lattice_batch *batch,
+                        struct starsift_error *error)
+{
+    struct faulty_gpu *gpu = (struct faulty_gpu *)backend;
+    assert_true(gpu->cpu->sum_lattice(gpu->cpu, batch, error));
+    if (gpu->fault.times-- > 0)
+        batch->sums[gpu->fault.in_stars ? LATTICE_LOG2 : LATTICE_MOMENTS] *=
+            gpu->fault.one_nan ? NAN : 1.01;
+    return true;
+}
+
 // With these two defined here, the linker leaves the library's own out.
 static struct faulty_gpu installed_gpu;
 static bool gpu_is_full;
@@ -77,18 +90,18 @@ static void free_cpu(struct backend *backend)
     cpu->free(cpu);
 }
 
-struct gpu *gpu_create(int device, enum precision precision, double launch_limit,
+struct gpu *gpu_create(const struct gpu_list *list, enum precision precision, double launch_limit,
                        struct starsift_error *error)
 {
-    (void)device, (void)precision, (void)launch_limit;
+    (void)list, (void)precision, (void)launch_limit;
     if (gpu_is_full) {
         error_set(error, STARSIFT_GPU_BUSY, "the GPU is full");
         return NULL;
     }
     struct cpu *cpu = cpu_create(SIMD_AUTO, 1, error);
     assert_non_null(cpu);
-    installed_gpu = (struct faulty_gpu){.gpu.backend = {start, finish, sum_stars, free_cpu},
-                                        .cpu = &cpu->backend};
+    installed_gpu = (struct faulty_gpu){
+        .gpu.backend = {start, finish, sum_stars, free_cpu, sum_lattice}, .cpu = &cpu->backend};
     return &installed_gpu.gpu;
 }
 
@@ -103,6 +116,22 @@ static void count_warning(void *context, const char *message)
 {
     assert_contains(message, "repeating");
     ((struct outcome *)context)->warning_count++;
+}
+
+static bool estimate_one(struct engine *engine, const struct bundle *bundle,
+                         struct set_result *result, struct starsift_error *error)
+{
+    struct lattice *lattice = lattice_create(engine_problem(engine), 0.03, 1, error);
+    assert_non_null(lattice);
+    while (!lattice_spread_stars(lattice))
+        continue;
+    struct estimator estimator = {0};
+    union parameters parameters = bundle_parameters(bundle, 0), gradient;
+    struct engine_request request = {1, &parameters, result, bundle, .gradients = &gradient};
+    bool estimated = estimate(&estimator, engine, lattice, &request, error);
+    estimator_free(&estimator);
+    lattice_free(lattice);
+    return estimated;
 }
 
 static struct outcome evaluate_with(struct fault fault)
@@ -125,7 +154,9 @@ static struct outcome evaluate_with(struct fault fault)
     installed_gpu.fault = fault;
     union parameters parameters = bundle_parameters(&workunit.bundle, 0);
     struct engine_request request = {1, &parameters, .results = &outcome.result};
-    outcome.succeeded = engine_evaluate(engine, &request, error);
+    outcome.succeeded = fault.on_lattice
+                            ? estimate_one(engine, &workunit.bundle, &outcome.result, error)
+                            : engine_evaluate(engine, &request, error);
     outcome.condemned = checked_backend_is_condemned(engine_backends(engine)->checked_gpu);
     outcome.width = model_component_count(&workunit.problem.model);
     engine_free(engine);
@@ -141,6 +172,9 @@ static const struct fault faults[] = {
     {.method = METHOD_REDUCED, .one_nan = true},
     {.method = METHOD_REDUCED, .in_stars = true},
     {.method = METHOD_REDUCED, .in_stars = true, .one_nan = true},
+    {.on_lattice = true},
+    {.on_lattice = true, .one_nan = true},
+    {.on_lattice = true, .in_stars = true},
 };
 
 static void test_a_passing_fault_costs_only_a_warning(void **state)

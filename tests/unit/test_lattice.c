@@ -5,6 +5,7 @@
 #include "simulate/simulator.h"
 #include "tests/support/compare.h"
 #include "tests/support/evaluate.h"
+#include "tests/support/random_workunit.h"
 
 enum { STARS = 20000 };
 
@@ -126,11 +127,64 @@ static void test_on_the_gpu(void **state)
     check_models((struct settings){.backend = BACKEND_CUDA});
 }
 
+// In float the GPU gives the CPU's fitness for any halo and many streams, with the same bits in any
+// batch and on any number of cards. Its check, which would warn, finds nothing.
+static void test_the_gpu_follows_the_cpu(void **state)
+{
+    (void)state;
+    skip_without_gpu();
+    enum { WORKUNITS = 60, SETS = 5 };
+    struct workunit_ranges ranges = small_workunits;
+    ranges.stars = (struct count_range){1000, 1000};
+    const struct settings settings[] = {{.backend = BACKEND_CPU},
+                                        {.backend = BACKEND_CUDA},
+                                        {.backend = BACKEND_CUDA, .devices.count = 2}};
+    int compared = 0;
+    for (uint64_t seed = 0; seed < WORKUNITS; seed++) {
+        struct workunit workunit;
+        struct starsift_error error;
+        struct warning_log log = {0};
+        struct warnings warnings = {warning_log_add, &log};
+        random_workunit(&workunit, seed, &ranges);
+        struct lattice *lattice = lattice_create(&workunit.problem, 0.03, 1, &error);
+        assert_non_null(lattice);
+        while (!lattice_spread_stars(lattice))
+            continue;
+        union parameters sets[SETS], gradients[SETS];
+        struct set_result results[COUNT_OF(settings)][SETS];
+        for (int i = 0; i < SETS; i++)
+            sets[i] = bundle_parameters(&workunit.bundle, 0);
+        for (size_t i = 0; i < COUNT_OF(settings); i++) {
+            struct engine *engine = engine_create(&workunit.problem, &settings[i],
+                                                  (struct workload){0}, &warnings, &error);
+            struct estimator estimator = {0};
+            struct engine_request request = {i < 2 ? 1 : SETS, sets, results[i], &workunit.bundle,
+                                             .gradients = gradients};
+            if (!engine || !estimate(&estimator, engine, lattice, &request, &error))
+                fail_msg("workunit %d: %s", (int)seed, error.message);
+            estimator_free(&estimator);
+            engine_free(engine);
+        }
+        assert_int_equal(log.count, 0);
+        for (int i = 0; i < SETS; i++)
+            assert_true(results[2][i].fitness == results[1][0].fitness);
+        if (results[0][0].fitness != FAILED_FITNESS) {
+            assert_true(
+                numbers_agree("fitness", results[1][0].fitness, results[0][0].fitness, 1e-5));
+            compared++;
+        }
+        lattice_free(lattice);
+        workunit_free(&workunit);
+    }
+    assert_true(compared > WORKUNITS / 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_on_the_cpu),
         cmocka_unit_test(test_on_the_gpu),
+        cmocka_unit_test(test_the_gpu_follows_the_cpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,11 @@
 // Chooses, for a vector of stars, the fewest nodes that provably keep a component's sum within the
 // tolerance. All sizes are in bits (log2). docs/reduced.md derives the bounds.
-#ifndef STARSIFT_CPU_NODE_CHOICE_H
-#define STARSIFT_CPU_NODE_CHOICE_H
+//
+// Include it after the formulas, with real_min, real_max, real_abs and real_greatest defined.
+#ifndef STARSIFT_BACKEND_NODE_CHOICE_H
+#define STARSIFT_BACKEND_NODE_CHOICE_H
 
-#include "cpu/job_kernel.h"
+#include "backend/backend.h"
 
 struct node_choice {
     struct node_span sides[SIGHT_SIDE_COUNT];
@@ -89,16 +91,34 @@ FORMULA struct node_span stream_side_nodes(struct path path, const struct sight_
     real reach2 = side->most_log_weight - allowed;
     real reach = real_sqrt(real_max(reach2, real_of(1e-9))), per_along = 1 / path.slope;
     real nowhere = real_of(-INFINITY);
-    double low =
-        -real_greatest(real_select(reach2 < 0, nowhere, (reach + path.offset) * per_along));
-    double high =
-        real_greatest(real_select(reach2 < 0, nowhere, (reach - path.offset) * per_along));
+    double low = -real_greatest(
+        real_if_below(reach2, real_of(0), nowhere, (reach + path.offset) * per_along));
+    double high = real_greatest(
+        real_if_below(reach2, real_of(0), nowhere, (reach - path.offset) * per_along));
     struct node_span window = sight_side_window(side, low, high);
     return window.count <= rule.count ? window : rule;
 }
 
-// A sum below `floor` counts as nothing in the stream's own likelihood, and one below `unseen` is
-// lost beside the background.
+// log2 of the terms, over each star's scale, below which a stream's do not matter. One below
+// `floor` counts as nothing in the stream's own likelihood, and one below `unseen` is lost beside
+// the background.
+struct thresholds {
+    real floor, unseen;
+};
+
+FORMULA struct thresholds thresholds_of(const struct star_unit *unit, real scale, real background)
+{
+    const struct mixture *mixture = unit->mixture;
+    const real tiny = real_of(1e-300), huge = real_of(1e300);
+    double unseen = unit->rules->tolerance * mixture->weights[0] / mixture->integrals[0];
+    real per_scale = 1 / real_abs(scale), floor = mixture->floor * per_scale;
+    real lost = real_abs(background * (unseen / MAX_STREAMS)) * per_scale;
+    struct thresholds thresholds = {real_log2(real_min(real_max(floor, tiny), huge)),
+                                    real_log2(real_min(real_max(lost, tiny), huge))};
+    return thresholds;
+}
+
+// `floor` and `unseen` are the thresholds for this stream's sum.
 FORMULA struct node_choice stream_nodes(struct path path, const struct sight_rules *rules,
                                         real floor, real unseen, double log_tolerance)
 {
@@ -114,7 +134,7 @@ FORMULA struct node_choice stream_nodes(struct path path, const struct sight_rul
         real mean_square = real_fma(mean, mean, path.slope * path.slope * side->variance);
         at_least = real_max(side->least_log_weight - mean_square, at_least);
     }
-    struct node_choice choice = {0};
+    struct node_choice choice = {{{0, 0}, {0, 0}}};
     if (real_greatest(at_most - path.miss2 - real_min(floor, unseen)) < 0)
         return choice;
     for (int s = 0; s < SIGHT_SIDE_COUNT; s++)
