@@ -18,8 +18,8 @@ CUDA_LICENSE ?= $(firstword $(wildcard $(addprefix $(TOOLKIT)/,EULA.txt \
 
 dist: $(BUILD)/starsift $(BUILD)/starsift-server $(BOINC_LIBRARIES) $(DIST_PORTS)
 	BOINC_APIS='$(BOINC_APIS)' CUDA_VERSION='$(NVCC_VERSION)' CUDA_PORTS='$(CUDA_PORTS)' \
-		CUDA_LICENSE='$(CUDA_LICENSE)' boinc/make_dist $(BUILD) $(VERSION) $(MACHINE) \
-		$(notdir $(BOINC_LIBRARIES)) $(DIST_PORTS)
+		CUDA_ARCHITECTURES='$(CUDA_ARCHITECTURES)' CUDA_LICENSE='$(CUDA_LICENSE)' \
+		boinc/make_dist $(BUILD) $(VERSION) $(MACHINE) $(notdir $(BOINC_LIBRARIES)) $(DIST_PORTS)
 	install/make_archive $(BUILD)/dist $(VERSION)
 
 # Installing the client's package would start a system service, so the tests only unpack it.

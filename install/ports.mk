@@ -1,6 +1,7 @@
 # Cross-builds: each is this Makefile again, with another compiler, in BUILD/PORT.
 
 .PHONY: windows old-linux macos
+CUDA_PORTS := windows old-linux
 
 # Debian has Lua for Linux alone, so the others compile its source package, with Debian's patches.
 LUA_SOURCE ?= $(BUILD)/lua-source
@@ -42,7 +43,7 @@ PORT_SETTINGS = BUILD=$(BUILD)/$@ LUA_SOURCE=$(LUA_SOURCE) STATIC_LUA= FITS= \
 MINGW := x86_64-w64-mingw32
 # Debian's MinGW never takes the stack for aligned to 32 bytes, which Windows does not promise.
 windows: | $(LUA_SOURCE) $(PORT_HEADERS)
-	$(MAKE) $(PORT_SETTINGS) NVCC= CC=$(MINGW)-gcc-posix AR=$(MINGW)-ar \
+	$(MAKE) $(PORT_SETTINGS) CC=$(MINGW)-gcc-posix AR=$(MINGW)-ar \
 		CPPFLAGS='-include src/base/windows_libc.h' LDFLAGS='-static -Wl,--stack,8388608' \
 		$(BUILD)/$@/starsift.exe
 	echo "Built $(BUILD)/$@/starsift.exe."
@@ -52,7 +53,7 @@ SYSROOT ?= $(abspath $(BUILD))/sysroot/x86_64-conda-linux-gnu/sysroot
 $(abspath $(BUILD))/sysroot/%:
 	micromamba create -qy -p $(abspath $(BUILD))/sysroot -c conda-forge sysroot_linux-64=2.17
 old-linux: | $(LUA_SOURCE) $(PORT_HEADERS) $(SYSROOT)
-	$(MAKE) $(PORT_SETTINGS) NVCC= ZLIB="$$($(CC) -print-file-name=libz.a)" \
+	$(MAKE) $(PORT_SETTINGS) ZLIB="$$($(CC) -print-file-name=libz.a)" \
 		CC='$(CC) --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib64' \
 		LDFLAGS='-L$(SYSROOT)/lib64 -L$(SYSROOT)/usr/lib64' $(BUILD)/$@/starsift
 	echo "Built $(BUILD)/$@/starsift."
@@ -60,5 +61,6 @@ old-linux: | $(LUA_SOURCE) $(PORT_HEADERS) $(SYSROOT)
 ZIG ?= zig
 macos: | $(LUA_SOURCE) $(PORT_HEADERS)
 	$(MAKE) $(PORT_SETTINGS) NVCC= ZLIB= CC='$(ZIG) cc -target aarch64-macos.11.0' AR='$(ZIG) ar' \
-		CPPFLAGS='-Wno-unused-command-line-argument -Wno-enum-float-conversion' $(BUILD)/$@/starsift
+		CFLAGS='$(CFLAGS) -Wno-unused-command-line-argument -Wno-enum-float-conversion' \
+		$(BUILD)/$@/starsift
 	echo "Built $(BUILD)/$@/starsift."

@@ -7,6 +7,7 @@
 #define real_max(a, b) real_if_below(b, a, a, b)
 
 #define LANES 2
+#include "cpu/lattice_kernel.h"
 #include "cpu/star_kernel.h"
 
 FORMULA double real_greatest(real x)
@@ -19,4 +20,5 @@ FORMULA real real_sqrt(real x)
     return vsqrtq_f64(x);
 }
 
-const struct cpu_kernels neon_kernels = {sum_job, fill_disk, star_probabilities, star_logarithms};
+const struct cpu_kernels neon_kernels = {sum_job, fill_disk, star_probabilities, star_logarithms,
+                                         sum_lattice};

@@ -295,7 +295,7 @@ static void record(const struct search *search, const struct climb *climb,
 static struct optimum *find_equal(struct search *search, const struct optimum *optimum)
 {
     for (struct optimum *at = search->optima; at < search->optima + search->optimum_count; at++)
-        if (at != optimum && agree(search, at, optimum, search->stage))
+        if (at != optimum && agree(search, at, optimum, (enum stage)search->stage))
             return at;
     return NULL;
 }
