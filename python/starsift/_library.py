@@ -120,8 +120,9 @@ def decode(text: bytes) -> str:
 
 
 def option_texts(options: Mapping[str, object]) -> ctypes.Array[c_char_p]:
-    """An option that is None keeps its default."""
-    texts = [encode(f"{name}={value}") for name, value in options.items() if value is not None]
+    """An option that is None keeps its default, and a list gets commas."""
+    texts = [encode(f"{name}={','.join(map(str, np.ravel(np.array(value, object))))}")
+             for name, value in options.items() if value is not None]
     return (c_char_p * (len(texts) + 1))(*texts, None)
 
 

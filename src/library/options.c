@@ -83,6 +83,24 @@ static bool read_options(const struct named_option *table, const char *const *te
     return true;
 }
 
+static bool read_devices(struct gpu_list *list, const char *text, struct starsift_error *error)
+{
+    struct span rest = span_of(text);
+    list->is_all = span_is(rest, "all");
+    for (bool has_more = !list->is_all; has_more; has_more = span_take(&rest, ",")) {
+        struct span word = {rest.start, span_find(rest, ',')};
+        double number;
+        if (list->count == MAX_LISTED_GPUS || !span_has_only(word, DIGITS) ||
+            !span_number(word, '.', &number) || number > INT_MAX)
+            return fail(error, STARSIFT_BAD_CALL,
+                        "device is %s; it must be all, or up to %d numbers with commas between",
+                        text, MAX_LISTED_GPUS);
+        list->numbers[list->count++] = (int)number;
+        rest.start = word.end;
+    }
+    return true;
+}
+
 bool open_options_read(struct open_options *options, const char *const *texts,
                        struct starsift_error *error)
 {
@@ -90,6 +108,7 @@ bool open_options_read(struct open_options *options, const char *const *texts,
     struct workunit_source *source = &options->source;
     struct settings *settings = &options->settings;
     int modfit = 0, broken = 0, inside_only = 0, all_stars = 0, no_stars = 0, gpu_likelihood = 0;
+    const char *devices = "0";
     int method = 0, backend = 0, simd = 0, precision = 0;
     const struct named_option table[] = {
         {"model", .text = &source->model_name},
@@ -104,12 +123,12 @@ bool open_options_read(struct open_options *options, const char *const *texts,
         {"backend", .whole = &backend, .words = backend_names},
         {"simd", .whole = &simd, .words = simd_names},
         {"threads", .whole = &settings->threads, .min = 1, .max = MAX_THREADS},
-        {"device", .whole = settings->devices.numbers, .max = INT_MAX},
+        {"device", .text = &devices},
         {"precision", .whole = &precision, .words = precision_names},
         {"gpu_likelihood", .whole = &gpu_likelihood, .words = answers},
         {0},
     };
-    if (!read_options(table, texts, error))
+    if (!read_options(table, texts, error) || !read_devices(&settings->devices, devices, error))
         return false;
     options->modfit = (enum answer)modfit;
     options->broken_power_law = (enum answer)broken;

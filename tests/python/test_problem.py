@@ -111,7 +111,7 @@ class Evaluation(ProblemTest):
 
     def test_a_gpu_gives_the_same_or_its_cause(self):
         try:
-            problem = starsift.open(MODEL, self.stars, backend="cuda", gpu_likelihood=True)
+            problem = starsift.open(MODEL, self.stars, backend="cuda", device=[0])
         except starsift.GPUError as error:
             if os.environ.get("STARSIFT_REQUIRE_GPU") == "1":
                 raise

@@ -71,7 +71,7 @@ class Stars(PackageTest):
         stars = {"x": L, "y": B, "near": R, "r": 2 * R}
         for columns in "l=x,b=y,r=near", {"l": "x", "b": "y", "r": "near"}:
             self.assertEqual(fitness(stars, columns=columns), fitness(STARS))
-        self.assertEqual(fitness(ROWS[:, ::-1], columns="r,b,l"), fitness(STARS))
+        self.assertEqual(fitness(ROWS[:, ::-1], columns=["r", "b", "l"]), fitness(STARS))
         mislabelled = {"l": L, "b": B, "r": R * u.Mpc}
         self.assertEqual(fitness(mislabelled, columns="l,b,r:kpc"), fitness(STARS))
 
@@ -135,6 +135,7 @@ class Workunits(PackageTest):
             ({"modfit": True}, {"modfit": False}, "cannot switch off"),
             ({}, {"thread": 1}, "thread is unknown"), ({}, {"threads": 2 ** 32 + 1}, "from 1 to"),
             ({}, {"backend": "gpu"}, "one of: auto cpu cuda"), ({}, {"modfit": "no"}, "one of"),
+            ({}, {"device": [0, -1]}, "device is 0,-1;"), ({}, {"device": "0,"}, "device is 0,;"),
         ]
         for settings, options, phrase in cases:
             with self.subTest(phrase), self.assertRaisesRegex(starsift.InputError, phrase):
