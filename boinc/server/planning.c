@@ -15,10 +15,12 @@
 enum {
     TIMED_SETS = 32,
     TIMED_STARTS = 12,
-    MOST_STARTS = 5000, // each is kept in memory and in every checkpoint
 };
 
 enum { FINALISTS = 8 }; // about so many of a search's starts go on to the exact likelihood
+
+// Of a first round's cost for each start: later ones give up on hopeless climbs. For SDSS stripes.
+static const double later_share = 0.35;
 
 static const double enough_seconds = 5; // for sets that are slow
 
@@ -61,7 +63,8 @@ static bool time_search(const struct workunit *workunit, struct search_cost *cos
     if (result) {
         double spent = (double)(clock() - start) / CLOCKS_PER_SEC;
         double scouting = spent * result->coarse_seconds / result->seconds;
-        *cost = (struct search_cost){scouting / TIMED_STARTS, (spent - scouting) / FINALISTS};
+        *cost = (struct search_cost){later_share * scouting / TIMED_STARTS,
+                                     (spent - scouting) / FINALISTS};
     }
     fit_free(fit);
     return result != NULL;
@@ -179,7 +182,7 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
     struct search_cost cost = campaign->search_cost;
     struct task search = new_task(campaign, request, TASK_SEARCH);
     search.size = request->start_count ? request->start_count : 1;
-    while (!request->start_count && search.size < MOST_STARTS &&
+    while (!request->start_count && search.size < MAX_STARTS &&
            search_seconds(cost, search.size + 1) <= campaign->task_seconds)
         search.size++;
     double seconds = search_seconds(cost, search.size);

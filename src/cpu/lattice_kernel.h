@@ -131,10 +131,11 @@ FORMULA void blur_and_return(const struct lattice_rays *at, const struct mixture
     for (int block = 0; block < lattice->magnitude_count / BLUR_ROWS; block++) {
         const struct blur_block *blur = &lattice->blur[block];
         real rows[BLUR_ROWS] = {0};
-        for (int t = blur->first; t < blur->end; t++)
+        for (int t = blur->first; t < blur->end; t++) {
 #pragma GCC unroll 4
             for (int i = 0; i < BLUR_ROWS; i++)
                 rows[i] = real_fma(real_of(blur->weights[t][i]), density[t], rows[i]);
+        }
 #pragma GCC unroll 4
         for (int i = 0; i < BLUR_ROWS; i++, place += LATTICE_TILE) {
             struct aux_moments aux = lattice->aux[block * BLUR_ROWS + i];
@@ -165,9 +166,10 @@ static void sum_lattice(const struct lattice_batch *batch, size_t set)
     const struct component *components = batch->components + set * (size_t)batch->width;
     const struct mixture *mixture = &batch->mixtures[set];
     double *row = batch->sums + set * lattice_row(batch->width), factors[MAX_COMPONENTS] = {0};
-    double *integrals = row + LATTICE_MOMENTS, *stars = integrals + batch->width * MOMENT_COUNT;
+    double *integrals = row + LATTICE_MOMENTS,
+           *stars = integrals + (ptrdiff_t)batch->width * MOMENT_COUNT;
     for (int k = 0; k < batch->width; k++) {
-        double *own = integrals + k * MOMENT_COUNT;
+        double *own = integrals + (ptrdiff_t)k * MOMENT_COUNT;
         integrate_on_lattice(lattice, &components[k], own);
         if (k == 0)
             *own += aux_sum(lattice->aux_integrals, mixture->aux_a, mixture->aux_b, mixture->aux_c);
@@ -203,7 +205,7 @@ static void sum_lattice(const struct lattice_batch *batch, size_t set)
     for (int i = 0; i < AUX_MOMENT_COUNT; i++)
         row[LATTICE_AUX + i] = factors[0] * real_total(sums.aux[i]);
     for (int k = 0; k < batch->width; k++)
-        total_moments(stars + k * MOMENT_COUNT, moments[k], factors[k]);
+        total_moments(stars + (ptrdiff_t)k * MOMENT_COUNT, moments[k], factors[k]);
 }
 
 #endif

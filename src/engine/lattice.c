@@ -89,10 +89,14 @@ static struct basis basis_at(const struct lattice_axis *axis, double place)
     const double *nodes = axis->nodes + panel->first;
     struct basis basis = {panel->first, panel->order, {0}};
     double before = 1, after = 1;
-    for (int i = 0; i < basis.order; before *= place - nodes[i++])
+    for (int i = 0; i < basis.order; i++) {
         basis.values[i] = before * axis->barycentric[basis.first + i];
-    for (int i = basis.order - 1; i >= 0; after *= place - nodes[i--])
+        before *= place - nodes[i];
+    }
+    for (int i = basis.order - 1; i >= 0; i--) {
         basis.values[i] *= after;
+        after *= place - nodes[i];
+    }
     return basis;
 }
 

@@ -93,7 +93,8 @@ int search_rank(const struct search *search, const struct optimum **ranked)
 {
     for (int i = 0; i < search->optimum_count; i++)
         ranked[i] = &search->optima[i];
-    qsort((void *)ranked, (size_t)search->optimum_count, sizeof *ranked, compare_promises);
+    qsort((void *)ranked, (size_t)search->optimum_count, sizeof(const struct optimum *),
+          compare_promises);
     return search->optimum_count;
 }
 
