@@ -11,6 +11,7 @@ import time
 import unittest
 from pathlib import Path
 from unittest import mock
+from xml.etree import ElementTree
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("", "e2e", "boinc")]
 
@@ -157,6 +158,39 @@ class Restarts(OnWindows, interruption.InterruptionTest):
         done = self.finish(process)
         self.assertNotIn("warning", done.stderr)
         self.assertEqual(support.result_numbers(support.parse_json(done.stdout)), self.unbroken)
+
+
+class Release(support.StarsiftTest):
+    def test_each_app_version_is_whole_and_has_a_class_that_its_hosts_can_meet(self):
+        libraries = sorted(path.name for path in support.BUILD.glob("libboinc*.so.*"))
+        for name in ("starsift", "starsift-server", "windows", *libraries):
+            (self.folder / name).symlink_to(support.BUILD / name)
+        (self.folder / "apis/windows").mkdir(parents=True)
+        self.write("apis/windows/boinc_api.dll", "only copied")
+        self.write("apis/windows/SOURCE.txt", "where its source is")
+        subprocess.run(["boinc/make_dist", self.folder, "1.2.3", "x86_64-linux-gnu", *libraries,
+                        "windows"], cwd=support.ROOT, check=True, capture_output=True,
+                       env={**os.environ, "BOINC_APIS": self.folder / "apis",
+                            "CUDA_VERSION": "12.9.86", "CUDA_ARCHITECTURES": "100 61 86",
+                            "CUDA_PORTS": "windows", "CUDA_LICENSE": ""})
+        project = self.folder / "dist/project"
+        classes = {entry.findtext("name"): entry for entry in
+                   ElementTree.parse(project / "starsift_plan_classes.xml").getroot()}
+        self.assertEqual(len(classes), 4)
+        for folder in project.glob("apps/starsift/102.03/*"):
+            platform, name = folder.name.split("__")
+            needs, is_windows = classes.pop(name), platform == "windows_x86_64"
+            self.assertEqual(needs.find("min_libc_version") is None, is_windows)
+            self.assertEqual((needs.findtext("min_nvidia_compcap"),
+                              needs.findtext("min_cuda_version")),
+                             ("601", "12000") if "cuda" in name else (None, None))
+            listed = ElementTree.parse(folder / "version.xml").iter("physical_name")
+            self.assertCountEqual([file.text for file in listed] + ["version.xml"],
+                                  os.listdir(folder))
+            notices = next(folder.glob("*NOTICES.txt")).read_text()
+            for words in ("MinGW", "where its source is"):
+                self.assertEqual(words in notices, is_windows)
+        self.assertFalse(classes)
 
 
 @unittest.skipUnless(BOINC_API.exists(), "BOINC_APIS has no windows/boinc_api.dll")
