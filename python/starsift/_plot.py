@@ -35,15 +35,18 @@ def draw_wedge(cells: Any) -> Figure:
         (f"Residual, rms {np.sqrt(np.nanmean(residual ** 2)):.2f}", residual, "RdBu_r",
          (-RESIDUAL_RANGE, RESIDUAL_RANGE), "(observed − expected) / √expected"),
     ]
-    figure, row = plt.subplots(1, len(panels), figsize=(13, 3.8), layout="constrained",
-                               subplot_kw={"projection": "polar"})
-    for axes, (title, values, colours, limits, label) in zip(row, panels):
+    # Placed by hand: the layout engines leave room for the whole circle.
+    figure = plt.figure(figsize=(13, 4.8))
+    for index, (title, values, colours, limits, label) in enumerate(panels):
+        left = index / len(panels)
+        axes: Any = figure.add_axes((left + 0.02, 0.16, 0.29, 0.74), projection="polar")
         shapes = PolyCollection(list(outlines), array=values, cmap=colours, clim=limits,
                                 edgecolors="face", linewidths=0.2, rasterized=True)
         axes.add_collection(shapes)
         axes.set_theta_offset(np.radians(90 - (low + high) / 2))
         axes.set(title=title, thetamin=low, thetamax=high, rmin=0, rmax=outlines[..., 1].max())
+        axes.yaxis.set_major_formatter("{x:g} kpc")
         axes.grid(False)
-        figure.colorbar(shapes, label=label, shrink=0.7)
-    figure.supxlabel("μ in degrees, and distance from the Sun in kpc", fontsize="medium")
+        figure.colorbar(shapes, figure.add_axes((left + 0.06, 0.14, 0.21, 0.025)),
+                        orientation="horizontal", label=label)
     return figure
