@@ -7,9 +7,9 @@
 #include "base/system.h"
 
 // The first lattice is good to a few units of an SDSS stripe's log-likelihood, and the second, at
-// seven times the cost, to a tenth.
-static const double resolutions[STAGE_EXACT] = {1.6, 1.2}; // degrees
-static const double coarsenesses[STAGE_EXACT] = {1.9, 1};
+// five times the cost, to a tenth.
+static const double resolution = 1.2; // degrees
+static const double coarsenesses[STAGE_EXACT] = {2.5, 1};
 
 static const double step_seconds = 0.05;
 
@@ -41,7 +41,7 @@ bool objective_build(struct objective *objective, struct starsift_error *error)
     for (int stage = 0; stage < STAGE_EXACT; stage++) {
         if (!lattices[stage])
             lattices[stage] =
-                lattice_create(objective->space->problem, resolutions[stage] * RADIANS_PER_DEGREE,
+                lattice_create(objective->space->problem, resolution * RADIANS_PER_DEGREE,
                                coarsenesses[stage], error);
         if (!lattices[stage])
             return false;

@@ -61,21 +61,22 @@ bool stream_needs_seed(const struct space *space, int stream, const union parame
                         space_can_move(space, STREAM_INDEX(stream, r)));
 }
 
-// A wide stream that runs nearly along the stripe's plane hardly changes as its centre, where it
-// crosses that plane, slides along it. So a climb may drift to the far bound of r and stick there.
-// This slides such a centre back to the middle of the stripe; false if it is not on that bound.
+// A stream that runs nearly along the stripe's plane hardly changes as its centre, where it crosses
+// that plane, slides along it. So a climb may drift to the far bound of r, or to the wrong end of
+// the stripe, and stick there. This slides such a centre back to the middle; false if it is no
+// such.
 static bool seed_recentred(const struct space *space, int stream, union parameters *parameters)
 {
     struct stream_parameters *own = &parameters->streams[stream];
     int r = STREAM_INDEX(stream, r);
-    if (!space_can_move(space, r) || !space_can_move(space, STREAM_INDEX(stream, mu)) ||
-        own->r < space->bounds[r].high)
+    if (!space_can_move(space, r) || !space_can_move(space, STREAM_INDEX(stream, mu)))
         return false;
     const struct area *stripe = &space->problem->areas[0];
     struct stripe_frame frame = stripe_frame(&space->problem->model);
     struct vector axis = polar_direction(own->theta, own->phi);
     struct vector along = vector_step(axis, -vector_dot(axis, frame.pole), frame.pole);
-    if (vector_length(along) < 0.5) // too steep to slide
+    double steepest = own->r < space->bounds[r].high ? 0.1 : 0.85; // sines
+    if (fabs(vector_dot(axis, frame.pole)) > steepest)
         return false;
     along = vector_unit(along);
 
@@ -131,9 +132,9 @@ void seed_variation(const struct space *space, struct random *random, union para
     int count = space->problem->model.stream_count;
     int stream = (int)random_between(random, 0, count);
     double choice = random_between(random, 0, 1);
-    if (choice < 0.1 && seed_recentred(space, stream, parameters))
+    if (choice < 0.15 && seed_recentred(space, stream, parameters))
         return;
-    if (choice < 0.15 && seed_mirrored(space, stream, parameters))
+    if (choice < 0.12 && seed_mirrored(space, stream, parameters))
         return;
     if (choice < 0.3) { // turns it
         seed_range(space, STREAM_INDEX(stream, theta), STREAM_INDEX(stream, sigma), false, random,

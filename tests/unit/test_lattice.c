@@ -68,7 +68,7 @@ static void check_model(struct model model, union parameters parameters, struct 
     struct engine *engine = engine_create(
         problem, &settings, (struct workload){.climbs = 1, .searches = true}, NULL, &error);
     struct lattice *fine = lattice_create(problem, 1.2 * RADIANS_PER_DEGREE, 1, &error);
-    struct lattice *coarse = lattice_create(problem, 1.6 * RADIANS_PER_DEGREE, 1.9, &error);
+    struct lattice *coarse = lattice_create(problem, 1.2 * RADIANS_PER_DEGREE, 2.5, &error);
     assert_true(engine && fine && coarse);
     while (!lattice_spread_stars(fine))
         ;
