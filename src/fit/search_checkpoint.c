@@ -157,11 +157,9 @@ bool search_checkpoint_open(struct search_checkpoint *checkpoint, struct search 
                                  search->has_rounds ? search->wanted_starts : -1);
     checkpoint->may_save = true;
     int streams = search->space.problem->model.stream_count, wanted = search->wanted_starts;
-    const int old_starts[VERSION_1_NAMES] = {wanted    ? wanted
-                                             : streams ? 20 * streams
-                                                       : 8,
-                                             wanted > 1 || !search->uses_start ? wanted : 0};
-    for (int i = 0; i < VERSION_1_NAMES; i++)
+    int old_starts[VERSION_1_NAMES] = {wanted ? wanted : streams ? 20 * streams : 8, 0};
+    checkpoint->old_place_count = search->uses_start && wanted <= 1 ? 2 : 1;
+    for (int i = 0; i < checkpoint->old_place_count; i++)
         checkpoint->old_places[i] = place_of(search, settings, &fingerprint, 1, old_starts[i]);
     if (settings->ignore_checkpoint)
         return false;
@@ -169,7 +167,7 @@ bool search_checkpoint_open(struct search_checkpoint *checkpoint, struct search 
         checkpoint->saved_evaluations = search_evaluations(search);
         return true;
     }
-    for (int i = 0; i < VERSION_1_NAMES && !checkpoint->has_old; i++)
+    for (int i = 0; i < checkpoint->old_place_count && !checkpoint->has_old; i++)
         checkpoint->has_old =
             archive_load(&checkpoint->old_places[i], read_version_1,
                          &(struct old_reading){checkpoint, old_starts[i]}, warnings);
@@ -200,6 +198,6 @@ void search_checkpoint_remove(const struct search_checkpoint *checkpoint)
     if (!checkpoint->place.directory)
         return;
     archive_remove(&checkpoint->place, checkpoint->warnings);
-    for (int i = 0; i < VERSION_1_NAMES; i++)
+    for (int i = 0; i < checkpoint->old_place_count; i++)
         archive_remove(&checkpoint->old_places[i], checkpoint->warnings);
 }

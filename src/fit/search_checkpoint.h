@@ -12,6 +12,7 @@ struct search_checkpoint {
     const struct warnings *warnings;
     struct checkpoint_place place; // without a directory if no checkpoints are kept
     struct checkpoint_place old_places[VERSION_1_NAMES];
+    int old_place_count;
     double saved_evaluations;
     bool may_save, save_failed;
 
