@@ -370,7 +370,7 @@ static bool queue_lattice(struct card *card, const struct lattice_batch *batch, 
     double work =
         set_work(batch->components + share.first * width, count, batch->width, MOMENT_COUNT) *
         lattice->ray_count * lattice->depth_count;
-    size_t most_sets = SCRATCH_BYTES / (tiles * row * sizeof(float));
+    size_t most_sets = SCRATCH_BYTES / (1 + tiles * row * sizeof(float));
     for (size_t done = 0, sets = 0; done < count; done += sets) {
         struct lattice_launch launch = {
             copy,

@@ -105,7 +105,7 @@ DEVICE struct nodes nodes_between(float near, float far, struct nodes nodes)
         float s = j < nodes.count ? (float)nodes.points[j].place : NAN;
         unsigned inside = __ballot_sync(~0U, s >= near && s <= far);
         first = count == 0 ? start + __ffs((int)inside) - 1 : first;
-        count += __popc(inside);
+        count += (int)__popc(inside);
     }
     return {nodes.points + (count > 0 ? first : 0), count, nullptr, {}};
 }
@@ -226,8 +226,8 @@ DEVICE void sum_slice(bool deep, const struct job_launch *launch)
     wide weights;
     struct rays rays = job_rays(launch, job, slice, &weights);
     int depth = deep ? MOMENT_COUNT : 1;
-    double *sums =
-        launch->slice_sums + (index * launch->slices_per_job + slice) * launch->width * depth;
+    double *sums = launch->slice_sums +
+                   (size_t)(index * launch->slices_per_job + slice) * launch->width * depth;
     struct point *points = staged[warp_in_block()];
 #pragma unroll 1
     for (int first = 0; first < job->radius_count; first += STAGED_NODES) {

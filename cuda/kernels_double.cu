@@ -81,7 +81,7 @@ DEVICE real real_inverse(real x)
     FOR_RAYS(real, reciprocal(x.of[i]));
 }
 
-static __device__ __noinline__ double any_log2(double x)
+static __device__ __attribute__((noinline)) double any_log2(double x)
 {
     return log2(x);
 }

@@ -19,6 +19,9 @@ DEVICE real real_inverse(real x) { FOR_RAYS(real, reciprocal(x.of[i])); }
 
 #include "model/formulas.h"
 
+// Every table is far smaller than 2^31, and 32-bit offsets take fewer instructions.
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result)
+
 // A thread keeps to one ray. The others on that ray take its depths in turn.
 enum { WARP_TURNS = WARP_LANES / LATTICE_TILE, BLOCK_TURNS = BLOCK_THREADS / LATTICE_TILE };
 enum { STAR_LOG2 = LATTICE_LOG2, STAR_AUX = LATTICE_AUX, STAR_DISK = LATTICE_MOMENTS, STAR_SUMS };
@@ -306,3 +309,5 @@ KERNEL add_tile_stars(const struct lattice_launch launch)
         excess += row[first + k * MOMENT_COUNT];
     row[LATTICE_LOG2] += excess * LOG2_E - stars * log2(volume);
 }
+
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)

@@ -140,7 +140,7 @@ DEVICE void sum_star_blocks(bool deep, const struct star_launch *launch)
     real_init();
     size_t warp = blockIdx.x * BLOCK_WARPS + warp_in_block();
     double *kept = launch->moments + warp * batch->width * MOMENT_COUNT * BLOCK_STARS;
-    for (size_t index = warp; index < batch->unit_count; index += gridDim.x * BLOCK_WARPS) {
+    for (size_t index = warp; index < batch->unit_count; index += (size_t)gridDim.x * BLOCK_WARPS) {
         struct star_unit unit = star_unit_at(batch, batch->first_unit + index);
         double *sums = batch->sums + index * launch->row;
         wide totals = sum_logarithms(deep, &unit, sums, kept);
