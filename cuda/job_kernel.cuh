@@ -18,10 +18,7 @@ DEVICE real real_exp2(real x)
 
 #include "model/formulas.h"
 
-enum {
-    NODE_GROUP = 4,     // nodes in one turn of a job's loop, and in one step of a Kahan sum
-    STAGED_NODES = 128, // that a warp holds in shared memory
-};
+enum { STAGED_NODES = 128 }; // that a warp holds in shared memory
 
 // Aligned, so that one instruction loads it.
 struct __align__(2 * sizeof(SCALAR)) point

@@ -121,6 +121,8 @@ DEVICE void settle(real * /* settled */, real * /* recent */)
 {
 }
 
+enum { NODE_GROUP = 4 }; // nodes in one turn of a job's loop
+
 #include "cuda/star_kernel.cuh"
 
 KERNEL RESIDENT(2) sum_deep_slices(const struct job_launch launch)

@@ -51,4 +51,6 @@ DEVICE void settle(real *settled, real *recent)
     *settled = sum;
 }
 
+enum { NODE_GROUP = 8 }; // nodes in one turn of a job's loop, and in one step of that sum
+
 #include "cuda/job_kernel.cuh"

@@ -24,12 +24,13 @@ static struct settings with_defaults(struct settings settings)
     return settings;
 }
 
-// Measured on an H200 and its host. For a fit the threads do not count, or they would change its
-// bits.
+// Measured on an H200 and its host. The threads count only for a grid, or they would change the
+// bits of a fit or a bundle.
 static bool gpu_repays_starting(const struct settings *settings, const struct plan *plan,
                                 struct workload workload)
 {
     const double start_seconds = 0.3;
+    const double bundled_terms = 2e8; // of stars; about that long on 16 cores
     const size_t climbed_stars = 250000;
     const double core_seconds_per_point[] = {
         [SIMD_PORTABLE] = 2e-9,
@@ -40,7 +41,7 @@ static bool gpu_repays_starting(const struct settings *settings, const struct pl
         workload.climbs * plan->problem->star_count >= climbed_stars)
         return true;
     if (settings->method == METHOD_REDUCED && plan->can_reduce)
-        return false;
+        return (double)(workload.sets * plan->problem->star_count) * plan->width >= bundled_terms;
     double points = survey_point_count(&plan->survey) * plan->width * (double)workload.sets;
     return points * core_seconds_per_point[settings->simd] / settings->threads > start_seconds;
 }

@@ -4,12 +4,14 @@
 #include "engine/engine.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/pacer.h"
 #include "base/system.h"
+#include "engine/checked_backend.h"
 #include "engine/cross_check.h"
 
 enum {
@@ -18,6 +20,10 @@ enum {
     GRAIN_STAR_SUMS = 40000, // some tens of microseconds' worth
     THREAD_STEP_UNITS = 512, // enough to keep a thread busy; more would only take memory
 };
+
+// For a long bundle one thread cannot keep a GPU busy, so several work side by side, each with an
+// engine of its own. Those take time to start, and each holds a copy of the stars on the GPU.
+enum { MAX_WORKERS = 8, WORKER_SETS = 64, LEAST_SHARED_SETS = 2048, MOST_SHARED_BLOCKS = 8192 };
 
 static const double step_seconds = 0.1;
 
@@ -60,6 +66,12 @@ struct engine {
     double *star_sums;
     size_t star_sum_capacity;
     struct group group;
+
+    int worker_count; // zero once they have met anything unusual
+    struct engine *workers[MAX_WORKERS];
+    struct pacer worker_sets;
+    struct warnings worker_warnings;
+    atomic_bool worker_warned;
 };
 
 static struct pacer step_pacer(double first_size)
@@ -67,7 +79,8 @@ static struct pacer step_pacer(double first_size)
     return (struct pacer){.target_seconds = step_seconds, .size = first_size};
 }
 
-void engine_free(struct engine *engine)
+// Frees all but the plan.
+static void engine_close(struct engine *engine)
 {
     if (!engine)
         return;
@@ -76,8 +89,16 @@ void engine_free(struct engine *engine)
     batch_free(&engine->batch);
     batch_free(&engine->check.batch);
     free(engine->star_sums);
-    plan_free(engine->plan);
     free(engine);
+}
+
+void engine_free(struct engine *engine)
+{
+    struct plan *plan = engine ? engine->plan : NULL;
+    for (int i = 0; engine && i < MAX_WORKERS; i++)
+        engine_close(engine->workers[i]);
+    engine_close(engine);
+    plan_free(plan);
 }
 
 const struct problem *engine_problem(const struct engine *engine)
@@ -171,6 +192,12 @@ struct engine *engine_create(const struct problem *problem, const struct setting
     engine->group_sets = step_pacer(has_gpu ? 16 : 1);
     engine->grid_points = step_pacer(has_gpu ? gpu_points : 1e7);
     engine->reduced_points = step_pacer(1e7);
+    const struct settings *used = &engine->backends.settings;
+    if (has_gpu && used->threads > 1 && used->method == METHOD_REDUCED &&
+        engine->plan->can_reduce && workload.sets >= LEAST_SHARED_SETS &&
+        engine->plan->block_count <= MOST_SHARED_BLOCKS)
+        engine->worker_count = MIN(used->threads, MAX_WORKERS);
+    engine->worker_sets = step_pacer(engine->worker_count);
     return engine;
 }
 
@@ -479,14 +506,10 @@ static bool step_group(struct engine *engine, struct engine_request *request,
     return true;
 }
 
-bool engine_step(struct engine *engine, struct engine_request *request,
-                 struct starsift_error *error)
+static bool step_alone(struct engine *engine, struct engine_request *request,
+                       struct starsift_error *error)
 {
-    const struct plan *plan = engine->plan;
     struct group *group = &engine->group;
-    if (plan->filled_blocks < plan->block_count)
-        return fill_stars(engine, pacer_count(&engine->star_fills, 1, plan->block_count), error);
-
     double started = system_seconds();
     bool going = group->current < group->count || begin_group(engine, request, error);
     bool is_on_stars =
@@ -498,6 +521,112 @@ bool engine_step(struct engine *engine, struct engine_request *request,
     if (!going)
         group->count = 0;
     return going;
+}
+
+static void note_warning(void *engine, const char *message)
+{
+    (void)message;
+    ((struct engine *)engine)->worker_warned = true;
+}
+
+// NULL on failure.
+static struct engine *worker_create(struct engine *engine)
+{
+    struct starsift_error error;
+    struct engine *worker = allocate(1, sizeof *worker, &error);
+    if (!worker)
+        return NULL;
+    struct settings settings = engine->backends.settings;
+    settings.threads = 1;
+    worker->plan = engine->plan;
+    worker->warnings = &engine->worker_warnings;
+    worker->group_sets = step_pacer(WORKER_SETS);
+    worker->reduced_points = engine->reduced_points;
+    worker->star_units = step_pacer(WORKER_SETS * (double)engine->plan->block_count);
+    if (backends_open(&worker->backends, worker->plan, settings, (struct workload){0},
+                      worker->warnings, &error))
+        return worker;
+    engine_close(worker);
+    return NULL;
+}
+
+struct sharing {
+    struct engine *engine;
+    const struct engine_request *request;
+    size_t end, piece;
+    atomic_size_t next;
+    atomic_bool is_spoilt;
+};
+
+static void work(void *context, size_t index)
+{
+    struct sharing *sharing = context;
+    struct engine **workers = sharing->engine->workers;
+    struct engine *worker = workers[index] ? workers[index] : worker_create(sharing->engine);
+    struct starsift_error error;
+    workers[index] = worker;
+    bool going = worker != NULL;
+    for (size_t first = 0;
+         going && (first = atomic_fetch_add(&sharing->next, sharing->piece)) < sharing->end;) {
+        struct engine_request piece = {MIN(sharing->piece, sharing->end - first),
+                                       sharing->request->parameters + first,
+                                       .results = sharing->request->results + first};
+        const struct group *group = &worker->group;
+        while (going && piece.done < piece.count)
+            going = step_alone(worker, &piece, &error) &&
+                    (group->reducing || group->current == group->count ||
+                     group->stages[group->current] == STAGE_INTEGRATED);
+    }
+    if (!going)
+        sharing->is_spoilt = true;
+}
+
+// If a set needs the grid or anything goes wrong, the step is dropped and the engine goes on alone.
+static bool step_workers(struct engine *engine, struct engine_request *request,
+                         struct starsift_error *error)
+{
+    if (!plan_make_trees(engine->plan, error))
+        return false;
+    double started = system_seconds();
+    size_t workers = (size_t)engine->worker_count;
+    size_t count = pacer_count(&engine->worker_sets, 1, request->count - request->done);
+    struct sharing sharing = {engine, request, request->done + count,
+                              MIN(WORKER_SETS, (count + workers - 1) / workers),
+                              .next = request->done};
+    engine->worker_warnings = (struct warnings){note_warning, engine};
+    pool_run(engine->backends.cpu->pool, work, &sharing, workers, 1);
+    double seconds = system_seconds() - started;
+    pacer_observe(&engine->worker_sets, (double)count, seconds);
+    if (sharing.is_spoilt || engine->worker_warned) {
+        engine->worker_count = 0;
+        return !engine->worker_warned ||
+               checked_backend_blame(engine->backends.checked_gpu, 1, error);
+    }
+    struct engine_times times = {0};
+    struct gpu *gpu = engine->backends.gpu;
+    for (struct engine **worker = engine->workers; worker < engine->workers + workers; worker++) {
+        times.integral_seconds += (*worker)->times.integral_seconds;
+        times.likelihood_seconds += (*worker)->times.likelihood_seconds;
+        gpu->longest_launch_seconds =
+            fmax(gpu->longest_launch_seconds, (*worker)->backends.gpu->longest_launch_seconds);
+    }
+    double share = times.integral_seconds / (times.integral_seconds + times.likelihood_seconds);
+    engine->times.integral_seconds += share * seconds;
+    engine->times.likelihood_seconds += (1 - share) * seconds;
+    request->done += count;
+    return true;
+}
+
+bool engine_step(struct engine *engine, struct engine_request *request,
+                 struct starsift_error *error)
+{
+    const struct plan *plan = engine->plan;
+    struct group *group = &engine->group;
+    if (plan->filled_blocks < plan->block_count)
+        return fill_stars(engine, pacer_count(&engine->star_fills, 1, plan->block_count), error);
+    bool is_shared = engine->worker_count > 0 && !request->varied &&
+                     group->current >= group->count && !grid_is_started(&request->position);
+    return is_shared ? step_workers(engine, request, error) : step_alone(engine, request, error);
 }
 
 void engine_abandon(struct engine *engine)

@@ -140,7 +140,7 @@ static int sample_stride(const struct axis *axis, int count)
 void grid_negligible_bits(const struct survey *survey, const struct galaxy *galaxy, double volume,
                           double share, float *bits)
 {
-    enum { SHELLS = 8, RAYS = 24, NODES = 8 };
+    enum { SHELLS = 6, RAYS = 24, NODES = 4 };
     const struct area *stripe = &survey->areas[0];
     int shell_stride = sample_stride(&stripe->magnitude, SHELLS);
     int ray_stride = sample_stride(&stripe->mu, RAYS);

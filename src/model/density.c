@@ -130,7 +130,7 @@ union parameters fitness_gradient(const struct model *model, const union paramet
         if (is_weighted(model, k))
             own[0] = net.components[k][MOMENT_VALUE] - count * galaxy->weights[k];
     }
-    for (int i = 0; i < MAX_PARAMETERS; i++)
+    for (int i = 0; i < component_index(model->stream_count + 1); i++)
         gradient.values[i] /= count * log(10);
     return gradient;
 }

@@ -8,7 +8,7 @@
 #include "engine/soundness.h"
 #include "run/checkpoint.h"
 
-enum { WINDOW_SETS = 256 }; // put to the engine at a time
+enum { WINDOW_SETS = 1024 }; // put to the engine at a time
 
 struct run {
     const struct bundle *bundle;

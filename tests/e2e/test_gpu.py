@@ -3,7 +3,7 @@ import signal
 import unittest
 
 from interruption import SAVE_OFTEN, InterruptionTest
-from support import OK, RESULT_KEYS, parse_json, result_numbers
+from support import OK, RESULT_KEYS, parameter_sets, parse_json, result_numbers, sets_text
 
 PRECISIONS = ("double", "single")
 
@@ -53,6 +53,17 @@ class Gpu(InterruptionTest):
                 with self.subTest(method=method, cards=cards):
                     reports = self.reports("--method", *method, *self.FLAGS, "--device", cards)
                     self.assertEqual(result_numbers(reports), expected)
+
+    # A long bundle is shared among threads, until they meet a set that needs the grid.
+    def test_same_bits_for_a_long_bundle_on_any_threads(self):
+        sets = self.write("many.txt", sets_text(parameter_sets(21) * 100))
+        for steps in ((200, 400, 80), (5, 7, 3)):
+            with self.subTest(steps=steps):
+                self.write_inputs(steps=steps, convolve=120)
+                one, many = (self.reports(*self.FLAGS, "--sets", sets, "--threads", threads)
+                             for threads in (1, 8))
+                self.assertEqual(len(many), 2100)
+                self.assertEqual(result_numbers(many), result_numbers(one))
 
     def test_same_bits_after_signals_and_kills(self):
         for precision in PRECISIONS:
