@@ -72,6 +72,7 @@ void galaxy_init(struct galaxy *galaxy, const struct model *model,
                  const union parameters *parameters)
 {
     galaxy->stream_count = model->stream_count;
+    galaxy->frame = stripe_frame(model);
     galaxy->total_weight = 0;
     for (int k = 0; k <= model->stream_count; k++) {
         const double *values = parameters->values + component_index(k);

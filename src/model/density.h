@@ -26,6 +26,7 @@ struct galaxy {
         double q, halo_share;
         double aux_a, aux_b, aux_c; // with the halo's share in them; zero without an aux term
     } background;
+    struct stripe_frame frame; // in which streams are placed
     int stream_count;
     struct stream streams[MAX_STREAMS];
     struct component components[MAX_COMPONENTS];

@@ -47,12 +47,13 @@ static struct scale scale(const double *values, double share, int place)
 
 static void prepare(struct galaxy *galaxy, int k, const struct model *model, const double *values)
 {
+    (void)model;
     // The unit vectors of theta and phi span the plane across the axis.
     double theta = values[THETA], phi = values[PHI];
     struct vector south = {cos(theta) * cos(phi), cos(theta) * sin(phi), -sin(theta)};
     struct vector east = {-sin(phi), cos(phi), 0};
-    struct stripe_frame frame = stripe_frame(model);
-    struct vector centre = vector_scaled(stripe_direction(&frame, values[MU], 0), values[R]);
+    struct vector centre =
+        vector_scaled(stripe_direction(&galaxy->frame, values[MU], 0), values[R]);
     double southward = vector_dot(centre, south), eastward = vector_dot(centre, east);
     double bearing = atan2(eastward, southward);
     struct stream stream = galaxy->streams[k - 1] = (struct stream){
@@ -81,12 +82,12 @@ static struct vector in_cross_section(const struct stream *stream, double beyond
 static void chain_rule(const struct galaxy *galaxy, int k, const struct model *model,
                        const double *values, const struct moments *moments, double *gradient)
 {
+    (void)model;
     const struct stream *stream = &galaxy->streams[k - 1];
     const double *net = moments->components[k], factor = 2 / LOG2_E;
     double units = sqrt(LOG2_E / 2) / stream->sigma, theta = values[THETA], phi = values[PHI];
-    struct stripe_frame frame = stripe_frame(model);
-    struct vector outward = stripe_direction(&frame, values[MU], 0);
-    struct vector forward = stripe_direction(&frame, values[MU] + 90, 0);
+    struct vector outward = stripe_direction(&galaxy->frame, values[MU], 0);
+    struct vector forward = stripe_direction(&galaxy->frame, values[MU] + 90, 0);
     struct vector by_theta = {cos(theta) * cos(phi), cos(theta) * sin(phi), -sin(theta)};
     struct vector by_phi = {-sin(theta) * sin(phi), sin(theta) * cos(phi), 0};
 
