@@ -90,7 +90,7 @@ FORMULA struct node_span stream_side_nodes(struct path path, const struct sight_
 
     real reach2 = side->most_log_weight - allowed;
     real reach = real_sqrt(real_max(reach2, real_of(1e-9))), per_along = 1 / path.slope;
-    real nowhere = real_of(-INFINITY);
+    real nowhere = real_of(-(double)INFINITY);
     double low = -real_greatest(
         real_if_below(reach2, real_of(0), nowhere, (reach + path.offset) * per_along));
     double high = real_greatest(
@@ -123,7 +123,7 @@ FORMULA struct node_choice stream_nodes(struct path path, const struct sight_rul
                                         real floor, real unseen, double log_tolerance)
 {
     real at_least = real_min(floor, unseen - log_tolerance) + path.miss2,
-         at_most = real_of(-INFINITY);
+         at_most = real_of(-(double)INFINITY);
     for (int s = 0; s < SIGHT_SIDE_COUNT; s++) {
         const struct sight_side *side = &rules->sides[s];
         real nearest = real_max(real_of(0), real_abs(path_along(path, real_of(side->centre))) -

@@ -139,8 +139,9 @@ static bool job_agrees(const struct checked *checked, const struct batch *batch,
                            : 0;
         double relative = allowance.relative + allowance.per_unit * units;
         int at = k * batch->depth + MOMENT_VALUE;
-        double left_out =
-            k > 0 && batch->negligible_bits[k] > 0 ? volume * exp2(-batch->negligible_bits[k]) : 0;
+        double left_out = k > 0 && batch->negligible_bits[k] > 0
+                              ? volume * exp2(-(double)batch->negligible_bits[k])
+                              : 0;
         if (!sums_agree(sums[at], sample->sums[at],
                         relative * fabs(sample->sums[at]) + allowance.absolute + left_out))
             return false;
