@@ -101,8 +101,8 @@ DEVICE struct nodes nodes_between(float near, float far, struct nodes nodes)
         int j = start + lane_slot(0);
         float s = j < nodes.count ? (float)nodes.points[j].place : NAN;
         unsigned inside = __ballot_sync(~0U, s >= near && s <= far);
-        first = count == 0 ? start + (int)__ffs((int)inside) - 1 : first;
-        count += (int)__popc(inside);
+        first = count == 0 ? start + __ffs((int)inside) - 1 : first;
+        count += __popc((int)inside);
     }
     return {nodes.points + (count > 0 ? first : 0), count, nullptr, {}};
 }
