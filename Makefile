@@ -21,7 +21,7 @@ BUILD=build          where everything is written
 PREFIX=/usr/local    where to install; also LIBDIR=PREFIX/lib, and DESTDIR for packagers
 NVCC=PATH            the CUDA compiler; empty builds for the CPU alone
 FITS= ZLIB=          each, if empty, leaves out a kind of star file: FITS tables, or gzip's
-CUDA_ARCHITECTURES   as in "86 90"; by default sm_75 to the newest that nvcc knows
+CUDA_ARCHITECTURES   as in "86 90"; by default every generation that nvcc knows
 BOINC_APIS=FOLDER    BOINC's libraries for the cross-builds, which `make dist` then includes
 CC, CFLAGS, LDFLAGS  as usual
 WERROR=1             warnings are errors

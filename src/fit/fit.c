@@ -312,6 +312,7 @@ static bool settle(struct fit *fit, struct starsift_error *error)
     if (!has_optimum)
         return true;
     fit->deadline = INFINITY;
+    fit->objective.last_poll = -INFINITY; // the finished search is worth a checkpoint
     if (!check_barrier(fit, best, error) ||
         !uncertainty_measure(&result->uncertainty, &fit->objective, error))
         return false;

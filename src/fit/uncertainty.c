@@ -6,7 +6,7 @@
 
 // In scaled coordinates. It balances the differences' truncation against the integrals' tolerance.
 static const double step_size = 1e-4;
-static const double crease_step_size = 1e-2; // carries a crease over enough nodes to average them
+static const double crease_step_size = 2e-2; // carries a crease over enough nodes to average them
 
 // A parameter whose curvature the others explain to this share is not determined by the data.
 static const double least_pivot = 1e-6;

@@ -65,7 +65,7 @@ class Recovery(FitTest):
             done = self.starsift("fit", "truth", "stars.txt", "--start", start, "--starts", 1)
             self.assertIn(advice, done.stdout)
 
-    def test_many_stars_are_scouted_on_a_sample_and_finished_on_all(self):
+    def test_many_stars_are_searched_on_a_lattice_and_finished_exactly(self):
         self.simulate(lua_text(), count=26000)
         fit = self.fit("truth", "--start", "random", "--starts", 3)
         self.assertAlmostEqual(fit["search_likelihood"], self.fit("truth")["search_likelihood"],
