@@ -30,8 +30,7 @@ static bool create_job(const struct job_inputs *inputs, const struct task *task,
                        const struct staged_file *sets, struct starsift_error *error)
 {
     struct order order = task_order(task);
-    char line[160] =
-        "-s stars.txt --sets sets.txt"; // templates/starsift_in's names
+    char line[160] = "-s stars.txt --sets sets.txt"; // templates/starsift_in's names
     if (order.kind == KIND_SEARCH)
         snprintf(line, sizeof line,
                  "fit -s stars.txt --sets sets.txt --start %s --starts %d --seed %" PRIu64,
