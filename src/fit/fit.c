@@ -21,6 +21,7 @@ struct fit {
     double start_time, deadline; // seconds since; the deadline is infinite if there is none
     double fraction_done;
     bool is_resumed;
+    bool has_ended_round; // or most of one, when the time limit came
     struct search search;
     struct objective objective;
     struct search_checkpoint checkpoint;
@@ -200,6 +201,10 @@ static bool perform_search(struct fit *fit, struct starsift_error *error)
     search_checkpoint_save(&fit->checkpoint);
     fit->checkpoint.may_save = objective->is_stopped = false;
     fit->deadline = limit;
+    int ended = 0;
+    for (int i = 0; search->stage == STAGE_COARSE && i < search->climb_count; i++)
+        ended += search->climbs[i].phase == CLIMB_FINISHED;
+    fit->has_ended_round = search->starts > 0 || 2 * ended > search->climb_count;
     search_close(search);
     return search_perform(search, objective, error);
 }
@@ -259,8 +264,8 @@ static bool settle_early(struct fit *fit, struct starsift_error *error)
         if (at->fitness > (highest ? highest->fitness : FAILED_FITNESS))
             highest = at;
     int count = search_rank(search, ranked);
-    bool has_ended_climb = count > 0 && (ranked[0]->starts > 0 || best);
-    if (!has_ended_climb && (fit->result.ending != FIT_STOPPED || !highest))
+    if (!best && !(fit->result.ending == FIT_STOPPED ? search_evaluations(search) > 0
+                                                     : fit->has_ended_round))
         return fail_early(fit, error);
     double fitness = FAILED_FITNESS;
     bool going = true;

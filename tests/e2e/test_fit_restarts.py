@@ -63,11 +63,16 @@ class Restarts(FitTest):
         self.assertIn("the checkpoint is damaged", done.stderr)
         self.assertIn("before it had a fit to show", done.stderr)
 
-    def test_a_time_limit_gives_the_best_so_far(self):
+    def test_a_time_limit_gives_the_best_so_far_or_nothing(self):
         self.write("truth", workunit_text(ONE_STREAM, (400, 1600, 100), convolve=10))  # for any fit
-        self.interrupt(signal.SIGINT, STOPPED, *ENDLESS)  # so that some climb is finished
-        for seconds in (0.001, 0.5):
-            fit = self.fit("truth", *ENDLESS, "--time-limit", seconds, "--write-params", "best.lua")
-            self.assertEqual(fit["ending"], "time_limit")
-            self.assertLess(fit["starts"], 100000)
-            self.assertEqual(self.fitness("best.lua"), fit["search_likelihood"])
+        seconds = 0.001
+        while (done := self.starsift("fit", "truth", "stars.txt", "--json", *ENDLESS, "-i",
+                                     "--time-limit", seconds, "--write-params", "best.lua",
+                                     status=None)).returncode == STOPPED:
+            self.assertNotIn("best.lua", self.files())
+            seconds *= 2
+        (fit,) = parse_json(done.stdout)
+        self.assertEqual((done.returncode, fit["ending"]), (0, "time_limit"))
+        self.assertLess(fit["starts"], 100000)
+        self.assertTrue(fit["hessian"] != "skipped" or fit["evaluations"] > 1000)  # no mere start
+        self.assertEqual(self.fitness("best.lua"), fit["search_likelihood"])
