@@ -1,4 +1,5 @@
 """Runs one file of unittest tests and reports in the Test Anything Protocol, as cmocka does."""
+import signal
 import sys
 import unittest
 from pathlib import Path
@@ -14,6 +15,7 @@ class Outcomes(unittest.TestResult):
 
 
 def main(source: Path) -> int:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     outcomes = Outcomes()
     unittest.defaultTestLoader.discover(str(source.parent), source.name).run(outcomes)
     faults = outcomes.failures + outcomes.errors
