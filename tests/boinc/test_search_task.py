@@ -3,7 +3,7 @@ import signal
 import unittest
 
 from e2e import support
-from jobs import (ALARMING, RESULT_NAME, saved_position, search_job,
+from jobs import (ALARMING, RESULT_NAME, Job, run_standalone, saved_position, search_job,
                   search_lasting, wait_for, wait_for_checkpoint, wait_until_idle)
 from slot import ABORTED_BY_CLIENT, SlotTest
 
@@ -71,10 +71,13 @@ class Control(SlotTest):
 
 class Log(SlotTest):
     def test_a_fit_that_the_grid_bars_is_handed_in_without_advice(self):
-        job = search_job(2)
-        job.inputs["astronomy_parameters.txt"] = support.workunit_text(
-            steps=(16, 24, 4), convolve=10, extra="min = { streams = { { r = 20 }, {} } }\n"
-                                                  "max = { streams = { { sigma = 0.5 }, {} } }")
+        stars = support.ROOT / "tests/samples/simulated/thin-stream.txt"
+        coarse = support.workunit_text((0.997, 0.56, -2, 172.9, 20, 1.0, 2.0, 0.15), (70, 20, 4),
+                                       extra="modfit = true")
+        job = Job({"astronomy_parameters.txt": coarse, "stars.txt": stars.read_text()},
+                  ("fit", "--starts", "2"))
+        with self.assertRaisesRegex(AssertionError, "too coarse"):
+            run_standalone(job)
         log = self.run_task(job).log()
         self.assertNotRegex(log, ALARMING)
         self.assertRegex(log, r"the best of 2 starts has the fitness -\d")
