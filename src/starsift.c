@@ -599,12 +599,11 @@ enum starsift_status starsift_map(struct starsift *starsift, const double *set, 
                               "cell_size is %g; it must be from 0.001 to 1000 kpc", cell_size),
                          error);
     struct view view;
-    if (!check_stars(starsift, error) || !view_init(&view, starsift, set, error))
+    struct engine *engine = engine_for(starsift, false, error);
+    if (!engine || !view_init(&view, starsift, set, error))
         return error->status;
     struct wedge_map map;
-    struct settings settings = {.simd = starsift->settings.simd,
-                                .threads = starsift->settings.threads};
-    bool mapped = wedge_map_init(&map, &view.workunit, cell_size, &settings, error);
+    bool mapped = wedge_map_init(&map, engine, &view.parameters, cell_size, error);
     FILE *stream = mapped ? text_begin(starsift, TEXT, error) : NULL;
     if (stream)
         csv_wedge_map(stream, &map);

@@ -2,6 +2,7 @@
 #ifndef STARSIFT_BASE_RANDOM_H
 #define STARSIFT_BASE_RANDOM_H
 
+#include <math.h>
 #include <stdint.h>
 
 struct random {
@@ -20,6 +21,21 @@ static inline uint64_t random_bits(struct random *random)
 static inline double random_between(struct random *random, double low, double high)
 {
     return low + (high - low) * 0x1p-53 * (double)(random_bits(random) >> 11);
+}
+
+// The seed's `number`-th sequence, which owes nothing to its others.
+static inline struct random random_branch(uint64_t seed, uint64_t number)
+{
+    struct random random = {seed};
+    random.state = random_bits(&random) + number;
+    return (struct random){random_bits(&random)};
+}
+
+// Of mean 0 and variance 1, by Box and Muller's method.
+static inline double random_normal(struct random *random)
+{
+    double radius = sqrt(-2 * log(1 - random_between(random, 0, 1)));
+    return radius * cos(random_between(random, 0, 2 * M_PI));
 }
 
 #endif

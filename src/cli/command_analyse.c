@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
+#include "fit/goodness.h"
 #include "plot/pictures.h"
 #include "report/report.h"
 
@@ -69,7 +70,7 @@ bool command_sweep(struct invocation *call, struct starsift_error *error)
 }
 
 static bool write_map(struct invocation *call, const struct wedge_map *map,
-                      struct starsift_error *error)
+                      const struct wedge_map *worst, struct starsift_error *error)
 {
     if (call->options->table_path) {
         FILE *table = destination_open(&call->destinations[TABLE], error);
@@ -80,20 +81,33 @@ static bool write_map(struct invocation *call, const struct wedge_map *map,
     }
     FILE *picture = destination_open(&call->destinations[PICTURE], error);
     if (picture)
-        wedge_picture(picture, map, &call->workunit, call->options->title);
+        wedge_picture(picture, map, worst, &call->workunit, call->options->title);
     return picture && destination_commit(&call->destinations[PICTURE], error);
 }
 
 bool command_plot(struct invocation *call, struct starsift_error *error)
 {
     const struct options *options = call->options;
+    const struct workunit *workunit = &call->workunit;
     if (!prepare(call, error))
         return false;
-    struct wedge_map map;
-    bool done = wedge_map_init(&map, &call->workunit, options->cell_size, &options->settings, error)
-                    ? write_map(call, &map, error)
-                    : fail(error, error->status, "%s: cannot plot: %s",
-                           options->source.parameter_path, error->message);
+    struct settings settings = options->settings;
+    settings.backend = BACKEND_CPU;
+    struct engine *engine =
+        engine_create(&workunit->problem, &settings, (struct workload){0}, NULL, error);
+    union parameters parameters = bundle_parameters(&workunit->bundle, 0);
+    struct wedge_map map = {0}, worst = {0};
+    struct goodness goodness;
+    bool mapped = engine && wedge_map_init(&map, engine, &parameters, options->cell_size, error) &&
+                  goodness_measure(&goodness, engine, &parameters, &workunit->bundle, error) &&
+                  (goodness.scale_count == 0 ||
+                   wedge_map_init(&worst, engine, &parameters,
+                                  goodness.scales[goodness.worst].cell_size, error));
+    bool done = mapped ? write_map(call, &map, worst.cells ? &worst : NULL, error)
+                       : fail(error, error->status, "%s: cannot plot: %s",
+                              options->source.parameter_path, error->message);
     wedge_map_free(&map);
+    wedge_map_free(&worst);
+    engine_free(engine);
     return done;
 }

@@ -6,7 +6,7 @@
 #include "report/report.h"
 #include "result/result.h"
 
-enum { PARAMETERS_FILE, RESULT_FILE }; // among the invocation's destinations
+enum { PARAMETERS_FILE, RESULT_FILE, STREAMS_FILE }; // among the invocation's destinations
 
 // The file's values are no guide to a model with another number of streams, so that gets a search.
 static bool make_request(const struct options *options, struct workunit *workunit,
@@ -42,7 +42,9 @@ static bool write_file(struct invocation *call, int which, const struct fit_resu
     if (!destination->path)
         return true;
     FILE *stream = destination_open(destination, error);
-    if (stream)
+    if (stream && which == STREAMS_FILE)
+        report_fit_streams(stream, result);
+    else if (stream)
         (which == RESULT_FILE ? result_file_write_search
                               : write_parameters)(stream, &call->workunit, result);
     return stream && destination_commit(destination, error);
@@ -53,6 +55,7 @@ static bool write_files(struct invocation *call, const struct fit_result *result
                         struct starsift_error *error)
 {
     bool written = write_file(call, PARAMETERS_FILE, result, error);
+    written &= write_file(call, STREAMS_FILE, result, error);
     if (result->ending == FIT_COMPLETE)
         written &= write_file(call, RESULT_FILE, result, error);
     return written;
@@ -106,7 +109,8 @@ bool command_fit(struct invocation *call, struct starsift_error *error)
     struct fit_request request;
     if (!invocation_load(call, true, error) || !make_request(options, workunit, &request, error) ||
         !invocation_destination(call, options->parameters_path, error) ||
-        !invocation_destination(call, options->result_path, error))
+        !invocation_destination(call, options->result_path, error) ||
+        !invocation_destination(call, options->table_path, error))
         return false;
     if (options->verbose)
         report_workunit(stderr, workunit);

@@ -27,6 +27,7 @@ struct options default_options(enum command command)
         .source.default_star_path = needs_stars ? default_star_path : NULL,
         .source.needs_stars = needs_stars,
         .source.skips_stars = command == COMMAND_SIMULATE,
+        .source.keeps_catalogue = command == COMMAND_SEPARATE,
         .source.default_star_choice = command == COMMAND_FIT ? STARS_FOR_FIT : STARS_AS_GIVEN,
         .settings.checkpoint_directory = "checkpoints",
         .checkpoint_interval = 60,

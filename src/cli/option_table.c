@@ -157,6 +157,8 @@ static const struct option fit_options[] = {
      .help = "then stop, and report the best so far"},
     {"write-params", 0, OPTION_TEXT, FIELD(parameters_path), "FILE",
      .help = "write the best fit as a workunit"},
+    {"table", 0, OPTION_TEXT, FIELD(table_path), "FILE",
+     .help = "write the streams' places and errors as ECSV"},
     {"result", 0, OPTION_TEXT, FIELD(result_path), "FILE",
      .help = "write the result file of a complete search, which a validator reads"},
     {"verbose", 0, OPTION_SWITCH, FIELD(verbose),

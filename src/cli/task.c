@@ -35,7 +35,7 @@ static bool work(struct options options, struct starsift_error *error)
     const char **const names[] = {
         &source->parameter_path, &source->sets_path,       &source->search_path,
         &options.answer_path,    &options.fitness_path,    &options.output_path,
-        &options.result_path,    &options.parameters_path,
+        &options.result_path,    &options.parameters_path, &options.table_path,
     };
     char star_path[PATH_SIZE], paths[COUNT_OF(names)][PATH_SIZE];
     source->star_resolver =

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/matrix.h"
 #include "fit/seeding.h"
 
 enum { MAX_SHORTENINGS = 6, FREE_STEPS = 3, JUMP_HOPS = 4, SCALE_NUMBERS = 3 };
@@ -197,14 +198,6 @@ static void eliminate(double *inverse, ptrdiff_t n, ptrdiff_t held)
             own[i] = inverse[i * n + held] = 0;
 }
 
-static double dot(const double *a, const double *b, int n)
-{
-    double sum = 0;
-    for (int i = 0; i < n; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
 // Returns the gain in fitness that the quadratic model expects of the whole step.
 static double aim(struct climb *climb, const struct climb_rules *rules)
 {
@@ -217,20 +210,21 @@ static double aim(struct climb *climb, const struct climb_rules *rules)
         slopes[i] = held ? 0 : climb->gradient[i];
     }
     for (int i = 0; i < n; i++) {
-        climb->direction[i] = -dot(climb->inverse + (ptrdiff_t)i * n, slopes, n);
+        climb->direction[i] = -dot_product(climb->inverse + (ptrdiff_t)i * n, slopes, n);
         longest = fmax(longest, fabs(climb->direction[i]));
     }
     climb->step = longest > longest_step ? longest_step / longest : 1;
     climb->shortenings = 0;
     climb->phase = CLIMB_STEPPING;
-    return -dot(climb->direction, slopes, n) / (2 * M_LN10);
+    return -dot_product(climb->direction, slopes, n) / (2 * M_LN10);
 }
 
 // `change` is that of the gradient over the move.
 static void learn_curvature(struct climb *climb, int n, const double *move, double *change,
                             const double *slopes)
 {
-    double expected = -climb->step * dot(slopes, move, n), found = dot(move, change, n);
+    double expected = -climb->step * dot_product(slopes, move, n),
+           found = dot_product(move, change, n);
     if (!(expected > 0))
         return;
     if (found < least_curvature * expected) {
@@ -241,8 +235,8 @@ static void learn_curvature(struct climb *climb, int n, const double *move, doub
     }
     double image[MAX_PARAMETERS];
     for (int i = 0; i < n; i++)
-        image[i] = dot(climb->inverse + (ptrdiff_t)i * n, change, n) / found;
-    double stretch = (1 + dot(image, change, n)) / found;
+        image[i] = dot_product(climb->inverse + (ptrdiff_t)i * n, change, n) / found;
+    double stretch = (1 + dot_product(image, change, n)) / found;
     for (int i = 0; i < n; i++)
         for (int j = 0; j < n; j++)
             climb->inverse[i * n + j] +=
@@ -277,7 +271,7 @@ static void end_stepping(struct climb *climb, const struct climb_rules *rules)
     } else if (climb->flaw.kind > FLAW_NOT_FINITE && !climb->holds[climb->flaw.component]) {
         climb->holds[climb->flaw.component] = true; // so that the others can settle
     } else {
-        try_hops_from(climb, rules->space, 0);
+        try_hops_from(climb, rules->space, rules->never_hops ? hop_count(rules->space) : 0);
         return;
     }
     climb->updates = 0;
@@ -292,7 +286,9 @@ static double least_gain(const struct climb *climb, const struct climb_rules *ru
 static void go_on(struct climb *climb, const struct climb_rules *rules)
 {
     double expected = aim(climb, rules);
-    bool has_settled = climb->quiet >= 2 && expected < least_gain(climb, rules) / 100;
+    bool has_settled = rules->is_brief
+                           ? expected < rules->least_gain
+                           : climb->quiet >= 2 && expected < least_gain(climb, rules) / 100;
     if (!(expected > 0) || has_settled || climb->quiet >= QUIET_STEPS)
         end_stepping(climb, rules);
 }
@@ -347,7 +343,7 @@ static void take_step(struct climb *climb, const struct climb_rules *rules,
                         : 0;
         slopes[i] = moves ? climb->gradient[i] : 0;
     }
-    double promised = -dot(slopes, move, n) / M_LN10, gain = fitness - climb->fitness;
+    double promised = -dot_product(slopes, move, n) / M_LN10, gain = fitness - climb->fitness;
     if (!(gain > 0 && gain >= sufficient_share * promised)) {
         shorten(climb, rules, promised, fitness == FAILED_FITNESS ? -promised : gain);
         return;

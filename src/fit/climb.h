@@ -13,6 +13,8 @@ struct climb_rules {
     double least_gain; // of fitness, that counts as progress
     double target;     // the best fitness known. The further below it, the more must be gained.
     int patience;      // evaluations for each coordinate, at most
+    bool never_hops;   // it stays at its optimum, even if a mirror image is higher
+    bool is_brief;     // it ends as soon as the curvature that it has learnt promises no gain
 };
 
 struct climb {

@@ -194,13 +194,13 @@ static bool perform_search(struct fit *fit, struct starsift_error *error)
     if ((!fit->is_resumed && !adopt_starts(fit, error)) ||
         !search_perform(search, objective, error) || !climb_start_if_better(fit, error))
         return false;
+    fit->deadline = limit;
     if (!objective->is_stopped || fit->result.ending == FIT_STOPPED)
         return true;
     // What follows is no part of the whole search, which a later call is to go on with.
     fit->result.ending = FIT_OUT_OF_TIME;
     search_checkpoint_save(&fit->checkpoint);
     fit->checkpoint.may_save = objective->is_stopped = false;
-    fit->deadline = limit;
     int ended = 0;
     for (int i = 0; search->stage == STAGE_COARSE && i < search->climb_count; i++)
         ended += search->climbs[i].phase == CLIMB_FINISHED;
@@ -301,29 +301,62 @@ static bool check_barrier(struct fit *fit, const struct optimum *best, struct st
     return true;
 }
 
+// Nobody reads a task's, and a time limit may leave no room for them. A search that is to find the
+// best goes on from a rival that is better.
+static bool find_rivals(struct fit *fit, struct starsift_error *error)
+{
+    const double least_lead = 0.01; // in ln L
+    struct search *search = &fit->search;
+    struct rivals *rivals = &fit->result.rivals;
+    if (fit->result.request.is_task || fit->result.ending != FIT_COMPLETE)
+        return true;
+    bool is_open = search->wanted_starts == 0;
+    for (double before = FAILED_FITNESS; !fit->objective.is_stopped;) {
+        double fitness = search_best(search)->fitness[STAGE_EXACT];
+        if (!rivals_find(rivals, search, &fit->objective, is_open && !search->has_rounds, error))
+            return false;
+        if (!is_open || !search->has_rounds || fitness <= before || rivals->count == 0 ||
+            rivals->list->margin > -least_lead)
+            break;
+        before = fitness;
+        search->is_closing = false;
+        if (!search_adopt(search, &rivals->list->parameters, STAGE_EXACT, error) ||
+            !search_perform(search, &fit->objective, error))
+            return false;
+        rivals->are_known = false;
+        rivals->count = 0;
+    }
+    fit->objective.is_stopped = fit->result.ending == FIT_STOPPED;
+    return true;
+}
+
 // Errors mean nothing short of an optimum. At one, they are worth a moment past the time limit.
 static bool settle(struct fit *fit, struct starsift_error *error)
 {
     struct fit_result *result = &fit->result;
     const struct optimum *best = search_best(&fit->search);
     bool has_optimum = best && !fit->objective.is_stopped;
-    if (has_optimum)
+    if (has_optimum) {
+        fit->objective.last_poll = -INFINITY; // the finished search is worth a checkpoint
+        if (!find_rivals(fit, error))
+            return false;
+        best = search_best(&fit->search);
         result->parameters = best->parameters;
-    else if (result->ending == FIT_COMPLETE)
+    } else if (result->ending == FIT_COMPLETE) {
         return refuse_failed_climbs(&fit->search, error);
-    else if (!settle_early(fit, error))
+    } else if (!settle_early(fit, error)) {
         return false;
+    }
     uncertainty_init(&result->uncertainty, &fit->search.space, &result->parameters);
     if (!has_optimum)
         return true;
-    fit->deadline = INFINITY;
-    fit->objective.last_poll = -INFINITY; // the finished search is worth a checkpoint
-    if (!check_barrier(fit, best, error) ||
-        !uncertainty_measure(&result->uncertainty, &fit->objective, error))
+    if (!check_barrier(fit, best, error))
         return false;
-    if (!fit->objective.is_stopped)
-        uncertainty_conclude(&result->uncertainty);
-    return true;
+    fit->deadline = INFINITY;
+    return uncertainty_measure(&result->uncertainty, &result->rivals, &fit->objective, error) &&
+           (fit->objective.is_stopped || result->request.is_task ||
+            goodness_measure(&result->goodness, fit->objective.engine, &result->parameters,
+                             fit->bundle, error));
 }
 
 // If this fails, so will the search's own call.
@@ -405,7 +438,7 @@ static void summarise(struct fit *fit)
     result->problem = problem;
     result->bundle = fit->bundle;
     result->tally = search_tally(&fit->search);
-    result->tally.evaluations += result->uncertainty.evaluations + 1;
+    result->tally.evaluations += result->rivals.evaluations + result->uncertainty.evaluations + 1;
     result->seconds = seconds_spent(fit);
     result->request.start_count = result->tally.starts;
 

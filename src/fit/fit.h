@@ -3,7 +3,7 @@
 #ifndef STARSIFT_FIT_FIT_H
 #define STARSIFT_FIT_FIT_H
 
-#include "fit/search.h"
+#include "fit/goodness.h"
 #include "fit/uncertainty.h"
 #include "run/run.h"
 
@@ -35,6 +35,8 @@ struct fit_result {
     struct set_result evaluation; // of those, exactly as a run gives it
     struct run_summary summary;   // of that run
     struct uncertainty uncertainty;
+    struct rivals rivals;        // unknown for a task, or if the fit was cut short
+    struct goodness goodness;    // without scales for a task, or if the fit was stopped
     enum backend_choice backend; // of the climbs and the errors
 
     double stars[MAX_COMPONENTS]; // expected in each component

@@ -49,6 +49,14 @@ double objective_resolution(const struct objective *objective, enum stage stage)
 bool objective_evaluate(struct objective *objective, enum stage stage, size_t count,
                         struct starsift_error *error);
 
+// The fitness that stands for so much ln L in an SDSS stripe. With more stars, differences and the
+// lattices' errors grow in proportion, so it falls no further.
+static inline double objective_slack(const struct space *space, double log_likelihood)
+{
+    const double stripe_stars = 1e5;
+    return log_likelihood / (M_LN10 * fmin((double)space->problem->star_count, stripe_stars));
+}
+
 // Sets the flaw of an exact result.
 bool objective_judge(struct objective *objective, size_t set, struct starsift_error *error);
 

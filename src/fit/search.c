@@ -13,14 +13,11 @@ enum {
     PARENTS = 16,
     CONFIRMING_STARTS = 3,
     QUIET_STARTS = 48, // without a gain, times the square of the streams
-    GRAIN_CLIMBS = 16,
 };
 
 const char *const start_names[] = {"file", "random", NULL};
 
-// In the log-likelihood of an SDSS stripe. With more stars, differences and the lattices' errors
-// grow in proportion, and so do these.
-static const double stripe_stars = 1e5;
+// In ln L, as objective_slack scales it.
 static const double least_gains[STAGE_EXACT] = {0.05, 1e-4};
 static const double same_optimum[STAGE_EXACT] = {0.3, 0.1};
 static const double coarse_margin = 4, fine_margin = 0.3; // below the best, for going on
@@ -28,12 +25,6 @@ static const double coarse_margin = 4, fine_margin = 0.3; // below the best, for
 static const double pressure_share = 0.7;     // that thinning has been seen to realise, at most
 static const double exact_least_gain = 1e-10; // of fitness
 static const int patience[STAGE_COUNT] = {12, 25, 40};
-
-static double fitness_of(const struct search *search, double log_likelihood)
-{
-    return log_likelihood /
-           (M_LN10 * fmin((double)search->space.problem->star_count, stripe_stars));
-}
 
 void search_free(struct search *search)
 {
@@ -124,7 +115,8 @@ static bool agree(const struct search *search, const struct optimum *a, const st
 {
     const double share_slack = 0.03;
     return a->fitness[stage] != FAILED_FITNESS &&
-           fabs(a->fitness[stage] - b->fitness[stage]) <= fitness_of(search, same_optimum[stage]) &&
+           fabs(a->fitness[stage] - b->fitness[stage]) <=
+               objective_slack(&search->space, same_optimum[stage]) &&
            fabs(a->shares[stage] - b->shares[stage]) <= share_slack;
 }
 
@@ -139,9 +131,7 @@ static union parameters draw_start(const struct search *search, int number,
                                    const struct optimum *const *parents, int parent_count)
 {
     const struct space *space = &search->space;
-    struct random random = {search->seed};
-    random.state = random_bits(&random) + (uint64_t)number;
-    random.state = random_bits(&random);
+    struct random random = random_branch(search->seed, (uint64_t)number);
     union parameters start = search->start;
     if (number == 0 && search->uses_start) {
         for (int k = 0; k < space->problem->model.stream_count; k++)
@@ -162,7 +152,8 @@ static int choose_parents(const struct search *search, const struct optimum **pa
     const struct optimum *ranked[MAX_OPTIMA];
     int count = 0, ranked_count = search_rank(search, ranked);
     for (int i = 0; i < ranked_count && count < PARENTS; i++)
-        if (count == 0 || promise(parents[count - 1]) - promise(ranked[i]) > fitness_of(search, 1))
+        if (count == 0 ||
+            promise(parents[count - 1]) - promise(ranked[i]) > objective_slack(&search->space, 1))
             parents[count++] = ranked[i];
     return count;
 }
@@ -216,7 +207,7 @@ struct search_tally search_tally(const struct search *search)
 
 static bool begin_round(struct search *search, struct starsift_error *error)
 {
-    int count = MIN(MAX(search->starts / 8, FIRST_ROUND_STARTS), MAX_ROUND_STARTS);
+    int count = MIN(MAX(search->starts / 8, FIRST_ROUND_STARTS), MAX_CLIMBS);
     count = MIN(count, start_limit(search) - search->starts);
     if (!search_reserve_climbs(search, count, error))
         return false;
@@ -336,7 +327,7 @@ static int conclude_coarse(struct search *search, const struct climb_rules *rule
             continue;
         optimum->starts++;
         optimum->fresh_starts += fresh;
-        if (!equal && promise(optimum) >= highest - fitness_of(search, coarse_margin))
+        if (!equal && promise(optimum) >= highest - objective_slack(&search->space, coarse_margin))
             carry_on(search, i, optimum, &kept);
     }
     return kept;
@@ -352,8 +343,9 @@ static int conclude_fine(struct search *search, const struct climb_rules *rules)
     for (int i = 0; i < search->climb_count; i++) {
         struct optimum *optimum = &search->optima[search->owners[i]];
         record(search, &search->climbs[i], rules, optimum);
-        bool is_promising = !find_equal(search, optimum) &&
-                            promise(optimum) >= highest - fitness_of(search, fine_margin);
+        bool is_promising =
+            !find_equal(search, optimum) &&
+            promise(optimum) >= highest - objective_slack(&search->space, fine_margin);
         if (optimum->starts == 0 ||
             (optimum->fitness[STAGE_FINE] != FAILED_FITNESS && is_promising))
             carry_on(search, i, optimum, &kept);
@@ -367,7 +359,7 @@ static void conclude_exact(struct search *search, const struct climb_rules *rule
     double before = highest_at(search, STAGE_EXACT);
     for (int i = 0; i < search->climb_count; i++)
         record(search, &search->climbs[i], rules, &search->optima[search->owners[i]]);
-    if (highest_at(search, STAGE_EXACT) > before + fitness_of(search, 1))
+    if (highest_at(search, STAGE_EXACT) > before + objective_slack(&search->space, 1))
         search->last_gain = search->starts;
 }
 
@@ -435,27 +427,6 @@ double search_fraction_done(const struct search *search)
     return fmin(starts / end, 1);
 }
 
-struct step {
-    struct objective *objective;
-    struct climb_rules rules;
-    struct climb *climbs[MAX_ROUND_STARTS];
-};
-
-static void ask_climb(void *context, size_t i)
-{
-    const struct step *step = context;
-    step->objective->sets[i] = climb_trial(step->climbs[i], &step->rules);
-    step->objective->spans[i] = climb_jump_span(step->climbs[i]);
-}
-
-static void tell_climb(void *context, size_t i)
-{
-    const struct step *step = context;
-    const struct objective *objective = step->objective;
-    climb_advance(step->climbs[i], &step->rules, &objective->sets[i], &objective->results[i],
-                  &objective->gradients[i]);
-}
-
 // Evaluates one point of each unfinished climb, or else concludes the stage.
 static bool take_step(struct search *search, struct objective *objective,
                       struct starsift_error *error)
@@ -463,35 +434,19 @@ static bool take_step(struct search *search, struct objective *objective,
     enum stage stage = (enum stage)search->stage;
     if (!objective_prepare(objective, stage, (size_t)search->climb_count, error))
         return false;
-    struct step step;
-    step.objective = objective;
-    step.rules = (struct climb_rules){&search->space, objective_resolution(objective, stage),
-                                      stage == STAGE_EXACT ? exact_least_gain
-                                                           : fitness_of(search, least_gains[stage]),
-                                      highest_at(search, stage), patience[stage]};
+    const struct climb_rules rules = {&search->space, objective_resolution(objective, stage),
+                                      stage == STAGE_EXACT
+                                          ? exact_least_gain
+                                          : objective_slack(&search->space, least_gains[stage]),
+                                      highest_at(search, stage), .patience = patience[stage]};
     size_t count = 0;
-    for (int i = 0; i < search->climb_count; i++)
-        if (search->climbs[i].phase != CLIMB_FINISHED)
-            step.climbs[count++] = &search->climbs[i];
+    if (!climbs_step(search->climbs, search->climb_count, &rules, objective, stage, &count, error))
+        return false;
     if (count == 0) {
-        conclude_stage(search, &step.rules);
+        conclude_stage(search, &rules);
         return search->climb_count > 0 || find_work(search, error);
     }
-    struct pool *pool = engine_backends(objective->engine)->cpu->pool;
-    pool_run(pool, ask_climb, &step, count, GRAIN_CLIMBS);
-    if (!objective_evaluate(objective, stage, count, error))
-        return false;
-    if (objective->is_stopped)
-        return true;
-    // Only a point that would be kept is worth judging.
-    for (size_t i = 0; i < count; i++) {
-        objective->results[i].flaw = (struct flaw){.kind = FLAW_NONE};
-        if (stage == STAGE_EXACT && objective->results[i].fitness >= step.climbs[i]->fitness &&
-            !objective_judge(objective, i, error))
-            return false;
-    }
-    pool_run(pool, tell_climb, &step, count, GRAIN_CLIMBS);
-    search->evaluations[stage] += (double)count;
+    search->evaluations[stage] += objective->is_stopped ? 0 : (double)count;
     return true;
 }
 

@@ -7,10 +7,9 @@
 #ifndef STARSIFT_FIT_SEARCH_H
 #define STARSIFT_FIT_SEARCH_H
 
-#include "fit/climb.h"
-#include "fit/objective.h"
+#include "fit/climbs.h"
 
-enum { MAX_OPTIMA = 256, MAX_ROUND_STARTS = 2048 };
+enum { MAX_OPTIMA = 256 };
 
 // Where a search starts, by whether that is at random; then NULL.
 extern const char *const start_names[];
@@ -46,7 +45,7 @@ struct search {
     // The climbs in hand, all at one stage. Past the first, each belongs to an optimum.
     int stage, climb_count, climb_capacity;
     struct climb *climbs;
-    int owners[MAX_ROUND_STARTS];
+    int owners[MAX_CLIMBS];
 };
 
 void search_free(struct search *search);

@@ -91,8 +91,7 @@ static const char *read_search(struct archive *archive, void *state)
     long climbs = archive_read_field(archive, "climbs");
     struct starsift_error error;
     if (parameters == search->space.bundle->free_count && optima >= 0 && optima <= MAX_OPTIMA &&
-        climbs >= 0 && climbs <= MAX_ROUND_STARTS &&
-        search_reserve_climbs(search, (int)climbs, &error)) {
+        climbs >= 0 && climbs <= MAX_CLIMBS && search_reserve_climbs(search, (int)climbs, &error)) {
         search->optimum_count = (int)optima;
         search->climb_count = (int)climbs;
         if (transfer_search(archive, search) && archive_is_at_end(archive))

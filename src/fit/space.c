@@ -86,6 +86,22 @@ static void find_wraps(struct space *space, int stream)
     space->wraps[phi] = axis_wraps || spans(bounds[phi], 2 * PI);
 }
 
+static double fixed_value(const struct space *space, int index)
+{
+    return space->is_free[index] ? space->bounds[index].low : space->bundle->start.values[index];
+}
+
+static bool are_of_one_kind(const struct space *space, int stream, int other)
+{
+    for (int place = 0; place < STREAM_PARAMETER_COUNT; place++) {
+        int a = stream_index(stream) + place, b = stream_index(other) + place;
+        if (space_can_move(space, a) != space_can_move(space, b) ||
+            (!space_can_move(space, a) && fixed_value(space, a) != fixed_value(space, b)))
+            return false;
+    }
+    return true;
+}
+
 bool space_init(struct space *space, const struct problem *problem, const struct bundle *bundle,
                 const union parameters *start, struct starsift_error *error)
 {
@@ -104,8 +120,12 @@ bool space_init(struct space *space, const struct problem *problem, const struct
         space->bounds[index] = bounds;
         space->is_free[index] = true;
     }
-    for (int stream = 0; stream < problem->model.stream_count; stream++)
+    for (int stream = 0; stream < problem->model.stream_count; stream++) {
         find_wraps(space, stream);
+        while (space->kinds[stream] < stream &&
+               !are_of_one_kind(space, stream, space->kinds[stream]))
+            space->kinds[stream]++;
+    }
     for (int index = 0; index < model_parameter_count(&problem->model); index++) {
         bool is_width = parameter_of(&problem->model, index).role == PARAMETER_WIDTH;
         if (space_can_move(space, index))

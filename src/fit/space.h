@@ -15,6 +15,7 @@ struct space {
     struct interval bounds[MAX_PARAMETERS];
     bool is_free[MAX_PARAMETERS];
     bool wraps[MAX_PARAMETERS]; // every value has an equivalent within the bounds
+    int kinds[MAX_STREAMS];     // the first stream that has the same fixed values, and no others
 
     // Those that can move: the coordinates of a climb.
     int dimension;

@@ -2,9 +2,10 @@
 #ifndef STARSIFT_FIT_UNCERTAINTY_H
 #define STARSIFT_FIT_UNCERTAINTY_H
 
-#include "fit/objective.h"
+#include "fit/rivals.h"
+#include "model/observables.h"
 
-// Only a parameter that is inside has an error, which takes all the others as fixed.
+// Only a parameter that is inside has an error. The last two kinds have a covariance too.
 enum parameter_status {
     PARAMETER_INSIDE,
     PARAMETER_LOWER_BOUND,
@@ -12,6 +13,8 @@ enum parameter_status {
     PARAMETER_FIXED,     // its min is its max
     PARAMETER_NO_EFFECT, // the model ignores it, or its stream has no stars
     PARAMETER_JUMPS,     // the fitness has no curvature along it
+    PARAMETER_RIVALLED,  // another optimum, about as high, lies far outside its error
+    PARAMETER_BOUNDED,   // a bound makes its error misleading
 };
 
 enum hessian {
@@ -31,10 +34,9 @@ struct uncertainty {
     bool is_at_edge; // or rather, a step in that parameter has no finite fitness
     size_t evaluations;
 
-    // Of the log-likelihood, negated. A row is measured with a step in that parameter.
-    double curvature[MAX_PARAMETERS][MAX_PARAMETERS];
     double covariance[MAX_PARAMETERS][MAX_PARAMETERS]; // NaN where undefined
     double errors[MAX_PARAMETERS];                     // likewise
+    struct observables observable_errors[MAX_STREAMS]; // likewise
 };
 
 // Finds the statuses, and leaves every error undefined.
@@ -42,10 +44,8 @@ void uncertainty_init(struct uncertainty *uncertainty, const struct space *space
                       const union parameters *best);
 
 // Measures the curvature, from central differences of the exact gradient, unless it is stopped.
-bool uncertainty_measure(struct uncertainty *uncertainty, struct objective *objective,
-                         struct starsift_error *error);
-
-// Once that is done. It uses up the curvature.
-void uncertainty_conclude(struct uncertainty *uncertainty);
+// Errors that the rivals or a bound make misleading stay undefined.
+bool uncertainty_measure(struct uncertainty *uncertainty, const struct rivals *rivals,
+                         struct objective *objective, struct starsift_error *error);
 
 #endif

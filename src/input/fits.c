@@ -1,12 +1,13 @@
 #include "input/fits.h"
 
 #include <fitsio.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/system.h"
-#include "input/text.h"
 
 enum { MAX_FIELDS = 999 }; // the standard's limit
 enum { MAX_PARTS = 10000 };
@@ -15,7 +16,8 @@ enum { MAX_PARTS = 10000 };
 // clang-format off
 #define CFITSIO_FUNCTIONS(F) \
     F(ffomem) F(ffclos) F(ffgerr) F(ffmahd) F(ffghadll) F(ffghsp) F(ffgrec) F(ffgncl) \
-    F(ffgnrwll) F(ffgkys) F(ffgkyjj) F(ffgtclll) F(ffgcvd) F(ffgcvl)
+    F(ffgnrwll) F(ffgkys) F(ffgkyjj) F(ffgtclll) F(ffgcvd) F(ffgcvl) F(ffeqtyll) \
+    F(ffgdesll) F(ffgcvs) F(ffgcfl) F(ffgcx) F(ffgcfjj) F(ffgcfujj)
 // clang-format on
 
 struct fits {
@@ -244,4 +246,101 @@ bool fits_read_column(struct fits *fits, int index, struct starsift_error *error
     if (fits->part_kind == ASCII_TBL)
         mask_blanks(fits, index, width);
     return apply_mask(fits, index, error) && is_intact(fits, error);
+}
+
+// The fewest digits that read back as the same float.
+static struct number_text float_text(double value)
+{
+    for (int digits = FLT_DIG;; digits++) {
+        struct number_text text = number_rounded(value, digits);
+        double read = 0;
+        if (!span_number(span_of(text.text), '.', &read) || (float)read == (float)value)
+            return text;
+    }
+}
+
+struct cell {
+    int column, type;
+    LONGLONG row, count, width; // of its elements
+};
+
+static struct number_text element_text(struct fits *fits, struct cell cell, LONGLONG element)
+{
+    struct number_text text = {""};
+    char is_masked = 0, flag = 0;
+    int *status = &fits->status, any = 0;
+    if (cell.type == TLOGICAL || cell.type == TBIT) {
+        if (cell.type == TBIT)
+            fits->ffgcx(fits->file, cell.column, cell.row, element, 1, &flag, status);
+        else
+            fits->ffgcfl(fits->file, cell.column, cell.row, element, 1, &flag, &is_masked, &any,
+                         status);
+        (void)snprintf(text.text, sizeof text.text, "%s", flag ? "True" : "False");
+    } else if (cell.type == TULONGLONG) {
+        ULONGLONG whole = 0;
+        fits->ffgcfujj(fits->file, cell.column, cell.row, element, 1, &whole, &is_masked, &any,
+                       status);
+        (void)snprintf(text.text, sizeof text.text, "%llu", whole);
+    } else if (cell.type == TFLOAT || cell.type >= TDOUBLE) {
+        double value = 0;
+        fits->ffgcvd(fits->file, cell.column, cell.row, element, 1, NAN, &value, &any, status);
+        text = cell.type == TFLOAT ? float_text(value) : number_short(value);
+    } else {
+        LONGLONG whole = 0;
+        fits->ffgcfjj(fits->file, cell.column, cell.row, element, 1, &whole, &is_masked, &any,
+                      status);
+        (void)snprintf(text.text, sizeof text.text, "%lld", whole);
+    }
+    return is_masked ? (struct number_text){""} : text;
+}
+
+static struct cell cell_at(struct fits *fits, int column, LONGLONG row)
+{
+    struct cell cell = {.column = column, .row = row};
+    int stored = 0;
+    fits->ffgtclll(fits->file, column, &stored, NULL, NULL, &fits->status);
+    fits->ffeqtyll(fits->file, column, &cell.type, &cell.count, &cell.width, &fits->status);
+    if (stored < 0) { // its arrays lie in the heap
+        fits->ffgdesll(fits->file, column, row, &cell.count, NULL, &fits->status);
+        cell.width = cell.count;
+    }
+    if (!fits->status && (cell.count < 0 || (size_t)cell.count / CHAR_BIT > fits->size ||
+                          cell.width < 0 || (size_t)cell.width > fits->size))
+        fits->status = BAD_TFORM;
+    cell.type = abs(cell.type);
+    if (cell.type == TSTRING && fits->part_kind == BINARY_TBL)
+        cell.count = cell.width > 0 ? cell.count / cell.width : 0;
+    cell.count = fits->status ? 0 : cell.count * (cell.type >= TCOMPLEX ? 2 : 1);
+    return cell;
+}
+
+static bool copy_cell(struct fits *fits, struct cell cell, struct catalogue *catalogue,
+                      struct starsift_error *error)
+{
+    for (LONGLONG element = 1; element <= cell.count && !fits->status; element++) {
+        catalogue_append(catalogue, span_of(element > 1 ? " " : ""));
+        if (cell.type != TSTRING) {
+            catalogue_append(catalogue, span_of(element_text(fits, cell, element).text));
+            continue;
+        }
+        char *text = allocate((size_t)cell.width + 2, 1, error);
+        if (!text)
+            return false;
+        fits->ffgcvs(fits->file, cell.column, cell.row, element, 1, NULL, &text, &(int){0},
+                     &fits->status);
+        catalogue_append(catalogue, span_of(strcmp(text, " ") == 0 ? "" : text));
+        free(text);
+    }
+    catalogue_end_cell(catalogue);
+    return true;
+}
+
+bool fits_fill_catalogue(struct fits *fits, struct catalogue *catalogue,
+                         struct starsift_error *error)
+{
+    for (size_t row = 1; row <= fits->table.row_count && !fits->status; row++)
+        for (size_t column = 1; column <= fits->table.column_count; column++)
+            if (!copy_cell(fits, cell_at(fits, (int)column, (LONGLONG)row), catalogue, error))
+                return false;
+    return is_intact(fits, error);
 }

@@ -2,7 +2,7 @@
 #ifndef STARSIFT_INPUT_FITS_H
 #define STARSIFT_INPUT_FITS_H
 
-#include "base/file.h"
+#include "input/catalogue.h"
 
 struct fits;
 
@@ -20,5 +20,10 @@ const struct starsift_table *fits_table(struct fits *fits, int part, struct star
 
 // Gives that table's column its values, NaN where masked, unless it has not one number a row.
 bool fits_read_column(struct fits *fits, int index, struct starsift_error *error);
+
+// Adds that table's rows as text that loses no digit. A masked cell is empty, and spaces part the
+// elements of an array.
+bool fits_fill_catalogue(struct fits *fits, struct catalogue *catalogue,
+                         struct starsift_error *error);
 
 #endif

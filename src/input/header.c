@@ -117,6 +117,24 @@ bool table_cut_aligned(struct table *table, struct span row, const int *columns,
     return true;
 }
 
+void table_cut_by_reach(struct table *table, struct span row)
+{
+    int position = 0;
+    for (int i = 0; i < table->column_count; i++) {
+        struct span cell = {row.start, row.start};
+        while (!span_is_empty(row)) {
+            struct span word = {row.start, span_find(row, ' ')};
+            if (position + characters_in(word) > table->reaches[i].last &&
+                i + 1 < table->column_count)
+                break;
+            position += characters_in(word) + 1;
+            cell.end = word.end;
+            row.start = word.end + (word.end < row.end);
+        }
+        table->row.items[i] = span_trimmed(cell);
+    }
+}
+
 // Two tabs between names are padding, unless the row has a spreadsheet's blank column there too.
 static bool has_blank_columns(struct table *table, struct span names, struct span row)
 {

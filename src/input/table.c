@@ -39,6 +39,7 @@ bool table_split_row(struct table *table, struct span line)
         return table_split_into(table, line, table->column_count);
     fields_split_loosely(cells, line, table->separator);
     if (table->skips_first_cell && cells->count > 0) {
+        table->first_cell = cells->items[0];
         cells->count--;
         memmove(cells->items, cells->items + 1, (size_t)cells->count * sizeof *cells->items);
     }
@@ -89,7 +90,7 @@ static const char *skip_spaces(const char *at)
 static bool read_plain_row(struct table *table)
 {
     if (!table->point || table->point == table->separator || table->words_mislead ||
-        table->skips_first_cell)
+        table->skips_first_cell || table->kind->is_copied)
         return false;
     const char *at = table->text.unread.start;
     for (int column = 0; column < table->column_count; column++) {
@@ -181,7 +182,7 @@ bool table_read_row(struct table *table, const int *columns, int count, double *
             values[i] = table->plain_row[columns[i]];
         return true;
     }
-    struct span line = take_row(table);
+    struct span line = table->row_text = take_row(table);
     if (!table_check_length(table, line, error) || !cut_row(table, line, columns, count, error))
         return false;
     for (int i = 0; i < count; i++)
@@ -253,6 +254,20 @@ bool table_load(struct file_content *content, const char *path, struct span byte
     return true;
 }
 
+static bool simplify(struct table *table, struct starsift_error *error)
+{
+    struct text *written = &table->written;
+    if (table->kind->is_copied) {
+        struct span whole = {table->text.bytes, table->text.unread.end};
+        written->bytes = span_copy(whole, error);
+        if (!written->bytes)
+            return false;
+        written->unread = (struct span){written->bytes, written->bytes + span_length(whole)};
+    }
+    text_simplify(&table->text);
+    return true;
+}
+
 struct table *table_open(const char *path, struct file_content content,
                          const struct table_kind *kind, const struct warnings *warnings,
                          struct starsift_error *error)
@@ -264,11 +279,9 @@ struct table *table_open(const char *path, struct file_content content,
     }
     table->kind = kind;
     table->warnings = warnings;
-    if (text_take(&table->text, path, content, error)) {
-        text_simplify(&table->text);
-        if (table_read_heading(table, error) && check_row_count(table, error))
-            return table;
-    }
+    if (text_take(&table->text, path, content, error) && simplify(table, error) &&
+        table_read_heading(table, error) && check_row_count(table, error))
+        return table;
     table_close(table);
     return NULL;
 }
@@ -303,7 +316,9 @@ struct table *table_of_columns(const char *path, const struct starsift_table *co
 
 void table_close(struct table *table)
 {
-    if (table)
+    if (table) {
         text_free(&table->text);
+        text_free(&table->written);
+    }
     free(table);
 }

@@ -2,7 +2,7 @@
 #ifndef STARSIFT_INPUT_TABLE_H
 #define STARSIFT_INPUT_TABLE_H
 
-#include "input/text.h"
+#include "input/catalogue.h"
 
 // fields.c cuts one line into its fields.
 
@@ -68,6 +68,7 @@ struct table_kind {
     int usual_width;        // of a table without a header, above which a count may stand; or 0
     int numbered_column;    // one that the user says holds numbers, counted from 1; or 0
     const char *other_mend; // for unclear columns, besides editing the file: ", or ..."
+    bool is_copied;         // into a catalogue
 };
 
 struct stated_count {
@@ -103,6 +104,11 @@ struct table {
     bool row_is_plain; // then it is in `plain_row`, not in `row`
     struct fields row;
     double plain_row[MAX_COLUMNS];
+
+    // For a copy.
+    struct span row_text, first_cell; // the latter if it is skipped
+    struct text written;              // before it was simplified
+    size_t written_offset;            // in `text`, of what is unread there
 };
 
 // A table's file, or a copy of `bytes` if those are given, unpacked if need be.
@@ -142,6 +148,10 @@ bool table_read_row(struct table *table, const int *columns, int count, double *
 // Another column of the row last read; NaN unless it holds a number.
 double table_number(const struct table *table, int column);
 
+// Each adds a row of cells. The second is of the row last read, with any skipped first cell.
+void table_copy_names(struct table *table, struct catalogue *catalogue);
+void table_copy_row(struct table *table, struct catalogue *catalogue);
+
 // Fails if the heading states another number of rows than were read.
 bool table_check_count(const struct table *table, size_t row_count, struct starsift_error *error);
 
@@ -166,6 +176,7 @@ void table_split_names(struct fields *names, struct span line, char separator);
 bool table_take_header(struct table *table, struct header_line header, struct span first_row,
                        struct starsift_error *error);
 bool table_cut_aligned(struct table *table, struct span row, const int *columns, int count);
+void table_cut_by_reach(struct table *table, struct span row); // every word goes to some cell
 bool table_take_units(struct table *table, char separator, struct starsift_error *error);
 bool table_check_length(const struct table *table, struct span row, struct starsift_error *error);
 bool table_line_is_empty(struct span line);

@@ -370,8 +370,7 @@ static bool is_ascii(struct span span)
     return (seen & 0x8080808080808080U) == 0;
 }
 
-// Steps over one byte, or over a typographic character, and returns what stands for it.
-static char take_simplified(struct span *rest)
+char span_take_simplified(struct span *rest)
 {
     static const struct {
         const char *fancy;
@@ -397,7 +396,7 @@ void text_simplify(struct text *text)
         return;
     char *out = text->bytes;
     while (!span_is_empty(text->unread))
-        *out++ = take_simplified(&text->unread);
+        *out++ = span_take_simplified(&text->unread);
     *out = '\0';
     text->unread = (struct span){text->bytes, out};
 }

@@ -117,6 +117,9 @@ void text_free(struct text *text);
 // Replaces the minus signs, spaces and quotes of word processors by ASCII's. Call before reading.
 void text_simplify(struct text *text);
 
+// Steps over one byte, or over such a character, and returns what stands for it.
+char span_take_simplified(struct span *rest);
+
 // The next line without its line end; false at the end of the file.
 bool text_next_line(struct text *text, struct span *line);
 

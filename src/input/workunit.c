@@ -246,6 +246,7 @@ void workunit_free(struct workunit *workunit)
     free(workunit->star_path);
     free(workunit->named_star_path);
     free(workunit->columns);
+    catalogue_free(&workunit->catalogue);
     free(workunit->search.name);
     free(workunit->search.metadata);
     *workunit = (struct workunit){0};

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "input/text.h"
+#include "input/catalogue.h"
 #include "model/bundle.h"
 #include "model/parameters.h"
 #include "model/problem.h"
@@ -31,6 +31,7 @@ struct workunit_source {
     bool needs_stars;              // otherwise only `star_path` must exist
     bool skips_stars;              // read none, whatever is named
     bool defers_stars;             // read them, but leave workunit_take_stars to the caller
+    bool keeps_catalogue;          // of a star file; not of `star_table`
     struct star_resolver star_resolver;
 
     // Flags, which win over the file.
@@ -64,6 +65,7 @@ struct workunit {
     char *named_star_path; // that which the parameter file names, or NULL
     char *columns;         // of the star file, if a flag or the parameter file names them
 
+    struct catalogue catalogue;  // if the source asks for it
     struct search_labels search; // NULLs without a search file
 };
 

@@ -35,6 +35,12 @@ static struct vector from_equatorial(struct vector a)
     return (struct vector){vector_dot(rows[0], a), vector_dot(rows[1], a), vector_dot(rows[2], a)};
 }
 
+struct vector to_equatorial(struct vector a)
+{
+    const struct vector *rows = equatorial_to_galactic;
+    return vector_step(vector_step(vector_scaled(rows[0], a.x), a.y, rows[1]), a.z, rows[2]);
+}
+
 static struct vector from_sdss_stripe(int wedge, struct vector a)
 {
     double inclination = stripe_width * (wedge - EQUATORIAL_WEDGE);

@@ -62,6 +62,9 @@ struct vector stripe_direction(const struct stripe_frame *frame, double mu, doub
 struct vector galactic_direction(double l, double b);
 struct vector equatorial_direction(double ra, double dec); // J2000
 
+// A vector given in Galactic axes, in those of J2000.
+struct vector to_equatorial(struct vector a);
+
 // Of polar angles in radians, as a stream's axis is given.
 struct vector polar_direction(double theta, double phi);
 

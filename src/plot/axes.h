@@ -2,8 +2,8 @@
 #ifndef STARSIFT_PLOT_AXES_H
 #define STARSIFT_PLOT_AXES_H
 
+#include "model/sector.h"
 #include "plot/svg.h"
-#include "simulate/sector.h"
 
 enum { MAX_TICKS = 16 };
 

@@ -4,7 +4,7 @@
 
 #include "engine/results.h"
 #include "input/workunit.h"
-#include "simulate/sector.h"
+#include "model/sector.h"
 
 enum { MAX_SWEEP_AXES = 2 };
 

@@ -7,37 +7,9 @@
 static const double stars_per_cell = 60;
 static const double fewest_default_cells = 100, most_default_cells = 3000;
 
-double mu_near(const struct axis *limits, double mu)
-{
-    return mu - 360 * round((mu - (limits->min + limits->max) / 2) / 360);
-}
-
-bool sector_intersect(struct sector *sector, const struct sector *other)
-{
-    for (int side = 0; side < SIDE_COUNT; side++) {
-        struct interval *own = &sector->sides[side];
-        *own = (struct interval){fmax(own->low, other->sides[side].low),
-                                 fmin(own->high, other->sides[side].high)};
-        if (own->low >= own->high)
-            return false;
-    }
-    return true;
-}
-
-static double depth_of(const struct sector *sector)
-{
-    return sector->sides[SIDE_DISTANCE].high - sector->sides[SIDE_DISTANCE].low;
-}
-
-static double arc_of(const struct sector *sector)
-{
-    struct interval mu = sector->sides[SIDE_MU];
-    return interval_middle(sector->sides[SIDE_DISTANCE]) * (mu.high - mu.low) * RADIANS_PER_DEGREE;
-}
-
 double wedge_cell_area(const struct wedge_cell *cell)
 {
-    return cell->open_share * depth_of(&cell->sector) * arc_of(&cell->sector);
+    return cell->open_share * sector_depth(&cell->sector) * sector_arc(&cell->sector);
 }
 
 double wedge_cell_residual(const struct wedge_cell *cell)
@@ -71,7 +43,7 @@ static struct sector ring_of(const struct wedge_map *map, int ring)
 static bool make_rings(struct wedge_map *map, double cell_size, size_t star_count,
                        struct starsift_error *error)
 {
-    double depth = depth_of(&map->stripe), arc = arc_of(&map->stripe);
+    double depth = sector_depth(&map->stripe), arc = sector_arc(&map->stripe);
     double wanted = fmax((double)star_count / stars_per_cell, fewest_default_cells);
     if (cell_size == 0)
         cell_size = fmax(sqrt(depth * arc / fmin(wanted, most_default_cells)),
@@ -88,7 +60,7 @@ static bool make_rings(struct wedge_map *map, double cell_size, size_t star_coun
         return false;
     for (int ring = 0; ring < map->ring_count; ring++) {
         struct sector sector = ring_of(map, ring);
-        map->cell_count += (size_t)fmax(1, round(arc_of(&sector) / cell_size));
+        map->cell_count += (size_t)fmax(1, round(sector_arc(&sector) / cell_size));
         map->ring_starts[ring + 1] = map->cell_count;
     }
     return true;
@@ -121,49 +93,53 @@ static bool make_cells(struct wedge_map *map, struct starsift_error *error)
     return true;
 }
 
-static bool footprint_holds(const struct footprint *footprint, const double place[SIDE_COUNT])
+static void count_stars(struct wedge_map *map, const struct problem *problem)
 {
-    for (size_t i = 0; i < footprint->count; i++) {
-        bool inside = true;
-        for (int side = 0; side < SIDE_COUNT; side++)
-            inside &= interval_clamp(footprint->sectors[i].sides[side], place[side]) == place[side];
-        if (inside)
-            return true;
-    }
-    return false;
-}
-
-static void count_stars(struct wedge_map *map, const struct workunit *workunit)
-{
-    struct stripe_frame frame = stripe_frame(&workunit->problem.model);
+    struct stripe_frame frame = stripe_frame(&problem->model);
     const struct interval *sides = map->stripe.sides;
-    for (size_t i = 0; i < workunit->problem.star_count; i++) {
-        struct star star = workunit->problem.stars[i];
-        struct stripe_angles angles = stripe_angles(&frame, galactic_direction(star.l, star.b));
-        double mu = mu_near(&workunit->problem.areas[0].mu, angles.mu);
-        if (!footprint_holds(&map->footprint, (double[]){star.r, mu, angles.nu}))
+    for (size_t i = 0; i < problem->star_count; i++) {
+        double place[SIDE_COUNT];
+        if (!footprint_place(&map->footprint, &frame, problem->areas, problem->stars[i], place))
             continue;
-        const size_t *ring =
-            map->ring_starts + slice_at(sides[SIDE_DISTANCE], star.r, (size_t)map->ring_count);
-        map->cells[ring[0] + slice_at(sides[SIDE_MU], mu, ring[1] - ring[0])].observed++;
+        const size_t *ring = map->ring_starts + slice_at(sides[SIDE_DISTANCE], place[SIDE_DISTANCE],
+                                                         (size_t)map->ring_count);
+        map->cells[ring[0] + slice_at(sides[SIDE_MU], place[SIDE_MU], ring[1] - ring[0])]
+            .observed++;
         map->star_count++;
     }
 }
 
-bool wedge_map_init(struct wedge_map *map, const struct workunit *workunit, double cell_size,
-                    const struct settings *settings, struct starsift_error *error)
+static bool expect_stars(struct wedge_map *map, struct engine *engine,
+                         const union parameters *parameters, struct starsift_error *error)
 {
-    *map = (struct wedge_map){.stripe = sector_of_area(&workunit->problem.areas[0]),
-                              .component_count = model_component_count(&workunit->problem.model)};
-    if (!footprint_init(&map->footprint, workunit->problem.areas, workunit->problem.area_count,
-                        error) ||
-        !make_rings(map, cell_size, workunit->problem.star_count, error) || !make_cells(map, error))
+    struct sector *sectors = allocate(map->cell_count, sizeof *sectors, error);
+    for (size_t cell = 0; sectors && cell < map->cell_count; cell++)
+        sectors[cell] = map->cells[cell].sector;
+    struct expectation *expectation = &map->expectation;
+    bool found = sectors && expectation_init(expectation, engine, parameters, NULL, &map->footprint,
+                                             sectors, map->cell_count, error);
+    free(sectors);
+    for (size_t cell = 0; found && cell < map->cell_count; cell++)
+        for (int k = 0; k < map->component_count; k++)
+            map->cells[cell].expected += wedge_map_stars(map, cell, k);
+    return found;
+}
+
+bool wedge_map_init(struct wedge_map *map, struct engine *engine,
+                    const union parameters *parameters, double cell_size,
+                    struct starsift_error *error)
+{
+    const struct problem *problem = engine_problem(engine);
+    *map = (struct wedge_map){.stripe = sector_of_area(&problem->areas[0]),
+                              .component_count = model_component_count(&problem->model)};
+    if (!footprint_init(&map->footprint, problem->areas, problem->area_count, error) ||
+        !make_rings(map, cell_size, problem->star_count, error) || !make_cells(map, error))
         return false;
-    count_stars(map, workunit);
+    count_stars(map, problem);
     if (map->star_count == 0)
         return fail(error, STARSIFT_BAD_INPUT,
                     "no star lies inside the stripe and outside its cuts");
-    return expectation_fill(map, workunit, settings, error);
+    return expect_stars(map, engine, parameters, error);
 }
 
 void wedge_map_free(struct wedge_map *map)
@@ -171,6 +147,6 @@ void wedge_map_free(struct wedge_map *map)
     free(map->footprint.sectors);
     free(map->ring_starts);
     free(map->cells);
-    free(map->component_stars);
+    expectation_free(&map->expectation);
     *map = (struct wedge_map){0};
 }

@@ -1,5 +1,7 @@
 #include "plot/pictures.h"
 
+#include <sys/param.h>
+
 #include "base/number.h"
 #include "model/parameters.h"
 #include "plot/axes.h"
@@ -17,6 +19,7 @@ struct figure {
     FILE *stream;
     const struct wedge_map *map;
     const struct workunit *workunit;
+    bool is_at_worst_scale;
 };
 
 // NaN for a cell that is all cut.
@@ -27,7 +30,7 @@ static double cell_value(const struct wedge_map *map, int panel, size_t index)
         return wedge_cell_residual(cell);
     double stars = panel == DATA_PANEL ? cell->observed : cell->expected;
     if (panel >= FIRST_COMPONENT_PANEL)
-        stars = wedge_map_components(map, index)[panel - FIRST_COMPONENT_PANEL];
+        stars = wedge_map_stars(map, index, panel - FIRST_COMPONENT_PANEL);
     return cell->open_share > 0 ? stars / wedge_cell_area(cell) : NAN;
 }
 
@@ -135,17 +138,21 @@ static void draw_heading(const struct figure *figure, int panel, struct point pl
     const struct lettering bold = {.size = FONT_SIZE + 2, .bold = true};
     const struct wedge_map *map = figure->map;
     int component = panel - FIRST_COMPONENT_PANEL;
-    if (panel == RESIDUAL_PANEL)
+    if (figure->is_at_worst_scale)
+        svg_text(figure->stream, place, bold, "Worst at %.16s kpc (rms %s σ)",
+                 number_rounded(map->cell_size, 2).text,
+                 number_fixed(panel_statistics(map, panel).rms, 2).text);
+    else if (panel == RESIDUAL_PANEL)
         svg_text(figure->stream, place, bold, "Residual (rms %s σ)",
                  number_fixed(panel_statistics(map, panel).rms, 2).text);
     else if (component < 0)
         svg_text(figure->stream, place, bold, panel == DATA_PANEL ? "Data" : "Model");
     else if (component == 0)
         svg_text(figure->stream, place, bold, "Background (%s%%)",
-                 number_fixed(100 * map->weights[0], 1).text);
+                 number_fixed(100 * map->expectation.galaxy.weights[0], 1).text);
     else
         svg_text(figure->stream, place, bold, "Stream %d (%s%%)", component,
-                 number_fixed(100 * map->weights[component], 1).text);
+                 number_fixed(100 * map->expectation.galaxy.weights[component], 1).text);
 }
 
 static void draw_panel(const struct figure *figure, int panel, struct point top, double width)
@@ -171,16 +178,12 @@ static double row_height(const struct wedge_map *map, int columns)
     return PANEL_HEADING_HEIGHT + polar.height + COLOUR_BAR_HEIGHT + ROW_GAP;
 }
 
-// Each row is centred.
-static void draw_rows(const struct figure *figure, int first, int count, int columns, double y)
+// Of the i-th of `count` panels. Each row is centred.
+static struct point panel_top(const struct wedge_map *map, int i, int count, int columns, double y)
 {
-    double width = (double)PAGE_WIDTH / columns;
-    for (int i = 0; i < count; i++) {
-        int row = i / columns, in_row = (int)fmin(columns, count - row * columns);
-        struct point top = {(PAGE_WIDTH + (2 * (i % columns) + 1 - in_row) * width) / 2,
-                            y + row * row_height(figure->map, columns)};
-        draw_panel(figure, first + i, top, width);
-    }
+    int row = i / columns, in_row = (int)fmin(columns, count - row * columns);
+    return (struct point){PAGE_WIDTH * (1 + (2.0 * (i % columns) + 1 - in_row) / columns) / 2,
+                          y + row * row_height(map, columns)};
 }
 
 static void begin_page(const struct figure *figure, double height, const char *title)
@@ -200,15 +203,21 @@ static void begin_page(const struct figure *figure, double height, const char *t
     svg_begin(figure->stream, (struct point){PAGE_WIDTH, height}, title ? title : stripe, caption);
 }
 
-void wedge_picture(FILE *stream, const struct wedge_map *map, const struct workunit *workunit,
-                   const char *title)
+void wedge_picture(FILE *stream, const struct wedge_map *map, const struct wedge_map *worst,
+                   const struct workunit *workunit, const char *title)
 {
-    struct figure figure = {stream, map, workunit};
+    struct figure figure = {stream, map, workunit, false};
     int count = map->component_count, columns = count < 4 || count == 5 || count == 6 ? 3 : 4;
-    int rows = (count + columns - 1) / columns;
-    double components_top = HEADING_HEIGHT + row_height(map, FIRST_COMPONENT_PANEL);
+    int rows = (count + columns - 1) / columns, firsts = FIRST_COMPONENT_PANEL + (worst != NULL);
+    double components_top = HEADING_HEIGHT + row_height(map, firsts);
     begin_page(&figure, components_top + rows * row_height(map, columns), title);
-    draw_rows(&figure, DATA_PANEL, FIRST_COMPONENT_PANEL, FIRST_COMPONENT_PANEL, HEADING_HEIGHT);
-    draw_rows(&figure, FIRST_COMPONENT_PANEL, count, columns, components_top);
+    for (int i = 0; i < firsts; i++)
+        draw_panel(i < FIRST_COMPONENT_PANEL ? &figure
+                                             : &(struct figure){stream, worst, workunit, true},
+                   MIN(i, RESIDUAL_PANEL), panel_top(map, i, firsts, firsts, HEADING_HEIGHT),
+                   (double)PAGE_WIDTH / firsts);
+    for (int k = 0; k < count; k++)
+        draw_panel(&figure, FIRST_COMPONENT_PANEL + k,
+                   panel_top(map, k, count, columns, components_top), (double)PAGE_WIDTH / columns);
     svg_end(stream);
 }

@@ -22,24 +22,6 @@ static void put_numbers(FILE *stream, const double *values, size_t count, char a
     }
 }
 
-void csv_memberships(FILE *stream, const struct workunit *workunit, const double *memberships)
-{
-    int width = model_component_count(&workunit->problem.model);
-    struct stripe_frame frame = stripe_frame(&workunit->problem.model);
-    fputs("l,b,r,mu,nu", stream);
-    end_headings(stream, "p_", width);
-    for (size_t i = 0; i < workunit->problem.star_count && !ferror(stream); i++) {
-        struct star star = workunit->problem.stars[i];
-        struct stripe_angles angles = stripe_angles(&frame, galactic_direction(star.l, star.b));
-        fprintf(stream, "%s,%s,%s,", number_short(star.l).text, number_short(star.b).text,
-                number_short(star.r).text);
-        put_numbers(stream,
-                    (double[]){mu_near(&workunit->problem.areas[0].mu, angles.mu), angles.nu}, 2,
-                    ',');
-        put_numbers(stream, memberships + i * (size_t)width, (size_t)width, '\n');
-    }
-}
-
 void csv_sweep(FILE *stream, const struct sweep *sweep, const struct results *results)
 {
     for (int axis = 0; axis < sweep->axis_count; axis++)
@@ -70,6 +52,8 @@ void csv_wedge_map(FILE *stream, const struct wedge_map *map)
                     (double[]){wedge_cell_area(cell), cell->observed, cell->expected,
                                wedge_cell_residual(cell)},
                     4, ',');
-        put_numbers(stream, wedge_map_components(map, i), (size_t)map->component_count, '\n');
+        for (int k = 0; k < map->component_count; k++)
+            put_numbers(stream, &(double){wedge_map_stars(map, i, k)}, 1,
+                        k + 1 < map->component_count ? ',' : '\n');
     }
 }

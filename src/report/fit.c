@@ -1,11 +1,11 @@
-// A fit, for a person or as JSON.
+// A fit, for a person.
 #include <math.h>
 
 #include "base/number.h"
 #include "fit/fit.h"
 #include "report/report.h"
 
-static const double few_stars = 50; // a stream of fewer may be a chance clump
+static const double poor_p_value = 0.001;
 
 static void print_search(FILE *stream, const struct fit_result *fit)
 {
@@ -27,6 +27,8 @@ static void print_parameters(FILE *stream, const struct fit_result *fit)
         [PARAMETER_FIXED] = "  fixed by its bounds",
         [PARAMETER_NO_EFFECT] = "  has no effect",
         [PARAMETER_JUMPS] = "  the fitness jumps along it",
+        [PARAMETER_RIVALLED] = "  a rival optimum lies far outside its error",
+        [PARAMETER_BOUNDED] = "  a bound makes its error misleading",
     };
     fprintf(stream, "\n%-22s %14s %10s\n", "parameter", "value", "error");
     for (int i = 0; i < fit->bundle->free_count; i++) {
@@ -43,15 +45,56 @@ static void print_components(FILE *stream, const struct fit_result *fit)
 {
     fprintf(stream, "\n%-22s %14s %10s\n", "component", "stars", "share");
     for (int k = 0; k <= fit->problem->model.stream_count; k++) {
-        if (k == 0)
+        const char *remark = "";
+        if (k == 0) {
             fprintf(stream, "%-22s", "background");
-        else
+        } else {
             fprintf(stream, "stream %-15d", k);
+            struct observables own =
+                stream_observables(fit->problem, &fit->parameters, k - 1, NULL);
+            remark = stream_remark(&own);
+        }
         double percent = 100 * fit->stars[k] / (double)fit->problem->star_count;
-        fprintf(stream, " %14s %9s%%%s\n", number_fixed(fit->stars[k], 0).text,
-                number_fixed(percent, 1).text,
-                k > 0 && fit->stars[k] < few_stars ? "  few enough to be a chance clump" : "");
+        fprintf(stream, " %14s %9s%%%s%s\n", number_fixed(fit->stars[k], 0).text,
+                number_fixed(percent, 1).text, *remark ? "  " : "", remark);
     }
+}
+
+static void print_rivals(FILE *stream, const struct fit_result *fit)
+{
+    const struct rivals *rivals = &fit->rivals;
+    if (rivals->count > 0)
+        fprintf(stream, "\n%-22s %14s  %s\n", "rival optimum", "lower in ln L",
+                "what differs most");
+    for (int i = 0; i < rivals->count; i++) {
+        const struct rival *rival = &rivals->list[i];
+        const struct stream_parameters *changed = &rival->parameters.streams[rival->changed];
+        fprintf(stream, "%-22d %14s  ", i + 1, number_fixed(rival->margin, 2).text);
+        if (rival->mirrored) {
+            fputs("the mirror image of stream", stream);
+            const char *before = rival->mirrored & (rival->mirrored - 1) ? "s " : " ";
+            for (int k = 0; k < fit->problem->model.stream_count; k++)
+                if (rival->mirrored >> k & 1) {
+                    fprintf(stream, "%s%d", before, k + 1);
+                    before = ", ";
+                }
+        } else {
+            fprintf(stream, "stream %d at mu %s, r %s, sigma %s", rival->changed + 1,
+                    number_fixed(changed->mu, 1).text, number_rounded(changed->r, 3).text,
+                    number_rounded(changed->sigma, 2).text);
+        }
+        fputc('\n', stream);
+    }
+}
+
+static void print_goodness(FILE *stream, const struct goodness *goodness)
+{
+    if (goodness->scale_count == 0)
+        return;
+    const struct scale_test *worst = &goodness->scales[goodness->worst];
+    fprintf(stream, "Goodness: p = %s; worst in cells of %s kpc, with chi-square %s in %d\n",
+            number_rounded(goodness->p_value, 2).text, number_rounded(worst->cell_size, 2).text,
+            number_fixed(worst->chi_square, 0).text, worst->degrees);
 }
 
 static bool has_parameter_without_error(const struct fit_result *fit)
@@ -71,7 +114,7 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
     else if (uncertainty->is_at_edge)
         fputs("\nThe climb ended at the edge of the values that have a finite fitness.\n", stream);
     else if (fit->tally.starts == 1)
-        fprintf(stream, "\nThis is the optimum nearest to the start. %s for others.\n",
+        fprintf(stream, "\nThis is the optimum nearest to the start. %s for a better one.\n",
                 fit->request.random_start ? "More --starts look" : "--start random looks");
     else if (fit->tally.starts_at_best == 1)
         fputs("\nOnly one start found this optimum, so more --starts may find a better one.\n",
@@ -93,8 +136,13 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
                 .text);
     else if (has_parameter_without_error(fit))
         fputs(
-            "\nThe errors take each parameter that has none as fixed, so they may be too small.\n",
+            "\nThe errors hold for this optimum alone, and take a parameter on a bound as fixed,\n"
+            "so they may be too small.\n",
             stream);
+    if (fit->goodness.scale_count > 0 && fit->goodness.p_value < poor_p_value)
+        fputs("The model does not describe these stars, which no error allows for; plot shows "
+              "where.\n",
+              stream);
 }
 
 void report_fit_table(FILE *stream, const struct fit_result *fit)
@@ -108,94 +156,36 @@ void report_fit_table(FILE *stream, const struct fit_result *fit)
     print_search(stream, fit);
     fprintf(stream, "Fitness: %s\n", number_fixed(fit->evaluation.fitness, 12).text);
     fprintf(stream, "BIC:     %s\n", number_fixed(fit->bic, 2).text);
+    print_goodness(stream, &fit->goodness);
     print_parameters(stream, fit);
     print_components(stream, fit);
+    print_rivals(stream, fit);
     print_caveats(stream, fit);
 }
 
-static void add_parameters(struct json *json, const struct fit_result *fit)
+void report_fit_streams(FILE *stream, const struct fit_result *fit)
 {
-    static const char *const statuses[] = {
-        [PARAMETER_INSIDE] = "inside",           [PARAMETER_LOWER_BOUND] = "lower_bound",
-        [PARAMETER_UPPER_BOUND] = "upper_bound", [PARAMETER_FIXED] = "fixed",
-        [PARAMETER_NO_EFFECT] = "no_effect",     [PARAMETER_JUMPS] = "not_smooth",
-    };
-    const struct problem *problem = fit->problem;
-    const struct bundle *bundle = fit->bundle;
-    double set[MAX_PARAMETERS];
-    extract_set(bundle, &fit->parameters, set);
-    json_numbers(json, "parameters", set, bundle->free_count);
-    json_numbers(json, "errors", fit->uncertainty.errors, bundle->free_count);
-
-    json_begin_array(json, "parameter_names");
-    for (int i = 0; i < bundle->free_count; i++)
-        json_string(json, NULL, parameter_name(&problem->model, bundle->free_index[i]).text);
-    json_end_array(json);
-    json_begin_array(json, "parameter_status");
-    for (int i = 0; i < bundle->free_count; i++)
-        json_string(json, NULL, statuses[fit->uncertainty.statuses[i]]);
-    json_end_array(json);
-}
-
-static void add_covariance(struct json *json, const struct fit_result *fit)
-{
-    static const char *const hessians[] = {
-        [HESSIAN_SKIPPED] = "skipped",
-        [HESSIAN_DEFINITE] = "definite",
-        [HESSIAN_INDEFINITE] = "indefinite",
-    };
-    json_string(json, "hessian", hessians[fit->uncertainty.hessian]);
-    json_begin_array(json, "covariance");
-    for (int i = 0; i < fit->bundle->free_count; i++)
-        json_numbers(json, NULL, fit->uncertainty.covariance[i], fit->bundle->free_count);
-    json_end_array(json);
-}
-
-static void add_search(struct json *json, const struct fit_result *fit)
-{
-    static const char *const endings[] = {
-        [FIT_COMPLETE] = "complete",
-        [FIT_OUT_OF_TIME] = "time_limit",
-        [FIT_STOPPED] = "stopped",
-    };
-    json_string(json, "ending", endings[fit->ending]);
-    json_integer(json, "evaluations", (int64_t)fit->tally.evaluations);
-    json_integer(json, "starts", (int64_t)fit->tally.starts);
-    json_integer(json, "starts_at_optimum", (int64_t)fit->tally.starts_at_best);
-    json_bool(json, "confirmed", fit->tally.is_confirmed);
-    json_integer(json, "fresh_starts", (int64_t)fit->tally.fresh_starts);
-    json_integer(json, "fresh_starts_at_optimum", (int64_t)fit->tally.fresh_starts_at_best);
-    json_number(json, "seconds", fit->seconds);
-    json_number(json, "resumed_fraction", fit->resumed_fraction);
-}
-
-void report_fit_json(FILE *stream, const struct fit_result *fit, const struct warning_log *warnings)
-{
-    const struct model *model = &fit->problem->model;
-    struct json json = {.stream = stream};
-    json_begin_object(&json, NULL);
-    json_number(&json, "search_likelihood", fit->evaluation.fitness);
-    json_bool(&json, "sound", !fit->evaluation.flaw.kind);
-    add_parameters(&json, fit);
-    add_covariance(&json, fit);
-    json_integer(&json, "stars", (int64_t)fit->problem->star_count);
-    json_integer(&json, "stars_left_out", (int64_t)fit->problem->stars_left_out);
-    json_number(&json, "background_stars", fit->stars[0]);
-    json_numbers(&json, "stream_stars", fit->stars + 1, model->stream_count);
-    json_number(&json, "log_likelihood", fit->log_likelihood);
-    json_number(&json, "bic", fit->bic);
-    add_search(&json, fit);
-    describe_model_json(&json, model);
-    json_string(&json, "method", method_names[fit->summary.method]);
-    json_string(&json, "backend", backend_names[fit->backend]);
-    json_warnings(&json, warnings);
-    json_end_object(&json);
+    struct stream_row rows[MAX_STREAMS];
+    for (int k = 0; k < fit->problem->model.stream_count; k++) {
+        struct stream_row *row = &rows[k];
+        row->values = stream_observables(fit->problem, &fit->parameters, k, NULL);
+        row->errors = fit->uncertainty.observable_errors[k];
+        row->note = stream_remark(&row->values);
+        for (int i = 0; !*row->note && i < OBSERVABLE_COUNT; i++)
+            if (isnan(row->errors.values[i]))
+                row->note = "errors that would mislead are left out";
+    }
+    ecsv_streams(stream, rows, fit->problem->model.stream_count, "1 sigma, from the curvature");
 }
 
 void report_fit_warnings(const struct warnings *warnings, const struct fit_result *fit)
 {
     if (fit->evaluation.flaw.kind)
         warn(warnings, "the fitness is no likelihood: %s", flaw_text(fit->evaluation.flaw).text);
+    if (fit->rivals.count > 0 && fit->rivals.list->margin < -1)
+        warn(warnings, "another optimum is higher by %s in ln L; %s",
+             number_fixed(-fit->rivals.list->margin, 1).text,
+             fit->tally.starts > 1 ? "give more --starts" : "--start random looks for the best");
     if (fit->uncertainty.is_at_edge)
         warn(warnings, "the fit ended beside values that have no finite fitness, so it "
                        "may be short of an optimum; try other starts");

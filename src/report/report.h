@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "input/workunit.h"
+#include "model/observables.h"
 #include "report/json.h"
 #include "run/run.h"
 
@@ -43,6 +44,7 @@ struct fit_result;
 void report_fit_warnings(const struct warnings *warnings, const struct fit_result *fit);
 
 void report_fit_table(FILE *stream, const struct fit_result *fit);
+void report_fit_streams(FILE *stream, const struct fit_result *fit); // as ECSV
 void report_fit_json(FILE *stream, const struct fit_result *fit,
                      const struct warning_log *warnings);
 
@@ -58,10 +60,20 @@ struct sweep;
 struct wedge_map;
 
 // CSV with one line of headings; docs/pictures.md lists the columns.
-// `memberships` is from run_memberships.
+// `memberships` is from run_memberships, and the workunit must have kept its catalogue.
 void csv_memberships(FILE *stream, const struct workunit *workunit, const double *memberships);
 void csv_sweep(FILE *stream, const struct sweep *sweep, const struct results *results);
 void csv_wedge_map(FILE *stream, const struct wedge_map *map);
+
+struct stream_row {
+    struct observables values, errors; // NaN leaves a cell empty
+    const char *note;
+};
+
+void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, const char *errors_are);
+
+// Why it may be no stream at all; otherwise empty.
+const char *stream_remark(const struct observables *stream);
 
 // "starsift 0.1.0 Linux x86_64"
 extern const char application_description[];

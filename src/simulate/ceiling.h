@@ -4,7 +4,7 @@
 
 #include "model/density.h"
 #include "model/problem.h"
-#include "simulate/sector.h"
+#include "model/sector.h"
 
 // galaxy_density, but level within 1e-8 kpc of the Galactic centre, where the halo has no bound.
 double cored_density(const struct galaxy *galaxy, int component, struct vector point);

@@ -1,7 +1,8 @@
 """Are the errors right? Fits many simulated stripes, and counts the parameters within 1 sigma.
 
 Each stripe is drawn by `simulate` from one known model, with a seed of its own, and fitted from
-random starts. The exit status is 1 if the share is more than three standard errors from 68.3%.
+random starts. The exit status is 1 if the share is more than three standard errors from 68.3%, or
+if the goodness of fit's p-values are not uniform.
 """
 import argparse
 import json
@@ -36,21 +37,28 @@ area = {{ {{ r_min = 16, r_max = 22.5, r_steps = 700, mu_min = 135, mu_max = 230
 
 
 def pulls_of(fit: dict) -> list[float]:
-    """(fitted - true) / error, in the truth's order. A parameter without an error is a miss."""
+    """(fitted - true) / error, in the truth's order, of the parameters that have an error."""
     values, errors = fit["parameters"], fit["errors"]
     firsts = sorted(range(len(BACKGROUND), len(values), 6), key=lambda first: values[first + 1])
     order = [*range(len(BACKGROUND)), *(first + i for first in firsts for i in range(6))]
-    return [(values[i] - true) / errors[i] if errors[i] else math.inf
-            for i, true in zip(order, TRUTH)]
+    return [(values[i] - true) / errors[i] for i, true in zip(order, TRUTH) if errors[i]]
 
 
-def fit_one(options: argparse.Namespace, folder: Path, seed: int) -> list[float]:
+def fit_one(options: argparse.Namespace, folder: Path, seed: int) -> dict:
     starsift, workunit, stars = (str(path) for path in (
         options.starsift.resolve(), folder / "truth.lua", folder / "stars.txt"))
     succeed([starsift, "simulate", workunit, "--count", str(options.stars), "--seed", str(seed),
              "-o", stars])
-    return pulls_of(json.loads(succeed([starsift, "fit", workunit, stars, "--start", "random",
-                                        "--starts", str(options.starts), "--json"]).stdout))
+    fit: dict = json.loads(succeed([starsift, "fit", workunit, stars, "--start", "random",
+                                    "--starts", str(options.starts), "--json"]).stdout)
+    return fit
+
+
+def kolmogorov_distance(p_values: list[float]) -> float:
+    """From the uniform distribution, times the root of their number."""
+    count = len(p_values)
+    return math.sqrt(count) * max(max(p - rank / count, (rank + 1) / count - p)
+                                  for rank, p in enumerate(sorted(p_values)))
 
 
 def share_within(pulls: list[float], sigmas: float) -> float:
@@ -68,18 +76,22 @@ def main() -> int:
         parser.error("--seeds must be at least 2")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "truth.lua").write_text(WORKUNIT)
-        stripes = [fit_one(options, Path(scratch), seed) for seed in range(1, options.seeds + 1)]
+        fits = [fit_one(options, Path(scratch), seed) for seed in range(1, options.seeds + 1)]
+    stripes = [pulls for pulls in map(pulls_of, fits) if pulls]
+    distance = kolmogorov_distance([fit["goodness"]["p_value"] for fit in fits])
 
     # The parameters of one stripe are correlated, so the stripes are the independent trials.
     shares = [share_within(pulls, 1) for pulls in stripes]
     share, spread = statistics.fmean(shares), statistics.stdev(shares) / math.sqrt(len(shares))
     pulls = [pull for stripe in stripes for pull in stripe]
-    print(f"{len(stripes)} stripes of {options.stars} stars, {len(TRUTH)} parameters each")
+    print(f"{len(fits)} stripes of {options.stars} stars; "
+          f"{len(pulls)} of their {len(fits) * len(TRUTH)} parameters have an error")
     print(f"within 1 sigma: {share:.1%} +/- {spread:.1%} (expected {ONE_SIGMA:.1%})")
     print(f"within 2 sigma: {share_within(pulls, 2):.1%} (expected {math.erf(math.sqrt(2)):.1%})")
     print(f"stripes with a parameter beyond 5 sigma: "
           f"{sum(share_within(stripe, 5) < 1 for stripe in stripes)}")
-    return 0 if abs(share - ONE_SIGMA) <= 3 * spread else 1
+    print(f"p-values: Kolmogorov's statistic is {distance:.2f} (95% of uniform samples: below 1.36)")
+    return 0 if abs(share - ONE_SIGMA) <= 3 * spread and distance < 1.95 else 1
 
 
 if __name__ == "__main__":

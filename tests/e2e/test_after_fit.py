@@ -138,10 +138,17 @@ class Plot(AfterFit):
         self.starsift("plot", "-o", "wedge.svg", "--csv", "cells.csv", *arguments)
         return self.labels("wedge.svg"), table(self.read("cells.csv"))
 
+    def test_the_worst_scale_shows_what_small_cells_hide(self):
+        labels, _ = self.plot("--cell-size", 1, "-p", *with_value(1, 0.72))
+        rms = {label[:8]: float(re.search(r"rms (\S+)", label)[1]) for label in labels
+               if "rms" in label}
+        self.assertLess(rms["Residual"], 1.2)
+        self.assertGreater(rms["Worst at"], 1.5)
+
     def test_panels_axes_and_counts(self):
         labels, cells = self.plot()
         for label in ("μ", "180°", "distance (kpc)", "g (mag)"):
-            self.assertEqual(labels.count(label), 6, label)
+            self.assertEqual(labels.count(label), 7, label)
         self.assertEqual(labels.count("stars per kpc²"), 5)
         share = math.exp(VALUES[2]) / (1 + math.exp(VALUES[2]) + math.exp(VALUES[8]))
         self.assertLessEqual({"Data", "Model", f"Stream 1 ({share:.1%})"}, set(labels))

@@ -26,9 +26,9 @@ class Recovery(FitTest):
         self.simulate(lua_text())
         fit = self.fit("truth")
         sigmas = 0.05
-        sets = [[value + sign * sigmas * covariance / error
+        sets = [[value + sign * sigmas * covariance / math.sqrt(row[i])
                  for value, covariance in zip(fit["parameters"], row)]
-                for row, error in zip(fit["covariance"], fit["errors"]) for sign in (1, -1)]
+                for i, row in enumerate(fit["covariance"]) for sign in (1, -1)]
         reports = self.reports("truth", "stars.txt", "--sets", self.write("sets", sets_text(sets)))
         for report in reports:
             loss = 2000 * math.log(10) * (fit["search_likelihood"] - report["search_likelihood"])
@@ -78,7 +78,8 @@ class Recovery(FitTest):
         far = self.write("far", lua_text(ONE_STREAM, model + "q = 0.9, r0 = 9 }"))
         fit = self.fit(far)
         self.assertGreater(fit["search_likelihood"], self.fitness("truth"))
-        self.assertEqual(fit["parameter_status"], ["not_smooth"] * 2 + ["inside"] * 6)
+        self.assertEqual(fit["parameter_status"],
+                         ["not_smooth"] * 2 + ["inside"] * 4 + ["rivalled", "inside"])
         self.assertEqual(fit["errors"][:2], [None] * 2)
 
 
@@ -89,13 +90,15 @@ class Bounds(FitTest):
         fit = self.fit(tight)
         self.assertEqual(fit["parameters"][SIGMA], 1.5)
         self.assertEqual(fit["parameter_status"][SIGMA], "upper_bound")
-        self.assertEqual([error is None for error in fit["errors"]], [False] * 7 + [True])
+        self.assertEqual([error is None for error in fit["errors"]], [False] * 2 + [True] * 6)
+        self.assertEqual(fit["parameter_status"][MU], "bounded")
         done = self.starsift("fit", tight, "stars.txt")
         self.assertRegex(done.stdout, r"streams\[1\].sigma +1.5 +- +on its upper bound")
         self.assertIn("streams[1].sigma lies outside its bounds", done.stderr)
 
     def test_a_parameter_whose_min_is_its_max_is_called_fixed(self):
-        self.simulate(lua_text(extra="min = { streams = { { sigma = 2 } } }; max = min"))
+        self.simulate(lua_text(extra="min = { streams = { { sigma = 2 } } }; max = min"),
+                      count=10000)  # enough to rule out the mirror image
         self.assertEqual(self.fit("truth")["parameter_status"], ["inside"] * 7 + ["fixed"])
         table = self.starsift("fit", "truth", "stars.txt").stdout
         self.assertRegex(table, r"streams\[1\].sigma +2 +- +fixed by its bounds")

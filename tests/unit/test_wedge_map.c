@@ -1,6 +1,7 @@
 // The map's expected counts, against the likelihood's own integrals and against simulated stars.
 #include <math.h>
 
+#include "input/workunit.h"
 #include "plot/wedge_map.h"
 #include "run/run.h"
 #include "simulate/simulator.h"
@@ -73,7 +74,8 @@ static void check_integrals(const struct wedge_map *map, const struct workunit *
     struct set_result result = results_at(run_results(run), 0);
     run_free(run);
     for (int k = 0; k < map->component_count; k++)
-        assert_near("an integral over the grid's", map->integrals[k] / result.integrals[k], 1,
+        assert_near("an integral over the grid's",
+                    map->expectation.integrals.components[k][MOMENT_VALUE] / result.integrals[k], 1,
                     2e-4);
 }
 
@@ -102,12 +104,16 @@ static void check_map(struct workunit workunit)
     draw_stars(&workunit);
     struct wedge_map map;
     struct starsift_error error;
-    if (!wedge_map_init(&map, &workunit, 0, &on_cpu, &error))
+    struct engine *engine =
+        engine_create(&workunit.problem, &on_cpu, (struct workload){0}, NULL, &error);
+    assert_non_null(engine);
+    if (!wedge_map_init(&map, engine, &workunit.bundle.start, 0, &error))
         fail_msg("%s", error.message);
     check_totals(&map);
     check_integrals(&map, &workunit);
     check_residuals(&map);
     wedge_map_free(&map);
+    engine_free(engine);
     workunit_free(&workunit);
 }
 

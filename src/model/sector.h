@@ -1,6 +1,6 @@
 // Sectors, which are boxes in a stripe's own coordinates, and what cuts leave of a stripe.
-#ifndef STARSIFT_SIMULATE_SECTOR_H
-#define STARSIFT_SIMULATE_SECTOR_H
+#ifndef STARSIFT_MODEL_SECTOR_H
+#define STARSIFT_MODEL_SECTOR_H
 
 #include "base/error.h"
 #include "base/interval.h"
@@ -22,7 +22,22 @@ struct footprint {
 bool footprint_init(struct footprint *footprint, const struct area *areas, int area_count,
                     struct starsift_error *error);
 
+// Gives a star's coordinates, and whether they lie in the footprint.
+bool footprint_place(const struct footprint *footprint, const struct stripe_frame *frame,
+                     const struct area *stripe, struct star star, double place[SIDE_COUNT]);
+
+// The same longitude, within half a turn of the middle of a stripe's limits.
+double mu_near(const struct axis *limits, double mu);
+
 struct sector sector_of_area(const struct area *area);
+
+// Narrows `sector` to the part that lies in `other`; false if there is none.
+bool sector_intersect(struct sector *sector, const struct sector *other);
+
+// In kpc: along the line of sight, and along mu halfway out.
+double sector_depth(const struct sector *sector);
+double sector_arc(const struct sector *sector);
+
 double sector_volume(const struct sector *sector); // kpc^3
 enum side sector_longest_side(const struct sector *sector);
 

@@ -1,4 +1,4 @@
-#include "simulate/sector.h"
+#include "model/sector.h"
 
 // Well above the error that a stripe's frame, not quite orthonormal, leaves in a direction.
 static const double frame_slack = 1e-10;
@@ -12,12 +12,20 @@ static bool footprint_append(struct footprint *footprint, struct sector sector,
     return true;
 }
 
-static bool sectors_overlap(const struct sector *a, const struct sector *b)
+double mu_near(const struct axis *limits, double mu)
 {
-    for (int side = 0; side < SIDE_COUNT; side++)
-        if (fmax(a->sides[side].low, b->sides[side].low) >=
-            fmin(a->sides[side].high, b->sides[side].high))
+    return mu - 360 * round((mu - (limits->min + limits->max) / 2) / 360);
+}
+
+bool sector_intersect(struct sector *sector, const struct sector *other)
+{
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        struct interval *own = &sector->sides[side];
+        *own = (struct interval){fmax(own->low, other->sides[side].low),
+                                 fmin(own->high, other->sides[side].high)};
+        if (own->low >= own->high)
             return false;
+    }
     return true;
 }
 
@@ -43,8 +51,8 @@ static bool footprint_subtract(struct footprint *footprint, const struct sector 
                                struct starsift_error *error)
 {
     for (size_t i = footprint->count; i-- > 0;) {
-        struct sector sector = footprint->sectors[i];
-        if (!sectors_overlap(&sector, cut))
+        struct sector sector = footprint->sectors[i], shared = sector;
+        if (!sector_intersect(&shared, cut))
             continue;
         footprint->sectors[i] = footprint->sectors[--footprint->count];
         if (!append_outside(footprint, sector, cut, error))
@@ -80,6 +88,34 @@ bool footprint_init(struct footprint *footprint, const struct area *areas, int a
         }
     }
     return true;
+}
+
+bool footprint_place(const struct footprint *footprint, const struct stripe_frame *frame,
+                     const struct area *stripe, struct star star, double place[SIDE_COUNT])
+{
+    struct stripe_angles angles = stripe_angles(frame, galactic_direction(star.l, star.b));
+    place[SIDE_DISTANCE] = star.r;
+    place[SIDE_MU] = mu_near(&stripe->mu, angles.mu);
+    place[SIDE_NU] = angles.nu;
+    for (size_t i = 0; i < footprint->count; i++) {
+        bool inside = true;
+        for (int side = 0; side < SIDE_COUNT; side++)
+            inside &= interval_clamp(footprint->sectors[i].sides[side], place[side]) == place[side];
+        if (inside)
+            return true;
+    }
+    return false;
+}
+
+double sector_depth(const struct sector *sector)
+{
+    return sector->sides[SIDE_DISTANCE].high - sector->sides[SIDE_DISTANCE].low;
+}
+
+double sector_arc(const struct sector *sector)
+{
+    struct interval mu = sector->sides[SIDE_MU];
+    return interval_middle(sector->sides[SIDE_DISTANCE]) * (mu.high - mu.low) * RADIANS_PER_DEGREE;
 }
 
 static double sector_width(const struct sector *sector, enum side side)

@@ -1,0 +1,63 @@
+// The streams as a paper would list them, in astropy's ECSV 1.0.
+#include <math.h>
+
+#include "base/number.h"
+#include "report/report.h"
+
+static const struct {
+    const char *name, *unit, *description;
+} columns[OBSERVABLE_COUNT] = {
+    [OBSERVABLE_RA] = {"ra", "deg", "J2000, where the axis crosses the plane of the stripe"},
+    [OBSERVABLE_DEC] = {"dec", "deg", "J2000"},
+    [OBSERVABLE_DISTANCE] = {"distance", "kpc", "from the Sun"},
+    [OBSERVABLE_WIDTH] = {"width", "kpc", "Gaussian sigma"},
+    [OBSERVABLE_POSITION_ANGLE] = {"position_angle", "deg", "of the axis, east of north"},
+    [OBSERVABLE_TILT] = {"tilt", "deg", "of the axis, away from the Sun along the position angle"},
+    [OBSERVABLE_STARS] = {"stars", NULL, "expected among those observed"},
+};
+
+static void describe_column(FILE *stream, int column, const char *suffix, const char *description)
+{
+    fprintf(stream, "# - {name: %s%s, ", columns[column].name, suffix);
+    if (columns[column].unit)
+        fprintf(stream, "unit: %s, ", columns[column].unit);
+    fprintf(stream, "datatype: float64, description: '%s'}\n", description);
+}
+
+static void put_cell(FILE *stream, double value, int digits)
+{
+    fprintf(stream, ",%s", isfinite(value) ? number_rounded(value, digits).text : "");
+}
+
+void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, const char *errors_are)
+{
+    fputs("# %ECSV 1.0\n# ---\n# delimiter: ','\n# datatype:\n"
+          "# - {name: stream, datatype: int64}\n",
+          stream);
+    for (int i = 0; i < OBSERVABLE_COUNT; i++) {
+        describe_column(stream, i, "", columns[i].description);
+        describe_column(stream, i, "_error", errors_are);
+    }
+    fprintf(stream, "# - {name: note, datatype: string}\n# meta: {creator: '%s'}\nstream",
+            application_description);
+    for (int i = 0; i < OBSERVABLE_COUNT; i++)
+        fprintf(stream, ",%s,%s_error", columns[i].name, columns[i].name);
+    fputs(",note\n", stream);
+    for (int k = 0; k < count; k++) {
+        fprintf(stream, "%d", k + 1);
+        for (int i = 0; i < OBSERVABLE_COUNT; i++) {
+            put_cell(stream, rows[k].values.values[i], 7);
+            put_cell(stream, rows[k].errors.values[i], 3);
+        }
+        fprintf(stream, ",\"%s\"\n", rows[k].note);
+    }
+}
+
+const char *stream_remark(const struct observables *stream)
+{
+    const double few_stars = 50;
+    const double widest = 10; // kpc; thrice Sagittarius's tails, and a third of the stars' reach
+    if (stream->values[OBSERVABLE_STARS] < few_stars)
+        return "few enough to be a chance clump";
+    return stream->values[OBSERVABLE_WIDTH] > widest ? "so wide that it is really background" : "";
+}

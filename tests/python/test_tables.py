@@ -1,0 +1,66 @@
+"""The program's tables, as astropy reads and writes them."""
+import csv
+import unittest
+
+from package import MODEL, PackageTest
+
+import astropy.units as u
+import numpy as np
+import starsift
+from astropy.coordinates import SkyCoord
+from astropy.table import MaskedColumn, QTable, Table
+from fitting import MU, ONE_STREAM, PHI, R, SIGMA, THETA
+from support import galactic, parse_json, workunit_text
+
+
+class Tables(PackageTest):
+    def test_the_table_of_streams_agrees_with_astropys_geometry(self):
+        self.write("w.lua", workunit_text(ONE_STREAM, (100, 120, 10)))
+        self.starsift("simulate", "w.lua", "--count", 20000, "-o", "stars.txt")
+        (fit,) = parse_json(self.starsift("fit", "w.lua", "stars.txt", "--json", "--table",
+                                          "streams.ecsv").stdout)
+        (row,), best = QTable.read(self.folder / "streams.ecsv"), fit["parameters"]
+        centre = SkyCoord(*galactic(best[MU], 0) * u.deg, best[R] * u.kpc, frame="galactic")
+        axis = np.array([np.sin(best[THETA]) * np.cos(best[PHI]),
+                         np.sin(best[THETA]) * np.sin(best[PHI]), np.cos(best[THETA])])
+        ends = [SkyCoord(*(centre.cartesian.xyz + step * axis * u.kpc), frame="galactic",
+                         representation_type="cartesian").fk5 for step in (1e-4, -1e-4)]
+        end = min(ends, key=lambda end: centre.fk5.position_angle(end))
+        rise = (end.distance - centre.distance) / (1e-4 * u.kpc)
+        for name, wanted in (("ra", centre.fk5.ra), ("dec", centre.fk5.dec),
+                             ("position_angle", centre.fk5.position_angle(end)),
+                             ("tilt", np.arcsin(rise))):
+            self.assertAlmostEqual((row[name] - wanted).to_value(u.deg), 0, delta=2e-3, msg=name)
+        for name, place in (("distance", R), ("width", SIGMA)):
+            self.assertAlmostEqual(row[name].to_value(u.kpc), best[place], delta=1e-4)
+            self.assertAlmostEqual(row[name + "_error"].to_value(u.kpc) / fit["errors"][place], 1,
+                                   delta=0.01)
+        self.assertAlmostEqual(row["stars"], fit["stream_stars"][0], delta=0.01)
+
+    def test_separate_keeps_every_kind_of_fits_column(self):
+        stars = Table(starsift.simulate(MODEL, 2, seed=1))
+        columns = {
+            "objID": (np.array([1237648720693755918, -2**63 + 1]),
+                      ["1237648720693755918", "-9223372036854775807"]),
+            "specObjID": (np.array([2**64 - 2, 3], np.uint64), ["18446744073709551614", "3"]),
+            "run": (np.array([65535, 0], np.uint16), ["65535", "0"]),
+            "name": (["HD 007, b", ""], ["HD 007, b", ""]),
+            "colour": (np.array([0.1, 16777215], np.float32), ["0.1", "16777215"]),
+            "exact": ([0.1 + 0.2, np.nan], ["0.30000000000000004", "nan"]),
+            "clean": ([True, False], ["True", "False"]),
+            "plate": (MaskedColumn([266, 0], mask=[False, True]), ["266", ""]),
+            "bands": (np.array([[1.5, 2], [3, 4]]), ["1.5 2", "3 4"]),
+            "epochs": (np.array([np.arange(3), np.arange(1)], object), ["0 1 2", "0"]),
+        }
+        stars.update({name: given for name, (given, _) in columns.items()})
+        stars.write(self.folder / "stars.fits")
+        self.write("w.lua", workunit_text())
+        rows = list(csv.DictReader(
+            self.starsift("separate", "w.lua", "stars.fits").stdout.splitlines()))
+        self.assertEqual(list(rows[0])[:len(stars.colnames) + 1], [*stars.colnames, "mu"])
+        for name, (_, wanted) in columns.items():
+            self.assertEqual([row[name] for row in rows], wanted, name)
+
+
+if __name__ == "__main__":
+    unittest.main()
