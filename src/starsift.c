@@ -15,7 +15,7 @@
 #include "simulate/simulator.h"
 
 enum { WINDOW_SETS = 64 }; // put to the engine at a time
-enum { JSON, TEXT, LUA, TEXT_COUNT };
+enum { JSON, TEXT, LUA, DRAWS, STREAMS, TEXT_COUNT };
 
 // The progress of the present call.
 struct watch {
@@ -421,7 +421,7 @@ static bool write_report(struct starsift *starsift, const struct workunit *worku
                          struct starsift_report *report, struct starsift_error *error)
 {
     union parameters values = fit ? fit->parameters : bundle_parameters(&workunit->bundle, 0);
-    for (int which = 0; which < TEXT_COUNT; which++) {
+    for (int which = JSON; which <= LUA; which++) {
         FILE *stream = text_begin(starsift, which, error);
         if (!stream)
             return false;
@@ -488,29 +488,109 @@ static bool fit_and_report(struct starsift *starsift, const struct workunit *wor
     return reported;
 }
 
+// A fit or a sample has its own stars, and warnings that begin with those of the files.
+struct study {
+    struct warning_log log;
+    struct warnings warnings;
+    struct workunit workunit;
+};
+
+static void study_free(struct study *study)
+{
+    if (study)
+        derived_free(&study->workunit);
+    free(study);
+}
+
+static struct study *study_create(const struct starsift *starsift, const double *set,
+                                  struct starsift_error *error)
+{
+    if (!check_stars(starsift, error) ||
+        (set && !check_sets(set, 1, starsift_set_size(starsift), error)))
+        return NULL;
+    struct study *study = allocate(1, sizeof *study, error);
+    if (!study)
+        return NULL;
+    for (int i = 0; i < starsift->file_warning_count; i++)
+        warning_log_add(&study->log, starsift->log.messages[i]);
+    study->warnings = (struct warnings){warning_log_add, &study->log};
+    enum star_choice choice = starsift->given.problem.star_choice;
+    if (derive(&study->workunit, &starsift->given, choice ? choice : STARS_FOR_FIT, set,
+               &study->warnings, error))
+        return study;
+    study_free(study);
+    return NULL;
+}
+
 enum starsift_status starsift_fit(struct starsift *starsift, const double *set,
                                   const char *const *options, struct starsift_report *report,
                                   struct starsift_error *error)
 {
     struct fit_options read;
-    if (!fit_options_read(&read, options, error) || !check_stars(starsift, error) ||
-        (set && !check_sets(set, 1, starsift_set_size(starsift), error)))
-        return error->status;
-    struct warning_log *log = allocate(1, sizeof *log, error);
-    if (!log)
-        return error->status;
-    for (int i = 0; i < starsift->file_warning_count; i++)
-        warning_log_add(log, starsift->log.messages[i]);
-    struct warnings warnings = {warning_log_add, log};
-    enum star_choice choice = starsift->given.problem.star_choice;
-    struct workunit workunit;
-    bool fitted = derive(&workunit, &starsift->given, choice ? choice : STARS_FOR_FIT, set,
-                         &warnings, error) &&
-                  choose_streams(&workunit, &read, error) &&
-                  fit_and_report(starsift, &workunit, &read.request, &warnings, report, error);
-    derived_free(&workunit);
-    free(log);
+    struct study *study =
+        fit_options_read(&read, options, error) ? study_create(starsift, set, error) : NULL;
+    bool fitted =
+        study && choose_streams(&study->workunit, &read, error) &&
+        fit_and_report(starsift, &study->workunit, &read.request, &study->warnings, report, error);
+    study_free(study);
     return status_of(fitted, error);
+}
+
+static bool write_posterior(struct starsift *starsift, const struct sample_result *sample,
+                            const struct warning_log *log, struct starsift_posterior *posterior,
+                            struct starsift_error *error)
+{
+    static const int kinds[] = {JSON, TEXT, DRAWS, STREAMS};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        FILE *stream = text_begin(starsift, kinds[i], error);
+        if (!stream)
+            return false;
+        if (kinds[i] == JSON)
+            report_sample_json(stream, sample, log);
+        else if (kinds[i] == TEXT)
+            report_sample_table(stream, sample);
+        else if (sample->ending == SAMPLE_CONVERGED)
+            (kinds[i] == DRAWS ? report_sample_draws : report_sample_streams)(stream, sample);
+        if (!memory_file_close(&starsift->texts[kinds[i]], error))
+            return false;
+    }
+    const struct memory_file *texts = starsift->texts;
+    *posterior = (struct starsift_posterior){texts[JSON].bytes, texts[TEXT].bytes,
+                                             texts[DRAWS].bytes, texts[STREAMS].bytes};
+    return true;
+}
+
+static bool sample_and_report(struct starsift *starsift, struct study *study,
+                              const struct sample_request *request,
+                              struct starsift_posterior *posterior, struct starsift_error *error)
+{
+    struct host host = {&starsift->watch, study->warnings, watch_note,
+                        .should_stop = watch_should_stop};
+    watch_begin(&starsift->watch);
+    struct sample *sample = sample_create(&study->workunit.problem, &study->workunit.bundle,
+                                          request, &starsift->settings, &host, error);
+    const struct sample_result *result = sample ? sample_perform(sample, error) : NULL;
+    if (result && sample_fault(result))
+        warn(&study->warnings, "%s", sample_fault(result));
+    bool reported = result && write_posterior(starsift, result, &study->log, posterior, error);
+    sample_free(sample);
+    return reported;
+}
+
+enum starsift_status starsift_sample(struct starsift *starsift, const double *set,
+                                     const char *const *options,
+                                     struct starsift_posterior *posterior,
+                                     struct starsift_error *error)
+{
+    struct sample_options read;
+    struct study *study =
+        sample_options_read(&read, options, error) ? study_create(starsift, set, error) : NULL;
+    bool sampled = study &&
+                   (read.stream_count < 0 ||
+                    workunit_set_stream_count(&study->workunit, read.stream_count, error)) &&
+                   sample_and_report(starsift, study, &read.request, posterior, error);
+    study_free(study);
+    return status_of(sampled, error);
 }
 
 size_t starsift_star_count(const struct starsift *starsift)

@@ -148,6 +148,21 @@ enum starsift_status starsift_fit(struct starsift *starsift, const double *set,
                                   const char *const *options, struct starsift_report *report,
                                   struct starsift_error *error);
 
+// Texts that last as long as a report's. The last two are empty unless the draws have converged.
+struct starsift_posterior {
+    const char *json;    // what the command prints with --json
+    const char *text;    // and without
+    const char *draws;   // as CSV
+    const char *streams; // as ECSV
+};
+
+// As `starsift sample` from that set, with options such as "seed=1" and no checkpoints. One that is
+// stopped or does not converge succeeds too, but has no intervals, and its JSON says why.
+enum starsift_status starsift_sample(struct starsift *starsift, const double *set,
+                                     const char *const *options,
+                                     struct starsift_posterior *posterior,
+                                     struct starsift_error *error);
+
 // The stars as they were given, with those that are left out. A row has l and b in degrees, and the
 // distance in kpc.
 size_t starsift_star_count(const struct starsift *starsift);

@@ -18,7 +18,7 @@ SUITE_TIME_LIMIT = 900  # seconds; only to end a hang
 # These are slow, or would do the same again, so they run on the first build alone.
 ONCE = {Path("tests/boinc/test_client.py"), Path("tests/boinc/test_campaign_clients.py"),
         Path("tests/e2e/test_install.py"), Path("tests/e2e/test_manuals.py"),
-        Path("tests/e2e/test_normalisation.py"),
+        Path("tests/e2e/test_normalisation.py"), Path("tests/e2e/test_sample_answers.py"),
         *(path.relative_to(ROOT) for path in ROOT.glob("tests/python/test_*.py"))}
 
 # A sanitizer's default status, 1, is one that starsift also gives. The CUDA driver needs the gap.

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from ._library import Error, GPUError, InputError, StarsiftWarning
 from ._problem import Fit, Problem, open, simulate
+from ._sample import Sample
 from ._workunit import Workunit
 
-__all__ = ["EXAMPLE", "Error", "Fit", "GPUError", "InputError", "Problem", "StarsiftWarning",
-           "Workunit", "open", "simulate"]
+__all__ = ["EXAMPLE", "Error", "Fit", "GPUError", "InputError", "Problem", "Sample",
+           "StarsiftWarning", "Workunit", "open", "simulate"]
 __version__ = version("starsift")
 
 EXAMPLE = Path(__file__).with_name("example.lua")

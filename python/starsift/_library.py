@@ -71,6 +71,10 @@ class CReport(ctypes.Structure):
     _fields_ = [("json", c_char_p), ("text", c_char_p), ("workunit", c_char_p)]
 
 
+class CPosterior(ctypes.Structure):
+    _fields_ = [("json", c_char_p), ("text", c_char_p), ("draws", c_char_p), ("streams", c_char_p)]
+
+
 # The context, which C passes after the fraction, is not needed.
 WATCHER = ctypes.CFUNCTYPE(c_int, c_double)
 
@@ -95,6 +99,7 @@ def _load() -> ctypes.CDLL:
         "check": [c_int, work, array, error],
         "describe": [c_int, work, array, report, error],
         "fit": [c_int, work, array, options, report, error],
+        "sample": [c_int, work, array, options, POINTER(CPosterior), error],
         "memberships": [c_int, work, array, array, error],
         "simulate": [c_int, work, array, c_uint64, c_size_t, array, array, error],
         "map": [c_int, work, array, c_double, POINTER(c_char_p), error],

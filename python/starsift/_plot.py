@@ -1,4 +1,4 @@
-"""Polar maps of the wedge, with matplotlib."""
+"""Polar maps of the wedge, and corner plots, with matplotlib."""
 from __future__ import annotations
 
 from typing import Any
@@ -49,4 +49,24 @@ def draw_wedge(cells: Any) -> Figure:
         axes.grid(False)
         figure.colorbar(shapes, figure.add_axes((left + 0.06, 0.14, 0.21, 0.025)),
                         orientation="horizontal", label=label)
+    return figure
+
+
+def draw_corner(draws: Floats, names: list[str]) -> Figure:
+    count = len(names)
+    figure, grid = plt.subplots(count, count, figsize=(1 + 1.8 * count,) * 2, sharex="col",
+                                squeeze=False, layout="constrained")
+    for row, column in np.ndindex(count, count):
+        axes = grid[row, column]
+        if column > row:
+            axes.remove()
+            continue
+        if column == row:
+            axes.hist(draws[:, row], bins=30, histtype="step")
+            axes.set_yticks([])
+        else:
+            axes.plot(draws[:, column], draws[:, row], ".", markersize=2, alpha=0.3)
+            axes.set_ylabel(names[row])
+        axes.set_xlabel(names[column])
+        axes.label_outer()
     return figure

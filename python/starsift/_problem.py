@@ -16,9 +16,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import Floats, StarTable, set_array
-from ._library import (FAILED_FITNESS, NO_LIKELIHOOD, OK, REFUSED, SOUND, CInput, CReport, Handle,
-                       InputError, decode, encode, option_texts, warn)
+from ._library import (FAILED_FITNESS, NO_LIKELIHOOD, OK, REFUSED, SOUND, CInput, CPosterior,
+                       CReport, Handle, InputError, decode, encode, option_texts, warn)
 from ._progress import ProgressLine
+from ._report import Report
+from ._sample import Sample
 from ._workunit import Workunit
 
 if TYPE_CHECKING:
@@ -119,7 +121,7 @@ class Problem:
             error, raised = self._handle.call(name, *arguments, progress=progress)
         finally:
             line.erase()
-        if raised and not (name == "fit" and error.status == OK
+        if raised and not (name in ("fit", "sample") and error.status == OK
                            and isinstance(raised, KeyboardInterrupt)):
             raise raised
         if takes_flaw and error.status == REFUSED:
@@ -262,10 +264,28 @@ class Problem:
             self._call("fit", self._one(set), options, report)
             result = Fit(self, json.loads(report.json), decode(report.text),
                          Workunit.from_text(decode(report.workunit)))
-        for message in result.warnings:
-            if message not in self._warnings:
-                warn(message)
+        for message in self._news_in(result):
+            warn(message)
         return result
+
+    def sample(self, set: ArrayLike | None = None, *, priors: Mapping[str, str] | None = None,
+               draws: int | None = None, seed: int | None = None, streams: int | None = None,
+               time_limit: float | None = None) -> Sample:
+        """As `starsift sample`. A prior reads like {"q": "normal:0.6:0.1"}."""
+        changes = [f"{name}={prior}" for name, prior in (priors or {}).items()]
+        options = option_texts({"priors": changes, "draws": draws, "seed": seed,
+                                "streams": streams, "time_limit": time_limit})
+        texts = CPosterior()
+        with self._turn():
+            self._call("sample", self._one(set), options, texts)
+            result = Sample(json.loads(texts.json), decode(texts.text), decode(texts.draws),
+                            decode(texts.streams))
+        for message in self._news_in(result):
+            warn(message)
+        return result
+
+    def _news_in(self, report: Report) -> list[str]:
+        return [message for message in report.warnings if message not in self._warnings]
 
     def memberships(self, set: ArrayLike | None = None) -> Floats:
         """A row for each given star: the probability of the background, then of each stream.
@@ -312,16 +332,9 @@ class Problem:
         return draw_wedge(self.map(set, cell_size=cell_size))
 
 
-def _is_numbers(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(
-        each is None or type(each) in (int, float) or _is_numbers(each) for each in value)
+class Fit(Report):
+    """Each key of `starsift fit --json` is an attribute. `workunit` has the best values."""
 
-
-class Fit:
-    """Each key of `starsift fit --json` is an attribute. Lists of numbers are arrays, with NaN for
-    null. `workunit` has the best values."""
-
-    parameter_names: list[str]
     parameter_status: list[str]
     parameters: Floats
     errors: Floats
@@ -329,20 +342,11 @@ class Fit:
     search_likelihood: float
     log_likelihood: float
     bic: float
-    ending: str
-    warnings: list[str]
-
-    if TYPE_CHECKING:
-        def __getattr__(self, key: str) -> Any: ...
 
     def __init__(self, fitted: Problem, report: dict[str, Any], text: str,
                  workunit: Workunit) -> None:
-        for key, value in report.items():
-            setattr(self, key, np.array(value, float) if _is_numbers(value) else value)
-        self._fitted, self._report, self._text, self.workunit = fitted, report, text, workunit
-
-    def __repr__(self) -> str:
-        return self._text.rstrip()
+        super().__init__(report, text)
+        self._fitted, self.workunit = fitted, workunit
 
     @cached_property
     def problem(self) -> Problem:

@@ -25,3 +25,11 @@ double chi_square_tail(double chi_square, int degrees)
     }
     return fmin(tail, 1);
 }
+
+double log_gamma_of_half(int n)
+{
+    double sum = n % 2 ? log(M_PI) / 2 : 0;
+    for (int k = n - 2; k > 0; k -= 2)
+        sum += log(k / 2.0);
+    return sum;
+}

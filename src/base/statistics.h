@@ -22,6 +22,9 @@ double normal_quantile(double probability);
 // The probability of `chi_square` or more.
 double chi_square_tail(double chi_square, int degrees);
 
+// ln Gamma(n / 2). The C library's writes to a global.
+double log_gamma_of_half(int n);
+
 // ln(e^a + e^b).
 static inline double log_sum(double a, double b)
 {

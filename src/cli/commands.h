@@ -9,6 +9,7 @@ bool command_run(struct invocation *call, struct starsift_error *error);
 bool command_simulate(struct invocation *call, struct starsift_error *error);
 bool command_verify(struct invocation *call, struct starsift_error *error);
 bool command_fit(struct invocation *call, struct starsift_error *error);
+bool command_sample(struct invocation *call, struct starsift_error *error);
 bool command_separate(struct invocation *call, struct starsift_error *error);
 bool command_sweep(struct invocation *call, struct starsift_error *error);
 bool command_plot(struct invocation *call, struct starsift_error *error);

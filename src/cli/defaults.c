@@ -28,7 +28,8 @@ struct options default_options(enum command command)
         .source.needs_stars = needs_stars,
         .source.skips_stars = command == COMMAND_SIMULATE,
         .source.keeps_catalogue = command == COMMAND_SEPARATE,
-        .source.default_star_choice = command == COMMAND_FIT ? STARS_FOR_FIT : STARS_AS_GIVEN,
+        .source.default_star_choice =
+            command == COMMAND_FIT || command == COMMAND_SAMPLE ? STARS_FOR_FIT : STARS_AS_GIVEN,
         .settings.checkpoint_directory = "checkpoints",
         .checkpoint_interval = 60,
         .fitness_tolerance = DEFAULT_FITNESS_TOLERANCE,

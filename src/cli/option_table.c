@@ -2,8 +2,8 @@
 #include <limits.h>
 
 #include "cli/commands.h"
-#include "fit/fit.h"
 #include "result/result.h"
+#include "sample/sample.h"
 
 #define FIELD(member) offsetof(struct options, member)
 
@@ -15,10 +15,11 @@ enum {
     SIMULATING = 1U << COMMAND_SIMULATE,
     VERIFYING = 1U << COMMAND_VERIFY,
     FITTING = 1U << COMMAND_FIT,
+    SAMPLING = 1U << COMMAND_SAMPLE,
     SEPARATING = 1U << COMMAND_SEPARATE,
     SWEEPING = 1U << COMMAND_SWEEP,
     PLOTTING = 1U << COMMAND_PLOT,
-    RESUMING = EVALUATING | FITTING | SEPARATING | SWEEPING,
+    RESUMING = EVALUATING | FITTING | SAMPLING | SEPARATING | SWEEPING,
     COMPUTING = RESUMING | VERIFYING,
     EVERY_COMMAND = (1U << COMMAND_COUNT) - 1,
 };
@@ -166,6 +167,23 @@ static const struct option fit_options[] = {
     {0},
 };
 
+static const struct option sample_options[] = {
+    {"output", 'o', OPTION_TEXT, FIELD(output_path), "FILE", .help = "write the draws as CSV"},
+    {"table", 0, OPTION_TEXT, FIELD(table_path), "FILE",
+     .help = "write the streams' places and intervals as ECSV"},
+    {"priors", 0, OPTION_TEXT, FIELD(priors), "LIST",
+     .help = "as in q=normal:0.6:0.1,streams.sigma=log-uniform:0.5:10"},
+    {"draws", 0, OPTION_INTEGER, FIELD(wanted_draws), "N", .min = FEWEST_DRAWS, .max = MOST_DRAWS,
+     .help = "effective draws of every parameter, at least (default 1000)"},
+    {"seed", 'e', OPTION_SEED, FIELD(seed), "N",
+     .help = "the same seed gives the same draws (default 0)"},
+    {"streams", 0, OPTION_INTEGER, FIELD(stream_count), "N", .max = MAX_STREAMS,
+     .help = "of the model (default: as many as the workunit has)"},
+    {"time-limit", 0, OPTION_REAL, FIELD(time_limit), "SECONDS", .min = 0.001, .max = 1e9,
+     .help = "then save and stop"},
+    {0},
+};
+
 static const struct option table_options[] = {
     {"output", 'o', OPTION_TEXT, FIELD(table_path), "FILE",
      .help = "the CSV file to write (default: standard output)"},
@@ -220,7 +238,8 @@ static const struct option_group option_groups[] = {
     {"Results", EVALUATING, result_options},
     {"Verification", VERIFYING, verify_options},
     {"Fit", FITTING, fit_options},
-    {"Output", DESCRIBING | VERIFYING | FITTING, summary_options},
+    {"Sample", SAMPLING, sample_options},
+    {"Output", DESCRIBING | VERIFYING | FITTING | SAMPLING, summary_options},
     {"Sweep", SWEEPING, sweep_options},
     {"Output", SEPARATING | SWEEPING, table_options},
     {"Picture", PLOTTING, plot_options},

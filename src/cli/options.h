@@ -15,6 +15,7 @@ enum command {
     COMMAND_SIMULATE,
     COMMAND_VERIFY,
     COMMAND_FIT,
+    COMMAND_SAMPLE,
     COMMAND_SEPARATE,
     COMMAND_SWEEP,
     COMMAND_PLOT,
@@ -49,12 +50,14 @@ struct options {
     int sample_size; // 0: every set
     bool no_sets;    // the job had none, so the workunit's own values are the set
 
-    // For fit.
+    // For fit and sample.
     enum start start;
     int start_count;             // 0 unless given
     int stream_count;            // negative unless given
     double time_limit;           // seconds; 0 unless given
     const char *parameters_path; // --write-params, or NULL
+    int wanted_draws;            // 0 unless given
+    const char *priors;          // NULL unless given
 
     // For separate, sweep and plot.
     const char *table_path, *picture_path; // CSV and SVG; NULL unless given

@@ -123,15 +123,6 @@ static bool poll_host(void *context)
     return fit->result.ending != FIT_STOPPED && seconds_spent(fit) < fit->deadline;
 }
 
-static bool is_resolved(const struct fit *fit, const union parameters *parameters)
-{
-    for (int k = 0; k < fit->problem->model.stream_count; k++)
-        if (fabs(parameters->streams[k].sigma) <
-            objective_resolution(&fit->objective, STAGE_FINE) * fabs(parameters->streams[k].r))
-            return false;
-    return true;
-}
-
 // The workunit's values, and an old checkpoint's climbs. The fine lattice brings them most of the
 // way for a fraction of the cost, unless the stars are few or it would widen a stream.
 static bool adopt_starts(struct fit *fit, struct starsift_error *error)
@@ -148,7 +139,8 @@ static bool adopt_starts(struct fit *fit, struct starsift_error *error)
     if (count > 0 && !objective_prepare(&fit->objective, stage, 1, error))
         return false;
     for (int i = 0; i < count; i++)
-        stage = stage == STAGE_FINE && is_resolved(fit, starts[i]) ? STAGE_FINE : STAGE_EXACT;
+        stage = stage == STAGE_FINE && objective_resolves(&fit->objective, starts[i]) ? STAGE_FINE
+                                                                                      : STAGE_EXACT;
     for (int i = 0; i < count; i++)
         if (!search_adopt(&fit->search, starts[i], stage, error))
             return false;

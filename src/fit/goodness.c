@@ -79,9 +79,12 @@ static void count_stars(struct tree *tree, const struct problem *problem)
         if (!footprint_place(&tree->footprint, &frame, problem->areas, problem->stars[i], place))
             continue;
         struct cell *cell = tree->cells;
-        for (cell->stars++; cell->halves; cell->stars++)
-            cell = &tree->cells[cell->halves + (place[cell->side] >=
-                                                interval_middle(cell->sector.sides[cell->side]))];
+        cell->stars++;
+        while (cell->halves) {
+            double middle = interval_middle(cell->sector.sides[cell->side]);
+            cell = &tree->cells[cell->halves + (place[cell->side] >= middle)];
+            cell->stars++;
+        }
     }
 }
 

@@ -83,12 +83,21 @@ double objective_resolution(const struct objective *objective, enum stage stage)
     return stage == STAGE_EXACT ? 0 : objective->lattices[stage]->resolution;
 }
 
+bool objective_resolves(const struct objective *objective, const union parameters *parameters)
+{
+    for (int k = 0; k < objective->space->problem->model.stream_count; k++)
+        if (fabs(parameters->streams[k].sigma) <
+            objective_resolution(objective, STAGE_FINE) * fabs(parameters->streams[k].r))
+            return false;
+    return true;
+}
+
 static struct engine_request request_for(const struct objective *objective, size_t first,
                                          size_t count)
 {
-    return (struct engine_request){count, objective->sets + first, objective->results + first,
-                                   objective->space->bundle,
-                                   .gradients = objective->gradients + first};
+    return (struct engine_request){
+        count, objective->sets + first, objective->results + first, objective->space->bundle,
+        .gradients = objective->skips_gradients ? NULL : objective->gradients + first};
 }
 
 static bool evaluate_exactly(struct objective *objective, size_t count,

@@ -18,7 +18,8 @@ struct objective {
     void *context;
     double poll_seconds; // between polls, at least
 
-    bool is_stopped; // the last call's answers mean nothing. The caller may clear it.
+    bool skips_gradients; // of exact sets; the caller may set it
+    bool is_stopped;      // the last call's answers mean nothing. The caller may clear it.
 
     // The sets of a batch, and the answers.
     union parameters *sets, *gradients;
@@ -45,6 +46,9 @@ bool objective_prepare(struct objective *objective, enum stage stage, size_t cou
 
 // Of a stage that is ready; 0 for the exact one.
 double objective_resolution(const struct objective *objective, enum stage stage);
+
+// Whether no stream is too thin for the lattices, which must be ready.
+bool objective_resolves(const struct objective *objective, const union parameters *parameters);
 
 bool objective_evaluate(struct objective *objective, enum stage stage, size_t count,
                         struct starsift_error *error);

@@ -100,8 +100,7 @@ bool seed_mirrored(const struct space *space, int stream, union parameters *para
     struct vector pole = stripe_frame(&space->problem->model).pole;
     struct vector axis = polar_direction(own->theta, own->phi);
     axis = vector_step(axis, -2 * vector_dot(axis, pole), pole);
-    own->theta = atan2(hypot(axis.x, axis.y), axis.z);
-    own->phi = atan2(axis.y, axis.x);
+    stream_point_along(own, axis);
     return space_admit(space, parameters) < 0;
 }
 

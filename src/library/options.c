@@ -168,3 +168,19 @@ bool fit_options_read(struct fit_options *options, const char *const *texts,
     request->start_count = (size_t)start_count;
     return true;
 }
+
+bool sample_options_read(struct sample_options *options, const char *const *texts,
+                         struct starsift_error *error)
+{
+    *options = (struct sample_options){.stream_count = -1};
+    struct sample_request *request = &options->request;
+    const struct named_option table[] = {
+        {"priors", .text = &request->priors},
+        {"draws", .whole = &request->wanted_draws, .min = FEWEST_DRAWS, .max = MOST_DRAWS},
+        {"seed", .seed = &request->seed},
+        {"streams", .whole = &options->stream_count, .max = MAX_STREAMS},
+        {"time_limit", .real = &request->time_limit, .min = 0.001, .max = 1e9},
+        {0},
+    };
+    return read_options(table, texts, error);
+}

@@ -2,8 +2,8 @@
 #ifndef STARSIFT_LIBRARY_OPTIONS_H
 #define STARSIFT_LIBRARY_OPTIONS_H
 
-#include "fit/fit.h"
 #include "input/workunit.h"
+#include "sample/sample.h"
 
 // A switch's value. Zero is the default of every option.
 enum answer { UNSAID, YES, NO };
@@ -24,5 +24,13 @@ struct fit_options {
 
 bool fit_options_read(struct fit_options *options, const char *const *texts,
                       struct starsift_error *error);
+
+struct sample_options {
+    struct sample_request request; // points into the texts
+    int stream_count;              // -1: the workunit's
+};
+
+bool sample_options_read(struct sample_options *options, const char *const *texts,
+                         struct starsift_error *error);
 
 #endif

@@ -79,4 +79,11 @@ struct vector point_from_sun(struct vector direction, double distance);
 double magnitude_of_distance(double r);
 double distance_of_magnitude(double g);
 
+// The inverse of polar_direction, for a stream's axis.
+static inline void stream_point_along(struct stream_parameters *stream, struct vector axis)
+{
+    stream->theta = atan2(hypot(axis.x, axis.y), axis.z);
+    stream->phi = atan2(axis.y, axis.x);
+}
+
 #endif

@@ -5,43 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/text.h"
+#include "input/parameter_names.h"
 #include "model/parameters.h"
 
 // For one axis and for two. Odd, so that the middle of a default range is the parameter's value.
 static const int default_counts[MAX_SWEEP_AXES] = {101, 25};
 static const double largest_limit = 1e100; // so that no step or label can overflow
-
-// Besides streams[2].sigma, a stream's may read stream2.sigma, s2.sigma, 2.sigma or sigma2.
-static bool names_parameter(const struct model *model, struct span name, int index)
-{
-    const char *key = parameter_of(model, index).key;
-    if (index < BACKGROUND_PARAMETER_COUNT) {
-        (void)span_take(&name, "background");
-        return key && span_is(name, key);
-    }
-    char number[16];
-    snprintf(number, sizeof number, "%d", component_of_index(index));
-    if (span_take(&name, key))
-        return span_is(name, number);
-    (void)(span_take(&name, "streams") || span_take(&name, "stream") || span_take(&name, "s"));
-    return span_take(&name, number) && span_is(name, key);
-}
-
-static bool find_parameter(const struct model *model, struct span name, int *index,
-                           struct starsift_error *error)
-{
-    struct bare_name bare = bare_name(name);
-    for (*index = 0; *index < MAX_PARAMETERS; ++*index)
-        if (names_parameter(model, span_of(bare.text), *index))
-            return *index < stream_index(model->stream_count) ||
-                   fail(error, STARSIFT_BAD_CALL, "there is no %s: the number of streams is %d",
-                        parameter_name(model, *index).text, model->stream_count);
-    return fail(error, STARSIFT_BAD_CALL,
-                "unknown parameter '%.*s'; write it like q or stream2.sigma ('starsift info' "
-                "lists the parameters)",
-                QUOTED(name));
-}
 
 static struct interval default_range(const struct sweep *sweep, int index)
 {
@@ -78,7 +47,7 @@ static bool read_axis(struct sweep *sweep, const char *request, struct sweep_axi
                       struct starsift_error *error)
 {
     struct span name = {request, request + strcspn(request, "=:")};
-    if (!find_parameter(&sweep->problem->model, name, &axis->index, error))
+    if (!parameter_named(&sweep->problem->model, name, &axis->index, error))
         return false;
     struct interval range = default_range(sweep, axis->index);
     double count = default_counts[sweep->axis_count - 1];

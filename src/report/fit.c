@@ -5,8 +5,6 @@
 #include "fit/fit.h"
 #include "report/report.h"
 
-static const double poor_p_value = 0.001;
-
 static void print_search(FILE *stream, const struct fit_result *fit)
 {
     const struct search_tally *tally = &fit->tally;
@@ -87,16 +85,6 @@ static void print_rivals(FILE *stream, const struct fit_result *fit)
     }
 }
 
-static void print_goodness(FILE *stream, const struct goodness *goodness)
-{
-    if (goodness->scale_count == 0)
-        return;
-    const struct scale_test *worst = &goodness->scales[goodness->worst];
-    fprintf(stream, "Goodness: p = %s; worst in cells of %s kpc, with chi-square %s in %d\n",
-            number_rounded(goodness->p_value, 2).text, number_rounded(worst->cell_size, 2).text,
-            number_fixed(worst->chi_square, 0).text, worst->degrees);
-}
-
 static bool has_parameter_without_error(const struct fit_result *fit)
 {
     for (int i = 0; i < fit->bundle->free_count; i++)
@@ -139,24 +127,29 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
             "\nThe errors hold for this optimum alone, and take a parameter on a bound as fixed,\n"
             "so they may be too small.\n",
             stream);
-    if (fit->goodness.scale_count > 0 && fit->goodness.p_value < poor_p_value)
-        fputs("The model does not describe these stars, which no error allows for; plot shows "
-              "where.\n",
-              stream);
+    if (fit->ending == FIT_COMPLETE &&
+        (has_parameter_without_error(fit) || uncertainty->hessian != HESSIAN_DEFINITE))
+        fputs("starsift sample gives intervals that allow for rivals and bounds.\n", stream);
+    if (goodness_is_poor(&fit->goodness))
+        fprintf(stream, "%s\n", poor_fit_remark);
+}
+
+void describe_stars(FILE *stream, const struct problem *problem)
+{
+    fprintf(stream, "Stars:   %zu", problem->star_count);
+    if (problem->stars_left_out)
+        fprintf(stream, ", and %zu left out as outside the area", problem->stars_left_out);
+    fputc('\n', stream);
 }
 
 void report_fit_table(FILE *stream, const struct fit_result *fit)
 {
     describe_model(stream, &fit->problem->model);
-    const struct problem *problem = fit->problem;
-    fprintf(stream, "Stars:   %zu", problem->star_count);
-    if (problem->stars_left_out)
-        fprintf(stream, ", and %zu left out as outside the area", problem->stars_left_out);
-    fputc('\n', stream);
+    describe_stars(stream, fit->problem);
     print_search(stream, fit);
     fprintf(stream, "Fitness: %s\n", number_fixed(fit->evaluation.fitness, 12).text);
     fprintf(stream, "BIC:     %s\n", number_fixed(fit->bic, 2).text);
-    print_goodness(stream, &fit->goodness);
+    describe_goodness(stream, &fit->goodness);
     print_parameters(stream, fit);
     print_components(stream, fit);
     print_rivals(stream, fit);
@@ -173,9 +166,9 @@ void report_fit_streams(FILE *stream, const struct fit_result *fit)
         row->note = stream_remark(&row->values);
         for (int i = 0; !*row->note && i < OBSERVABLE_COUNT; i++)
             if (isnan(row->errors.values[i]))
-                row->note = "errors that would mislead are left out";
+                row->note = "errors that would mislead are left out; starsift sample gives them";
     }
-    ecsv_streams(stream, rows, fit->problem->model.stream_count, "1 sigma, from the curvature");
+    ecsv_streams(stream, rows, fit->problem->model.stream_count, false);
 }
 
 void report_fit_warnings(const struct warnings *warnings, const struct fit_result *fit)

@@ -66,25 +66,6 @@ static void add_rivals(struct json *json, const struct fit_result *fit)
     json_end_array(json);
 }
 
-static void add_goodness(struct json *json, const struct goodness *goodness)
-{
-    json_begin_object(json, "goodness");
-    json_number(json, "p_value", goodness->scale_count ? goodness->p_value : NAN);
-    json_number(json, "worst_cell_size",
-                goodness->scale_count ? goodness->scales[goodness->worst].cell_size : NAN);
-    json_begin_array(json, "scales");
-    for (int i = 0; i < goodness->scale_count; i++) {
-        json_begin_object(json, NULL);
-        json_number(json, "cell_size", goodness->scales[i].cell_size);
-        json_number(json, "chi_square", goodness->scales[i].chi_square);
-        json_integer(json, "degrees", goodness->scales[i].degrees);
-        json_number(json, "p_value", goodness->scales[i].p_value);
-        json_end_object(json);
-    }
-    json_end_array(json);
-    json_end_object(json);
-}
-
 static void add_stream_remarks(struct json *json, const struct fit_result *fit)
 {
     json_begin_array(json, "stream_remarks");
@@ -130,7 +111,7 @@ void report_fit_json(FILE *stream, const struct fit_result *fit, const struct wa
     json_number(&json, "log_likelihood", fit->log_likelihood);
     json_number(&json, "bic", fit->bic);
     add_rivals(&json, fit);
-    add_goodness(&json, &fit->goodness);
+    describe_goodness_json(&json, &fit->goodness);
     add_search(&json, fit);
     describe_model_json(&json, model);
     json_string(&json, "method", method_names[fit->summary.method]);

@@ -48,6 +48,16 @@ void report_fit_streams(FILE *stream, const struct fit_result *fit); // as ECSV
 void report_fit_json(FILE *stream, const struct fit_result *fit,
                      const struct warning_log *warnings);
 
+struct sample_result;
+
+void report_sample_table(FILE *stream, const struct sample_result *sample);
+void report_sample_json(FILE *stream, const struct sample_result *sample,
+                        const struct warning_log *warnings);
+
+// These need one that has converged.
+void report_sample_streams(FILE *stream, const struct sample_result *sample); // as ECSV
+void report_sample_draws(FILE *stream, const struct sample_result *sample);   // as CSV
+
 // A Lua parameter file with these values, and the workunit's model, bounds, free parameters and
 // areas. `star_path` may be NULL.
 void report_lua_workunit(FILE *stream, const struct workunit *workunit,
@@ -67,10 +77,11 @@ void csv_wedge_map(FILE *stream, const struct wedge_map *map);
 
 struct stream_row {
     struct observables values, errors; // NaN leaves a cell empty
+    struct observables lower, upper;   // of a sample alone
     const char *note;
 };
 
-void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, const char *errors_are);
+void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool is_sample);
 
 // Why it may be no stream at all; otherwise empty.
 const char *stream_remark(const struct observables *stream);
@@ -80,10 +91,19 @@ extern const char application_description[];
 
 // Each writes one labelled line of ASCII.
 void describe_model(FILE *stream, const struct model *model);
+void describe_stars(FILE *stream, const struct problem *problem);
 void describe_method(FILE *stream, const struct run_summary *summary);
 
 // Adds the model's name and flags to an open object.
 void describe_model_json(struct json *json, const struct model *model);
+
+struct goodness;
+
+// The first writes nothing if there is no p-value.
+void describe_goodness(FILE *stream, const struct goodness *goodness);
+void describe_goodness_json(struct json *json, const struct goodness *goodness);
+bool goodness_is_poor(const struct goodness *goodness);
+extern const char poor_fit_remark[];
 
 // The ending of a noun that follows this count.
 static inline const char *plural(size_t count)

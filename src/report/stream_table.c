@@ -29,25 +29,36 @@ static void put_cell(FILE *stream, double value, int digits)
     fprintf(stream, ",%s", isfinite(value) ? number_rounded(value, digits).text : "");
 }
 
-void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, const char *errors_are)
+void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool is_sample)
 {
     fputs("# %ECSV 1.0\n# ---\n# delimiter: ','\n# datatype:\n"
           "# - {name: stream, datatype: int64}\n",
           stream);
     for (int i = 0; i < OBSERVABLE_COUNT; i++) {
         describe_column(stream, i, "", columns[i].description);
-        describe_column(stream, i, "_error", errors_are);
+        describe_column(stream, i, "_error",
+                        is_sample ? "half of the central 68%" : "1 sigma, from the curvature");
+        if (is_sample) {
+            describe_column(stream, i, "_lower", "16th percentile");
+            describe_column(stream, i, "_upper", "84th percentile");
+        }
     }
     fprintf(stream, "# - {name: note, datatype: string}\n# meta: {creator: '%s'}\nstream",
             application_description);
     for (int i = 0; i < OBSERVABLE_COUNT; i++)
-        fprintf(stream, ",%s,%s_error", columns[i].name, columns[i].name);
+        for (int j = 0; j < (is_sample ? 4 : 2); j++)
+            fprintf(stream, ",%s%s", columns[i].name,
+                    (const char *[]){"", "_error", "_lower", "_upper"}[j]);
     fputs(",note\n", stream);
     for (int k = 0; k < count; k++) {
         fprintf(stream, "%d", k + 1);
         for (int i = 0; i < OBSERVABLE_COUNT; i++) {
             put_cell(stream, rows[k].values.values[i], 7);
             put_cell(stream, rows[k].errors.values[i], 3);
+            if (is_sample) {
+                put_cell(stream, rows[k].lower.values[i], 7);
+                put_cell(stream, rows[k].upper.values[i], 7);
+            }
         }
         fprintf(stream, ",\"%s\"\n", rows[k].note);
     }

@@ -67,3 +67,10 @@ class FitTest(StarsiftTest):
 
     def fitness(self, workunit, *flags):
         return self.reports(workunit, "stars.txt", *flags)[0]["search_likelihood"]
+
+
+class SampleTest(FitTest):
+    def sample(self, workunit, *flags, **expected):
+        done = self.starsift("sample", workunit, "stars.txt", "--json", *flags, **expected)
+        (sample,) = parse_json(done.stdout)
+        return sample

@@ -1,14 +1,14 @@
 """Fits on a GPU. Skipped without one, unless STARSIFT_REQUIRE_GPU=1."""
 import unittest
 
-from fitting import TRUTH, FitTest, fit_numbers, lua_text
+from fitting import TRUTH, SampleTest, fit_numbers, lua_text
 from full_gpu import gpu_memory_taken
 from support import GPU_BUSY, OK, parse_json
 
 SEARCH = ("--start", "random", "--starts", 8)
 
 
-class GpuFit(FitTest):
+class GpuFit(SampleTest):
     def setUp(self):
         super().setUp()
         self.simulate(lua_text(TRUTH), count=5000)
@@ -20,11 +20,20 @@ class GpuFit(FitTest):
         cpu, gpu = (self.fit("truth", "--backend", backend) for backend in ("cpu", "cuda"))
         self.assertEqual((cpu["backend"], gpu["backend"]), ("cpu", "cuda"))
         self.assertAlmostEqual(gpu["search_likelihood"], cpu["search_likelihood"], delta=1e-9)
-        for place, error in enumerate(cpu["errors"]):
-            with self.subTest(cpu["parameter_names"][place]):
+        self.assertEqual(gpu["parameter_status"], cpu["parameter_status"])
+        for place, name in enumerate(cpu["parameter_names"]):
+            error, gpu_error = (fit["covariance"][place][place] ** 0.5 for fit in (cpu, gpu))
+            with self.subTest(name):
                 self.assertAlmostEqual(gpu["parameters"][place], cpu["parameters"][place],
                                        delta=error / 100)
-                self.assertAlmostEqual(gpu["errors"][place], error, delta=error / 100)
+                self.assertAlmostEqual(gpu_error, error, delta=error / 100)
+
+    def test_it_samples_what_a_cpu_samples(self):
+        cpu, gpu = (self.sample("truth", "--backend", backend) for backend in ("cpu", "cuda"))
+        self.assertEqual((cpu["backend"], gpu["backend"]), ("cpu", "cuda"))
+        self.assertAlmostEqual(gpu["log_evidence"], cpu["log_evidence"], delta=0.2)
+        for ours, median, lower, upper in zip(gpu["median"], cpu["median"], cpu["lower"], cpu["upper"]):
+            self.assertAlmostEqual(ours, median, delta=(upper - lower) / 5)
 
     def test_same_bits_with_any_threads_cards_and_launches(self):
         one, many = (self.fit("truth", *SEARCH, "--backend", "cuda", *flags) for flags in (

@@ -17,7 +17,8 @@ class Help(StarsiftTest):
         text = self.starsift().stdout
         self.assertEqual(text, self.starsift("-h").stdout)
         self.assertEqual(re.findall(r"^  starsift ([a-z]+)", text, re.M),
-                         ["run", "info", "simulate", "verify", "fit", "separate", "sweep", "plot"])
+                         ["run", "info", "simulate", "verify", "fit", "sample", "separate",
+                          "sweep", "plot"])
         self.assertEqual(self.files(), [])
 
     def test_each_command_lists_its_own_options(self):

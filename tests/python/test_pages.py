@@ -32,10 +32,12 @@ class Pages(PackageTest):
         self.assertAlmostEqual(rms(fit), 1, delta=0.15)
         self.assertGreater(smooth.bic - fit.bic, 1000)
         self.assertAlmostEqual(len(names["members"]), 5000 / (1 + np.e), delta=300)
-        draws = names["sampler"].get_chain(discard=100, flat=True)
+        draws = names["posterior"].draws
         truth = starsift.open(names["truth"], self.folder / "stars.fits").file_set
         np.testing.assert_array_less(abs(draws.mean(axis=0) - truth), 3 * draws.std(axis=0))
-        np.testing.assert_allclose(draws.std(axis=0)[:5], fit.errors[:5], rtol=0.3)
+        np.testing.assert_allclose(draws.std(axis=0)[:5], np.sqrt(fit.covariance.diagonal())[:5],
+                                   rtol=0.3)
+        self.assertGreater(names["posterior"].log_evidence - smooth.log_likelihood, 500)
         for picture in "smooth.png", "fit.png", "posterior.png":
             self.assertGreater(matplotlib.image.imread(self.folder / picture).std(), 0.05)
         self.assertEqual(self.reports("best.lua", "stars.fits")[0]["search_likelihood"],

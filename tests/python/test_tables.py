@@ -1,9 +1,10 @@
-"""The program's tables, as astropy reads and writes them."""
+"""The program's tables, as astropy and ArviZ read and write them."""
 import csv
 import unittest
 
 from package import MODEL, PackageTest
 
+import arviz
 import astropy.units as u
 import numpy as np
 import starsift
@@ -36,6 +37,23 @@ class Tables(PackageTest):
             self.assertAlmostEqual(row[name + "_error"].to_value(u.kpc) / fit["errors"][place], 1,
                                    delta=0.01)
         self.assertAlmostEqual(row["stars"], fit["stream_stars"][0], delta=0.01)
+
+    def test_r_hat_and_effective_draws_are_arvizs(self):
+        smooth = {**MODEL, "streams": []}
+        sample = starsift.open(smooth, starsift.simulate(smooth, 500)).sample(draws=200)
+        chains = sample.to_arviz()
+        for ours, theirs, slack in ((sample.r_hat, arviz.rhat(chains), 1e-9),
+                                    (sample.effective_draws, arviz.ess(chains), 1e-3)):
+            np.testing.assert_allclose(ours, [theirs[name] for name in sample.parameter_names],
+                                       rtol=slack)
+
+    def test_a_sample_that_has_not_converged_has_no_draws(self):
+        problem = starsift.open(MODEL, starsift.simulate(MODEL, 500))
+        with self.assertWarnsRegex(starsift.StarsiftWarning, "before the draws had converged"):
+            sample = problem.sample(priors={"q": "normal:0.6:0.1"}, time_limit=0.01)
+        self.assertTrue(np.isnan(sample.to_table()["median"]).all())
+        self.assertIn("normal (0.6", sample.priors[1])
+        self.assertRaisesRegex(ValueError, "not converged", lambda: sample.draws)
 
     def test_separate_keeps_every_kind_of_fits_column(self):
         stars = Table(starsift.simulate(MODEL, 2, seed=1))

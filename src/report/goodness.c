@@ -1,0 +1,43 @@
+// The goodness of a fit, for a person or as JSON.
+#include "fit/goodness.h"
+
+#include "base/number.h"
+#include "report/report.h"
+
+const char poor_fit_remark[] =
+    "The model does not describe these stars, which no error allows for; plot shows where.";
+
+bool goodness_is_poor(const struct goodness *goodness)
+{
+    const double poor_p_value = 0.001;
+    return goodness->scale_count > 0 && goodness->p_value < poor_p_value;
+}
+
+void describe_goodness(FILE *stream, const struct goodness *goodness)
+{
+    if (goodness->scale_count == 0)
+        return;
+    const struct scale_test *worst = &goodness->scales[goodness->worst];
+    fprintf(stream, "Goodness: p = %s; worst in cells of %s kpc, with chi-square %s in %d\n",
+            number_rounded(goodness->p_value, 2).text, number_rounded(worst->cell_size, 2).text,
+            number_fixed(worst->chi_square, 0).text, worst->degrees);
+}
+
+void describe_goodness_json(struct json *json, const struct goodness *goodness)
+{
+    json_begin_object(json, "goodness");
+    json_number(json, "p_value", goodness->scale_count ? goodness->p_value : NAN);
+    json_number(json, "worst_cell_size",
+                goodness->scale_count ? goodness->scales[goodness->worst].cell_size : NAN);
+    json_begin_array(json, "scales");
+    for (int i = 0; i < goodness->scale_count; i++) {
+        json_begin_object(json, NULL);
+        json_number(json, "cell_size", goodness->scales[i].cell_size);
+        json_number(json, "chi_square", goodness->scales[i].chi_square);
+        json_integer(json, "degrees", goodness->scales[i].degrees);
+        json_number(json, "p_value", goodness->scales[i].p_value);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}

@@ -1,0 +1,169 @@
+#include "sample/conclusions.h"
+
+#include <stdlib.h>
+
+#include "model/matching.h"
+
+// The chart keeps streams in order only where their priors are the same.
+static union parameters matched_draw(const struct chart *chart, const double *point)
+{
+    const struct space *space = &chart->priors->space;
+    const struct model *model = &space->problem->model;
+    union parameters draw = chart_parameters(chart, point);
+    return streams_reordered(model, &draw,
+                             streams_match(model, space->kinds, &draw, &chart->pattern).order);
+}
+
+static double *row_at(const struct sample_result *result, size_t draw)
+{
+    return result->draws + draw * (size_t)(result->priors->bundle.free_count + 1);
+}
+
+static int place_of(const struct bundle *bundle, int index)
+{
+    int place = 0;
+    while (bundle->free_index[place] != index)
+        place++;
+    return place;
+}
+
+// Most draws may lie far from the best fit. So a free axis gets the angles that are nearest to
+// those of its principal direction, which lie within the bounds.
+static void turn_axis(struct sample_result *result, int stream, union parameters *typical)
+{
+    struct stream_parameters *own = &typical->streams[stream];
+    int theta = place_of(&result->priors->bundle, STREAM_INDEX(stream, theta));
+    struct vector moments[3] = {{0}}, mean = polar_direction(own->theta, own->phi);
+    for (size_t i = 0; i < result->draw_count; i++) {
+        struct vector axis =
+            polar_direction(row_at(result, i)[theta], row_at(result, i)[theta + 1]);
+        moments[0] = vector_step(moments[0], axis.x, axis);
+        moments[1] = vector_step(moments[1], axis.y, axis);
+        moments[2] = vector_step(moments[2], axis.z, axis);
+    }
+    for (int iteration = 0; iteration < 50; iteration++)
+        mean =
+            vector_unit((struct vector){vector_dot(moments[0], mean), vector_dot(moments[1], mean),
+                                        vector_dot(moments[2], mean)});
+    stream_point_along(own, mean);
+    (void)space_admit(&result->priors->space, typical);
+    for (size_t i = 0; i < result->draw_count; i++) {
+        double *angles = row_at(result, i) + theta;
+        struct stream_parameters turned = {.theta = angles[0], .phi = angles[1]};
+        axis_turn_towards(&turned, own);
+        angles[0] = turned.theta;
+        angles[1] = turned.phi;
+    }
+}
+
+struct columns {
+    const double *rows;
+    size_t width, length; // the latter of a chain
+    struct summary *summaries;
+    _Atomic bool has_failed;
+};
+
+static void summarise_column(void *context, size_t column)
+{
+    struct columns *columns = context;
+    struct starsift_error error;
+    if (!summarise_draws(&columns->summaries[column], columns->rows + column, columns->width,
+                         columns->length, CHAINS, &error))
+        columns->has_failed = true;
+}
+
+static bool summarise_columns(const struct record *record, const double *rows, size_t width,
+                              struct summary *summaries, struct starsift_error *error)
+{
+    struct columns columns = {rows, width, (size_t)record->sweeps, summaries, false};
+    posterior_run(&record->posterior, summarise_column, &columns, width, 1);
+    return !columns.has_failed ||
+           fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for the draws");
+}
+
+bool conclude_parameters(struct sample_result *result, const struct record *record,
+                         struct starsift_error *error)
+{
+    const struct chart *chart = &record->posterior.chart;
+    const struct bundle *bundle = &chart->priors->bundle;
+    size_t width = (size_t)bundle->free_count + 1;
+    result->chain_count = CHAINS;
+    result->draw_count = (size_t)record->sweeps * CHAINS;
+    free(result->draws);
+    result->draws = allocate(result->draw_count * width, sizeof *result->draws, error);
+    for (size_t i = 0; result->draws && i < result->draw_count; i++) {
+        union parameters draw = matched_draw(chart, record->draws + i * (size_t)chart->dimension);
+        extract_set(bundle, &draw, row_at(result, i));
+        row_at(result, i)[width - 1] = record->sightings[i].log_likelihood;
+    }
+    result->typical = chart->pattern;
+    for (int k = 0; result->draws && k < MAX_STREAMS; k++)
+        if (chart->axes[k].is_used)
+            turn_axis(result, k, &result->typical);
+    if (!result->draws ||
+        !summarise_columns(record, result->draws, width, result->parameters, error))
+        return false;
+    result->worst_r_hat = result->fewest_draws = NAN;
+    for (size_t i = 0; i < width; i++) {
+        result->worst_r_hat = fmax(result->worst_r_hat, result->parameters[i].r_hat);
+        result->fewest_draws = fmin(result->fewest_draws, result->parameters[i].effective_draws);
+    }
+    return true;
+}
+
+// The error is the jackknife's, over the chains.
+static void conclude_evidence(struct sample_result *result, const struct record *record)
+{
+    double masses[1 + CHAINS], mean = 0, squares = 0;
+    for (int chain = -1; chain < CHAINS; chain++)
+        masses[1 + chain] =
+            ladder_log_mass(&record->ladder, record->sightings, result->draw_count, chain);
+    for (int chain = 1; chain <= CHAINS; chain++)
+        mean += masses[chain] / CHAINS;
+    for (int chain = 1; chain <= CHAINS; chain++)
+        squares += pow(masses[chain] - mean, 2);
+    result->log_evidence = masses[0] + priors_log_symmetries(result->priors);
+    result->log_evidence_error = sqrt(squares * (CHAINS - 1) / CHAINS);
+}
+
+bool conclude_rest(struct sample_result *result, const struct record *record,
+                   struct starsift_error *error)
+{
+    const struct bundle *bundle = &result->priors->bundle;
+    const struct problem *problem = result->priors->space.problem;
+    struct observables *rows = allocate(result->draw_count, sizeof *rows, error);
+    bool going = rows != NULL;
+    for (int k = 0; going && k < problem->model.stream_count; k++) {
+        struct observables best = stream_observables(problem, &result->typical, k, NULL);
+        for (size_t i = 0; i < result->draw_count; i++) {
+            union parameters draw = parameters_of_set(bundle, row_at(result, i));
+            rows[i] = stream_observables(problem, &draw, k, &best);
+        }
+        going = summarise_columns(record, (const double *)rows, OBSERVABLE_COUNT,
+                                  result->streams[k], error);
+    }
+    free(rows);
+    conclude_evidence(result, record);
+    return going;
+}
+
+static struct summary without_intervals(double r_hat, double effective_draws)
+{
+    return (struct summary){NAN, NAN, NAN, NAN, NAN, r_hat, effective_draws};
+}
+
+void conclude_nothing(struct sample_result *result)
+{
+    bool has_draws = result->draw_count > 0;
+    for (struct summary *at = result->parameters;
+         at <= result->parameters + result->priors->bundle.free_count; at++)
+        *at = has_draws ? without_intervals(at->r_hat, at->effective_draws)
+                        : without_intervals(NAN, NAN);
+    for (int k = 0; k < MAX_STREAMS; k++)
+        for (int i = 0; i < OBSERVABLE_COUNT; i++)
+            result->streams[k][i] = without_intervals(NAN, NAN);
+    if (!has_draws)
+        result->worst_r_hat = result->fewest_draws = NAN;
+    result->log_evidence = result->log_evidence_error = NAN;
+    result->draw_count = 0;
+}
