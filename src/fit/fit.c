@@ -297,7 +297,7 @@ static bool check_barrier(struct fit *fit, const struct optimum *best, struct st
 // best goes on from a rival that is better.
 static bool find_rivals(struct fit *fit, struct starsift_error *error)
 {
-    const double least_lead = 0.01; // in ln L
+    const double least_lead = 1e-3; // in ln L
     struct search *search = &fit->search;
     struct rivals *rivals = &fit->result.rivals;
     if (fit->result.request.is_task || fit->result.ending != FIT_COMPLETE)

@@ -179,7 +179,9 @@ static int confirming_end(const struct search *search)
 static void count_starts_at(const struct search *search, const struct optimum *best,
                             struct search_tally *tally)
 {
-    const double tie = 2e-8; // exact climbs converge so well that the fitness alone tells
+    // Exact climbs converge so well that the fitness alone tells. But a best that no start led to is
+    // borne out by those that ended all but as high.
+    double tie = best->starts ? 2e-8 : objective_slack(&search->space, same_optimum[STAGE_FINE]);
     for (const struct optimum *at = search->optima; at < search->optima + search->optimum_count;
          at++)
         if (at == best || agree(search, at, best, STAGE_FINE) ||
