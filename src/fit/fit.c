@@ -455,11 +455,8 @@ const struct fit_result *fit_perform(struct fit *fit, struct starsift_error *err
         return NULL;
     fit->result.resumable = fit->checkpoint.saved_evaluations > 0;
     summarise(fit);
-    if (fit->result.ending == FIT_COMPLETE && fit->search.has_rounds &&
-        !fit->search.wanted_starts && !fit->result.tally.is_confirmed)
-        warn(&fit->host->warnings,
-             "the best fit is not confirmed after %zu starts; give more --starts",
-             fit->result.tally.starts);
+    fit->result.is_in_doubt = fit->result.ending == FIT_COMPLETE && fit->search.has_rounds &&
+                              !fit->search.wanted_starts && !fit->result.tally.is_confirmed;
     if (fit->host->progress && fit->result.ending == FIT_COMPLETE)
         fit->host->progress(fit->host->context, 1);
     return &fit->result;

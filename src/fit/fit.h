@@ -44,6 +44,7 @@ struct fit_result {
     double bic;                   // the Bayesian information criterion; lower is better
 
     struct search_tally tally;
+    bool is_in_doubt; // a search that was to confirm its best reached its limit first
     double seconds, resumed_fraction;
     double coarse_seconds; // the part that grows with the starts
     bool resumable;        // a checkpoint holds the search

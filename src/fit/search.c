@@ -179,8 +179,8 @@ static int confirming_end(const struct search *search)
 static void count_starts_at(const struct search *search, const struct optimum *best,
                             struct search_tally *tally)
 {
-    // Exact climbs converge so well that the fitness alone tells. But a best that no start led to is
-    // borne out by those that ended all but as high.
+    // Exact climbs converge so well that the fitness alone tells. But a best that no start led to
+    // is borne out by those that ended all but as high.
     double tie = best->starts ? 2e-8 : objective_slack(&search->space, same_optimum[STAGE_FINE]);
     for (const struct optimum *at = search->optima; at < search->optima + search->optimum_count;
          at++)

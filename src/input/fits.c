@@ -193,8 +193,13 @@ const struct starsift_table *fits_table(struct fits *fits, int part, struct star
     return &fits->table;
 }
 
-// VizieR leaves a missing value of an ASCII table blank, and cfitsio reads that as 0.
-static void mask_blanks(struct fits *fits, int index, LONGLONG width)
+// Where a column of an ASCII table lies in the file.
+struct text_column {
+    const char *first;
+    LONGLONG width, row_size;
+};
+
+static struct text_column text_column(struct fits *fits, int index, LONGLONG width)
 {
     LONGLONG start = 0, row_size = 0, offset = 0;
     fits->ffghadll(fits->file, NULL, &start, NULL, &fits->status);
@@ -202,11 +207,24 @@ static void mask_blanks(struct fits *fits, int index, LONGLONG width)
     fits->ffgkyjj(fits->file, column_key("TBCOL", index).text, &offset, NULL, &fits->status);
     if (!fits->status && (offset < 1 || width < 0 || offset - 1 > row_size - width))
         fits->status = BAD_TBCOL;
-    for (size_t row = 0; !fits->status && row < fits->table.row_count; row++) {
-        const char *cell = (char *)fits->bytes + start + (LONGLONG)row * row_size + offset - 1;
-        if (span_has_only((struct span){cell, cell + width}, " "))
+    return fits->status
+               ? (struct text_column){"", 0, 0}
+               : (struct text_column){(char *)fits->bytes + start + offset - 1, width, row_size};
+}
+
+static struct span text_cell(struct text_column column, size_t row)
+{
+    const char *cell = column.first + (LONGLONG)row * column.row_size;
+    return span_trimmed((struct span){cell, cell + column.width});
+}
+
+// VizieR leaves a missing value of an ASCII table blank, and cfitsio reads that as 0.
+static void mask_blanks(struct fits *fits, int index, LONGLONG width)
+{
+    struct text_column column = text_column(fits, index, width);
+    for (size_t row = 0; !fits->status && row < fits->table.row_count; row++)
+        if (span_is_empty(text_cell(column, row)))
             fits->values[index][row] = NAN;
-    }
 }
 
 // On request, astropy keeps a column's mask in another, NAME.mask.
@@ -261,6 +279,7 @@ static struct number_text float_text(double value)
 
 struct cell {
     int column, type;
+    double masked;              // what a masked real number becomes; 0 leaves every value alone
     LONGLONG row, count, width; // of its elements
 };
 
@@ -283,7 +302,8 @@ static struct number_text element_text(struct fits *fits, struct cell cell, LONG
         (void)snprintf(text.text, sizeof text.text, "%llu", whole);
     } else if (cell.type == TFLOAT || cell.type >= TDOUBLE) {
         double value = 0;
-        fits->ffgcvd(fits->file, cell.column, cell.row, element, 1, NAN, &value, &any, status);
+        fits->ffgcvd(fits->file, cell.column, cell.row, element, 1, cell.masked, &value, &any,
+                     status);
         text = cell.type == TFLOAT ? float_text(value) : number_short(value);
     } else {
         LONGLONG whole = 0;
@@ -298,7 +318,7 @@ static struct cell cell_at(struct fits *fits, int column, LONGLONG row)
 {
     struct cell cell = {.column = column, .row = row};
     int stored = 0;
-    fits->ffgtclll(fits->file, column, &stored, NULL, NULL, &fits->status);
+    fits->ffgtclll(fits->file, column, &stored, &cell.count, &cell.width, &fits->status);
     fits->ffeqtyll(fits->file, column, &cell.type, &cell.count, &cell.width, &fits->status);
     if (stored < 0) { // its arrays lie in the heap
         fits->ffgdesll(fits->file, column, row, &cell.count, NULL, &fits->status);
@@ -308,14 +328,15 @@ static struct cell cell_at(struct fits *fits, int column, LONGLONG row)
                           cell.width < 0 || (size_t)cell.width > fits->size))
         fits->status = BAD_TFORM;
     cell.type = abs(cell.type);
-    if (cell.type == TSTRING && fits->part_kind == BINARY_TBL)
+    cell.masked = abs(stored) == TFLOAT || abs(stored) >= TDOUBLE ? 0 : NAN;
+    if (cell.type == TSTRING)
         cell.count = cell.width > 0 ? cell.count / cell.width : 0;
     cell.count = fits->status ? 0 : cell.count * (cell.type >= TCOMPLEX ? 2 : 1);
     return cell;
 }
 
-static bool copy_cell(struct fits *fits, struct cell cell, struct catalogue *catalogue,
-                      struct starsift_error *error)
+static bool append_cell(struct fits *fits, struct cell cell, struct catalogue *catalogue,
+                        struct starsift_error *error)
 {
     for (LONGLONG element = 1; element <= cell.count && !fits->status; element++) {
         catalogue_append(catalogue, span_of(element > 1 ? " " : ""));
@@ -331,16 +352,38 @@ static bool copy_cell(struct fits *fits, struct cell cell, struct catalogue *cat
         catalogue_append(catalogue, span_of(strcmp(text, " ") == 0 ? "" : text));
         free(text);
     }
-    catalogue_end_cell(catalogue);
     return true;
+}
+
+// Outside Fortran, nobody reads 1D3 as a number.
+static void append_text(struct catalogue *catalogue, struct span cell, bool is_string)
+{
+    for (const char *at = cell.start; at < cell.end && *at; at++)
+        catalogue_append(catalogue,
+                         *at == 'D' && !is_string ? span_of("E") : (struct span){at, at + 1});
 }
 
 bool fits_fill_catalogue(struct fits *fits, struct catalogue *catalogue,
                          struct starsift_error *error)
 {
-    for (size_t row = 1; row <= fits->table.row_count && !fits->status; row++)
-        for (size_t column = 1; column <= fits->table.column_count; column++)
-            if (!copy_cell(fits, cell_at(fits, (int)column, (LONGLONG)row), catalogue, error))
+    struct text_column texts[MAX_FIELDS];
+    int count = (int)fits->table.column_count;
+    bool is_text = fits->part_kind == ASCII_TBL;
+    bool is_string[MAX_FIELDS];
+    for (int i = 0; is_text && i < count; i++) {
+        struct cell cell = cell_at(fits, i + 1, 1);
+        texts[i] = text_column(fits, i, cell.width);
+        is_string[i] = cell.type == TSTRING;
+    }
+    for (size_t row = 0; row < fits->table.row_count && !fits->status; row++)
+        for (int i = 0; i < count; i++) {
+            if (is_text) {
+                append_text(catalogue, text_cell(texts[i], row), is_string[i]);
+            } else if (!append_cell(fits, cell_at(fits, i + 1, (LONGLONG)row + 1), catalogue,
+                                    error)) {
                 return false;
+            }
+            catalogue_end_cell(catalogue);
+        }
     return is_intact(fits, error);
 }

@@ -94,6 +94,7 @@ static bool lines_up(struct table *table, struct span line, struct span row)
              is_part = is_continued;
         is_continued =
             !has_bars && !has_cell && i + 1 < count && names[i + 1].start == names[i].end + 1;
+        table->is_continued[i] = is_continued;
         roles[i] = is_part || is_continued ? NO_COLUMN : table->roles[i];
         if (roles[i] != NO_COLUMN && !has_cell)
             return false;
@@ -117,7 +118,7 @@ bool table_cut_aligned(struct table *table, struct span row, const int *columns,
     return true;
 }
 
-void table_cut_by_reach(struct table *table, struct span row)
+static void cut_by_reach(struct table *table, struct span row)
 {
     int position = 0;
     for (int i = 0; i < table->column_count; i++) {
@@ -133,6 +134,36 @@ void table_cut_by_reach(struct table *table, struct span row)
         }
         table->row.items[i] = span_trimmed(cell);
     }
+}
+
+// pandas leaves two spaces after its index.
+static struct span take_index(struct span *cell)
+{
+    struct span index = {cell->start, cell->start};
+    while (index.end + 1 < cell->end && (index.end[0] != ' ' || index.end[1] != ' '))
+        index.end++;
+    if (index.end + 1 >= cell->end)
+        return span_of("");
+    *cell = span_trimmed((struct span){index.end, cell->end});
+    return index;
+}
+
+// Words tell the cells better where some are not flush with their names, but only if they agree on
+// the columns that are known.
+void table_cut_wholly(struct table *table, struct span row)
+{
+    struct span *cells = table->row.items;
+    bool words_hold = !table->words_mislead && table_split_row(table, row);
+    for (int i = 0; words_hold && i < table->column_count; i++)
+        words_hold = table->roles[i] == NO_COLUMN ||
+                     aligned_cell(row, table->reaches[i]).start == cells[i].start;
+    if (words_hold)
+        return;
+    cut_by_reach(table, row);
+    if (table->has_loose_index)
+        table->first_cell = take_index(&cells[0]);
+    else if (span_is_empty(table->header.items[0]) && span_is_empty(cells[0]))
+        cells[0] = take_index(&cells[1]);
 }
 
 // Two tabs between names are padding, unless the row has a spreadsheet's blank column there too.
@@ -207,6 +238,10 @@ bool table_take_header(struct table *table, struct header_line header, struct sp
         table->words_mislead |= !has_all_words || (table->roles[i] != NO_COLUMN &&
                                                    aligned_cell(row, table->reaches[i]).start !=
                                                        table->row.items[i].start);
+    if (table->words_mislead && *row.start != ' ' && !span_is_empty(table->header.items[0])) {
+        cut_by_reach(table, row);
+        table->has_loose_index = !span_is_empty(take_index(table->row.items));
+    }
     if (index == INDEX_PRESENT && !table->is_aligned)
         warn_at(table->warnings, header.place,
                 "the rows have one more cell, so their first is taken for an index");

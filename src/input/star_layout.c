@@ -342,8 +342,8 @@ void layout_name_columns(const struct layout *layout, struct table *table,
             is_plain_quantity(&layout->columns[i], i) &&
             (!has_names || (span_length(*name) == 1 && *name->start == letters[i]));
     }
-    catalogue->column_count = table->skips_first_cell + table->column_count;
-    table_copy_names(table, catalogue);
+    catalogue->column_count = has_names ? table_copy_names(table, catalogue)
+                                        : table->skips_first_cell + table->column_count;
     for (int index = -table->skips_first_cell; !has_names && index < table->column_count; index++) {
         char name[32];
         (void)snprintf(name, sizeof name, "col%d", index + 1);

@@ -98,6 +98,8 @@ struct table {
     bool is_aligned;       // cells stand under their names
     bool words_mislead;    // and counting words would find others
     struct reach reaches[MAX_COLUMNS + 1];
+    bool is_continued[MAX_COLUMNS + 1]; // the name goes on in the next word
+    bool has_loose_index;               // that no name stands over
 
     char point; // the decimal mark; 0 until a number has shown it
     bool has_warned_of_row;
@@ -106,7 +108,7 @@ struct table {
     double plain_row[MAX_COLUMNS];
 
     // For a copy.
-    struct span row_text, first_cell; // the latter if it is skipped
+    struct span row_text, first_cell; // the latter if it is skipped, or a loose index
     struct text written;              // before it was simplified
     size_t written_offset;            // in `text`, of what is unread there
 };
@@ -148,8 +150,9 @@ bool table_read_row(struct table *table, const int *columns, int count, double *
 // Another column of the row last read; NaN unless it holds a number.
 double table_number(const struct table *table, int column);
 
-// Each adds a row of cells. The second is of the row last read, with any skipped first cell.
-void table_copy_names(struct table *table, struct catalogue *catalogue);
+// Each adds a row of cells. The first needs a header, and returns how many. The second is of the
+// row last read, with any skipped first cell.
+int table_copy_names(struct table *table, struct catalogue *catalogue);
 void table_copy_row(struct table *table, struct catalogue *catalogue);
 
 // Fails if the heading states another number of rows than were read.
@@ -176,7 +179,7 @@ void table_split_names(struct fields *names, struct span line, char separator);
 bool table_take_header(struct table *table, struct header_line header, struct span first_row,
                        struct starsift_error *error);
 bool table_cut_aligned(struct table *table, struct span row, const int *columns, int count);
-void table_cut_by_reach(struct table *table, struct span row); // every word goes to some cell
+void table_cut_wholly(struct table *table, struct span row); // an aligned one; no word is lost
 bool table_take_units(struct table *table, char separator, struct starsift_error *error);
 bool table_check_length(const struct table *table, struct span row, struct starsift_error *error);
 bool table_line_is_empty(struct span line);

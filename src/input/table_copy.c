@@ -29,24 +29,42 @@ static void copy_cell(struct table *table, struct span cell, struct catalogue *c
     catalogue_end_cell(catalogue);
 }
 
-void table_copy_names(struct table *table, struct catalogue *catalogue)
+// The words of one name have one cell between them.
+static int copy_cells(struct table *table, const struct span *cells, int count,
+                      struct catalogue *catalogue)
 {
-    for (int i = 0; i < table->header.count; i++) {
-        if (table->is_binary) {
-            catalogue_append(catalogue, table->header.items[i]);
-            catalogue_end_cell(catalogue);
-        } else {
-            copy_cell(table, table->header.items[i], catalogue);
+    int copied = 0;
+    for (int i = 0; i < count; i++, copied++) {
+        struct span cell = cells[i];
+        while (table->words_mislead && table->is_continued[i]) {
+            i++;
+            if (!span_is_empty(cells[i]))
+                cell =
+                    (struct span){span_is_empty(cell) ? cells[i].start : cell.start, cells[i].end};
         }
+        copy_cell(table, cell, catalogue);
     }
+    return copied;
+}
+
+int table_copy_names(struct table *table, struct catalogue *catalogue)
+{
+    for (int i = 0; table->is_binary && i < table->header.count; i++) {
+        catalogue_append(catalogue, table->header.items[i]);
+        catalogue_end_cell(catalogue);
+    }
+    if (table->has_loose_index)
+        catalogue_end_cell(catalogue);
+    return table->is_binary ? table->header.count
+                            : table->has_loose_index + copy_cells(table, table->header.items,
+                                                                  table->header.count, catalogue);
 }
 
 void table_copy_row(struct table *table, struct catalogue *catalogue)
 {
-    if (table->is_aligned && (table->words_mislead || !table_split_row(table, table->row_text)))
-        table_cut_by_reach(table, table->row_text);
-    if (table->skips_first_cell)
+    if (table->is_aligned)
+        table_cut_wholly(table, table->row_text);
+    if (table->skips_first_cell || table->has_loose_index)
         copy_cell(table, table->first_cell, catalogue);
-    for (int i = 0; i < table->column_count; i++)
-        copy_cell(table, table->row.items[i], catalogue);
+    (void)copy_cells(table, table->row.items, table->column_count, catalogue);
 }

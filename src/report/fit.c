@@ -175,6 +175,9 @@ void report_fit_warnings(const struct warnings *warnings, const struct fit_resul
 {
     if (fit->evaluation.flaw.kind)
         warn(warnings, "the fitness is no likelihood: %s", flaw_text(fit->evaluation.flaw).text);
+    if (fit->is_in_doubt)
+        warn(warnings, "the best fit is not confirmed after %zu starts; give more --starts",
+             fit->tally.starts);
     if (fit->rivals.count > 0 && fit->rivals.list->margin < -1)
         warn(warnings, "another optimum is higher by %s in ln L; %s",
              number_fixed(-fit->rivals.list->margin, 1).text,

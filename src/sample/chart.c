@@ -246,6 +246,7 @@ double chart_log_prior(const struct chart *chart, const double *point,
     for (int i = 0; i < chart->dimension; i++) {
         int index = index_at(chart, i);
         pulls[i] = slopes->values[index];
+        sum += prior_log_weight(priors, index, parameters->values[index], &pulls[i]);
         if (repulsion > 0 && chart->kinds[i] != COORDINATE_AXIS) {
             double value = parameters->values[index], u = prior_share(priors, index, value);
             sum += repulsion * log(u * (1 - u));

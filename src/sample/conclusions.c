@@ -4,16 +4,6 @@
 
 #include "model/matching.h"
 
-// The chart keeps streams in order only where their priors are the same.
-static union parameters matched_draw(const struct chart *chart, const double *point)
-{
-    const struct space *space = &chart->priors->space;
-    const struct model *model = &space->problem->model;
-    union parameters draw = chart_parameters(chart, point);
-    return streams_reordered(model, &draw,
-                             streams_match(model, space->kinds, &draw, &chart->pattern).order);
-}
-
 static double *row_at(const struct sample_result *result, size_t draw)
 {
     return result->draws + draw * (size_t)(result->priors->bundle.free_count + 1);
@@ -56,6 +46,32 @@ static void turn_axis(struct sample_result *result, int stream, union parameters
     }
 }
 
+// An angle that goes round by itself gets the values that are nearest to the best fit's.
+static void unwrap(struct sample_result *result, int index, double period)
+{
+    double best = result->typical.values[index];
+    int place = place_of(&result->priors->bundle, index);
+    for (size_t i = 0; i < result->draw_count; i++)
+        row_at(result, i)[place] -= period * round((row_at(result, i)[place] - best) / period);
+}
+
+static void gather_angles(struct sample_result *result, int stream)
+{
+    const struct space *space = &result->priors->space;
+    const int indices[] = {STREAM_INDEX(stream, mu), STREAM_INDEX(stream, theta),
+                           STREAM_INDEX(stream, phi)};
+    const double periods[] = {360, PI, 2 * PI};
+    bool goes_round[3];
+    for (int i = 0; i < 3; i++)
+        goes_round[i] = space->wraps[indices[i]] && space_can_move(space, indices[i]);
+    bool is_free = goes_round[1] && goes_round[2];
+    for (int i = 0; i < (is_free ? 1 : 3); i++)
+        if (goes_round[i])
+            unwrap(result, indices[i], periods[i]);
+    if (is_free)
+        turn_axis(result, stream, &result->typical);
+}
+
 struct columns {
     const double *rows;
     size_t width, length; // the latter of a chain
@@ -92,14 +108,14 @@ bool conclude_parameters(struct sample_result *result, const struct record *reco
     free(result->draws);
     result->draws = allocate(result->draw_count * width, sizeof *result->draws, error);
     for (size_t i = 0; result->draws && i < result->draw_count; i++) {
-        union parameters draw = matched_draw(chart, record->draws + i * (size_t)chart->dimension);
+        union parameters draw =
+            chart_parameters(chart, record->draws + i * (size_t)chart->dimension);
         extract_set(bundle, &draw, row_at(result, i));
         row_at(result, i)[width - 1] = record->sightings[i].log_likelihood;
     }
     result->typical = chart->pattern;
-    for (int k = 0; result->draws && k < MAX_STREAMS; k++)
-        if (chart->axes[k].is_used)
-            turn_axis(result, k, &result->typical);
+    for (int k = 0; result->draws && k < chart->priors->space.problem->model.stream_count; k++)
+        gather_angles(result, k);
     if (!result->draws ||
         !summarise_columns(record, result->draws, width, result->parameters, error))
         return false;

@@ -140,6 +140,7 @@ static int find_wall(const struct flight *flight, double *angle)
             if (reach_squared <= wall * wall)
                 continue;
             double meeting = atan2(speed, place) - acos(wall / sqrt(reach_squared));
+            meeting += meeting < 0 && speed < 0 ? 2 * M_PI : 0; // it swings back
             if (meeting >= 0 && meeting < *angle) {
                 *angle = meeting;
                 found = i;

@@ -9,14 +9,13 @@
 const char *const prior_names[] = {"uniform",  "log-uniform", "normal",
                                    "logistic", "isotropic",   NULL};
 
-// These three know no bounds, and need not be normalised.
+// These three know no bounds, and need not be normalised. They take a normal prior for level, as
+// its shares would run out of digits eight deviations from its mean.
 static double cumulative(const struct prior *prior, double x)
 {
     switch (prior->kind) {
     case PRIOR_LOG_UNIFORM:
         return log(x);
-    case PRIOR_NORMAL:
-        return normal_probability((x - prior->mean) / prior->deviation);
     case PRIOR_LOGISTIC:
         return 1 / (1 + exp(-x));
     case PRIOR_ISOTROPIC:
@@ -31,8 +30,6 @@ static double quantile(const struct prior *prior, double sum)
     switch (prior->kind) {
     case PRIOR_LOG_UNIFORM:
         return exp(sum);
-    case PRIOR_NORMAL:
-        return prior->mean + prior->deviation * normal_quantile(sum);
     case PRIOR_LOGISTIC:
         return log(sum) - log1p(-sum);
     case PRIOR_ISOTROPIC:
@@ -47,8 +44,6 @@ static double density(const struct prior *prior, double x)
     switch (prior->kind) {
     case PRIOR_LOG_UNIFORM:
         return 1 / x;
-    case PRIOR_NORMAL:
-        return normal_density((x - prior->mean) / prior->deviation) / prior->deviation;
     case PRIOR_LOGISTIC:
         return 1 / (2 + 2 * cosh(x));
     case PRIOR_ISOTROPIC:
@@ -83,6 +78,24 @@ double prior_density(const struct priors *priors, int index, double value)
 {
     struct interval sums = sums_of(priors, index);
     return density(&priors->of[index], value) / (sums.high - sums.low);
+}
+
+static double normal_mass(const struct prior *prior, struct interval bounds)
+{
+    return normal_probability((bounds.high - prior->mean) / prior->deviation) -
+           normal_probability((bounds.low - prior->mean) / prior->deviation);
+}
+
+double prior_log_weight(const struct priors *priors, int index, double value, double *slope)
+{
+    const struct prior *prior = &priors->of[index];
+    struct interval bounds = priors->space.bounds[index];
+    if (prior->kind != PRIOR_NORMAL)
+        return 0;
+    double deviate = (value - prior->mean) / prior->deviation;
+    *slope -= deviate / prior->deviation;
+    return log((bounds.high - bounds.low) / (prior->deviation * normal_mass(prior, bounds))) -
+           deviate * deviate / 2 - LOG_ROOT_2PI;
 }
 
 struct prior_text prior_text(const struct priors *priors, int index)
@@ -164,7 +177,9 @@ static bool check_prior(const struct priors *priors, int index, struct starsift_
 {
     const double least_mass = 1e-9; // of a prior that levels off, or rounding would show
     struct interval sums = sums_of(priors, index);
-    double mass = sums.high - sums.low;
+    double mass = priors->of[index].kind == PRIOR_NORMAL
+                      ? normal_mass(&priors->of[index], priors->space.bounds[index])
+                      : sums.high - sums.low;
     return (isfinite(mass) && (mass > least_mass || priors->of[index].kind == PRIOR_UNIFORM)) ||
            fail(error, STARSIFT_BAD_CALL, "%s cannot be %s; give it other bounds",
                 parameter_name(&priors->space.problem->model, index).text,

@@ -35,10 +35,14 @@ bool priors_init(struct priors *priors, const struct problem *problem, const str
 // ln of the number of orders of the streams that have the same posterior.
 double priors_log_symmetries(const struct priors *priors);
 
-// The value below which this share of the prior lies, and the inverse of that.
+// A prior is a density times a weight. These give the value below which a share of that density
+// lies, the inverse of that, and the density.
 double prior_value(const struct priors *priors, int index, double share);
 double prior_share(const struct priors *priors, int index, double value);
 double prior_density(const struct priors *priors, int index, double value);
+
+// ln of the weight, which only a normal prior has. Its derivative is added to `slope`.
+double prior_log_weight(const struct priors *priors, int index, double value, double *slope);
 
 struct prior_text {
     char text[128];

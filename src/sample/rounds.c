@@ -4,14 +4,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "model/matching.h"
+#include "sample/seeds.h"
 
-enum {
-    APART_ROUNDS = 3,
-    WARM_UP_ROUNDS = 7,
-    MOST_LESSONS = 256,
-    MAX_SEEDS = 1 + MAX_RIVALS + 2 * MAX_STREAMS
-};
+enum { APART_ROUNDS = 3, WARM_UP_ROUNDS = 7, MOST_LESSONS = 256 };
 
 // In the first rounds the walkers stay apart, to learn the shape of each peak.
 static const int warm_up_lengths[WARM_UP_ROUNDS] = {8, 16, 32, 16, 32, 64, 64};
@@ -21,44 +16,6 @@ static const double clump_gain = 20;
 
 static const double low_barrier = 0.5;           // below it a reference has little left to learn
 static const double most_lattice_failure = 0.25; // of swaps with the exact walker
-
-static union parameters in_order(const struct priors *priors, const union parameters *parameters,
-                                 const union parameters *pattern)
-{
-    const struct model *model = &priors->space.problem->model;
-    return streams_reordered(model, parameters,
-                             streams_match(model, priors->kinds, parameters, pattern).order);
-}
-
-// Besides the optima: the best without each stream, which is no peak but may have the more room;
-// and the best with two streams exchanged, where their priors differ.
-static int list_seeds(const struct chart *chart, const struct rivals *rivals,
-                      union parameters *seeds)
-{
-    const struct priors *priors = chart->priors;
-    const union parameters *best = &chart->pattern;
-    int count = 0, streams = priors->space.problem->model.stream_count;
-    seeds[count++] = *best;
-    for (int k = 0; k < streams; k++) {
-        seeds[count] = *best;
-        for (int index = stream_index(k); index < stream_index(k + 1); index++)
-            if (space_can_move(&priors->space, index))
-                seeds[count].values[index] = prior_value(priors, index, 0.5);
-        seeds[count].streams[k].epsilon = priors->space.bounds[STREAM_INDEX(k, epsilon)].low;
-        count += space_can_move(&priors->space, STREAM_INDEX(k, epsilon));
-    }
-    for (int i = 0; i < rivals->count; i++)
-        seeds[count++] = in_order(priors, &rivals->list[i].parameters, best);
-    for (int k = 0; k < streams; k++)
-        for (int other = 0; other < k && count < MAX_SEEDS; other++) {
-            seeds[count] = *best;
-            seeds[count].streams[k] = best->streams[other];
-            seeds[count].streams[other] = best->streams[k];
-            count += priors->kinds[k] != priors->kinds[other] &&
-                     space_admit(&priors->space, &seeds[count]) < 0;
-        }
-    return count;
-}
 
 // Whether the best fit has a stream too thin for the lattices, and is far above all that they
 // found.
@@ -80,15 +37,13 @@ static bool lattice_misses(struct record *record, const struct fit_result *fit, 
     return true;
 }
 
-// The streams take the order of the workunit's, so that it does not depend on the seed.
 bool rounds_begin(struct record *record, const struct fit_result *fit, struct starsift_error *error)
 {
     struct posterior *posterior = &record->posterior;
     const struct priors *priors = posterior->chart.priors;
-    union parameters start = bundle_parameters(&priors->bundle, 0), seeds[MAX_SEEDS];
-    union parameters pattern = in_order(priors, &fit->parameters, &start);
+    union parameters pattern = seeds_pattern(priors, &fit->parameters), seeds[MAX_SEEDS];
     chart_init(&posterior->chart, priors, &pattern);
-    int count = list_seeds(&posterior->chart, &fit->rivals, seeds);
+    int count = seeds_list(&posterior->chart, &fit->rivals, seeds);
     bool misses = false;
     struct reference *reference = &record->reference;
     if (!reference_seed(reference, posterior, STAGE_COARSE, seeds, count, error))

@@ -2,7 +2,7 @@
 
 The exit status is 1 if a share is more than three standard errors from what it should be, or if the
 goodness of fit's p-values are not uniform. With --choose it instead asks the evidence for the number
-of streams, and the status is 1 if that is wrong for more than one stripe in ten.
+of clear streams, and the status is 1 if that is wrong for more than one stripe in ten.
 """
 import argparse
 import json
@@ -55,6 +55,10 @@ class Stripe:
         chance = random.Random(seed)
         self.background = {key: chance.uniform(*bounds) for key, bounds in BACKGROUND.items()}
         self.streams = [draw_stream(chance) for _ in range(options.streams)]
+        for k, stream in enumerate(self.streams if options.choose else []):
+            low, high = STREAM["mu"]  # clear ones: apart, heavy and not wide
+            stream.update(mu=low + (high - low) * (k + chance.uniform(0.25, 0.75)) / options.streams,
+                          epsilon=chance.uniform(-1.8, -1), sigma=chance.uniform(1.5, 3))
         (folder / "truth.lua").write_text(workunit(self.background, self.streams))
         succeed([str(options.starsift.resolve()), "simulate", str(folder / "truth.lua"), "--count",
                  str(options.stars), "--seed", str(seed), "-o", str(folder / "stars.txt")])

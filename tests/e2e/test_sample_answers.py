@@ -85,6 +85,26 @@ class Quadrature(SampleTest):
         self.assertTrue(all(first < second for first, second in draws))
         self.assert_same_share(draws, grid, lambda a, b: min(a, b) < 158)
 
+    def test_a_peak_on_the_join_of_an_angles_bounds_is_whole(self):
+        values = changed(ONE_STREAM, 6, 0.0)
+        self.simulate(workunit_text(values, GRID, convolve=10), count=1000)
+        draws, _ = self.compare(values, {2: (-2, -0.5), 6: (0, math.tau)},
+                                lambda epsilon, phi: 1 / (1 + math.cosh(epsilon)), steps=(20, 300))
+        self.assertTrue(0.1 < sum(math.sin(phi) < 0 for _, phi in draws) / len(draws) < 0.9)
+
+    def test_a_peak_far_out_in_a_normal_prior(self):
+        self.simulate(workunit_text((0.997, 0.6), GRID, convolve=10), count=2000)
+        self.compare((0.997, 0.6), {0: (0.995, 1), 1: (0.1, 0.7)},
+                     lambda share, q: math.exp(-((q - 0.2) / 0.02) ** 2 / 2),
+                     ("--priors", "q=normal:0.2:0.02"), steps=(80, 100))
+
+    def test_streams_with_different_priors_keep_their_names(self):
+        self.simulate(workunit_text(TWINS, GRID, convolve=10), count=1000)
+        draws, _ = self.compare(TWINS, {3: (140, 225), 9: (140, 225)},
+                                lambda a, b: math.exp(-((a - 205) ** 2 + (b - 160) ** 2) / 50),
+                                ("--priors", "s1.mu=normal:205:5,s2.mu=normal:160:5"), (85, 85))
+        self.assertTrue(all(first > second for first, second in draws))
+
     def test_weight_and_width(self):
         self.simulate(workunit_text(ONE_STREAM, GRID, convolve=10), count=300)
         draws, grid = self.compare(ONE_STREAM, {2: (-4, 1), 7: (1, 6)},

@@ -9,6 +9,7 @@ import astropy.units as u
 import numpy as np
 import starsift
 from astropy.coordinates import SkyCoord
+from astropy.io import fits
 from astropy.table import MaskedColumn, QTable, Table
 from fitting import MU, ONE_STREAM, PHI, R, SIGMA, THETA
 from support import galactic, parse_json, workunit_text
@@ -55,6 +56,29 @@ class Tables(PackageTest):
         self.assertIn("normal (0.6", sample.priors[1])
         self.assertRaisesRegex(ValueError, "not converged", lambda: sample.draws)
 
+    def separate(self, name):
+        self.write("w.lua", workunit_text())
+        return list(csv.reader(self.starsift("separate", "w.lua", name).stdout.splitlines()))
+
+    def test_separate_keeps_the_cells_of_tables_that_are_laid_out_by_position(self):
+        stars = Table(starsift.simulate(MODEL, 3, seed=1))["l", "b", "r"]
+        stars.round(3)
+        names = ["007", "SDSS J1 2", "x"]
+        stars.add_column(names, index=0, name="id")
+        stars["a"], stars["c"] = ["p", "", "q"], ["u", "", "v"]
+        stars.write(self.folder / "lined", format="ascii.fixed_width_two_line")
+        fits.TableHDU.from_columns([
+            fits.Column(name, "D20.10" if name in "lbr" else "A12", array=list(stars[name]))
+            for name in stars.colnames]).writeto(self.folder / "text.fits")
+        frame = stars.to_pandas()
+        self.write("indexed", frame.set_index("id").to_string())
+        self.write("spaced", frame.rename(columns={"id": "my own long id"}).to_string(index=False))
+        for name in "lined", "text.fits", "indexed", "spaced":
+            header, *rows = self.separate(name)
+            self.assertEqual(header[1:7], ["l", "b", "r", "a", "c", "mu"], name)
+            self.assertEqual([(row[0], float(row[1]), row[4]) for row in rows],
+                             list(zip(names, stars["l"], stars["a"])), name)
+
     def test_separate_keeps_every_kind_of_fits_column(self):
         stars = Table(starsift.simulate(MODEL, 2, seed=1))
         columns = {
@@ -64,7 +88,7 @@ class Tables(PackageTest):
             "run": (np.array([65535, 0], np.uint16), ["65535", "0"]),
             "name": (["HD 007, b", ""], ["HD 007, b", ""]),
             "colour": (np.array([0.1, 16777215], np.float32), ["0.1", "16777215"]),
-            "exact": ([0.1 + 0.2, np.nan], ["0.30000000000000004", "nan"]),
+            "exact": ([0.1 + 0.2, -np.inf], ["0.30000000000000004", "-inf"]),
             "clean": ([True, False], ["True", "False"]),
             "plate": (MaskedColumn([266, 0], mask=[False, True]), ["266", ""]),
             "bands": (np.array([[1.5, 2], [3, 4]]), ["1.5 2", "3 4"]),
