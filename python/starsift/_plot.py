@@ -56,8 +56,7 @@ def draw_corner(draws: Floats, names: list[str]) -> Figure:
     count = len(names)
     figure, grid = plt.subplots(count, count, figsize=(1 + 1.8 * count,) * 2, sharex="col",
                                 squeeze=False, layout="constrained")
-    for row, column in np.ndindex(count, count):
-        axes = grid[row, column]
+    for (row, column), axes in np.ndenumerate(grid):
         if column > row:
             axes.remove()
             continue

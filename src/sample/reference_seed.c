@@ -34,12 +34,13 @@ static double room_at(const struct ascent *ascent, int i)
 static bool measure_curvature(struct ascent *ascent, struct starsift_error *error)
 {
     int n = ascent->n;
-    const struct probe *probes = ascent->probes;
+    struct probe *probes = ascent->probes;
     double steps[MAX_PARAMETERS];
-    for (int i = 0; i < 2 * n; i++) {
-        steps[i % n] = fmin(step_size, room_at(ascent, i % n) / 5);
-        ascent->probes[i] = ascent->here;
-        ascent->probes[i].point[i % n] += i < n ? -steps[i] : steps[i - n];
+    for (int i = 0; i < n; i++) {
+        steps[i] = fmin(step_size, room_at(ascent, i) / 5);
+        probes[i] = probes[n + i] = ascent->here;
+        probes[i].point[i] -= steps[i];
+        probes[n + i].point[i] += steps[i];
     }
     if (!probe_all(ascent, 2 * n, error))
         return false;

@@ -1,8 +1,8 @@
 """Are `sample`'s intervals right? Draws stripes from the prior, and counts the truths within them.
 
 The exit status is 1 if a share is more than three standard errors from what it should be, or if the
-goodness of fit's p-values are not uniform. With --choose it instead asks the evidence for the number
-of clear streams, and the status is 1 if that is wrong for more than one stripe in ten.
+goodness of fit's p-values are not uniform. With --choose it instead asks the evidence for the
+number of clear streams, and the status is 1 if that is wrong for more than one stripe in ten.
 """
 import argparse
 import json
@@ -32,7 +32,8 @@ def draw_stream(chance: random.Random) -> dict[str, float]:
 
 
 def model_text(background: dict[str, float], streams: list[dict[str, float]]) -> str:
-    return f"background = {lua_table(background)}, streams = {{ {', '.join(map(lua_table, streams))} }}"
+    tables = ", ".join(map(lua_table, streams))
+    return f"background = {lua_table(background)}; streams = {{ {tables} }}"
 
 
 def workunit(background: dict[str, float], streams: list[dict[str, float]]) -> str:
@@ -41,7 +42,7 @@ def workunit(background: dict[str, float], streams: list[dict[str, float]]) -> s
                  for end in (0, 1))
     return f"""wedge = 19
 modfit = true
-{model_text(background, streams).replace(", streams", "; streams")}
+{model_text(background, streams)}
 min = {{ {low} }}
 max = {{ {high} }}
 area = {{ {{ r_min = 16, r_max = 22.5, r_steps = 700, mu_min = 135, mu_max = 230, mu_steps = 800,
@@ -57,8 +58,9 @@ class Stripe:
         self.streams = [draw_stream(chance) for _ in range(options.streams)]
         for k, stream in enumerate(self.streams if options.choose else []):
             low, high = STREAM["mu"]  # clear ones: apart, heavy and not wide
-            stream.update(mu=low + (high - low) * (k + chance.uniform(0.25, 0.75)) / options.streams,
-                          epsilon=chance.uniform(-1.8, -1), sigma=chance.uniform(1.5, 3))
+            place = (k + chance.uniform(0.25, 0.75)) / options.streams
+            stream.update(mu=low + (high - low) * place, epsilon=chance.uniform(-1.8, -1),
+                          sigma=chance.uniform(1.5, 3))
         (folder / "truth.lua").write_text(workunit(self.background, self.streams))
         succeed([str(options.starsift.resolve()), "simulate", str(folder / "truth.lua"), "--count",
                  str(options.stars), "--seed", str(seed), "-o", str(folder / "stars.txt")])
@@ -69,9 +71,9 @@ class Stripe:
                               for table in (BACKGROUND, STREAM))
         (self.folder / "guess.lua").write_text(workunit(background, [stream] * stream_count))
         finished = measure([str(self.options.starsift.resolve()), "sample",
-                            str(self.folder / "guess.lua"), str(self.folder / "stars.txt"), "--json",
+                            str(self.folder / "guess.lua"), str(self.folder / "stars.txt"),
                             "--checkpoint-dir", str(self.folder), "--seed", str(self.seed),
-                            *self.options.flags.split()], None)
+                            "--json", *self.options.flags.split()], None)
         if finished.status not in (0, UNCONVERGED):
             raise Failed(finished.stderr)
         return None if finished.status else json.loads(finished.stdout)
@@ -98,15 +100,16 @@ def report_coverage(pairs: list[tuple[dict, list[float]]]) -> bool:
     angles = [i for i, name in enumerate(names) if name.endswith(("theta", "phi"))]
     for label, places in (("all", range(len(names))), ("angles", angles)):
         for level, (lower, upper) in LEVELS.items():
-            # The parameters of one stripe are correlated, so the stripes are the independent trials.
-            shares = [statistics.fmean(sample[lower][i] <= truth[i] <= sample[upper][i] for i in places)
-                      for sample, truth in pairs]
+            # One stripe's parameters are correlated, so the stripes are the independent trials.
+            shares = [statistics.fmean(sample[lower][i] <= truth[i] <= sample[upper][i]
+                                       for i in places) for sample, truth in pairs]
             spread = math.sqrt(max(statistics.variance(shares), level * (1 - level) / len(places))
                                / len(shares))
-            print(f"{label}, {level:.0%} intervals: {statistics.fmean(shares):.1%} +/- {spread:.1%}")
-            holds &= abs(statistics.fmean(shares) - level) <= 3 * spread
+            share = statistics.fmean(shares)
+            print(f"{label}, {level:.0%} intervals: {share:.1%} +/- {spread:.1%}")
+            holds &= abs(share - level) <= 3 * spread
     distance = kolmogorov_distance([sample["goodness"]["p_value"] for sample, _ in pairs])
-    print(f"p-values: Kolmogorov's statistic is {distance:.2f} (95% of uniform samples: below 1.36)")
+    print(f"p-values: Kolmogorov's statistic is {distance:.2f} (if uniform, 95% are below 1.36)")
     return holds and distance < 1.95
 
 

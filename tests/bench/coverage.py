@@ -90,7 +90,7 @@ def main() -> int:
     print(f"within 2 sigma: {share_within(pulls, 2):.1%} (expected {math.erf(math.sqrt(2)):.1%})")
     print(f"stripes with a parameter beyond 5 sigma: "
           f"{sum(share_within(stripe, 5) < 1 for stripe in stripes)}")
-    print(f"p-values: Kolmogorov's statistic is {distance:.2f} (95% of uniform samples: below 1.36)")
+    print(f"p-values: Kolmogorov's statistic is {distance:.2f} (if uniform, 95% are below 1.36)")
     return 0 if abs(share - ONE_SIGMA) <= 3 * spread and distance < 1.95 else 1
 
 

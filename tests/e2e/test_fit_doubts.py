@@ -15,7 +15,8 @@ class Rivals(FitTest):
         twins = (*TRUTH[:2], -3.1, 160.0, 20.0, 0.8, 1.0, 0.8, -3.4, 205.0, 20.0, 0.8, 1.0, 0.8)
         self.simulate(workunit_text(twins, FINE_GRID), count=3000)
         bounds = "max = { streams = { { sigma = 2 } } }"
-        return self.fit(self.write("one", workunit_text(twins[:8], FINE_GRID, extra=bounds)), *flags)
+        one = self.write("one", workunit_text(twins[:8], FINE_GRID, extra=bounds))
+        return self.fit(one, *flags)
 
     def test_another_stream_as_good_is_listed_and_takes_the_errors_away(self):
         for flags in ((), ("--start", "random")):
@@ -40,7 +41,8 @@ class Rivals(FitTest):
     def test_a_wide_stream_has_a_mirror_image(self):
         self.simulate(lua_text(changed(ONE_STREAM, SIGMA, 5.0)), count=5000)
         self.assertIn(True, [rival["mirror_image"] for rival in self.fit("truth")["rivals"]])
-        self.assertIn("the mirror image of stream 1", self.starsift("fit", "truth", "stars.txt").stdout)
+        self.assertIn("the mirror image of stream 1",
+                      self.starsift("fit", "truth", "stars.txt").stdout)
 
     def test_a_model_without_streams_has_none(self):
         self.simulate(lua_text(TRUTH[:2]))
@@ -65,7 +67,8 @@ class Goodness(FitTest):
         self.simulate(workunit_text(TRUTH, FINE_GRID), count=5000)
         one = self.write("one", workunit_text(ONE_STREAM, FINE_GRID))
         self.assertLess(self.fit(one)["goodness"]["p_value"], 1e-6)
-        self.assertIn("does not describe these stars", self.starsift("fit", one, "stars.txt").stdout)
+        self.assertIn("does not describe these stars",
+                      self.starsift("fit", one, "stars.txt").stdout)
 
     def test_too_few_stars_have_no_p_value(self):
         self.simulate(lua_text(TRUTH[:2]), count=8)
@@ -77,7 +80,8 @@ class Streams(FitTest):
     def test_a_very_wide_stream_is_named_background(self):
         self.simulate(lua_text(changed(ONE_STREAM, SIGMA, 18.0),
                                "min = { streams = { { sigma = 12 } } }"))
-        self.assertIn("really background", self.fit("truth", "--table", "t.ecsv")["stream_remarks"][0])
+        fit = self.fit("truth", "--table", "t.ecsv")
+        self.assertIn("really background", fit["stream_remarks"][0])
         self.assertIn("really background", self.read("t.ecsv").splitlines()[-1])
 
     def test_the_table_overwrites_no_input(self):

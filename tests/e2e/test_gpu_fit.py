@@ -32,7 +32,8 @@ class GpuFit(SampleTest):
         cpu, gpu = (self.sample("truth", "--backend", backend) for backend in ("cpu", "cuda"))
         self.assertEqual((cpu["backend"], gpu["backend"]), ("cpu", "cuda"))
         self.assertAlmostEqual(gpu["log_evidence"], cpu["log_evidence"], delta=0.2)
-        for ours, median, lower, upper in zip(gpu["median"], cpu["median"], cpu["lower"], cpu["upper"]):
+        for ours, median, lower, upper in zip(gpu["median"], cpu["median"],
+                                              cpu["lower"], cpu["upper"]):
             self.assertAlmostEqual(ours, median, delta=(upper - lower) / 5)
 
     def test_same_bits_with_any_threads_cards_and_launches(self):

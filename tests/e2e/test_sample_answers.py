@@ -22,7 +22,7 @@ def held_except(values, bounds):
     """A workunit in which only the places that have bounds can move."""
     def table(end):
         ends = [bounds.get(i, (value, value))[end] for i, value in enumerate(values)]
-        streams = ("{ " + ", ".join(f"{key} = {value}" for key, value in zip(KEYS, ends[first:])) + " }"
+        streams = ("{ " + ", ".join(map("{} = {}".format, KEYS, ends[first:])) + " }"
                    for first in range(2, len(values), 6))
         return (f"{{ background = {{ epsilon = {ends[0]}, q = {ends[1]} }}, "
                 f"streams = {{ {', '.join(streams)} }} }}")
@@ -77,7 +77,8 @@ class Quadrature(SampleTest):
         self.simulate(workunit_text(values, GRID, convolve=10), count=300)
         draws, grid = self.compare(values, {5: (0, math.pi), 6: (0, math.pi)},
                                    lambda theta, phi: math.sin(theta))
-        self.assert_same_share(draws, grid, lambda theta, phi: abs(math.cos(theta)) > math.cos(math.pi * 18 / 70))
+        self.assert_same_share(
+            draws, grid, lambda theta, phi: abs(math.cos(theta)) > math.cos(math.pi * 18 / 70))
 
     def test_streams_that_can_trade_places_are_counted_in_both_orders_but_reported_in_one(self):
         self.simulate(workunit_text(TWINS, GRID, convolve=10), count=1000)
