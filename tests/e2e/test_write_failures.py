@@ -9,17 +9,20 @@ from support import (BAD_CALL, CANNOT_WRITE, STARSIFT, VALUES, StarsiftTest, par
 
 NOBODY = 65534
 FIT = "fit --streams 0 --starts 1"
+SAMPLE = "sample --streams 0 --draws 100"
 SWEEP = "sweep --vary q=0.5:0.6:3"
 
 # Each is followed by the name of a file.
 FILE_OPTIONS = ("-o", "--result", "run -o", "run --result", "simulate --count 500 -o",
-                f"{FIT} --write-params", f"{FIT} --result", "separate -o", f"{SWEEP} -o",
-                f"{SWEEP} --svg", "plot -o", "plot -o /dev/null --csv")
+                f"{FIT} --write-params", f"{FIT} --result", f"{FIT} --table", f"{SAMPLE} -o",
+                f"{SAMPLE} --table", "separate -o", f"{SWEEP} -o", f"{SWEEP} --svg", "plot -o",
+                "plot -o /dev/null --csv")
 FILE_OUTPUTS = (*((f"{call} file", "file") for call in FILE_OPTIONS),
                 ("-t", "results.txt"), ("--search-parameters search", "out"))
 
 PRINTING_CALLS = ("--help", "--version", "--json", "run", "run --json", "info", "info --json",
-                  "verify result", "verify result --json", FIT, f"{FIT} --json", "separate", SWEEP)
+                  "verify result", "verify result --json", FIT, f"{FIT} --json", SAMPLE,
+                  f"{SAMPLE} --json", "separate", SWEEP)
 
 
 def limit_file_size():
