@@ -102,7 +102,8 @@ bool campaign_warn_of_flaw(const struct campaign *campaign, struct flaw flaw,
                    integer(campaign->id), text(flaw_text(flaw).text));
 }
 
-bool campaign_repeat_warnings(const struct campaign *campaign, struct starsift_error *error)
+// Prints those that were kept, and leaves just them in `warned`.
+static bool repeat_warnings(const struct campaign *campaign, struct starsift_error *error)
 {
     struct query query =
         QUERY(campaign->database, "SELECT message FROM warning WHERE campaign = ? ORDER BY rowid",
@@ -256,8 +257,13 @@ bool campaign_judge_best(const struct campaign *campaign, struct starsift_error 
     if (campaign->best_is_judged)
         return true;
     struct workunit workunit;
-    bool judged = campaign_load(campaign, (struct workunit_source){0}, NULL, &workunit, error);
-    for (bool is_unsound = true; judged && is_unsound;) {
+    bool loaded = campaign_load(campaign, (struct workunit_source){0}, NULL, &workunit, error);
+    bool judged = loaded || (error->status == STARSIFT_BAD_INPUT &&
+                             EXECUTE(campaign->database, error,
+                                     "INSERT INTO warning VALUES (?, 'its results mean nothing, as"
+                                     " its workunit is now refused: ' || ?) ON CONFLICT DO NOTHING",
+                                     integer(campaign->id), text(error->message)));
+    for (bool is_unsound = loaded; judged && is_unsound;) {
         struct best_set best;
         struct flaw flaw = {.kind = FLAW_NONE};
         judged = campaign_best(campaign, INFINITY, workunit.bundle.free_count, &best, error) &&
@@ -272,4 +278,12 @@ bool campaign_judge_best(const struct campaign *campaign, struct starsift_error 
     return judged &&
            EXECUTE(campaign->database, error, "UPDATE campaign SET best_is_judged = 1 WHERE id = ?",
                    integer(campaign->id));
+}
+
+bool campaign_open_results(const struct campaign *campaign, struct workunit *workunit,
+                           struct starsift_error *error)
+{
+    struct workunit_source source = {.skips_stars = true, .is_only_shown = true};
+    return campaign_judge_best(campaign, error) && repeat_warnings(campaign, error) &&
+           campaign_load(campaign, source, NULL, workunit, error);
 }

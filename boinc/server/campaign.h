@@ -1,4 +1,4 @@
-// A campaign: one workunit and its stars, the tasks that search or sample it, and its best fits.
+// A campaign: one workunit and its stars, the tasks that search or evaluate it, and its best fits.
 #ifndef STARSIFT_BOINC_SERVER_CAMPAIGN_H
 #define STARSIFT_BOINC_SERVER_CAMPAIGN_H
 
@@ -39,10 +39,15 @@ bool with_campaign(const struct request *request,
                                struct starsift_error *error),
                    struct starsift_error *error);
 
-// The workunit as hosts see it. Of the source, only `skips_stars` and the sets count.
+// The workunit as hosts see it. The source gives any sets, but no paths.
 bool campaign_load(const struct campaign *campaign, struct workunit_source source,
                    const struct warnings *warnings, struct workunit *workunit,
                    struct starsift_error *error);
+
+// Brings a campaign of version 1 up to date, repeats its warnings, and gives the workunit without
+// its stars: even one that is now refused, so that its results stay readable.
+bool campaign_open_results(const struct campaign *campaign, struct workunit *workunit,
+                           struct starsift_error *error);
 
 // Keeps all that this process has warned of, for whoever reads the campaign's results.
 bool campaign_keep_warnings(const struct campaign *campaign, struct starsift_error *error);
@@ -50,9 +55,6 @@ bool campaign_keep_warnings(const struct campaign *campaign, struct starsift_err
 // Keeps one more, if this flaw has kept a set from being the best.
 bool campaign_warn_of_flaw(const struct campaign *campaign, struct flaw flaw,
                            struct starsift_error *error);
-
-// Prints those, and leaves just them in `warned`.
-bool campaign_repeat_warnings(const struct campaign *campaign, struct starsift_error *error);
 
 enum { TOKEN_DIGITS = 12, MAX_APPLICATION_BYTES = 100 };
 

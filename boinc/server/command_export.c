@@ -89,10 +89,7 @@ static bool export_campaign(struct campaign *campaign, const struct request *req
     struct workunit workunit = {0};
     struct output output = {0};
     bool written =
-        (!is_best || campaign_judge_best(campaign, error)) &&
-        campaign_repeat_warnings(campaign, error) &&
-        campaign_load(campaign, (struct workunit_source){.skips_stars = true}, NULL, &workunit,
-                      error) &&
+        campaign_open_results(campaign, &workunit, error) &&
         (!path || (check_output(campaign, path, error) && output_open(&output, path, error))) &&
         (is_best ? write_best : write_results)(path ? output.stream : stdout, campaign, &workunit,
                                                error) &&

@@ -138,9 +138,7 @@ static bool show(struct campaign *campaign, const struct request *request,
 {
     struct status status = {.campaign = campaign};
     bool known =
-        campaign_judge_best(campaign, error) && campaign_repeat_warnings(campaign, error) &&
-        campaign_load(campaign, (struct workunit_source){.skips_stars = true}, NULL,
-                      &status.workunit, error) &&
+        campaign_open_results(campaign, &status.workunit, error) &&
         database_execute(campaign->database, "BEGIN", error) &&
         database_end(campaign->database,
                      count_tasks(campaign, &status.tasks, error) &&

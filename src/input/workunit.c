@@ -161,7 +161,7 @@ static bool load_parameters_and_sets(struct workunit *workunit,
     }
     bool took_values = false;
     if (!load_parameters(workunit, source, &request, &took_values, error) ||
-        !make_problem(&workunit->problem, source, warnings, error))
+        !(source->is_only_shown || make_problem(&workunit->problem, source, warnings, error)))
         return false;
 
     if (source->sets_path)

@@ -30,6 +30,7 @@ struct workunit_source {
     const char *default_star_path; // used when neither names one
     bool needs_stars;              // otherwise only `star_path` must exist
     bool skips_stars;              // read none, whatever is named
+    bool is_only_shown;            // so its areas are taken as written, and need make no problem
     bool defers_stars;             // read them, but leave workunit_take_stars to the caller
     bool keeps_catalogue;          // of a star file; not of `star_table`
     struct star_resolver star_resolver;

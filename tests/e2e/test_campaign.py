@@ -283,6 +283,16 @@ class Format(CampaignTest):
             self.assertIn("are never its best", self.server(command, "sample").stderr)
             self.assertRegex(self.project.status("sample")["best_job"], "_5$")
 
+    def test_a_campaign_of_version_1_that_is_now_refused_stays_readable(self):
+        self.restore(1)
+        self.project.sql("UPDATE file SET content = replace(replace(content, ?, ?), ?, ?)",
+                         "r_max = 22.5", "r_max = 24.5", "modfit = false", "modfit = true")
+        self.assertEqual(len(self.server("results", "sample").stdout.splitlines()), 1 + 2 + 3)
+        status = self.project.status("sample")
+        self.assertEqual(status["search_likelihood"], -2.670585491505285)
+        self.assertRegex(status["warnings"][-1], "now refused.*by magnitude 23.88")
+        self.assertRegex(self.server("export", "sample").stdout, "(?s)now refused.*r_max = 24.5")
+
     def test_version_1_opens_whole_and_goes_on(self):
         self.restore(1)
         self.assert_sample_goes_on()
