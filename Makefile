@@ -110,7 +110,7 @@ objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 include cuda/cuda.mk
 
 LIBRARY_OBJECTS := $(call objects,$(GPU_SOURCES) \
-	$(filter-out src/cli/% $(FOREIGN_SOURCES),$(wildcard src/*.c src/*/*.c)))
+	$(filter-out src/cli/% $(FOREIGN_SOURCES),$(wildcard src/*/*.c)))
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c boinc/client/*.c))
 LIBRARIES := $(ZLIB) -lm $(if $(WINDOWS),,-ldl) $(LDLIBS)
 LINK := $(CC) $(CODE_FLAGS) $(LDFLAGS)

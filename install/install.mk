@@ -22,7 +22,7 @@ uninstall:
 all: $(BUILD)/install/libstarsift.a $(BUILD)/install/starsift.pc
 
 # One object that shows only what starsift.h declares: a user may have an `allocate` or a `warn`.
-$(BUILD)/install/libstarsift.a: $(call objects,src/starsift.c) $(BUILD)/libstarsift.a
+$(BUILD)/install/libstarsift.a: $(call objects,$(wildcard src/library/*.c)) $(BUILD)/libstarsift.a
 	mkdir -p $(@D)
 	$(CC) -r -nostdlib -o $(@:.a=.o) $^
 	$(OBJCOPY) --wildcard --keep-global-symbol='starsift_*' $(@:.a=.o)
