@@ -10,9 +10,20 @@ _Static_assert((int)MAX_VARIED == (int)MAX_SWEEP_AXES, "each --vary is an axis")
 
 enum { TABLE, PICTURE }; // among the invocation's destinations
 
+// What a fit refuses, these commands help to look into.
+static bool warn_of_empty_area(const struct invocation *call, struct starsift_error *error)
+{
+    union parameters parameters = bundle_parameters(&call->workunit.bundle, 0);
+    if (problem_check_coverage(&call->workunit.problem, &parameters, error))
+        return true;
+    if (error->status == STARSIFT_BAD_INPUT)
+        warn(&printed_warnings, "%s: %s", call->options->source.parameter_path, error->message);
+    return error->status == STARSIFT_BAD_INPUT;
+}
+
 static bool prepare(struct invocation *call, struct starsift_error *error)
 {
-    return invocation_load(call, true, error) &&
+    return invocation_load(call, true, error) && warn_of_empty_area(call, error) &&
            invocation_destination(call, call->options->table_path, error) &&
            invocation_destination(call, call->options->picture_path, error);
 }

@@ -43,7 +43,7 @@ static bool write_file(struct invocation *call, int which, const struct fit_resu
         return true;
     FILE *stream = destination_open(destination, error);
     if (stream && which == STREAMS_FILE)
-        report_fit_streams(stream, result);
+        report_fit_streams(stream, result, &warned);
     else if (stream)
         (which == RESULT_FILE ? result_file_write_search
                               : write_parameters)(stream, &call->workunit, result);

@@ -5,15 +5,17 @@
 
 enum { DRAWS_FILE, STREAMS_FILE }; // among the invocation's destinations
 
-static bool write_file(struct destination *destination,
-                       void (*report)(FILE *, const struct sample_result *),
-                       const struct sample_result *result, struct starsift_error *error)
+static bool write_file(struct invocation *call, int which, const struct sample_result *result,
+                       struct starsift_error *error)
 {
+    struct destination *destination = &call->destinations[which];
     if (!destination->path || result->ending != SAMPLE_CONVERGED)
         return true;
     FILE *stream = destination_open(destination, error);
-    if (stream)
-        report(stream, result);
+    if (stream && which == DRAWS_FILE)
+        report_sample_draws(stream, result);
+    else if (stream)
+        report_sample_streams(stream, result, &warned);
     return stream && destination_commit(destination, error);
 }
 
@@ -21,13 +23,12 @@ static bool write_file(struct destination *destination,
 static bool deliver(struct invocation *call, struct sample *sample,
                     const struct sample_result *result, struct starsift_error *error)
 {
+    warn_of_best_fit(&printed_warnings, result->flaw, &result->goodness);
     const char *fault = sample_fault(result);
     if (fault) // the failure below says so on standard error
         warning_log_add(&warned, fault);
-    bool delivered =
-        write_file(&call->destinations[DRAWS_FILE], report_sample_draws, result, error);
-    delivered &=
-        write_file(&call->destinations[STREAMS_FILE], report_sample_streams, result, error);
+    bool delivered = write_file(call, DRAWS_FILE, result, error);
+    delivered &= write_file(call, STREAMS_FILE, result, error);
     if (call->options->json)
         report_sample_json(stdout, result, &warned);
     else

@@ -130,21 +130,6 @@ int fits_part_count(const struct fits *fits)
     return fits->part_count;
 }
 
-// The cards that may tell a frame. astropy describes a coordinate column in comments.
-static void copy_frame_cards(struct fits *fits, int part, FILE *stream)
-{
-    int count = 0;
-    fits->ffmahd(fits->file, part, &fits->part_kind, &fits->status);
-    fits->ffghsp(fits->file, &count, NULL, &fits->status);
-    for (int i = 1; i <= count; i++) {
-        char card[FLEN_CARD] = "";
-        fits->ffgrec(fits->file, i, card, &fits->status);
-        struct span text = span_of(card), rest = text;
-        if (span_take(&text, "COMMENT") || span_take(&rest, "EQUINOX") || span_take(&rest, "RADE"))
-            (void)fprintf(stream, "%s\n", text.start);
-    }
-}
-
 struct key {
     char text[FLEN_KEYWORD];
 };
@@ -161,6 +146,27 @@ static const char *optional_text(struct fits *fits, struct key key, char text[FL
     if (fits->ffgkys(fits->file, key.text, text, NULL, &(int){0}) != 0)
         *text = '\0';
     return text;
+}
+
+// The cards that may tell a frame. astropy describes a coordinate column in comments.
+static void copy_frame_cards(struct fits *fits, int part, FILE *stream)
+{
+    int count = 0;
+    fits->ffmahd(fits->file, part, &fits->part_kind, &fits->status);
+    fits->ffghsp(fits->file, &count, NULL, &fits->status);
+    for (int i = 1; i <= count; i++) {
+        char card[FLEN_CARD] = "";
+        fits->ffgrec(fits->file, i, card, &fits->status);
+        struct span text = span_of(card), rest = text;
+        if (span_take(&text, "COMMENT") || span_take(&rest, "EQUINOX") || span_take(&rest, "RADE"))
+            (void)fprintf(stream, "%s\n", text.start);
+    }
+    // EPOCH is the equinox's old name. Beside a newer card, it dates the positions.
+    char value[FLEN_VALUE];
+    if (!*optional_text(fits, (struct key){"EQUINOX"}, value) &&
+        !*optional_text(fits, (struct key){"RADESYS"}, value) &&
+        *optional_text(fits, (struct key){"EPOCH"}, value))
+        (void)fprintf(stream, "EQUINOX %s\n", value);
 }
 
 const struct starsift_table *fits_table(struct fits *fits, int part, struct starsift_error *error)

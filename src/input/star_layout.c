@@ -298,6 +298,18 @@ static bool check_frame(const struct table *table, struct starsift_error *error)
     return true;
 }
 
+static bool gives_extinction(const struct fields *names)
+{
+    static const char *const stems[] = {"extinction", "reddening", "ebv"};
+    for (int i = 0; i < names->count; i++) {
+        struct bare_name name = bare_name(names->items[i]);
+        for (size_t stem = 0; stem < COUNT_OF(stems); stem++)
+            if (strstr(name.text, stems[stem]))
+                return true;
+    }
+    return fields_count_words(names, (const char *const[]){"extg", "gext", "ag", "av", NULL}) > 0;
+}
+
 bool layout_find(const struct table *table, struct layout *layout, const int places[3],
                  struct starsift_error *error)
 {
@@ -313,9 +325,8 @@ bool layout_find(const struct table *table, struct layout *layout, const int pla
         if (columns[i].index == columns[(i + 1) % 3].index)
             return fail_at(error, table_next_place(table), "--columns names column %d twice",
                            columns[i].index + 1);
-    static const char *const extinctions[] = {"extinctiong", "extg", "ag", "ebv", NULL};
     bool may_be_reddened = !layout->is_chosen && columns[2].role == ROLE_G;
-    if (may_be_reddened && fields_count_words(&table->header, extinctions) > 0)
+    if (may_be_reddened && gives_extinction(&table->header))
         return fail_at(error, table->header_place,
                        "the table gives the extinction, so g may still include it; add a column g0 "
                        "without it, or name g with --columns");

@@ -130,8 +130,6 @@ static void print_caveats(FILE *stream, const struct fit_result *fit)
     if (fit->ending == FIT_COMPLETE &&
         (has_parameter_without_error(fit) || uncertainty->hessian != HESSIAN_DEFINITE))
         fputs("starsift sample gives intervals that allow for rivals and bounds.\n", stream);
-    if (goodness_is_poor(&fit->goodness))
-        fprintf(stream, "%s\n", poor_fit_remark);
 }
 
 void describe_stars(FILE *stream, const struct problem *problem)
@@ -156,7 +154,8 @@ void report_fit_table(FILE *stream, const struct fit_result *fit)
     print_caveats(stream, fit);
 }
 
-void report_fit_streams(FILE *stream, const struct fit_result *fit)
+void report_fit_streams(FILE *stream, const struct fit_result *fit,
+                        const struct warning_log *warnings)
 {
     struct stream_row rows[MAX_STREAMS];
     for (int k = 0; k < fit->problem->model.stream_count; k++) {
@@ -168,13 +167,12 @@ void report_fit_streams(FILE *stream, const struct fit_result *fit)
             if (isnan(row->errors.values[i]))
                 row->note = "errors that would mislead are left out; starsift sample gives them";
     }
-    ecsv_streams(stream, rows, fit->problem->model.stream_count, false);
+    ecsv_streams(stream, rows, fit->problem->model.stream_count, false, warnings);
 }
 
 void report_fit_warnings(const struct warnings *warnings, const struct fit_result *fit)
 {
-    if (fit->evaluation.flaw.kind)
-        warn(warnings, "the fitness is no likelihood: %s", flaw_text(fit->evaluation.flaw).text);
+    warn_of_best_fit(warnings, fit->evaluation.flaw, &fit->goodness);
     if (fit->is_in_doubt)
         warn(warnings, "the best fit is not confirmed after %zu starts; give more --starts",
              fit->tally.starts);

@@ -4,13 +4,17 @@
 #include "base/number.h"
 #include "report/report.h"
 
-const char poor_fit_remark[] =
-    "The model does not describe these stars, which no error allows for; plot shows where.";
-
-bool goodness_is_poor(const struct goodness *goodness)
+void warn_of_best_fit(const struct warnings *warnings, struct flaw flaw,
+                      const struct goodness *goodness)
 {
     const double poor_p_value = 0.001;
-    return goodness->scale_count > 0 && goodness->p_value < poor_p_value;
+    if (flaw.kind)
+        warn(warnings, "the fitness is no likelihood: %s", flaw_text(flaw).text);
+    if (goodness->scale_count > 0 && goodness->p_value < poor_p_value)
+        warn(warnings,
+             "the model does not describe these stars (p = %s), which no error allows for; plot "
+             "shows where",
+             number_rounded(goodness->p_value, 2).text);
 }
 
 void describe_goodness(FILE *stream, const struct goodness *goodness)

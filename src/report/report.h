@@ -44,7 +44,8 @@ struct fit_result;
 void report_fit_warnings(const struct warnings *warnings, const struct fit_result *fit);
 
 void report_fit_table(FILE *stream, const struct fit_result *fit);
-void report_fit_streams(FILE *stream, const struct fit_result *fit); // as ECSV
+void report_fit_streams(FILE *stream, const struct fit_result *fit,
+                        const struct warning_log *warnings); // as ECSV
 void report_fit_json(FILE *stream, const struct fit_result *fit,
                      const struct warning_log *warnings);
 
@@ -55,8 +56,9 @@ void report_sample_json(FILE *stream, const struct sample_result *sample,
                         const struct warning_log *warnings);
 
 // These need one that has converged.
-void report_sample_streams(FILE *stream, const struct sample_result *sample); // as ECSV
-void report_sample_draws(FILE *stream, const struct sample_result *sample);   // as CSV
+void report_sample_streams(FILE *stream, const struct sample_result *sample,
+                           const struct warning_log *warnings);             // as ECSV
+void report_sample_draws(FILE *stream, const struct sample_result *sample); // as CSV
 
 // A Lua parameter file with these values, and the workunit's model, bounds, free parameters and
 // areas. `star_path` may be NULL.
@@ -81,7 +83,8 @@ struct stream_row {
     const char *note;
 };
 
-void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool is_sample);
+void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool is_sample,
+                  const struct warning_log *warnings);
 
 // Why it may be no stream at all; otherwise empty.
 const char *stream_remark(const struct observables *stream);
@@ -102,8 +105,10 @@ struct goodness;
 // The first writes nothing if there is no p-value.
 void describe_goodness(FILE *stream, const struct goodness *goodness);
 void describe_goodness_json(struct json *json, const struct goodness *goodness);
-bool goodness_is_poor(const struct goodness *goodness);
-extern const char poor_fit_remark[];
+
+// Of whatever makes its errors, or a sample's intervals, mislead.
+void warn_of_best_fit(const struct warnings *warnings, struct flaw flaw,
+                      const struct goodness *goodness);
 
 // The ending of a noun that follows this count.
 static inline const char *plural(size_t count)

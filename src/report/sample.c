@@ -66,8 +66,6 @@ void report_sample_table(FILE *stream, const struct sample_result *sample)
             before = "";
         }
     }
-    if (goodness_is_poor(&sample->goodness))
-        fprintf(stream, "%s%s\n", before, poor_fit_remark);
 }
 
 static void add_summaries(struct json *json, const struct sample_result *sample)
@@ -137,13 +135,14 @@ void report_sample_json(FILE *stream, const struct sample_result *sample,
     json_end_object(&json);
 }
 
-void report_sample_streams(FILE *stream, const struct sample_result *sample)
+void report_sample_streams(FILE *stream, const struct sample_result *sample,
+                           const struct warning_log *warnings)
 {
     struct stream_row rows[MAX_STREAMS];
     int count = sample->priors->space.problem->model.stream_count;
     for (int k = 0; k < count; k++)
         rows[k] = stream_row(sample, k);
-    ecsv_streams(stream, rows, count, true);
+    ecsv_streams(stream, rows, count, true, warnings);
 }
 
 void report_sample_draws(FILE *stream, const struct sample_result *sample)

@@ -29,7 +29,19 @@ static void put_cell(FILE *stream, double value, int digits)
     fprintf(stream, ",%s", isfinite(value) ? number_rounded(value, digits).text : "");
 }
 
-void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool is_sample)
+// JSON is YAML too, and keeps any text on one line.
+static void write_meta(FILE *stream, const struct warning_log *warnings)
+{
+    struct json json = {.stream = stream};
+    fputs("# meta: ", stream);
+    json_begin_object(&json, NULL);
+    json_string(&json, "creator", application_description);
+    json_warnings(&json, warnings);
+    json_end_object(&json);
+}
+
+void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool is_sample,
+                  const struct warning_log *warnings)
 {
     fputs("# %ECSV 1.0\n# ---\n# delimiter: ','\n# datatype:\n"
           "# - {name: stream, datatype: int64}\n",
@@ -43,8 +55,9 @@ void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool i
             describe_column(stream, i, "_upper", "84th percentile");
         }
     }
-    fprintf(stream, "# - {name: note, datatype: string}\n# meta: {creator: '%s'}\nstream",
-            application_description);
+    fputs("# - {name: note, datatype: string}\n", stream);
+    write_meta(stream, warnings);
+    fputs("stream", stream);
     for (int i = 0; i < OBSERVABLE_COUNT; i++)
         for (int j = 0; j < (is_sample ? 4 : 2); j++)
             fprintf(stream, ",%s%s", columns[i].name,
@@ -60,7 +73,8 @@ void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool i
                 put_cell(stream, rows[k].upper.values[i], 7);
             }
         }
-        fprintf(stream, ",\"%s\"\n", rows[k].note);
+        fprintf(stream, ",\"%s%s%s\"\n", rows[k].note, *rows[k].note && warnings->count ? "; " : "",
+                warnings->count ? "see the table's warnings" : "");
     }
 }
 

@@ -254,6 +254,21 @@ static bool draw(struct sample *sample, struct starsift_error *error)
     return true;
 }
 
+static bool judge_best_fit(struct sample *sample, struct starsift_error *error)
+{
+    struct engine *engine = sample->record.posterior.objective.engine;
+    const union parameters *best = &sample->record.posterior.chart.pattern;
+    struct set_result exact = {0};
+    struct engine_request request = {1, best, &exact, .varied = &sample->priors.bundle};
+    struct soundness *soundness = soundness_create(engine, error);
+    bool judged = soundness && engine_evaluate(engine, &request, error) &&
+                  soundness_judge(soundness, best, &exact, error);
+    soundness_free(soundness);
+    sample->result.flaw = exact.flaw;
+    return judged &&
+           goodness_measure(&sample->result.goodness, engine, best, &sample->priors.bundle, error);
+}
+
 const struct sample_result *sample_perform(struct sample *sample, struct starsift_error *error)
 {
     struct sample_result *result = &sample->result;
@@ -261,9 +276,7 @@ const struct sample_result *sample_perform(struct sample *sample, struct starsif
     bool going = open_engine(sample, error) && (has_begun(sample) || begin(sample, error)) &&
                  draw(sample, error);
     if (going && result->ending == SAMPLE_CONVERGED)
-        going = conclude_rest(result, record, error) &&
-                goodness_measure(&result->goodness, record->posterior.objective.engine,
-                                 &record->posterior.chart.pattern, &sample->priors.bundle, error);
+        going = conclude_rest(result, record, error) && judge_best_fit(sample, error);
     if (!going || result->ending != SAMPLE_CONVERGED) {
         conclude_nothing(result);
         save(sample);

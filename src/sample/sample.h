@@ -31,6 +31,7 @@ struct sample_result {
     double worst_r_hat, fewest_draws; // over the parameters and ln L
     union parameters typical;         // the best fit, with the draws' mean axes
     struct goodness goodness;         // of the best fit
+    struct flaw flaw;                 // likewise: it may lean on stars outside the area
 
     // A row is a set, then its ln L. The chains take turns.
     double *draws;

@@ -104,6 +104,12 @@ class ArchiveFiles(StarsiftTest):
             self.assertEqual(self.fingerprint(EMPTY + table, *flags), expected)
         self.assert_refused(EMPTY + binary({"l": L, "b": B, "r": R}, TUNIT3="lyr"), "is in lyr")
 
+    def test_an_epoch_beside_a_frame_is_no_equinox(self):
+        stars = {"ra": L, "dec": B, "r": R}
+        dated, plain = (self.fingerprint(EMPTY + binary(stars, **cards), "--all-stars")
+                        for cards in ({"RADESYS": "ICRS", "EPOCH": 2016.0}, {}))
+        self.assertEqual(dated, plain)
+
     def test_sets_may_be_packed(self):
         self.write("stars", CSV)
         self.write("sets", "0.99 0.6" + " -1 180 20 1 2 5" * 2)
@@ -132,6 +138,7 @@ class ArchiveFiles(StarsiftTest):
             (EMPTY + binary({"l": L, "b": B, "r": [bytes(8)] * 150}, [*"DD", "2E"]), "one number"),
             (EMPTY + binary({"l": L, "b": replaced(B, 150, 91), "r": R}), "row 150: b is 91"),
             (EMPTY + binary(equatorial, EQUINOX=1950.0), "1950.0 suggests"),
+            (EMPTY + binary(equatorial, EPOCH=1950.0), "1950.0 suggests"),
             (EMPTY + binary(equatorial, RADESYS="FK4"), "FK4 suggests"),
             (EMPTY + binary(equatorial, COMMENT="  frame: fk4"), "fk4 suggests"),
             (EMPTY + TABLE.replace(b"'D       '", b"'?       '"), "damaged FITS file"),

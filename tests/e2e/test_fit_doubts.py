@@ -66,9 +66,11 @@ class Goodness(FitTest):
     def test_a_missing_stream_shows(self):
         self.simulate(workunit_text(TRUTH, FINE_GRID), count=5000)
         one = self.write("one", workunit_text(ONE_STREAM, FINE_GRID))
-        self.assertLess(self.fit(one)["goodness"]["p_value"], 1e-6)
-        self.assertIn("does not describe these stars",
-                      self.starsift("fit", one, "stars.txt").stdout)
+        fit = self.fit(one, "--write-params", "best.lua", "--table", "t.ecsv")
+        self.assertLess(fit["goodness"]["p_value"], 1e-6)
+        for text in (" ".join(fit["warnings"]), self.read("best.lua"), self.read("t.ecsv")):
+            self.assertIn("does not describe these stars", text)
+        self.assertIn("see the table's warnings", self.read("t.ecsv").splitlines()[-1])
 
     def test_too_few_stars_have_no_p_value(self):
         self.simulate(lua_text(TRUTH[:2]), count=8)

@@ -41,6 +41,12 @@ class Area(SoundnessTest):
         self.assert_refused(model(box(nu=2.5)), "the area's nu_m", ["fit"])
         self.assert_refused(model(box(r=(2.3, 40)), head=plain), "not kpc", ["fit"])
 
+    def test_pictures_and_tables_of_such_an_area_come_with_a_warning(self):
+        self.write("model.lua", model(box(r=(2.3, 40)), head="wedge = 19"))
+        for call in ("plot", "separate", "sweep --vary q=0.5:0.6:2"):
+            done = self.starsift(*call.split(), "model.lua", STARS, "-o", "out")
+            self.assertRegex(done.stderr, "warning: model.lua: .*not kpc")
+
     def test_that_verdict_rests_on_the_stars_and_not_on_the_start(self):
         heavy = [(3, *STREAM[1:])]
         self.assert_refused(model(box(mu=(135, 260)), streams=heavy), "mu_max is 260", ["fit"])
@@ -74,10 +80,13 @@ class Stars(SoundnessTest):
         self.assertIn("26 left out", self.starsift("fit", "model.lua", STARS).stdout)
         self.assertIn("most of the stars of stream 1", self.answer("run", text)["flaw"])
 
-    def test_a_fit_that_counts_many_says_so(self):
-        fit = self.answer("fit", model(box((165, 230)), streams=()), STARS, "--all-stars")
+    def test_a_fit_or_a_sample_that_counts_many_says_so(self):
+        text = model(box((165, 230)), streams=())
+        fit = self.answer("fit", text, STARS, "--all-stars")
         self.assertEqual((fit["stars"], fit["sound"]), (200, False))
-        self.assertIn("outside the area", fit["warnings"][-1])
+        sample = self.answer("sample", text, STARS, "--all-stars", "--draws", 100)
+        for report in fit, sample:
+            self.assertRegex("\n".join(report["warnings"]), "no likelihood: .*outside the area")
 
     def test_one_past_the_modified_fits_reach_is_named_or_left_out(self):
         stars = self.write("far.txt", STARS.read_text() + "215.67 50.61 95\n")

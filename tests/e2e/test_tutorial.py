@@ -16,7 +16,8 @@ class Tutorial(StarsiftTest):
         environment = {**os.environ, "PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}"}
         done = subprocess.run(["sh", "-ec", script], cwd=self.folder, env=environment, text=True,
                               capture_output=True, timeout=5 * PATIENCE)
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stderr, r"\Astarsift: warning: the model does not describe .*\n\Z")
         return done.stdout
 
     def residual_rms(self, picture):

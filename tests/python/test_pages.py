@@ -26,8 +26,12 @@ class Pages(PackageTest):
         return names
 
     def test_the_tutorial(self):
-        names = self.follow("tutorial.md")
+        with self.assertWarns(starsift.StarsiftWarning) as caught:
+            names = self.follow("tutorial.md")
         smooth, fit = names["smooth"], names["fit"]
+        self.assertEqual({str(one.message) for one in caught.warnings
+                          if one.category is starsift.StarsiftWarning}, set(smooth.warnings))
+        self.assertIn("does not describe these stars", smooth.warnings[0])
         self.assertGreater(rms(smooth), 2)
         self.assertAlmostEqual(rms(fit), 1, delta=0.15)
         self.assertGreater(smooth.bic - fit.bic, 1000)

@@ -139,7 +139,8 @@ class Tasks(ProblemTest):
         with self.assertWarnsRegex(starsift.StarsiftWarning, "q lies outside its bounds"):
             bounded = starsift.open({**MODEL, "max": {"background": {"q": 1}}}, STARS)
             bounded.fit([0.997, 9, *SETS[0, 2:]], starts=1)
-        fit = self.problem.fit(streams=0, starts=1)
+        with self.assertWarnsRegex(starsift.StarsiftWarning, "does not describe these stars"):
+            fit = self.problem.fit(streams=0, starts=1)
         self.assertEqual(fit.problem.parameter_names, ["background.epsilon", "background.q"])
         self.assertEqual(len(self.problem.file_set), 8)
 

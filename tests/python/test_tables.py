@@ -39,6 +39,18 @@ class Tables(PackageTest):
                                    delta=0.01)
         self.assertAlmostEqual(row["stars"], fit["stream_stars"][0], delta=0.01)
 
+    def test_the_table_of_streams_keeps_the_warnings_as_text(self):
+        name = 'a: {"b"}, #\\é.csv'
+        self.write("w.lua", workunit_text(ONE_STREAM, (100, 120, 10)))
+        stars = Table(starsift.simulate(self.folder / "w.lua", 500, seed=1))
+        stars["g"] = 5 * np.log10(100 * stars["r"].value) + 4.2
+        stars["l", "b", "g"].write(self.folder / name)
+        (fit,) = parse_json(self.starsift("fit", "w.lua", name, "--json", "--table",
+                                          "streams.ecsv").stdout)
+        self.assertIn(name, fit["warnings"][0])
+        self.assertEqual(QTable.read(self.folder / "streams.ecsv").meta["warnings"],
+                         fit["warnings"])
+
     def test_r_hat_and_effective_draws_are_arvizs(self):
         smooth = {**MODEL, "streams": []}
         sample = starsift.open(smooth, starsift.simulate(smooth, 500)).sample(draws=200)

@@ -210,6 +210,8 @@ static void what_is_wrong_or_unclear_is_refused(void **state)
         {"GLON,GLAT,Dist,gmag\n1,2,3,17\n", "both Dist and gmag could give"},
         {"ra,dec,r_kpc,g0\n1,2,17,17\n", "both r_kpc and g0 could give"},
         {"ra,dec,g,extinction_g\n1,2,17,0.1\n", "stars:1: the table gives the extinction"},
+        {"l,b,g,SFD_EBV\n1,2,17,0.1\n", "stars:1: the table gives the extinction"},
+        {"l,b,g,EXTINCTION\n1,2,17,0.1\n", "stars:1: the table gives the extinction"},
         {"l,b,r,dist\n1,2,17,17\n", "both dist and r could give"},
         {"l,b,r,g\n1,2,3,17\n", "stars:1: r is too far from g to be a magnitude"},
         {"# Stripe 19: r b l\n3 2 1\n", "stars:1: this line may or may not name the columns"},
