@@ -117,11 +117,10 @@ void invocation_warn_of_flaws(const struct invocation *call)
     for (size_t i = 0; i < results->count; i++)
         if (results->flaws[i].kind && unsound++ == 0)
             first = i;
-    struct flaw_text cause = flaw_text(results->flaws[first]);
-    if (unsound > 0 && results->count == 1)
-        warn(&printed_warnings, "the fitness is no likelihood: %s", cause.text);
+    if (results->count == 1)
+        warn_of_flaw(&printed_warnings, *results->flaws);
     else if (unsound > 0)
         warn(&printed_warnings,
              "the fitness of %zu of the %zu sets is no likelihood; in set %zu, %s", unsound,
-             results->count, first + 1, cause.text);
+             results->count, first + 1, flaw_text(results->flaws[first]).text);
 }

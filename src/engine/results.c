@@ -89,3 +89,9 @@ struct flaw_text flaw_text(struct flaw flaw)
                    part[1] ? part[1] : "");
     return text;
 }
+
+void warn_of_flaw(const struct warnings *warnings, struct flaw flaw)
+{
+    if (flaw.kind)
+        warn(warnings, "the fitness is no likelihood: %s", flaw_text(flaw).text);
+}

@@ -35,6 +35,9 @@ struct flaw_text {
 
 struct flaw_text flaw_text(struct flaw flaw);
 
+// Says nothing if there is none.
+void warn_of_flaw(const struct warnings *warnings, struct flaw flaw);
+
 // Component 0 is the background. Any number but the fitness may be NaN or infinite.
 struct set_result {
     double fitness;

@@ -134,8 +134,7 @@ enum starsift_status starsift_memberships(struct starsift *starsift, const doubl
         return status_of(fail(error, STARSIFT_BAD_INPUT, "the stars have no probabilities, as %s",
                               flaw_text(flaw).text),
                          error);
-    if (flaw.kind)
-        warn(&starsift->warnings, "the fitness is no likelihood: %s", flaw_text(flaw).text);
+    warn_of_flaw(&starsift->warnings, flaw);
     double *found =
         engine_memberships(starsift->engine, &view.parameters, starsift->results, error);
     if (!found)

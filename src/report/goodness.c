@@ -8,8 +8,7 @@ void warn_of_best_fit(const struct warnings *warnings, struct flaw flaw,
                       const struct goodness *goodness)
 {
     const double poor_p_value = 0.001;
-    if (flaw.kind)
-        warn(warnings, "the fitness is no likelihood: %s", flaw_text(flaw).text);
+    warn_of_flaw(warnings, flaw);
     if (goodness->scale_count > 0 && goodness->p_value < poor_p_value)
         warn(warnings,
              "the model does not describe these stars (p = %s), which no error allows for; plot "

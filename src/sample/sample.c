@@ -254,19 +254,21 @@ static bool draw(struct sample *sample, struct starsift_error *error)
     return true;
 }
 
+// Not by objective_evaluate, which a time limit could stop after the draws have converged.
 static bool judge_best_fit(struct sample *sample, struct starsift_error *error)
 {
-    struct engine *engine = sample->record.posterior.objective.engine;
-    const union parameters *best = &sample->record.posterior.chart.pattern;
-    struct set_result exact = {0};
-    struct engine_request request = {1, best, &exact, .varied = &sample->priors.bundle};
-    struct soundness *soundness = soundness_create(engine, error);
-    bool judged = soundness && engine_evaluate(engine, &request, error) &&
-                  soundness_judge(soundness, best, &exact, error);
-    soundness_free(soundness);
-    sample->result.flaw = exact.flaw;
-    return judged &&
-           goodness_measure(&sample->result.goodness, engine, best, &sample->priors.bundle, error);
+    struct objective *objective = &sample->record.posterior.objective;
+    const struct bundle *bundle = &sample->priors.bundle;
+    if (!objective_prepare(objective, STAGE_EXACT, 1, error))
+        return false;
+    *objective->sets = sample->record.posterior.chart.pattern;
+    struct engine_request request = {1, objective->sets, objective->results, .varied = bundle};
+    if (!engine_evaluate(objective->engine, &request, error) ||
+        !objective_judge(objective, 0, error))
+        return false;
+    sample->result.flaw = objective->results->flaw;
+    return goodness_measure(&sample->result.goodness, objective->engine, objective->sets, bundle,
+                            error);
 }
 
 const struct sample_result *sample_perform(struct sample *sample, struct starsift_error *error)
