@@ -42,7 +42,7 @@ static bool gpu_repays_starting(const struct settings *settings, const struct pl
         return true;
     if (settings->method == METHOD_REDUCED && plan->can_reduce)
         return (double)(workload.sets * plan->problem->star_count) * plan->width >= bundled_terms;
-    double points = survey_point_count(&plan->survey) * plan->width * (double)workload.sets;
+    double points = grid_point_count(&plan->grid) * plan->width * (double)workload.sets;
     return points * core_seconds_per_point[settings->simd] / settings->threads > start_seconds;
 }
 

@@ -22,7 +22,7 @@ bool cross_check_work(struct cross_check *check, struct starsift_error *error)
     const struct plan *plan = check->plan;
     double end = system_seconds() + work_seconds;
     while (!reduced_is_finished(check->reduced) && system_seconds() < end) {
-        batch_begin(&check->batch, &plan->survey.frame, check->components, (size_t)plan->width, 1);
+        batch_begin(&check->batch, &plan->grid.frame, check->components, (size_t)plan->width, 1);
         if (!reduced_step(check->reduced, &check->backends->cpu->backend, round_points,
                           &check->batch, error))
             return false;

@@ -40,7 +40,7 @@ const struct backends *engine_backends(const struct engine *engine)
 
 double engine_grid_fraction(const struct engine *engine, const struct grid_position *position)
 {
-    return grid_fraction_done(&engine->plan->survey, position);
+    return grid_fraction_done(&engine->plan->grid, position);
 }
 
 struct engine_times engine_times(const struct engine *engine)
@@ -71,7 +71,7 @@ bool engine_prepare_reduced(struct engine *engine, struct starsift_error *error)
     struct plan *plan = engine->plan;
     if (!engine->reduced && plan_make_trees(plan, error)) {
         engine->reduced =
-            reduced_create(&plan->survey, plan->trees, engine->backends.cpu->pool, error);
+            reduced_create(&plan->grid, plan->trees, engine->backends.cpu->pool, error);
         engine->check = (struct cross_check){plan, &engine->backends, .reduced = engine->reduced};
     }
     return engine->reduced != NULL;
@@ -88,7 +88,7 @@ static bool prepare_early(void *context)
     if (plan->filled_blocks < plan->block_count)
         return fill_stars(engine, pacer_count(&engine->star_fills, 1, plan->block_count), &error);
     if (engine->backends.settings.method == METHOD_GRID && plan_stripe_volume(plan) > 0)
-        (void)grid_prepare_batch(&plan->survey, plan->width, &engine->batch, &error);
+        (void)grid_prepare_batch(&plan->grid, plan->width, &engine->batch, &error);
     if (plan->can_reduce)
         (void)engine_prepare_reduced(engine, &error);
     return false;

@@ -57,7 +57,7 @@ bool group_begin(struct engine *engine, const struct engine_request *request,
         group->stages[i] = STAGE_GRID_DUE;
     }
     double budget =
-        request->varied ? BRIEF_POINT_BUDGET : budget_share * survey_point_count(&plan->survey);
+        request->varied ? BRIEF_POINT_BUDGET : budget_share * grid_point_count(&plan->grid);
     return !group->reducing || (engine_prepare_reduced(engine, error) &&
                                 reduced_begin(engine->reduced, group->galaxies, group->count,
                                               settings->tolerance, budget, error));
@@ -84,7 +84,7 @@ static void set_integrals(struct engine *engine, size_t index, const struct set_
 static void begin_batch(struct engine *engine, size_t first_set, size_t sets, int width)
 {
     size_t set_width = (size_t)engine->plan->width;
-    batch_begin(&engine->batch, &engine->plan->survey.frame,
+    batch_begin(&engine->batch, &engine->plan->grid.frame,
                 &engine->group.components[first_set * set_width], sets * set_width, width);
     engine->batch.depth = engine->group.depth;
 }
@@ -132,14 +132,13 @@ static struct star_batch next_stars(struct engine *engine, size_t first, size_t 
 
 static bool checks_grid(const struct engine *engine)
 {
-    return engine->plan->can_reduce &&
-           (engine->backends.gpu || engine->plan->survey.area_count > 1);
+    return engine->plan->can_reduce && (engine->backends.gpu || engine->plan->grid.area_count > 1);
 }
 
 static void warn_of_grid(struct engine *engine)
 {
     const double noticeable_points = 1e9;
-    if (engine->warned_of_grid || survey_point_count(&engine->plan->survey) < noticeable_points)
+    if (engine->warned_of_grid || grid_point_count(&engine->plan->grid) < noticeable_points)
         return;
     engine->warned_of_grid = true;
     warn(engine->warnings, "a set needs the whole grid, which is slow; %s",
@@ -158,7 +157,7 @@ static bool begin_grid(struct engine *engine, struct starsift_error *error)
     if (settings->method == METHOD_REDUCED)
         warn_of_grid(engine);
     if (engine->backends.gpu)
-        grid_negligible_bits(&plan->survey, &group->galaxies[group->current],
+        grid_negligible_bits(&plan->grid, &group->galaxies[group->current],
                              plan_stripe_volume(engine->plan),
                              negligible_shares[settings->precision], group->negligible_bits);
     return !checks_grid(engine) ||
@@ -170,7 +169,7 @@ static bool begin_grid(struct engine *engine, struct starsift_error *error)
 static bool sum_grid_increment(struct engine *engine, struct grid_position *position,
                                struct starsift_error *error)
 {
-    const struct survey *survey = &engine->plan->survey;
+    const struct grid *grid = &engine->plan->grid;
     const struct settings *settings = &engine->backends.settings;
     struct backend *backend = engine->backends.chosen;
     struct batch *batch = &engine->batch;
@@ -179,9 +178,9 @@ static bool sum_grid_increment(struct engine *engine, struct grid_position *posi
     memcpy(batch->negligible_bits, engine->group.negligible_bits, sizeof batch->negligible_bits);
     double points = engine->grid_points.size;
     if (!engine->backends.gpu) // every thread gets a tile, however long that takes
-        points = fmax(points, grid_tile_points(survey) * engine->plan->width *
+        points = fmax(points, grid_tile_points(grid) * engine->plan->width *
                                   fmin(settings->threads, system_core_count()));
-    if (!grid_fill(survey, position, points, settings->r_increment, batch, error) ||
+    if (!grid_fill(grid, position, points, settings->r_increment, batch, error) ||
         !backend->start(backend, batch, error))
         return false;
     // The first increment is over too soon to hide this.
@@ -189,7 +188,7 @@ static bool sum_grid_increment(struct engine *engine, struct grid_position *posi
     if ((checks && !cross_check_work(&engine->check, error)) ||
         !backend->finish(backend, batch, error))
         return false;
-    grid_advance(survey, position, batch);
+    grid_advance(grid, position, batch);
     pacer_observe(&engine->grid_points, batch->points, system_seconds() - started);
     return true;
 }
@@ -199,7 +198,7 @@ static bool step_grid(struct engine *engine, struct engine_request *request,
 {
     const struct plan *plan = engine->plan;
     struct grid_position *position = &request->position;
-    if (!grid_is_finished(&plan->survey, position))
+    if (!grid_is_finished(&plan->grid, position))
         return sum_grid_increment(engine, position, error);
     if (checks_grid(engine) && !reduced_is_finished(engine->reduced))
         return cross_check_work(&engine->check, error);
@@ -207,7 +206,7 @@ static bool step_grid(struct engine *engine, struct engine_request *request,
         return false;
     if (!grid_is_started(position))
         return true;
-    struct set_sums sums = {.points = survey_point_count(&plan->survey) * plan->width};
+    struct set_sums sums = {.points = grid_point_count(&plan->grid) * plan->width};
     for (int k = 0; k < plan->width; k++)
         sums.moments[k][MOMENT_VALUE] = kahan_total(position->sums[k]);
     set_integrals(engine, engine->group.current, &sums, &request->results[request->done]);

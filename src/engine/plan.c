@@ -10,11 +10,11 @@ struct plan *plan_create(const struct problem *problem, struct starsift_error *e
     plan->problem = problem;
     plan->width = model_component_count(&problem->model);
     selection_init(&plan->selection, &problem->model);
-    plan->survey = (struct survey){stripe_frame(&problem->model), &plan->selection, problem->areas,
-                                   problem->area_count};
+    plan->grid = (struct grid){stripe_frame(&problem->model), &plan->selection, problem->areas,
+                               problem->area_count};
     if (problem->model.aux_term)
-        plan->aux_moments = survey_aux_moments(&plan->survey);
-    plan->can_reduce = axis_trees_are_possible(&plan->survey);
+        plan->aux_moments = grid_aux_moments(&plan->grid);
+    plan->can_reduce = axis_trees_are_possible(&plan->grid);
     plan->block_count = (problem->star_count + BLOCK_STARS - 1) / BLOCK_STARS;
     return plan;
 }
@@ -31,16 +31,16 @@ void plan_free(struct plan *plan)
 bool plan_make_trees(struct plan *plan, struct starsift_error *error)
 {
     if (!plan->trees)
-        plan->trees = axis_trees_create(&plan->survey, error);
+        plan->trees = axis_trees_create(&plan->grid, error);
     return plan->trees != NULL;
 }
 
 double plan_stripe_volume(struct plan *plan)
 {
-    struct survey stripe = plan->survey;
+    struct grid stripe = plan->grid;
     stripe.area_count = 1;
     if (plan->stripe_volume == 0)
-        plan->stripe_volume = survey_aux_moments(&stripe).of_1;
+        plan->stripe_volume = grid_aux_moments(&stripe).of_1;
     return plan->stripe_volume;
 }
 

@@ -12,7 +12,7 @@ struct plan {
     const struct problem *problem;
     int width; // components
     struct selection selection;
-    struct survey survey;
+    struct grid grid;
     struct aux_moments aux_moments; // zero without an aux term
     double stripe_volume;           // weighted by the selection; zero until it is needed
     bool can_reduce;

@@ -24,7 +24,7 @@ struct axis_tree {
 };
 
 struct axis_trees {
-    const struct survey *survey;
+    const struct grid *grid;
     struct axis_tree areas[][AXIS_COUNT]; // a radial one is empty if an earlier area's serves
 };
 
@@ -220,37 +220,37 @@ static bool init_radial(struct axis_tree *tree, const struct selection *selectio
 }
 
 // Cuts mostly share the stripe's magnitudes, and so its radial tree.
-static int first_with_same_magnitudes(const struct survey *survey, int area)
+static int first_with_same_magnitudes(const struct grid *grid, int area)
 {
-    const struct axis *own = &survey->areas[area].magnitude;
+    const struct axis *own = &grid->areas[area].magnitude;
     for (int other = 0;; other++) {
-        const struct axis *axis = &survey->areas[other].magnitude;
+        const struct axis *axis = &grid->areas[other].magnitude;
         if (axis->min == own->min && axis->max == own->max && axis->steps == own->steps)
             return other;
     }
 }
 
-bool axis_trees_are_possible(const struct survey *survey)
+bool axis_trees_are_possible(const struct grid *grid)
 {
     double points = 0;
-    for (int area = 0; area < survey->area_count; area++)
-        if (first_with_same_magnitudes(survey, area) == area)
-            points += (double)survey->areas[area].magnitude.steps * survey->selection->node_count;
+    for (int area = 0; area < grid->area_count; area++)
+        if (first_with_same_magnitudes(grid, area) == area)
+            points += (double)grid->areas[area].magnitude.steps * grid->selection->node_count;
     return points <= MAX_RADIAL_POINTS;
 }
 
-struct axis_trees *axis_trees_create(const struct survey *survey, struct starsift_error *error)
+struct axis_trees *axis_trees_create(const struct grid *grid, struct starsift_error *error)
 {
     struct axis_trees *trees =
-        allocate(1, sizeof *trees + (size_t)survey->area_count * sizeof *trees->areas, error);
+        allocate(1, sizeof *trees + (size_t)grid->area_count * sizeof *trees->areas, error);
     if (!trees)
         return NULL;
-    trees->survey = survey;
-    for (int index = 0; index < survey->area_count; index++) {
-        const struct area *area = &survey->areas[index];
+    trees->grid = grid;
+    for (int index = 0; index < grid->area_count; index++) {
+        const struct area *area = &grid->areas[index];
         struct axis_tree *own = trees->areas[index];
-        if ((first_with_same_magnitudes(survey, index) == index &&
-             !init_radial(&own[AXIS_RADIAL], survey->selection, &area->magnitude, error)) ||
+        if ((first_with_same_magnitudes(grid, index) == index &&
+             !init_radial(&own[AXIS_RADIAL], grid->selection, &area->magnitude, error)) ||
             !init_angular(&own[AXIS_MU], AXIS_MU, &area->mu, error) ||
             !init_angular(&own[AXIS_NU], AXIS_NU, &area->nu, error)) {
             axis_trees_free(trees);
@@ -263,7 +263,7 @@ struct axis_trees *axis_trees_create(const struct survey *survey, struct starsif
 struct segment *axis_trees_root(struct axis_trees *trees, int area, enum axis_kind kind)
 {
     if (kind == AXIS_RADIAL)
-        area = first_with_same_magnitudes(trees->survey, area);
+        area = first_with_same_magnitudes(trees->grid, area);
     return &trees->areas[area][kind].root;
 }
 
@@ -279,7 +279,7 @@ static void segment_free(struct segment *segment)
 
 void axis_trees_free(struct axis_trees *trees)
 {
-    for (int area = 0; trees && area < trees->survey->area_count; area++)
+    for (int area = 0; trees && area < trees->grid->area_count; area++)
         for (enum axis_kind kind = 0; kind < AXIS_COUNT; kind++) {
             struct axis_tree *tree = &trees->areas[area][kind];
             segment_free(&tree->root);

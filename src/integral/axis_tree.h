@@ -37,9 +37,9 @@ struct segment {
 struct axis_trees;
 
 // Whether their radial points fit in memory.
-bool axis_trees_are_possible(const struct survey *survey);
+bool axis_trees_are_possible(const struct grid *grid);
 
-struct axis_trees *axis_trees_create(const struct survey *survey, struct starsift_error *error);
+struct axis_trees *axis_trees_create(const struct grid *grid, struct starsift_error *error);
 void axis_trees_free(struct axis_trees *trees);
 
 struct segment *axis_trees_root(struct axis_trees *trees, int area, enum axis_kind kind);

@@ -57,18 +57,18 @@ void shell_points(const struct selection *selection, const struct axis *magnitud
     }
 }
 
-static double area_point_count(const struct survey *survey, int area)
+static double area_point_count(const struct grid *grid, int area)
 {
-    const struct area *box = &survey->areas[area];
+    const struct area *box = &grid->areas[area];
     return (double)box->magnitude.steps * box->mu.steps * box->nu.steps *
-           survey->selection->node_count;
+           grid->selection->node_count;
 }
 
-double survey_point_count(const struct survey *survey)
+double grid_point_count(const struct grid *grid)
 {
     double count = 0;
-    for (int area = 0; area < survey->area_count; area++)
-        count += area_point_count(survey, area);
+    for (int area = 0; area < grid->area_count; area++)
+        count += area_point_count(grid, area);
     return count;
 }
 
@@ -79,16 +79,16 @@ static double solid_angle(const struct area *area)
     return mu_point(&whole_mu, 0).weight * nu_point(&whole_nu, 0).weight;
 }
 
-struct aux_moments survey_aux_moments(const struct survey *survey)
+struct aux_moments grid_aux_moments(const struct grid *grid)
 {
     struct aux_moments total = {0};
-    for (int a = 0; a < survey->area_count; a++) {
-        const struct area *area = &survey->areas[a];
+    for (int a = 0; a < grid->area_count; a++) {
+        const struct area *area = &grid->areas[a];
         double steradians = area_sign(a) * solid_angle(area);
         for (int step = 0; step < area->magnitude.steps; step++) {
             struct weighted_point shell = shell_middle(&area->magnitude, step);
-            struct sight sight = selection_sight(survey->selection, shell.place);
-            struct aux_moments moments = selection_aux_moments(survey->selection, &sight);
+            struct sight sight = selection_sight(grid->selection, shell.place);
+            struct aux_moments moments = selection_aux_moments(grid->selection, &sight);
             double weight = steradians * shell.weight * sight.scale;
             total.of_1 += weight * moments.of_1;
             total.of_g += weight * moments.of_g;
@@ -108,26 +108,26 @@ bool grid_is_started(const struct grid_position *position)
     return position->area > 0 || position->r_step > 0 || position->ray > 0;
 }
 
-bool grid_is_finished(const struct survey *survey, const struct grid_position *position)
+bool grid_is_finished(const struct grid *grid, const struct grid_position *position)
 {
-    return position->area == survey->area_count;
+    return position->area == grid->area_count;
 }
 
-double grid_fraction_done(const struct survey *survey, const struct grid_position *position)
+double grid_fraction_done(const struct grid *grid, const struct grid_position *position)
 {
     double done = 0;
     for (int area = 0; area < position->area; area++)
-        done += area_point_count(survey, area);
-    if (!grid_is_finished(survey, position))
+        done += area_point_count(grid, area);
+    if (!grid_is_finished(grid, position))
         done +=
-            ((double)position->r_step * ray_count(&survey->areas[position->area]) + position->ray) *
-            survey->selection->node_count;
-    return done / survey_point_count(survey);
+            ((double)position->r_step * ray_count(&grid->areas[position->area]) + position->ray) *
+            grid->selection->node_count;
+    return done / grid_point_count(grid);
 }
 
-double grid_tile_points(const struct survey *survey)
+double grid_tile_points(const struct grid *grid)
 {
-    return (double)TILE_RAYS * survey->selection->node_count;
+    return (double)TILE_RAYS * grid->selection->node_count;
 }
 
 // The stride of about `count` evenly spread steps.
@@ -137,22 +137,22 @@ static int sample_stride(const struct axis *axis, int count)
 }
 
 // No term is negative, so a sample of the stripe's own terms adds up to less than all of them.
-void grid_negligible_bits(const struct survey *survey, const struct galaxy *galaxy, double volume,
+void grid_negligible_bits(const struct grid *grid, const struct galaxy *galaxy, double volume,
                           double share, float *bits)
 {
     enum { SHELLS = 6, RAYS = 24, NODES = 4 };
-    const struct area *stripe = &survey->areas[0];
+    const struct area *stripe = &grid->areas[0];
     int shell_stride = sample_stride(&stripe->magnitude, SHELLS);
     int ray_stride = sample_stride(&stripe->mu, RAYS);
-    int node_count = survey->selection->node_count, node_stride = (node_count + NODES - 1) / NODES;
+    int node_count = grid->selection->node_count, node_stride = (node_count + NODES - 1) / NODES;
     struct weighted_point nu = nu_point(&stripe->nu, stripe->nu.steps / 2), shell[MAX_CONVOLVE];
     double sums[MAX_COMPONENTS] = {0};
     for (int step = shell_stride / 2; step < stripe->magnitude.steps; step += shell_stride) {
-        shell_points(survey->selection, &stripe->magnitude, step, shell);
+        shell_points(grid->selection, &stripe->magnitude, step, shell);
         for (int ray = ray_stride / 2; ray < stripe->mu.steps; ray += ray_stride) {
             struct weighted_point mu = mu_point(&stripe->mu, ray);
-            struct vector direction = stripe_direction(
-                &survey->frame, mu.place / RADIANS_PER_DEGREE, nu.place / RADIANS_PER_DEGREE);
+            struct vector direction = stripe_direction(&grid->frame, mu.place / RADIANS_PER_DEGREE,
+                                                       nu.place / RADIANS_PER_DEGREE);
             for (int j = node_stride / 2; j < node_count; j += node_stride)
                 for (int k = 1; k <= galaxy->stream_count; k++)
                     sums[k] += mu.weight * nu.weight * shell[j].weight *
@@ -171,14 +171,14 @@ static size_t tile_count(int rays)
     return (size_t)rays / TILE_RAYS + 1;
 }
 
-bool grid_prepare_batch(const struct survey *survey, int width, struct batch *batch,
+bool grid_prepare_batch(const struct grid *grid, int width, struct batch *batch,
                         struct starsift_error *error)
 {
-    const struct area *stripe = &survey->areas[0];
+    const struct area *stripe = &grid->areas[0];
     double steps = stripe->magnitude.steps;
-    size_t radii = (size_t)fmin(steps * survey->selection->node_count, MAX_BATCH_RADII);
+    size_t radii = (size_t)fmin(steps * grid->selection->node_count, MAX_BATCH_RADII);
     size_t jobs = (size_t)fmin(steps * (double)tile_count(ray_count(stripe)), MAX_BATCH_JOBS);
-    batch_begin(batch, &survey->frame, NULL, 0, width);
+    batch_begin(batch, &grid->frame, NULL, 0, width);
     if (!batch_reserve(batch, 0, radii, jobs, error))
         return false;
     memset(batch->radii, 0, radii * sizeof *batch->radii);
@@ -199,17 +199,17 @@ static bool add_angles(struct batch *batch, const struct area *area, struct star
 }
 
 // Adds one r step's tiles from `ray` on, stopping early once the batch holds `points`.
-static bool add_step(const struct survey *survey, const struct area *area, int step, int ray,
+static bool add_step(const struct grid *grid, const struct area *area, int step, int ray,
                      double points, struct batch *batch, struct starsift_error *error)
 {
-    int nodes = survey->selection->node_count;
+    int nodes = grid->selection->node_count;
     if (!batch_reserve(batch, 0, (size_t)nodes, tile_count(ray_count(area) - ray), error))
         return false;
     struct job tile = {.first_nu = area->mu.steps,
                        .nu_count = area->nu.steps,
                        .first_radius = (int)batch->radius_count,
                        .radius_count = nodes};
-    shell_points(survey->selection, &area->magnitude, step, batch->radii + batch->radius_count);
+    shell_points(grid->selection, &area->magnitude, step, batch->radii + batch->radius_count);
     batch->radius_count += (size_t)nodes;
     do {
         int left = ray_count(area) - ray;
@@ -221,29 +221,29 @@ static bool add_step(const struct survey *survey, const struct area *area, int s
     return true;
 }
 
-bool grid_fill(const struct survey *survey, const struct grid_position *position, double points,
+bool grid_fill(const struct grid *grid, const struct grid_position *position, double points,
                int r_increment, struct batch *batch, struct starsift_error *error)
 {
-    const struct area *area = &survey->areas[position->area];
+    const struct area *area = &grid->areas[position->area];
     int step = position->r_step;
     if (!add_angles(batch, area, error) ||
-        !add_step(survey, area, step, position->ray, points, batch, error))
+        !add_step(grid, area, step, position->ray, points, batch, error))
         return false;
     for (step++; step < area->magnitude.steps; step++) {
         bool full = batch->points >= points || batch->job_count >= MAX_BATCH_JOBS ||
                     batch->radius_count >= MAX_BATCH_RADII;
         if (full || (r_increment > 0 && step % r_increment == 0))
             break;
-        if (!add_step(survey, area, step, 0, points, batch, error))
+        if (!add_step(grid, area, step, 0, points, batch, error))
             return false;
     }
     return true;
 }
 
-void grid_advance(const struct survey *survey, struct grid_position *position,
+void grid_advance(const struct grid *grid, struct grid_position *position,
                   const struct batch *batch)
 {
-    const struct area *area = &survey->areas[position->area];
+    const struct area *area = &grid->areas[position->area];
     double sign = area_sign(position->area);
     const double *sum = batch->sums;
     for (size_t j = 0; j < batch->job_count; j++) {

@@ -74,7 +74,7 @@ struct shard {
 };
 
 struct reduced {
-    const struct survey *survey;
+    const struct grid *grid;
     struct axis_trees *trees;
     struct pool *pool;
     size_t width, count; // components a set, and refinements
@@ -267,12 +267,12 @@ static bool refinement_take_sums(struct refinement *refinement, const double *su
     return true;
 }
 
-struct reduced *reduced_create(const struct survey *survey, struct axis_trees *trees,
-                               struct pool *pool, struct starsift_error *error)
+struct reduced *reduced_create(const struct grid *grid, struct axis_trees *trees, struct pool *pool,
+                               struct starsift_error *error)
 {
     struct reduced *reduced = allocate(1, sizeof *reduced, error);
     if (reduced) {
-        reduced->survey = survey;
+        reduced->grid = grid;
         reduced->trees = trees;
         reduced->pool = pool;
     }
@@ -295,7 +295,7 @@ void reduced_free(struct reduced *reduced)
 static bool add_areas(struct reduced *reduced, struct refinement *refinement,
                       struct starsift_error *error)
 {
-    for (int area = 0; area < reduced->survey->area_count; area++) {
+    for (int area = 0; area < reduced->grid->area_count; area++) {
         struct box box = {.sign = area_sign(area)};
         for (enum axis_kind axis = 0; axis < AXIS_COUNT; axis++)
             box.segments[axis] = axis_trees_root(reduced->trees, area, axis);
@@ -322,7 +322,7 @@ bool reduced_begin(struct reduced *reduced, const struct galaxy *galaxies, size_
             reduced->refinements[reduced->used++] = (struct refinement){0};
         int breaks = galaxies[i / reduced->width].components[0].halo.break_count;
         reduced->refinements[i] = (struct refinement){
-            .frame = &reduced->survey->frame,
+            .frame = &reduced->grid->frame,
             .galaxy = &galaxies[i / reduced->width],
             .component = (int)(i % reduced->width),
             .component_index = (int)i,

@@ -23,8 +23,8 @@ struct set_sums {
 };
 
 // The survey, its trees and the pool must outlive it.
-struct reduced *reduced_create(const struct survey *survey, struct axis_trees *trees,
-                               struct pool *pool, struct starsift_error *error);
+struct reduced *reduced_create(const struct grid *grid, struct axis_trees *trees, struct pool *pool,
+                               struct starsift_error *error);
 void reduced_free(struct reduced *reduced);
 
 // Starts on new sets. The galaxies must stay until they are finished. An integral that would
