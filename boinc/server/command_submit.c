@@ -37,7 +37,8 @@ static bool create_job(const struct job_inputs *inputs, const struct task *task,
                  start_names[order.random_start], order.start_count, order.seed);
     // A bundle's sets, three checkpoints and two copies of its result file are each under this
     // size.
-    double result_bytes = (double)result_file_max_bytes(inputs->workunit, (size_t)task->size);
+    double result_bytes =
+        (double)result_file_max_bytes(inputs->workunit, &order, (size_t)task->size);
     double star_bytes = memory_bytes_per_star * (double)inputs->workunit->problem.star_count;
     struct number_text flops = number_rounded(task->flops, 4),
                        flops_bound = number_rounded(flops_bound_factor * task->flops, 4),

@@ -89,8 +89,9 @@ static bool examine(struct validation *validation, struct starsift_error *error)
     const struct workunit *workunit = &validation->workunit;
     struct result *result = &validation->result;
     struct order order = task_order(validation->task);
-    if (!result_read(result, path, result_file_max_bytes(workunit, workunit->bundle.set_count),
-                     true, error))
+    if (!result_read(result, path,
+                     result_file_max_bytes(workunit, &order, workunit->bundle.set_count), true,
+                     error))
         return blame_upload_or_server(path, error);
     if (result->is_log)
         return fail(error, STARSIFT_REFUSED, "%s: is a log, not a result file", path);

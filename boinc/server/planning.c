@@ -75,7 +75,7 @@ static double search_seconds(struct search_cost cost, int start_count)
     return start_count * cost.scout_seconds + fmin(start_count, FINALISTS) * cost.finalist_seconds;
 }
 
-enum { DEFAULT_QUEUE_LENGTH = 100, MAX_PARENTS = 8 };
+enum { DEFAULT_QUEUE_LENGTH = 100, MOST_FOLLOWED = 8 };
 
 // Of fitness. Searches that end at one optimum agree far better.
 static const double distinct_optima = 1e-6;
@@ -92,14 +92,14 @@ static struct task new_task(const struct campaign *campaign, const struct reques
 // The best distinct fits so far, best first, each as a stored file of one set.
 struct parents {
     int count;
-    int64_t files[MAX_PARENTS];
+    int64_t files[MOST_FOLLOWED];
 };
 
 static bool find_parents(const struct campaign *campaign, int width, struct parents *parents,
                          struct starsift_error *error)
 {
     struct best_set best = {.fitness = INFINITY};
-    for (parents->count = 0; parents->count < MAX_PARENTS; parents->count++) {
+    for (parents->count = 0; parents->count < MOST_FOLLOWED; parents->count++) {
         if (!campaign_best(campaign, best.fitness - distinct_optima, width, &best, error))
             return false;
         if (!best.task)

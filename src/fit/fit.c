@@ -88,8 +88,10 @@ struct fit *fit_create(const struct problem *problem, const struct bundle *bundl
     }
     fit->is_resumed =
         search_checkpoint_open(&fit->checkpoint, &fit->search, settings, &host->warnings);
-    if (fit->search.has_rounds && fit->checkpoint.old_starts > 0)
+    if (fit->search.has_rounds && fit->checkpoint.old_starts > 0) {
         fit->search.starts = fit->checkpoint.old_starts;
+        fit->search.trail.is_lost = true;
+    }
     fit->result.resumed_fraction = fit_fraction_done(fit);
     return fit;
 }
@@ -431,6 +433,8 @@ static void summarise(struct fit *fit)
     result->bundle = fit->bundle;
     result->tally = search_tally(&fit->search);
     result->tally.evaluations += result->rivals.evaluations + result->uncertainty.evaluations + 1;
+    if (fit->search.has_rounds && !fit->search.trail.is_lost)
+        result->trail = &fit->search.trail;
     result->seconds = seconds_spent(fit);
     result->request.start_count = result->tally.starts;
 

@@ -43,6 +43,7 @@ struct fit_result {
     double log_likelihood;        // natural, over all stars
     double bic;                   // the Bayesian information criterion; lower is better
 
+    const struct trail *trail; // NULL unless it has every start
     struct search_tally tally;
     bool is_in_doubt; // a search that was to confirm its best reached its limit first
     double seconds, resumed_fraction;

@@ -10,7 +10,6 @@
 enum {
     FIRST_ROUND_STARTS = 64,
     FRESH_PERIOD = 4, // after the first round, one start in so many still owes nothing to others
-    PARENTS = 16,
     CONFIRMING_STARTS = 3,
     QUIET_STARTS = 48, // without a gain, times the square of the streams
 };
@@ -31,6 +30,7 @@ void search_free(struct search *search)
     for (int i = 0; i < search->climb_capacity; i++)
         climb_free(&search->climbs[i]);
     free(search->climbs);
+    trail_free(&search->trail);
 }
 
 void search_clear(struct search *search)
@@ -38,6 +38,7 @@ void search_clear(struct search *search)
     search->starts = search->fresh_starts = search->last_gain = search->is_closing = 0;
     search->optimum_count = search->climb_count = search->stage = 0;
     memset(search->evaluations, 0, sizeof search->evaluations);
+    trail_free(&search->trail);
 }
 
 double search_evaluations(const struct search *search)
@@ -127,8 +128,8 @@ static bool is_fresh(const struct search *search, int start)
 }
 
 // Most often, a start takes one of the best optima so far and changes some of its streams.
-static union parameters draw_start(const struct search *search, int number,
-                                   const struct optimum *const *parents, int parent_count)
+union parameters search_draw_start(const struct search *search, int number,
+                                   const union parameters *parents, int parent_count)
 {
     const struct space *space = &search->space;
     struct random random = random_branch(search->seed, (uint64_t)number);
@@ -141,20 +142,21 @@ static union parameters draw_start(const struct search *search, int number,
         seed_all(space, &random, &start);
     } else {
         double towards_best = pow(random_between(&random, 0, 1), 2);
-        start = parents[(int)(towards_best * parent_count)]->parameters;
+        start = parents[(int)(towards_best * parent_count)];
         seed_variation(space, &random, &start);
     }
     return start;
 }
 
-static int choose_parents(const struct search *search, const struct optimum **parents)
+static int choose_parents(const struct search *search, union parameters *parents)
 {
-    const struct optimum *ranked[MAX_OPTIMA];
+    const struct optimum *ranked[MAX_OPTIMA], *last = NULL;
     int count = 0, ranked_count = search_rank(search, ranked);
-    for (int i = 0; i < ranked_count && count < PARENTS; i++)
-        if (count == 0 ||
-            promise(parents[count - 1]) - promise(ranked[i]) > objective_slack(&search->space, 1))
-            parents[count++] = ranked[i];
+    for (int i = 0; i < ranked_count && count < MAX_PARENTS; i++)
+        if (!last || promise(last) - promise(ranked[i]) > objective_slack(&search->space, 1)) {
+            last = ranked[i];
+            parents[count++] = last->parameters;
+        }
     return count;
 }
 
@@ -207,16 +209,32 @@ struct search_tally search_tally(const struct search *search)
     return tally;
 }
 
+// The best fitness at a stage. A stream that a lattice does not resolve may score too well on it,
+// so only what the next stage has borne out counts.
+static double highest_at(const struct search *search, enum stage stage)
+{
+    double highest = FAILED_FITNESS;
+    for (int i = 0; i < search->optimum_count; i++) {
+        const double *fitness = search->optima[i].fitness;
+        highest = fmax(highest, fmin(fitness[stage], fitness[MIN(stage + 1, STAGE_EXACT)]));
+    }
+    return highest;
+}
+
 static bool begin_round(struct search *search, struct starsift_error *error)
 {
     int count = MIN(MAX(search->starts / 8, FIRST_ROUND_STARTS), MAX_CLIMBS);
     count = MIN(count, start_limit(search) - search->starts);
     if (!search_reserve_climbs(search, count, error))
         return false;
-    const struct optimum *parents[MAX_OPTIMA];
+    union parameters parents[MAX_PARENTS];
     int parent_count = choose_parents(search, parents);
+    struct trail_round round = {count, parent_count, highest_at(search, STAGE_COARSE)};
+    if (!trail_begin_round(&search->trail, &search->space, round, parents, error))
+        return false;
     for (int i = 0; i < count; i++) {
-        union parameters start = draw_start(search, search->starts + i, parents, parent_count);
+        union parameters start =
+            search_draw_start(search, search->starts + i, parents, parent_count);
         climb_start(&search->climbs[i], &start);
     }
     search->stage = STAGE_COARSE;
@@ -294,23 +312,12 @@ static struct optimum *find_equal(struct search *search, const struct optimum *o
     return NULL;
 }
 
-// The best fitness at a stage. A stream that a lattice does not resolve may score too well on it,
-// so only what the next stage has borne out counts.
-static double highest_at(const struct search *search, enum stage stage)
-{
-    double highest = FAILED_FITNESS;
-    for (int i = 0; i < search->optimum_count; i++) {
-        const double *fitness = search->optima[i].fitness;
-        highest = fmax(highest, fmin(fitness[stage], fitness[MIN(stage + 1, STAGE_EXACT)]));
-    }
-    return highest;
-}
-
 // Each climb is judged against those before it alone.
 static int conclude_coarse(struct search *search, const struct climb_rules *rules)
 {
     int kept = 0;
     double highest = highest_at(search, STAGE_COARSE), peak = highest;
+    trail_end_round(&search->trail, &search->space, search->climbs, search->climb_count);
     for (int i = 0; i < search->climb_count; i++) {
         struct optimum found = unclimbed;
         bool fresh = is_fresh(search, search->starts++);
@@ -390,7 +397,7 @@ static bool try_next_best(struct search *search, struct starsift_error *error)
 {
     const struct optimum *ranked[MAX_OPTIMA];
     int count = search_rank(search, ranked);
-    for (int i = 0; i < MIN(count, PARENTS); i++) {
+    for (int i = 0; i < MIN(count, MAX_PARENTS); i++) {
         if (ranked[i]->stage == STAGE_EXACT)
             continue;
         if (!search_reserve_climbs(search, 1, error))
@@ -429,6 +436,16 @@ double search_fraction_done(const struct search *search)
     return fmin(starts / end, 1);
 }
 
+struct climb_rules search_rules(const struct search *search, const struct objective *objective,
+                                enum stage stage, double target)
+{
+    return (struct climb_rules){&search->space, objective_resolution(objective, stage),
+                                stage == STAGE_EXACT
+                                    ? exact_least_gain
+                                    : objective_slack(&search->space, least_gains[stage]),
+                                target, .patience = patience[stage]};
+}
+
 // Evaluates one point of each unfinished climb, or else concludes the stage.
 static bool take_step(struct search *search, struct objective *objective,
                       struct starsift_error *error)
@@ -436,14 +453,13 @@ static bool take_step(struct search *search, struct objective *objective,
     enum stage stage = (enum stage)search->stage;
     if (!objective_prepare(objective, stage, (size_t)search->climb_count, error))
         return false;
-    const struct climb_rules rules = {&search->space, objective_resolution(objective, stage),
-                                      stage == STAGE_EXACT
-                                          ? exact_least_gain
-                                          : objective_slack(&search->space, least_gains[stage]),
-                                      highest_at(search, stage), .patience = patience[stage]};
+    const struct climb_rules rules =
+        search_rules(search, objective, stage, highest_at(search, stage));
     size_t count = 0;
     if (!climbs_step(search->climbs, search->climb_count, &rules, objective, stage, &count, error))
         return false;
+    if (stage == STAGE_COARSE)
+        trail_note(&search->trail, search->climbs, search->climb_count);
     if (count == 0) {
         conclude_stage(search, &rules);
         return search->climb_count > 0 || find_work(search, error);

@@ -8,6 +8,7 @@
 #define STARSIFT_FIT_SEARCH_H
 
 #include "fit/climbs.h"
+#include "fit/trail.h"
 
 enum { MAX_OPTIMA = 256 };
 
@@ -41,6 +42,7 @@ struct search {
     int is_closing; // no more rounds: the best are being made exact
     int optimum_count;
     struct optimum optima[MAX_OPTIMA];
+    struct trail trail;
 
     // The climbs in hand, all at one stage. Past the first, each belongs to an optimum.
     int stage, climb_count, climb_capacity;
@@ -68,6 +70,12 @@ bool search_perform(struct search *search, struct objective *objective,
 void search_close(struct search *search);
 
 double search_fraction_done(const struct search *search);
+
+// These two are all that decides a climb, so a validator can repeat one.
+union parameters search_draw_start(const struct search *search, int number,
+                                   const union parameters *parents, int parent_count);
+struct climb_rules search_rules(const struct search *search, const struct objective *objective,
+                                enum stage stage, double target);
 
 // The most starts that a search of this model makes by itself.
 int search_start_limit(int stream_count);

@@ -72,6 +72,13 @@ static bool transfer_search(struct archive *archive, struct search *search)
     return fits;
 }
 
+static bool transfer_trail(struct archive *archive, struct search *search)
+{
+    return search->trail.is_lost ||
+           trail_transfer(&search->trail, &search->space, search->starts,
+                          search->stage == STAGE_COARSE ? search->climb_count : 0, archive);
+}
+
 static void write_search(struct archive *archive, const void *state)
 {
     struct search *search = ((const struct search_checkpoint *)state)->search;
@@ -80,6 +87,7 @@ static void write_search(struct archive *archive, const void *state)
     archive_write_field(archive, "optima", search->optimum_count);
     archive_write_field(archive, "climbs", search->climb_count);
     (void)transfer_search(archive, search);
+    (void)transfer_trail(archive, search);
 }
 
 static const char *read_search(struct archive *archive, void *state)
@@ -94,7 +102,9 @@ static const char *read_search(struct archive *archive, void *state)
         climbs >= 0 && climbs <= MAX_CLIMBS && search_reserve_climbs(search, (int)climbs, &error)) {
         search->optimum_count = (int)optima;
         search->climb_count = (int)climbs;
-        if (transfer_search(archive, search) && archive_is_at_end(archive))
+        bool fits = transfer_search(archive, search);
+        search->trail.is_lost = archive_is_at_end(archive);
+        if (fits && transfer_trail(archive, search) && archive_is_at_end(archive))
             return NULL;
     }
     search_clear(search);

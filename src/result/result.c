@@ -186,6 +186,7 @@ void result_free(struct result *result)
     free(result->fitnesses);
     free(result->work.sets);
     free(result->found);
+    trail_free(&result->trail);
     *result = (struct result){0};
 }
 

@@ -4,6 +4,7 @@
 #define STARSIFT_RESULT_RESULT_H
 
 #include "base/file.h"
+#include "fit/search.h"
 #include "input/text.h"
 #include "model/fingerprint.h"
 #include "report/report.h"
@@ -57,6 +58,7 @@ struct order {
     bool random_start;
     uint64_t seed;
     int start_count;
+    int climb_version; // of its trail, or 0 if it has none
 };
 
 // Fails as work_matches does.
@@ -78,6 +80,7 @@ struct result {
     struct work work; // otherwise these do, and the result owns the sets
     struct order order;
     double *found; // the set that a search's one fitness belongs to; otherwise NULL
+    struct trail trail;
 };
 
 // Succeeds only for a whole, well-formed result. On failure nothing is left to free, and the status
@@ -104,8 +107,9 @@ bool fitnesses_agree(double one, double other, double tolerance, double *largest
 // The most sets of this workunit's shape whose file is sure to be within the reader's limit.
 size_t result_file_max_sets(const struct workunit *workunit);
 
-// No result file for so many of its sets is longer, whichever its kind.
-size_t result_file_max_bytes(const struct workunit *workunit, size_t set_count);
+// No honest result file for this order is longer. `set_count` is a bundle's.
+size_t result_file_max_bytes(const struct workunit *workunit, const struct order *order,
+                             size_t set_count);
 
 // Whoever flushes the stream finds out whether these worked.
 void result_file_write(FILE *stream, const struct report *report);

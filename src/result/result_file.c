@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -11,7 +12,8 @@
 #include "report/report.h"
 #include "result/result.h"
 
-enum { FORMAT_VERSION = 1 };
+// A file has the first version that can hold it, so that older servers read what they can.
+enum { PLAIN_VERSION = 1, FORMAT_VERSION = 2 };
 
 static const char version_label[] = "starsift result";
 
@@ -24,6 +26,14 @@ static const struct fact_rule setting_rules[SETTING_COUNT] = {
     [PRECISION] = {"precision", .words = precision_names},
     [SIMD] = {"simd", .words = simd_names},
 };
+
+static const struct fact_rule climbs_rule = {"climb_version", .min = 1, .max = INT32_MAX};
+static const struct fact_rule round_rule = {"round", .min = 1, .max = MAX_CLIMBS};
+static const struct fact_rule parents_rule = {"parents", .max = MAX_PARENTS};
+
+// Base64's, for marks.
+static const char mark_digits[MARK_VALUES + 1] =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 struct end_line {
     char text[24];
@@ -60,10 +70,15 @@ size_t result_file_max_sets(const struct workunit *workunit)
     return (MAX_RESULT_BYTES - MOST_HEADING_BYTES) / most_set_bytes(workunit);
 }
 
-// A search's own lines take less room than one more set.
-size_t result_file_max_bytes(const struct workunit *workunit, size_t set_count)
+// No other line of numbers takes more room than a set.
+size_t result_file_max_bytes(const struct workunit *workunit, const struct order *order,
+                             size_t set_count)
 {
-    return MOST_HEADING_BYTES + (set_count + 1) * most_set_bytes(workunit);
+    size_t starts = (size_t)order->start_count;
+    size_t rounds = MIN((starts + 63) / 64, 64 + starts / 512); // they grow
+    size_t sets = order->kind == KIND_BUNDLE ? set_count : 2 + rounds * (1 + MAX_PARENTS);
+    return MIN(MOST_HEADING_BYTES + (sets + 1) * most_set_bytes(workunit) + starts * (MARKS + 1),
+               MAX_RESULT_BYTES);
 }
 
 struct writer {
@@ -100,11 +115,12 @@ static void put_numbers(struct writer *writer, const char *label, const double *
     put(writer, "\n");
 }
 
-static void put_work(struct writer *writer, enum kind kind, const struct workunit *workunit)
+static void put_work(struct writer *writer, int version, enum kind kind,
+                     const struct workunit *workunit)
 {
     struct work work = work_of(workunit);
     XXH64_reset(&writer->checksum, 0);
-    put_fact(writer, &(struct fact_rule){.label = version_label}, FORMAT_VERSION);
+    put_fact(writer, &(struct fact_rule){.label = version_label}, version);
     put_fact(writer, &kind_rule, (int)kind);
     put_line(writer, "fingerprint", work.fingerprint.hex);
     for (int i = 0; i < FACT_COUNT; i++) {
@@ -138,6 +154,37 @@ static void put_set(struct writer *writer, const struct workunit *workunit, size
     put_numbers(writer, "fitness", &evaluation.fitness, 1);
 }
 
+static void put_marks(struct writer *writer, const struct marks *marks)
+{
+    char word[1 + MARKS + 1] = " ";
+    int count = MARKS;
+    while (count > 1 && marks->values[count - 1] == 0)
+        count--;
+    for (int i = 0; i < count; i++)
+        word[1 + i] = mark_digits[marks->values[i]];
+    put(writer, word);
+}
+
+static void put_trail(struct writer *writer, const struct trail *trail, int width)
+{
+    const double *parent = trail->parents;
+    const struct marks *marks = trail->marks;
+    put_fact(writer, &climbs_rule, CLIMB_VERSION);
+    put_numbers(writer, "peak", trail->peak, width);
+    for (const struct trail_round *round = trail->rounds;
+         round < trail->rounds + trail->round_count; round++) {
+        put_fact(writer, &round_rule, round->start_count);
+        put_numbers(writer, "target", &round->target, 1);
+        put_fact(writer, &parents_rule, round->parent_count);
+        for (int i = 0; i < round->parent_count; i++, parent += width)
+            put_numbers(writer, "parent", parent, width);
+        put(writer, "marks");
+        for (int i = 0; i < round->start_count; i++)
+            put_marks(writer, marks++);
+        put(writer, "\n");
+    }
+}
+
 static void put_end(struct writer *writer)
 {
     fputs(end_line(XXH64_digest(&writer->checksum)).text, writer->stream);
@@ -147,7 +194,7 @@ void result_file_write(FILE *stream, const struct report *report)
 {
     const struct workunit *workunit = report->workunit;
     struct writer writer = {.stream = stream};
-    put_work(&writer, KIND_BUNDLE, workunit);
+    put_work(&writer, PLAIN_VERSION, KIND_BUNDLE, workunit);
     put_settings(&writer, &report->summary);
     for (size_t i = 0; i < report->results->count && !ferror(stream); i++)
         put_set(&writer, workunit, i, bundle_set(&workunit->bundle, i),
@@ -164,13 +211,15 @@ void result_file_write_search(FILE *stream, const struct workunit *workunit,
     extract_set(&workunit->bundle, &fit->parameters, found);
 
     struct writer writer = {.stream = stream};
-    put_work(&writer, KIND_SEARCH, workunit);
+    put_work(&writer, fit->trail ? FORMAT_VERSION : PLAIN_VERSION, KIND_SEARCH, workunit);
     put_fact(&writer, &start_rule, fit->request.random_start);
     put_fact(&writer, &starts_rule, (int)fit->request.start_count);
     put_line(&writer, "seed", seed);
     put_numbers(&writer, "from", bundle_set(&workunit->bundle, 0), workunit->bundle.free_count);
     put_settings(&writer, &fit->summary);
     put_set(&writer, workunit, 0, found, fit->evaluation);
+    if (fit->trail)
+        put_trail(&writer, fit->trail, workunit->bundle.free_count);
     put_end(&writer);
 }
 
@@ -228,13 +277,12 @@ static bool take_numbers(const struct reader *reader, const char *label, int cou
 }
 
 // A newer format may end in another way, so this comes first.
-static bool take_version(const struct reader *reader)
+static bool take_version(const struct reader *reader, int *version)
 {
-    int version = 0;
-    if (!take_fact(reader, &(struct fact_rule){version_label, 1, INT32_MAX, NULL}, &version))
+    if (!take_fact(reader, &(struct fact_rule){version_label, 1, INT32_MAX, NULL}, version))
         return false;
-    return version == FORMAT_VERSION ||
-           refuse(reader, "is in format %d, but this starsift reads only %d", version,
+    return *version <= FORMAT_VERSION ||
+           refuse(reader, "is in format %d, but this starsift reads only up to %d", *version,
                   FORMAT_VERSION);
 }
 
@@ -359,12 +407,69 @@ static bool take_set(const struct reader *reader, struct result *result, size_t 
            take_numbers(reader, "estimated_error", 1, NULL) && take_fitness(reader, result, set);
 }
 
-static bool take_sets(const struct reader *reader, struct result *result)
+static bool take_marks(const struct reader *reader, struct marks *marks, int count)
+{
+    struct span rest;
+    if (!take_line(reader, "marks", &rest))
+        return false;
+    for (struct marks *at = marks; at < marks + count; at++) {
+        struct span word = {rest.start, span_find(rest, ' ')};
+        rest.start = word.end + (word.end < rest.end);
+        if (span_is_empty(word) || span_length(word) > MARKS)
+            return refuse(reader, "marks should have %d words of 1 to %d digits", count, MARKS);
+        *at = (struct marks){0};
+        for (size_t i = 0; i < span_length(word); i++) {
+            const char *digit = memchr(mark_digits, word.start[i], MARK_VALUES);
+            if (!digit)
+                return refuse(reader, "'%s' in marks is not base64", excerpt_of(word).text);
+            at->values[i] = (uint8_t)(digit - mark_digits);
+        }
+    }
+    return span_is_empty(rest) || refuse(reader, "marks should have only %d words", count);
+}
+
+static bool take_round(const struct reader *reader, struct trail *trail, int width)
+{
+    struct trail_round round = {0};
+    if (!take_fact(reader, &round_rule, &round.start_count) ||
+        !take_numbers(reader, "target", 1, &round.target) ||
+        !take_fact(reader, &parents_rule, &round.parent_count))
+        return false;
+    ptrdiff_t parent = trail->parent_count;
+    trail->round_count++;
+    trail->parent_count += round.parent_count;
+    trail->start_count += round.start_count;
+    if (!trail_reserve(trail, width, 0, reader->error))
+        return false;
+    trail->rounds[trail->round_count - 1] = round;
+    for (; parent < trail->parent_count; parent++)
+        if (!take_numbers(reader, "parent", width, trail->parents + parent * width))
+            return false;
+    return take_marks(reader, trail->marks + trail->start_count - round.start_count,
+                      round.start_count);
+}
+
+static bool take_trail(const struct reader *reader, struct result *result)
+{
+    struct trail *trail = &result->trail;
+    int width = result->work.facts[FACT_VALUES], starts = result->order.start_count;
+    bool taken = take_fact(reader, &climbs_rule, &result->order.climb_version) &&
+                 take_numbers(reader, "peak", width, trail->peak);
+    while (taken && trail->start_count < starts)
+        taken = take_round(reader, trail, width);
+    return taken &&
+           (trail->start_count == starts ||
+            refuse(reader, "its rounds have %d starts, not %d", trail->start_count, starts));
+}
+
+static bool take_sets(const struct reader *reader, int version, struct result *result)
 {
     size_t count = result->set_count;
     for (size_t set = 0; set < count; set++)
         if (!take_set(reader, result, set))
             return false;
+    if (version > PLAIN_VERSION && result->order.kind == KIND_SEARCH && !take_trail(reader, result))
+        return false;
     struct span more;
     return !text_next_line(reader->text, &more) ||
            refuse(reader, "expected the end after set %zu, not '%s'", count, excerpt_of(more).text);
@@ -380,12 +485,12 @@ bool result_file_read(struct result *result, struct text *text, struct starsift_
 {
     const struct reader reader = {text, error};
     const char *start = text->unread.start;
-    int kind = 0;
-    if (!take_version(&reader) || !take_end(&reader, start) ||
+    int version = 0, kind = 0;
+    if (!take_version(&reader, &version) || !take_end(&reader, start) ||
         !take_fact(&reader, &kind_rule, &kind))
         return false;
     result->order.kind = (enum kind)kind;
     return take_work(&reader, &result->work) && make_room(&reader, result) &&
            (result->order.kind != KIND_SEARCH || take_search(&reader, result)) &&
-           skip_settings(&reader) && take_sets(&reader, result);
+           skip_settings(&reader) && take_sets(&reader, version, result);
 }

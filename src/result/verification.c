@@ -10,6 +10,7 @@
 #include "engine/soundness.h"
 #include "fit/space.h"
 #include "report/report.h"
+#include "result/retracing.h"
 
 enum {
     SAMPLED_SETS = 20,    // a host that skips a fifth of its sets passes once in 87 tries
@@ -212,6 +213,16 @@ static bool check_optimum(struct checker *checker, struct checked_set *best)
     return holds;
 }
 
+// After check_optimum. Only a trail of our own version can be retraced.
+static bool check_trail(struct checker *checker)
+{
+    uint64_t seed = 0;
+    return checker->result->order.climb_version != CLIMB_VERSION ||
+           (system_random_seed(&seed, checker->error) &&
+            retrace_search(checker->result, &checker->space, checker->engine, seed,
+                           checker->error));
+}
+
 // The truth is FAILED_FITNESS where we have no figure to hold against the result's.
 static bool check_set(struct checker *checker, size_t index, const double *set,
                       struct set_result *truth)
@@ -291,7 +302,7 @@ bool result_audit(const struct result *result, const struct workunit *workunit,
     bool holds = result_is_for(result, workunit, error) &&
                  (result->found ? admit_found_set(&checker, best->values) &&
                                       check_set(&checker, 0, best->values, &truth) &&
-                                      check_optimum(&checker, best)
+                                      check_optimum(&checker, best) && check_trail(&checker)
                                 : check_best_set(&checker, best) && check_sample(&checker));
     if (result->found && flaw_is_of_model(best->flaw))
         best->fitness = FAILED_FITNESS;
@@ -352,7 +363,9 @@ bool result_verify(const struct result *result, const struct workunit *workunit,
         holds ? run_create(&workunit->problem, &sample, &settings, host, error) : NULL;
     holds = run && run_evaluate(run, error) &&
             check_fitnesses(result, run_results(run), verification, error) &&
-            (!result->found || check_optimum(&checker, &best));
+            (!result->found || (check_optimum(&checker, &best) && check_trail(&checker)));
+    if (holds && result->order.start_count > 1 && result->order.climb_version != CLIMB_VERSION)
+        warn(&host->warnings, "the search is another release's, so its starts are not checked");
     if (holds && best.flaw.kind)
         warn(&host->warnings, "the search's best fit is unsound: %s", flaw_text(best.flaw).text);
     checker_free(&checker);

@@ -142,8 +142,11 @@ long archive_read_field(struct archive *archive, const char *label)
 
 bool archive_is_at_end(struct archive *archive)
 {
+    long place = ftell(archive->stream);
     word_read(archive->stream); // the checksum
-    return !feof(archive->stream) && fgetc(archive->stream) == EOF && !ferror(archive->stream);
+    bool is_at_end =
+        !feof(archive->stream) && fgetc(archive->stream) == EOF && !ferror(archive->stream);
+    return fseek(archive->stream, place, SEEK_SET) == 0 && is_at_end;
 }
 
 // Reads in pieces, so that a long bundle's checkpoint costs no memory.

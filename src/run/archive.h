@@ -48,7 +48,7 @@ void archive_transfer(struct archive *archive, double *numbers, int count);
 bool archive_transfer_finite(struct archive *archive, double *numbers, int count);
 bool archive_transfer_count(struct archive *archive, int *count, int most);
 
-// For a reader that has finished: whether just the checksum was left.
+// For a reader: whether just the checksum is left.
 bool archive_is_at_end(struct archive *archive);
 
 #endif

@@ -1,4 +1,5 @@
 """What the tests of validation share: forged result files, and logs in the shape of upstream's."""
+import itertools
 import re
 import struct
 import subprocess
@@ -59,6 +60,18 @@ def with_found(text, values, fitness):
     """A sealed search result that ends at other values."""
     return with_fitness(re.sub(r"^parameters .*\n", "parameters " + sets_text([values]), text,
                                flags=re.M), 0, fitness)
+
+
+def marks_in(text):
+    """A word for each of a search's starts."""
+    return " ".join(re.findall(r"^marks (.*)$", text, re.M)).split()
+
+
+def with_marks(text, change):
+    """A sealed search result in which each start has the marks change(number, its own)."""
+    words = itertools.starmap(change, enumerate(marks_in(text)))
+    return resealed(re.sub(r"(?<=^marks ).*$", flags=re.M, string=text,
+                           repl=lambda line: " ".join(next(words) for _ in line[0].split())))
 
 
 def failing_file(path):

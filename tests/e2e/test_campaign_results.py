@@ -39,7 +39,7 @@ class Searches(ResultsTest):
                  (bundle, "kind is bundle"), (relabelled, "modfit is on"),
                  (self.good[:-30], "cut short"), ("", "empty"),
                  (upstream_log([self.best]), "is a log"),
-                 (self.good + "\n" * 3000, "limit"),
+                 (self.good + "\n" * 30000, "limit"),
                  (resealed(self.good.replace("kind search", "kind '); DROP TABLE task; \x1b[2J")),
                   "unknown kind"))
         for text, phrase in cases:

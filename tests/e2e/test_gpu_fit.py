@@ -28,6 +28,12 @@ class GpuFit(SampleTest):
                                        delta=error / 100)
                 self.assertAlmostEqual(gpu_error, error, delta=error / 100)
 
+    def test_a_cpu_retraces_its_climbs(self):
+        self.fit("truth", "--start", "random", "--starts", 1000, "--backend", "cuda",
+                 "--result", "result")
+        for _ in range(5):
+            self.starsift("verify", "truth", "result", "--backend", "cpu")
+
     def test_it_samples_what_a_cpu_samples(self):
         cpu, gpu = (self.sample("truth", "--backend", backend) for backend in ("cpu", "cuda"))
         self.assertEqual((cpu["backend"], gpu["backend"]), ("cpu", "cuda"))

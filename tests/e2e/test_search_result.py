@@ -3,7 +3,7 @@ import re
 import unittest
 
 from fitting import ONE_STREAM, SIGMA, FitTest, changed, classic_text, lua_text
-from results import ResultTest, resealed, with_fitness, with_found
+from results import ResultTest, marks_in, resealed, with_fitness, with_found, with_marks
 from support import BAD_CALL, BAD_INPUT, REFUSED, ROOT, sets_text, version_1_stars, workunit_text
 
 SEARCH = ("--start", "random", "--starts", 3, "--seed", 2**64 - 1)
@@ -44,6 +44,39 @@ class SearchResult(FitTest):
         self.write("stars.txt", version_1_stars())
         self.starsift("verify", "truth", ROOT / "tests/samples/version-1-search.result")
 
+    def test_the_frozen_trail_still_holds(self):
+        """If the climbs have changed, raise CLIMB_VERSION in src/fit/trail.h."""
+        self.write("stars.txt", (ROOT / "tests/samples/simulated/one-stream.txt").read_text())
+        self.starsift("verify", "truth", ROOT / "tests/samples/version-2-search.result")
+
+    def test_starts_that_were_not_climbed_are_refused_whatever_the_rounding(self):
+        search = ("truth", "--start", "random", "--starts", 200)
+        self.fit(*search, "--seed", 1, "--result", "other")
+        for simd in ("portable", "auto"):
+            self.fit(*search, "--simd", simd, "--result", "honest")
+            self.starsift("verify", "truth", "honest")
+        honest, others = self.read("honest"), iter(marks_in(self.read("other")))
+        self.assert_refused(with_marks(honest, lambda _, word: next(others)), "not all climbed")
+        for skip in (lambda number, word: word if number < 40 else "A",
+                     lambda number, word: word if number % 5 == 0 else "A",
+                     lambda _, word: word[0]):
+            self.assert_refused(with_marks(honest, skip), "not all climbed")
+        self.assert_refused(resealed(honest.replace("target -999", "target -1")), "aims higher")
+
+    def test_a_trail_must_be_whole(self):
+        marks = "marks " + line("marks", self.good)
+        for old, new, cause in ((marks, marks + " A", "only 3 words"),
+                                (marks, "marks A A", "3 words"), (marks, "marks A A ?", "base64"),
+                                (marks, "marks A A " + "B" * 17, "1 to 16 digits"),
+                                ("starts 3", "starts 2", "rounds have 3 starts, not 2"),
+                                ("starts 3", "starts 4", "'round' should follow"),
+                                ("parents 0", "parents 17", "from 0 to 16")):
+            self.assert_refused(resealed(self.good.replace(old, new)), cause)
+
+    def test_another_releases_trail_is_not_retraced_and_verify_says_so(self):
+        self.write("later", resealed(re.sub(r"climb_version \d+", "climb_version 999", self.good)))
+        self.assertIn("not checked", self.starsift("verify", "truth", "later").stderr)
+
     def test_a_false_fitness_is_refused(self):
         false = self.report["search_likelihood"] + 2e-7
         self.assert_refused(with_fitness(self.good, 0, false), "is given as")
@@ -82,8 +115,9 @@ class SearchResult(FitTest):
     def test_other_orders_do_not_match(self):
         self.starsift("run", "truth", "--result", "bundle")
         self.assert_server_fails(("compare", "good", "bundle"), "kind is bundle, not search")
+        self.fit("truth", *SEARCH, "--starts", 4, "--result", "longer")
+        self.assert_server_fails(("compare", "good", "longer"), "starts is 4, not 3")
         for old, new, cause in (("start random", "start file", "start is file, not random"),
-                                ("starts 3", "starts 4", "starts is 4, not 3"),
                                 (f"seed {2**64 - 1}", f"seed {2**64 - 2}", "seed is"),
                                 (f"seed {2**64 - 1}", f"seed {2**64}", "fits in 64 bits"),
                                 (f"seed {2**64 - 1}", "seed -1", "fits in 64 bits"),

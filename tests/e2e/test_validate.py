@@ -188,7 +188,7 @@ class Comparison(ResultTest):
 
     def test_a_right_checksum_earns_no_trust(self):
         for old, new, phrase in (
-                ("result 1", "result 2", "format 2"), ("kind bundle", "kind sweep", "kind"),
+                ("result 1", "result 3", "format 3"), ("kind bundle", "kind sweep", "kind"),
                 ("fingerprint ", "fingerprint 0", "hex digits"), ("modfit off", "modfit 2", "'2'"),
                 ("stream_count 2", "stream_count 33", "0 to 32"),
                 ("stream_count 2", "stream_count 1", "should have 2 numbers"),

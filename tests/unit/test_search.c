@@ -1,6 +1,8 @@
 // The search: its independence of interruptions, its checkpoints, and its order.
 #include "base/file.h"
+#include "base/random.h"
 #include "fit/search_checkpoint.h"
+#include "result/retracing.h"
 #include "tests/unit/test_input_support.h"
 
 static const char workunit_text[] =
@@ -98,6 +100,9 @@ static void a_search_resumed_within_any_stage_ends_on_the_same_bits(void **state
     const struct optimum *expected = search_best(&unbroken->search);
     for (int i = 0; i < MAX_PARAMETERS; i++)
         assert_true(best->parameters.values[i] == expected->parameters.values[i]);
+    assert_false(subject->search.trail.is_lost);
+    assert_memory_equal(subject->search.trail.marks, unbroken->search.trail.marks,
+                        6 * sizeof(struct marks));
     subject_close(subject);
     subject_close(unbroken);
 }
@@ -121,6 +126,51 @@ static void more_starts_never_give_less(void **state)
         }
     }
     assert_true(gains > 0);
+}
+
+static struct backend true_backend;
+
+// Each sum is off by some ten times a float's rounding, and the sum of logarithms by about one.
+static bool sum_roughly(struct backend *backend, const struct lattice_batch *batch,
+                        struct starsift_error *error)
+{
+    static struct random random;
+    size_t row = lattice_row(batch->width);
+    assert_true(true_backend.sum_lattice(backend, batch, error));
+    for (size_t i = 0; i < row * batch->set_count; i++)
+        batch->sums[i] *= 1 + (i % row == LATTICE_LOG2 ? 1e-8 : 1e-6) * random_normal(&random);
+    return true;
+}
+
+static void a_host_that_rounds_badly_passes_unless_it_cuts_its_climbs_short(void **state)
+{
+    struct subject *subject = open_stripe(*state, 256);
+    struct search *search = &subject->search;
+    struct starsift_error error;
+    struct engine *engine = engine_create(search->space.problem,
+                                          &(struct settings){.backend = BACKEND_CPU, .threads = 1},
+                                          (struct workload){0}, NULL, &error);
+    assert_non_null(engine);
+    struct backend *backend = engine_backends(engine)->chosen;
+    true_backend = *backend;
+    backend->sum_lattice = sum_roughly;
+    subject->stop_at = INFINITY;
+    struct objective objective = {engine, &search->space, may_go_on, .context = subject};
+    assert_true(search_perform(search, &objective, &error));
+    *backend = true_backend;
+
+    struct result result = {"result", .order = {KIND_SEARCH, true, .seed = search->seed},
+                            .trail = search->trail};
+    for (uint64_t seed = 0; seed < 5; seed++)
+        assert_true(retrace_search(&result, &search->space, engine, seed, &error));
+    for (int i = 0; i < search->starts; i++)
+        memset(search->trail.marks[i].values + 1, 0, MARKS - 1);
+    for (uint64_t seed = 0; seed < 5; seed++)
+        assert_false(retrace_search(&result, &search->space, engine, seed, &error));
+    assert_int_equal(error.status, STARSIFT_REFUSED);
+    objective_free(&objective);
+    engine_free(engine);
+    subject_close(subject);
 }
 
 static struct subject *open_frozen(struct scratch *scratch, const char *sample, uint64_t seed)
@@ -163,7 +213,7 @@ static void version_2_is_resumed(void **state)
     assert_true(search->optimum_count == 1 && search->optima->fitness[STAGE_COARSE] == -3.25);
     assert_true(search->climb_count == 1 && search->climbs->evaluations == 17);
     assert_true(search->climbs->parameters.streams[0].mu == 150.125);
-    assert_true(search->climbs->inverse[1] == 0.375);
+    assert_true(search->climbs->inverse[1] == 0.375 && search->trail.is_lost);
     subject_close(subject);
 }
 
@@ -172,6 +222,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_search_resumed_within_any_stage_ends_on_the_same_bits),
         scratch_test(more_starts_never_give_less),
+        scratch_test(a_host_that_rounds_badly_passes_unless_it_cuts_its_climbs_short),
         scratch_test(the_climbs_of_version_1_are_offered),
         scratch_test(version_2_is_resumed),
     };
