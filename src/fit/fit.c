@@ -337,7 +337,10 @@ static bool settle(struct fit *fit, struct starsift_error *error)
         best = search_best(&fit->search);
         result->parameters = best->parameters;
     } else if (result->ending == FIT_COMPLETE) {
-        return refuse_failed_climbs(&fit->search, error);
+        result->is_empty = result->request.is_task && fit->search.has_rounds;
+        result->parameters = fit->search.start;
+        if (!result->is_empty)
+            return refuse_failed_climbs(&fit->search, error);
     } else if (!settle_early(fit, error)) {
         return false;
     }
@@ -429,6 +432,8 @@ static void summarise(struct fit *fit)
     const struct problem *problem = fit->problem;
     const struct space *space = &fit->search.space;
     struct fit_result *result = &fit->result;
+    if (result->is_empty)
+        result->evaluation.fitness = FAILED_FITNESS;
     result->problem = problem;
     result->bundle = fit->bundle;
     result->tally = search_tally(&fit->search);

@@ -16,7 +16,7 @@ struct fit_request {
     size_t start_count; // 0: until the best is confirmed; but one, from values that are a start
     double time_limit;  // seconds; 0: none
     bool searches;      // do not take the workunit's values for a start, even if they seem one
-    bool is_task;       // hand in a fit that the grid has barred, for the server to judge
+    bool is_task;       // hand in a fit that the grid has barred, or none, for the server to judge
 };
 
 enum fit_ending {
@@ -45,6 +45,7 @@ struct fit_result {
 
     const struct trail *trail; // NULL unless it has every start
     struct search_tally tally;
+    bool is_empty;    // a task's search found no sound set, and gives its start with FAILED_FITNESS
     bool is_in_doubt; // a search that was to confirm its best reached its limit first
     double seconds, resumed_fraction;
     double coarse_seconds; // the part that grows with the starts

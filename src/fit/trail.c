@@ -85,18 +85,19 @@ void trail_end_round(struct trail *trail, const struct space *space, const struc
     }
 }
 
-// Four to a number.
+// Eight to a number.
 static bool transfer_marks(struct marks *marks, struct archive *archive)
 {
-    enum { PACKED = 4, BITS = 6 };
+    enum { PACKED = 8, BITS = 6 };
     for (uint8_t *at = marks->values; at < marks->values + MARKS; at += PACKED) {
-        int packed = 0;
-        for (int i = 0; i < PACKED; i++)
-            packed |= at[i] % MARK_VALUES << BITS * i;
-        if (!archive_transfer_count(archive, &packed, (1 << BITS * PACKED) - 1))
+        double packed = 0;
+        for (int i = PACKED - 1; i >= 0; i--)
+            packed = packed * MARK_VALUES + at[i];
+        archive_transfer(archive, &packed, 1);
+        if (!(packed >= 0 && packed < ldexp(1, BITS * PACKED)))
             return false;
         for (int i = 0; i < PACKED; i++)
-            at[i] = (uint8_t)((packed >> BITS * i) % MARK_VALUES);
+            at[i] = (uint8_t)(((uint64_t)packed >> BITS * i) % MARK_VALUES);
     }
     return true;
 }

@@ -63,19 +63,24 @@ static void checker_free(struct checker *checker)
 #define refuse(checker, format, ...)                                                               \
     fail((checker)->error, STARSIFT_REFUSED, "%s: " format, (checker)->result->path, __VA_ARGS__)
 
+static bool open_engine(struct checker *checker)
+{
+    static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
+    if (!checker->engine)
+        checker->engine = engine_create(&checker->workunit->problem, &one_core,
+                                        (struct workload){0}, NULL, checker->error);
+    return checker->engine != NULL;
+}
+
 // It computes as a fit does, and so gives FAILED_FITNESS for a set that only the whole grid could
 // settle, which may take a minute.
 static bool evaluate(struct checker *checker, const double *set, struct set_result *truth,
                      union parameters *gradient)
 {
-    static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
     const struct workunit *workunit = checker->workunit;
-    if (!checker->engine)
-        checker->engine = engine_create(&workunit->problem, &one_core, (struct workload){0}, NULL,
-                                        checker->error);
     union parameters parameters = parameters_of_set(&workunit->bundle, set);
-    return checker->engine && engine_try(checker->engine, &workunit->bundle, &parameters, truth,
-                                         gradient, checker->error);
+    return open_engine(checker) && engine_try(checker->engine, &workunit->bundle, &parameters,
+                                              truth, gradient, checker->error);
 }
 
 // Gives a set that has been evaluated its flaw.
@@ -116,8 +121,7 @@ static bool admit_found_set(struct checker *checker, double *set)
         return refuse(checker, "%s is %s, outside its bounds",
                       parameter_name(&checker->workunit->problem.model, outside).text,
                       number_short(found.values[outside]).text);
-    return result->fitnesses[0] != FAILED_FITNESS ||
-           refuse(checker, "%s", "a search that ends has a finite fitness");
+    return true;
 }
 
 // Refuses the search if these parameters, once within bounds, are better than its best fit. No
@@ -213,12 +217,12 @@ static bool check_optimum(struct checker *checker, struct checked_set *best)
     return holds;
 }
 
-// After check_optimum. Only a trail of our own version can be retraced.
+// Only a trail of our own version can be retraced.
 static bool check_trail(struct checker *checker)
 {
     uint64_t seed = 0;
     return checker->result->order.climb_version != CLIMB_VERSION ||
-           (system_random_seed(&seed, checker->error) &&
+           (open_engine(checker) && system_random_seed(&seed, checker->error) &&
             retrace_search(checker->result, &checker->space, checker->engine, seed,
                            checker->error));
 }
@@ -233,6 +237,37 @@ static bool check_set(struct checker *checker, size_t index, const double *set,
             fitnesses_agree(given, truth->fitness, DEFAULT_FITNESS_TOLERANCE, &difference) ||
             refuse(checker, "the fitness of set %zu is given as %s, but is %s", index + 1,
                    number_short(given).text, number_short(truth->fitness).text));
+}
+
+// One that found no sound set gives its start, and has only its trail to show.
+static bool check_empty(struct checker *checker, const double *set)
+{
+    const struct bundle *bundle = &checker->workunit->bundle;
+    union parameters start = bundle_parameters(bundle, 0);
+    struct set_result truth = {.fitness = FAILED_FITNESS};
+    bool is_empty = checker->result->order.climb_version == CLIMB_VERSION;
+    (void)space_admit(&checker->space, &start);
+    for (int i = 0; i < bundle->free_count; i++)
+        is_empty &= fabs(set[i] - start.values[bundle->free_index[i]]) < 1e-9;
+    if (!checker->result->order.random_start &&
+        !(evaluate(checker, set, &truth, NULL) && judge(checker, set, &truth)))
+        return false;
+    return (is_empty && (truth.fitness == FAILED_FITNESS || flaw_is_of_model(truth.flaw))) ||
+           refuse(checker, "%s", "a search that ends there has a finite fitness");
+}
+
+static bool check_search(struct checker *checker, struct checked_set *best)
+{
+    struct set_result truth;
+    bool holds =
+        admit_found_set(checker, best->values) &&
+        (checker->result->fitnesses[0] == FAILED_FITNESS
+             ? check_empty(checker, best->values)
+             : check_set(checker, 0, best->values, &truth) && check_optimum(checker, best)) &&
+        check_trail(checker);
+    if (flaw_is_of_model(best->flaw))
+        best->fitness = FAILED_FITNESS;
+    return holds;
 }
 
 static bool check_sample(struct checker *checker)
@@ -298,14 +333,9 @@ bool result_audit(const struct result *result, const struct workunit *workunit,
 {
     struct checker checker = {result, workunit, .error = error};
     *best = (struct checked_set){.fitness = FAILED_FITNESS};
-    struct set_result truth;
     bool holds = result_is_for(result, workunit, error) &&
-                 (result->found ? admit_found_set(&checker, best->values) &&
-                                      check_set(&checker, 0, best->values, &truth) &&
-                                      check_optimum(&checker, best) && check_trail(&checker)
+                 (result->found ? check_search(&checker, best)
                                 : check_best_set(&checker, best) && check_sample(&checker));
-    if (result->found && flaw_is_of_model(best->flaw))
-        best->fitness = FAILED_FITNESS;
     checker_free(&checker);
     return holds;
 }
@@ -339,6 +369,9 @@ bool result_verify(const struct result *result, const struct workunit *workunit,
 {
     if (!result_is_for(result, workunit, error))
         return false;
+    if (result->found && result->fitnesses[0] == FAILED_FITNESS)
+        return fail(error, STARSIFT_REFUSED, "%s: the search found no set with a finite fitness",
+                    result->path);
     struct bundle sample = workunit->bundle;
     if (verification->sample_size > 0 && verification->sample_size < workunit->bundle.set_count)
         sample.set_count = verification->sample_size;

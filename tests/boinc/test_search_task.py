@@ -82,6 +82,13 @@ class Log(SlotTest):
         self.assertNotRegex(log, ALARMING)
         self.assertRegex(log, r"the best of 2 starts has the fitness -\d")
 
+    def test_a_search_that_finds_no_sound_set_is_handed_in_too(self):
+        job = search_job(2, steps=(2, 2, 1))
+        with self.assertRaisesRegex(AssertionError, "grid"):
+            run_standalone(job)
+        self.assertRegex(self.run_task(job).real(RESULT_NAME).read_text(),
+                         "\nfitness -999\nclimb_version ")
+
     def test_bad_input(self):
         for name, text, cause in (("stars.txt", "2\n210 40 10\n210 forty 10\n", "stars.txt:3: "),
                                   ("sets.txt", "0.997 0.6\n", "sets.txt:1: ")):
