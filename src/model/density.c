@@ -68,20 +68,26 @@ static bool is_weighted(const struct model *model, int component)
     return component > 0 || model->variant == MODEL_CLASSIC;
 }
 
+double model_weights(const struct model *model, const union parameters *parameters, double *weights)
+{
+    double total = 0;
+    for (int k = 0; k <= model->stream_count; k++) {
+        weights[k] = is_weighted(model, k) ? exp(parameters->values[component_index(k)]) : 1;
+        total += weights[k];
+    }
+    for (int k = 0; k <= model->stream_count; k++)
+        weights[k] /= total;
+    return total;
+}
+
 void galaxy_init(struct galaxy *galaxy, const struct model *model,
                  const union parameters *parameters)
 {
     galaxy->stream_count = model->stream_count;
     galaxy->frame = stripe_frame(model);
-    galaxy->total_weight = 0;
-    for (int k = 0; k <= model->stream_count; k++) {
-        const double *values = parameters->values + component_index(k);
-        model_density(model, k)->prepare(galaxy, k, model, values);
-        galaxy->weights[k] = is_weighted(model, k) ? exp(values[0]) : 1;
-        galaxy->total_weight += galaxy->weights[k];
-    }
+    galaxy->total_weight = model_weights(model, parameters, galaxy->weights);
     for (int k = 0; k <= model->stream_count; k++)
-        galaxy->weights[k] /= galaxy->total_weight;
+        model_density(model, k)->prepare(galaxy, k, model, parameters->values + component_index(k));
 }
 
 void galaxy_allow_gradient(struct galaxy *galaxy, const struct model *model,

@@ -68,6 +68,10 @@ struct parameter halo_parameter(const struct model *model, const struct paramete
 struct halo *halo_init(struct galaxy *galaxy, const struct model *model, const double *values,
                        int formula, double cost, double unit, double factor);
 
+// Fills in a galaxy's `weights` alone, and returns its `total_weight`.
+double model_weights(const struct model *model, const union parameters *parameters,
+                     double *weights);
+
 void galaxy_init(struct galaxy *galaxy, const struct model *model,
                  const union parameters *parameters);
 

@@ -101,9 +101,9 @@ struct scale parameter_scale(const struct model *model, const union parameters *
     struct scale fixed = density->parameter(model, index - first).scale;
     if (fixed.unit > 0 || !density->scale)
         return fixed;
-    struct galaxy galaxy;
-    galaxy_init(&galaxy, model, parameters);
-    return density->scale(parameters->values + first, galaxy.weights[component], index - first);
+    double weights[MAX_COMPONENTS];
+    (void)model_weights(model, parameters, weights);
+    return density->scale(parameters->values + first, weights[component], index - first);
 }
 
 struct parameter_name parameter_name(const struct model *model, int index)
