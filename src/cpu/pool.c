@@ -1,18 +1,24 @@
 #include "cpu/cpu.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/system.h"
 
+// A thread looks out for so long before it sleeps. Waking one takes tens of microseconds, which is
+// as long as the host's whole part in a step of a search on a GPU.
+static const double alert_seconds = 300e-6;
+
 struct pool {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; // for sleeping and waking alone
     pthread_cond_t work_offered, work_done;
-    int vacancies; // how many more workers may join the present work
-    int busy;      // how many are at it
-    bool closing;
+    atomic_int vacancies; // how many more workers may join the present work
+    atomic_int busy;      // how many are at it, or about to be
+    atomic_int sleeping_workers, sleeping_callers;
+    atomic_bool closing;
 
     void (*task)(void *context, size_t index);
     void *context;
@@ -29,29 +35,74 @@ static void take_tasks(struct pool *pool)
     while ((first = atomic_fetch_add(&pool->next, pool->grain)) < pool->count)
         for (size_t i = first; i < first + pool->grain && i < pool->count; i++)
             pool->task(pool->context, i);
+    pool->vacancies = 0;
+}
+
+static bool has_news(const struct pool *pool)
+{
+    return pool->vacancies > 0 || pool->closing;
+}
+
+static bool is_idle(const struct pool *pool)
+{
+    return pool->busy == 0;
+}
+
+// `sleepers` counts those who must be woken for it. A worker gives way to any other program
+// meanwhile; the caller does not, as all the work would wait for its next turn.
+static void await(struct pool *pool, bool (*event)(const struct pool *pool), pthread_cond_t *call,
+                  atomic_int *sleepers)
+{
+    for (double started = system_seconds(); system_seconds() - started < alert_seconds;) {
+        if (event(pool))
+            return;
+        if (event != is_idle)
+            sched_yield();
+    }
+    pthread_mutex_lock(&pool->lock);
+    ++*sleepers;
+    while (!event(pool))
+        pthread_cond_wait(call, &pool->lock);
+    --*sleepers;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void wake_one(struct pool *pool, pthread_cond_t *call)
+{
+    pthread_mutex_lock(&pool->lock);
+    pthread_cond_signal(call);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+// Each worker wakes the next, so that the caller pays for one wake-up and gets on.
+static void recruit(struct pool *pool)
+{
+    int sleepers = pool->sleeping_workers;
+    if (sleepers > 0 && pool->vacancies > pool->worker_count - sleepers - pool->busy)
+        wake_one(pool, &pool->work_offered);
+}
+
+static bool take_vacancy(struct pool *pool)
+{
+    int left = pool->vacancies;
+    while (left > 0 && !atomic_compare_exchange_weak(&pool->vacancies, &left, left - 1))
+        continue;
+    return left > 0;
 }
 
 static void *work(void *argument)
 {
     struct pool *pool = argument;
-    pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
-        if (pool->vacancies == 0) {
-            pthread_cond_wait(&pool->work_offered, &pool->lock);
-            continue;
-        }
+        await(pool, has_news, &pool->work_offered, &pool->sleeping_workers);
         pool->busy++;
-        // Each worker wakes the next, so that the caller pays for one wake-up and gets on.
-        if (--pool->vacancies > 0)
-            pthread_cond_signal(&pool->work_offered);
-        pthread_mutex_unlock(&pool->lock);
-        take_tasks(pool);
-        pthread_mutex_lock(&pool->lock);
-        pool->vacancies = 0;
-        if (--pool->busy == 0)
-            pthread_cond_signal(&pool->work_done);
+        if (take_vacancy(pool)) {
+            recruit(pool);
+            take_tasks(pool);
+        }
+        if (--pool->busy == 0 && pool->sleeping_callers > 0)
+            wake_one(pool, &pool->work_done);
     }
-    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
@@ -95,7 +146,6 @@ void pool_run(struct pool *pool, void (*task)(void *context, size_t index), void
               size_t count, size_t grain)
 {
     size_t spare_grains = count > 0 ? (count - 1) / grain : 0;
-    pthread_mutex_lock(&pool->lock);
     pool->task = task;
     pool->context = context;
     pool->count = count;
@@ -103,15 +153,7 @@ void pool_run(struct pool *pool, void (*task)(void *context, size_t index), void
     pool->next = 0;
     pool->vacancies =
         spare_grains < (size_t)pool->worker_count ? (int)spare_grains : pool->worker_count;
-    if (pool->vacancies > 0)
-        pthread_cond_signal(&pool->work_offered);
-    pthread_mutex_unlock(&pool->lock);
-
+    recruit(pool);
     take_tasks(pool);
-
-    pthread_mutex_lock(&pool->lock);
-    pool->vacancies = 0;
-    while (pool->busy > 0)
-        pthread_cond_wait(&pool->work_done, &pool->lock);
-    pthread_mutex_unlock(&pool->lock);
+    await(pool, is_idle, &pool->work_done, &pool->sleeping_callers);
 }
