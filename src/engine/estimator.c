@@ -17,22 +17,24 @@ struct work {
     int width;
 };
 
-// A stream that the lattice does not resolve stands for one that it just does.
-static union parameters resolved(const struct work *work, size_t set)
+// A stream that the lattice does not resolve stands for one that it just does. This fills in the
+// model's own parameters alone, which are a tenth of the union.
+static void resolve(const struct work *work, size_t set, union parameters *parameters)
 {
-    union parameters parameters = work->request->parameters[set];
-    for (struct stream_parameters *at = parameters.streams;
-         at < parameters.streams + work->width - 1; at++)
+    memcpy(parameters, &work->request->parameters[set],
+           (size_t)component_index(work->width) * sizeof(double));
+    for (struct stream_parameters *at = parameters->streams;
+         at < parameters->streams + work->width - 1; at++)
         if (fabs(at->sigma) < work->lattice->resolution * fabs(at->r))
             at->sigma = work->lattice->resolution * fabs(at->r);
-    return parameters;
 }
 
 static void describe_set(void *context, size_t set)
 {
     const struct work *work = context;
     struct galaxy *galaxy = &work->estimator->galaxies[set];
-    union parameters parameters = resolved(work, set);
+    union parameters parameters;
+    resolve(work, set, &parameters);
     galaxy_init(galaxy, &work->problem->model, &parameters);
     galaxy_allow_gradient(galaxy, &work->problem->model, work->request->varied);
     memcpy(work->estimator->components + set * (size_t)work->width, galaxy->components,
@@ -55,7 +57,8 @@ static void conclude_set(void *context, size_t set)
 
     double fitness = (row[LATTICE_LOG2] + lattice->log2_selection) * log10(2) / (double)star_count;
     union parameters *gradient = &work->request->gradients[set];
-    union parameters parameters = resolved(work, set);
+    union parameters parameters;
+    resolve(work, set, &parameters);
     *gradient = fitness_gradient(&work->problem->model, &parameters,
                                  &work->estimator->galaxies[set], &integrals, &stars, star_count);
     for (int k = 0; k < work->width - 1; k++) {

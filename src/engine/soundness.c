@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+enum { MOST_THREADS = 8 }; // of a reference, whose rounds of boxes are too small for more
 
 // Of the probability over the area. With the finer grid's own error, that is 1 to within 1%.
 static const double allowed_error = 0.008;
@@ -20,7 +23,7 @@ struct reference {
 
 struct soundness {
     const struct problem *problem;
-    enum simd simd;
+    struct settings rough; // of the references
     struct locator locator;
     double mu_step, nu_step, deepest_step; // of the grids' cells, in radians
     double centre_angle;                   // from the stripe to the Galactic centre, likewise
@@ -112,11 +115,15 @@ struct soundness *soundness_create(struct engine *engine, struct starsift_error 
     struct soundness *soundness = table ? allocate(1, sizeof *soundness, error) : NULL;
     if (!soundness)
         return NULL;
+    const struct settings *used = &engine_backends(engine)->settings;
     struct problem starless = *problem;
     starless.stars = NULL;
     starless.star_count = 0;
     *soundness = (struct soundness){.problem = problem,
-                                    .simd = engine_backends(engine)->settings.simd,
+                                    .rough = {.backend = BACKEND_CPU,
+                                              .simd = used->simd,
+                                              .threads = MIN(used->threads, MOST_THREADS),
+                                              .tolerance = 1e-3},
                                     .for_background.problem = starless,
                                     .for_streams.problem = starless,
                                     .strays.problem = starless};
@@ -144,11 +151,9 @@ void soundness_free(struct soundness *soundness)
 static bool start(const struct soundness *soundness, struct reference *reference,
                   struct starsift_error *error)
 {
-    struct settings rough = {
-        .backend = BACKEND_CPU, .simd = soundness->simd, .threads = 1, .tolerance = 1e-3};
     if (!reference->engine)
-        reference->engine =
-            engine_create(&reference->problem, &rough, (struct workload){0}, NULL, error);
+        reference->engine = engine_create(&reference->problem, &soundness->rough,
+                                          (struct workload){0}, NULL, error);
     return reference->engine != NULL;
 }
 
