@@ -26,8 +26,8 @@ static struct settings with_defaults(struct settings settings)
 
 // Measured on an H200 and its host. The threads count only for a grid, or they would change the
 // bits of a fit or a bundle.
-static bool gpu_repays_starting(const struct settings *settings, const struct plan *plan,
-                                struct workload workload)
+bool gpu_repays_starting(const struct settings *settings, const struct plan *plan,
+                         struct workload workload)
 {
     const double start_seconds = 0.3;
     const double bundled_terms = 2e8; // of stars; about that long on 16 cores

@@ -26,6 +26,10 @@ struct backends {
     struct backend *chosen;      // that, or else the CPU
 };
 
+// What `auto` asks, of settings with no default left.
+bool gpu_repays_starting(const struct settings *settings, const struct plan *plan,
+                         struct workload workload);
+
 // After a failure too, they are to be closed.
 bool backends_open(struct backends *backends, const struct plan *plan, struct settings settings,
                    struct workload workload, const struct warnings *warnings,

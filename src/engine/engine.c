@@ -38,6 +38,12 @@ const struct backends *engine_backends(const struct engine *engine)
     return &engine->backends;
 }
 
+bool engine_wants_gpu(const struct engine *engine, struct workload workload)
+{
+    return !engine->backends.gpu &&
+           gpu_repays_starting(&engine->backends.settings, engine->plan, workload);
+}
+
 double engine_grid_fraction(const struct engine *engine, const struct grid_position *position)
 {
     return grid_fraction_done(&engine->plan->grid, position);

@@ -71,6 +71,9 @@ const struct star_table *engine_stars(struct engine *engine, struct starsift_err
 const struct problem *engine_problem(const struct engine *engine);
 const struct backends *engine_backends(const struct engine *engine);
 
+// Whether it has no GPU, though `auto` would take one for this other workload.
+bool engine_wants_gpu(const struct engine *engine, struct workload workload);
+
 // Of the set at this position.
 double engine_grid_fraction(const struct engine *engine, const struct grid_position *position);
 

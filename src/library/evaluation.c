@@ -30,12 +30,12 @@ static bool finish_request(struct starsift *starsift, struct engine *engine,
 }
 
 // Of a set in the window. `flaw` keeps the first that is found.
-static bool judge(struct starsift *starsift, size_t index, int *soundness, struct flaw *flaw,
-                  struct starsift_error *error)
+static bool judge(struct starsift *starsift, struct engine *engine, size_t index, int *soundness,
+                  struct flaw *flaw, struct starsift_error *error)
 {
     struct set_result *result = &starsift->results[index];
-    if (!starsift->soundness && handle_engine(starsift, false, error))
-        starsift->soundness = soundness_create(starsift->engine, error);
+    if (!starsift->soundness)
+        starsift->soundness = soundness_create(engine, error);
     if (!starsift->soundness || !watch_allows(&starsift->watch, starsift->watch.fraction, error) ||
         !soundness_judge(starsift->soundness, &starsift->window[index], result, error))
         return false;
@@ -52,7 +52,7 @@ static bool evaluate(struct starsift *starsift, const double *sets, size_t count
 {
     const struct bundle *bundle = &starsift->workunit.bundle;
     size_t size = starsift_set_size(starsift);
-    struct engine *engine = handle_engine(starsift, answers.is_for_optimiser, error);
+    struct engine *engine = handle_engine_for(starsift, count, answers.is_for_optimiser, error);
     if (!engine || !check_sets(sets, count, size, error))
         return false;
     watch_begin(&starsift->watch);
@@ -71,7 +71,7 @@ static bool evaluate(struct starsift *starsift, const double *sets, size_t count
                 extract_set(bundle, &starsift->gradients[i],
                             answers.gradients + (first + i) * size);
             if (answers.soundness &&
-                !judge(starsift, i, &answers.soundness[first + i], flaw, error))
+                !judge(starsift, engine, i, &answers.soundness[first + i], flaw, error))
                 return false;
         }
     }

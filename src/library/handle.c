@@ -71,6 +71,25 @@ struct engine *handle_engine(struct starsift *starsift, bool gradients,
     return *engine;
 }
 
+struct engine *handle_engine_for(struct starsift *starsift, size_t set_count, bool gradients,
+                                 struct starsift_error *error)
+{
+    struct engine *usual = handle_engine(starsift, gradients, error);
+    struct workload workload = {.sets = set_count};
+    if (!usual || usual == starsift->reduced || starsift->settings.backend != BACKEND_AUTO ||
+        starsift->lacks_gpu || !engine_wants_gpu(usual, workload))
+        return usual;
+    if (!starsift->bulk)
+        starsift->bulk = engine_create(&starsift->workunit.problem, &starsift->settings, workload,
+                                       &starsift->warnings, error);
+    if (!starsift->bulk || engine_backends(starsift->bulk)->gpu)
+        return starsift->bulk;
+    engine_free(starsift->bulk);
+    starsift->bulk = NULL;
+    starsift->lacks_gpu = true;
+    return usual;
+}
+
 static struct starsift *open_with(struct open_options *options, struct starsift_error *error)
 {
     struct starsift *starsift = allocate(1, sizeof *starsift, error);
@@ -141,6 +160,7 @@ void starsift_close(struct starsift *starsift)
     if (!starsift)
         return;
     soundness_free(starsift->soundness);
+    engine_free(starsift->bulk);
     engine_free(starsift->reduced);
     engine_free(starsift->engine);
     for (int i = 0; i < TEXT_COUNT; i++)

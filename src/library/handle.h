@@ -7,7 +7,7 @@
 #include "input/workunit.h"
 #include "library/watch.h"
 
-enum { WINDOW_SETS = 64 }; // put to the engine at a time
+enum { WINDOW_SETS = 1024 }; // put to the engine at a time
 enum { JSON, TEXT, LUA, DRAWS, STREAMS, TEXT_COUNT };
 
 struct starsift {
@@ -25,6 +25,8 @@ struct starsift {
     struct set_result results[WINDOW_SETS];
     struct engine *engine;
     struct engine *reduced;      // for the gradients, if that is on the grid
+    struct engine *bulk;         // on a GPU, for calls that repay its start, if those have none
+    bool lacks_gpu;              // none could be had for that
     struct soundness *soundness; // made for the first judgement
     bool is_covered;             // the stars are known to fill the area
 };
@@ -39,6 +41,10 @@ bool handle_check_stars(const struct starsift *starsift, struct starsift_error *
 // NULL on failure.
 struct engine *handle_engine(struct starsift *starsift, bool gradients,
                              struct starsift_error *error);
+
+// The same, but on a GPU where the command would take one for so many sets.
+struct engine *handle_engine_for(struct starsift *starsift, size_t set_count, bool gradients,
+                                 struct starsift_error *error);
 
 // Begins one of the texts anew. NULL on failure.
 FILE *handle_text(struct starsift *starsift, int which, struct starsift_error *error);

@@ -1,8 +1,9 @@
-"""Times 1,000 sets through the Python package and through the command, each a whole process.
+"""Times 1,000 sets through the Python package and through the command.
 
-Usage: PYTHON tests/bench/package.py WORKUNIT STARS THREADS, where PYTHON has the package
+Usage: PYTHON tests/bench/package.py WORKUNIT STARS [OPTION=VALUE...], where PYTHON has the package
+and an option is one of both, such as threads=4 or backend=cpu.
 """
-import resource
+import json
 import subprocess
 import sys
 import tempfile
@@ -12,34 +13,39 @@ from pathlib import Path
 import numpy as np
 import starsift
 
-REPEATS = 3
-SCRIPT = """import sys, numpy, starsift
-workunit, stars, sets, threads = sys.argv[1:]
-starsift.open(workunit, stars, modfit=True, threads=threads).fitness(numpy.loadtxt(sets))"""
+REPEATS = 5
+# It prints how long it took from the point where a notebook would be.
+SCRIPT = """import sys, time, numpy
+workunit, stars, sets, *options = sys.argv[1:]
+sets, started = numpy.loadtxt(sets), time.monotonic()
+import starsift
+starsift.open(workunit, stars, modfit=True, **dict(each.split("=") for each in options)
+              ).fitness(sets)
+print(time.monotonic() - started)"""
 
 
-def seconds(command):
-    """Of the wall clock, and of the processors."""
-    def now():
-        used = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return np.array([time.monotonic(), used.ru_utime + used.ru_stime])
-    start = now()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return now() - start
+def timed(command):
+    """Its seconds, and the first line that it printed."""
+    started = time.monotonic()
+    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    return time.monotonic() - started, json.loads(printed.splitlines()[0])
 
 
-def main(workunit, stars, threads):
+def main(workunit, stars, *options):
     values = starsift.open(workunit, stars).file_set
-    program = Path(starsift.__file__).with_name("starsift")
+    program, times = Path(starsift.__file__).with_name("starsift"), []
     with tempfile.NamedTemporaryFile() as sets:
         factors = np.random.default_rng(1).uniform(0.99, 1, (1000, len(values)))
         np.savetxt(sets.name, values * factors)
-        commands = ([program, "run", workunit, stars, "--sets", sets.name, "--modfit", "--threads",
-                     threads], [sys.executable, "-c", SCRIPT, workunit, stars, sets.name, threads])
-        times = np.min([[seconds(each) for each in commands] for _ in range(REPEATS)], axis=0)
-    for clock, (command, package) in zip(("wall", "processor"), times.T):
-        print(f"{clock}: command {command:.2f} s, package {package:.2f} s, "
-              f"{package / command - 1:+.1%}")
+        for _ in range(REPEATS):
+            seconds, report = timed([program, "run", workunit, stars, "--sets", sets.name, "--json",
+                                     "--modfit", *(f"--{option}" for option in options)])
+            times.append([seconds, *timed([sys.executable, "-c", SCRIPT, workunit, stars, sets.name,
+                                           *options])])
+    command, whole, own = np.median(times, axis=0)
+    print(f"The command, on the {report['backend']} backend: {command:.2f} s\n"
+          f"The package, from its import on: {own:.2f} s, {own / command - 1:+.1%}\n"
+          f"With Python's and NumPy's start and end: {whole:.2f} s, {whole / command - 1:+.1%}")
 
 
 if __name__ == "__main__":

@@ -118,6 +118,19 @@ class Evaluation(ProblemTest):
             self.skipTest(str(error))
         np.testing.assert_allclose(problem.fitness(SETS), self.problem.fitness(SETS), atol=1e-12)
 
+    def test_a_long_call_takes_the_processor_that_the_command_takes(self):
+        problem = starsift.open(MODEL, self.stars, method="grid", threads=1)
+        backends = []
+        for sets in SETS, SETS[:1]:
+            self.write("sets.txt", sets_text(sets.tolist()))
+            reports = self.reports(*self.files, "--sets", "sets.txt", "--method", "grid",
+                                   "--threads", 1)
+            self.assertEqual(problem.fitness(sets).tolist(),
+                             [report["search_likelihood"] for report in reports])
+            backends.append(reports[0]["backend"])
+        if os.environ.get("STARSIFT_REQUIRE_GPU") == "1":
+            self.assertEqual(backends, ["cuda", "cpu"])
+
 
 class Tasks(ProblemTest):
     def test_a_fit_has_the_commands_keys_and_values(self):
