@@ -99,6 +99,17 @@ def search_lasting(seconds):
     return search_job(math.ceil(starts * seconds / more))
 
 
+def gpu_search_lasting(seconds):
+    """Rounds grow, and a GPU gets faster as they do, so only a long search tells its pace."""
+    starts = 4096
+    while True:
+        done, _ = run_standalone(search_job(starts), "--backend", "cuda", "--json")
+        spent = support.parse_json(done.stdout)[0]["seconds"]
+        if spent > seconds / 2:
+            return search_job(math.ceil(starts * seconds / spent))
+        starts *= 3
+
+
 def wait_for(event, what):
     """Returns event()'s first true value."""
     deadline = time.monotonic() + support.PATIENCE

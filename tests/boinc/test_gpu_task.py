@@ -2,8 +2,8 @@
 import unittest
 
 from e2e import full_gpu, support
-from jobs import (ALARMING, RESULT_NAME, endless_job, gpu_seconds, job_lasting, library_folders,
-                  saved_position, search_job, search_lasting, small_job, standalone,
+from jobs import (ALARMING, RESULT_NAME, endless_job, gpu_search_lasting, gpu_seconds, job_lasting,
+                  library_folders, saved_position, search_job, small_job, standalone,
                   wait_for_checkpoint, wait_until_idle)
 from slot import SlotTest, elements
 
@@ -67,7 +67,7 @@ class GpuTask(SlotTest):
         self.assertIsNone(saved_position(slot.path))
 
     def test_a_search_loses_nothing(self):
-        self.assert_nothing_is_lost(self.slot(search_lasting(6), **GPU_0), "--backend", "cuda")
+        self.assert_nothing_is_lost(self.slot(gpu_search_lasting(6), **GPU_0), "--backend", "cuda")
 
     def test_a_search_holds_on_a_cpu(self):
         slot = self.run_task(search_job(4), **GPU_0)

@@ -3,7 +3,7 @@ import unittest
 
 from fitting import TRUTH, SampleTest, fit_numbers, lua_text
 from full_gpu import gpu_memory_taken
-from support import GPU_BUSY, OK, parse_json
+from support import GPU_BUSY, OK, parse_json, workunit_text
 
 SEARCH = ("--start", "random", "--starts", 8)
 
@@ -35,6 +35,8 @@ class GpuFit(SampleTest):
             self.starsift("verify", "truth", "result", "--backend", "cpu")
 
     def test_it_samples_what_a_cpu_samples(self):
+        # On a coarse grid the lattices mislead, and a sample does without them.
+        self.simulate(workunit_text(TRUTH, (140, 160, 32), convolve=30), count=5000)
         cpu, gpu = (self.sample("truth", "--backend", backend) for backend in ("cpu", "cuda"))
         self.assertEqual((cpu["backend"], gpu["backend"]), ("cpu", "cuda"))
         self.assertAlmostEqual(gpu["log_evidence"], cpu["log_evidence"], delta=0.2)
