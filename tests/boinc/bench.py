@@ -5,12 +5,14 @@ Finds the program in $STARSIFT_BUILD (default build).
 """
 import argparse
 import os
+import re
 import tempfile
 import time
 from pathlib import Path
 
 from e2e import support
-from jobs import cpu_seconds, endless_job, gpu_seconds, job_lasting, process_state, saved_position
+from jobs import (Job, cpu_seconds, endless_job, gpu_seconds, job_lasting, process_state,
+                  saved_position)
 from slot import CONTROL, Slot
 
 REPEATS = 5
@@ -18,20 +20,24 @@ QUIET_SECONDS = 1.5  # longer than the second that a task may take to obey
 TICK = 1 / os.sysconf("SC_CLK_TCK")
 
 
+def whole_run(slot: Slot, *flags: str, **popen: object) -> None:
+    start = time.monotonic()
+    slot.start(*flags, **popen)
+    while "called boinc_finish" not in slot.log() and not slot.has_ended():
+        time.sleep(0.01)
+    wall, cpu = time.monotonic() - start, process_state(slot.process.pid)[1] * TICK
+    if slot.exit_status() != 0:
+        raise SystemExit(slot.log())
+    print(re.search(r"BOINC task on .*", slot.log())[0])
+    print(f"  wall time        {wall:7.2f} s, up to boinc_finish")
+    print(f"  CPU time         {cpu:7.2f} s, {cpu / wall:.1%} of that")
+
+
 def long_run(slot: Slot) -> None:
     with tempfile.TemporaryFile("w+") as printed:
-        start = time.monotonic()
-        slot.start("--json", stdout=printed)
-        while "called boinc_finish" not in slot.log() and not slot.has_ended():
-            time.sleep(0.01)
-        wall, cpu = time.monotonic() - start, process_state(slot.process.pid)[1] * TICK
-        if slot.exit_status() != 0:
-            raise SystemExit(slot.log())
+        whole_run(slot, "--json", stdout=printed)
         printed.seek(0)
         report = support.parse_json(printed.read())[0]
-    print(f"On {report['device_name'] or 'the CPU'}, a grid run up to boinc_finish")
-    print(f"  wall time        {wall:7.2f} s")
-    print(f"  CPU time         {cpu:7.2f} s, {cpu / wall:.1%} of that")
     print(f"  longest launch   {1000 * report['longest_launch_seconds']:7.2f} ms")
 
 
@@ -83,10 +89,19 @@ def main() -> None:
     parser.add_argument("--gpu", action="store_true", help="a task for GPU 0")
     parser.add_argument("--threads", type=int, default=1, help="granted by the client")
     parser.add_argument("--seconds", type=float, default=30, help="of the long run, on one thread")
+    parser.add_argument("--search", nargs=3, metavar=("WORKUNIT", "STARS", "STARTS"),
+                        help="time this search, under the modified fit, in place of grids")
     options = parser.parse_args()
     grant = {"ncpus": options.threads, "gpu_device_num": 0 if options.gpu else -1}
-    long_job = job_lasting(options.seconds, gpu_seconds if options.gpu else cpu_seconds)
-    for measure, job in ((long_run, long_job), (obedience, endless_job())):
+    if options.search:
+        workunit, stars, starts = options.search
+        inputs = {"astronomy_parameters.txt": Path(workunit).read_text(),
+                  "stars.txt": Path(stars).read_text()}
+        runs = [(whole_run, Job(inputs, ("fit", "-f", "--start", "random", "--starts", starts)))]
+    else:
+        long_job = job_lasting(options.seconds, gpu_seconds if options.gpu else cpu_seconds)
+        runs = [(long_run, long_job), (obedience, endless_job())]
+    for measure, job in runs:
         with tempfile.TemporaryDirectory() as folder:
             slot = Slot(Path(folder), job, checkpoint_period=60, **grant)
             try:
