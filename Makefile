@@ -53,11 +53,13 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 PACKAGES := gcc g++ libc6-dev liblua5.4-dev libxxhash-dev libsqlite3-dev python3
 PACKAGES += $(if $(FITS),libcfitsio-dev) $(if $(ZLIB),zlib1g-dev)
 PACKAGES += libcmocka-dev libboinc-app-dev $(filter clang,$(CC))
+OPENCL_PACKAGES := ocl-icd-libopencl1 pocl-opencl-icd
 PACKAGES_test := libcurl4 libx11-6 libxss1 locales man-db pkgconf python3-scipy python3-venv
+PACKAGES_test += $(OPENCL_PACKAGES) oclgrind
 PACKAGES_aarch64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 PACKAGES_test-aarch64 := $(PACKAGES_aarch64) qemu-user
 PACKAGES_windows := gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev dpkg-dev
-PACKAGES_test-windows := $(PACKAGES_windows) wine wine64
+PACKAGES_test-windows := $(PACKAGES_windows) wine wine64 $(OPENCL_PACKAGES)
 PACKAGES_old-linux := dpkg-dev
 PACKAGES_macos := dpkg-dev
 PACKAGES_fuzz := clang libclang-rt-dev
@@ -108,6 +110,7 @@ stamp = $(BUILD)/stamps/$1.$(firstword $(shell echo '$(subst ','\'',$2)' | cksum
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 
 include cuda/cuda.mk
+include opencl/opencl.mk
 
 LIBRARY_OBJECTS := $(call objects,$(GPU_SOURCES) \
 	$(filter-out src/cli/% $(FOREIGN_SOURCES),$(wildcard src/*/*.c)))

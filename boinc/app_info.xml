@@ -33,4 +33,36 @@
             <main_program/>
         </file_ref>@LIBRARY_REFS@
     </app_version>
+    <!-- Through OpenCL, for AMD's GPUs -->
+    <app_version>
+        <app_name>starsift</app_name>
+        <version_num>@VERSION@</version_num>
+        <api_version>@API_VERSION@</api_version>
+        <plan_class>starsift_opencl_ati</plan_class>
+        <avg_ncpus>0.2</avg_ncpus>
+        <coproc>
+            <type>ATI</type>
+            <count>1</count>
+        </coproc>
+        <file_ref>
+            <file_name>@PROGRAM@</file_name>
+            <main_program/>
+        </file_ref>@LIBRARY_REFS@
+    </app_version>
+    <!-- Through OpenCL, for Intel's GPUs -->
+    <app_version>
+        <app_name>starsift</app_name>
+        <version_num>@VERSION@</version_num>
+        <api_version>@API_VERSION@</api_version>
+        <plan_class>starsift_opencl_intel_gpu</plan_class>
+        <avg_ncpus>1</avg_ncpus>
+        <coproc>
+            <type>intel_gpu</type>
+            <count>1</count>
+        </coproc>
+        <file_ref>
+            <file_name>@PROGRAM@</file_name>
+            <main_program/>
+        </file_ref>@LIBRARY_REFS@
+    </app_version>
 </app_info>

@@ -20,4 +20,39 @@
         <ngpus>1</ngpus>
         <avg_ncpus>0.2</avg_ncpus>
     </plan_class>
+    <!-- For cards and drivers that are too old for the CUDA class. -->
+    <plan_class>
+        <name>starsift_opencl_nvidia</name>
+        <min_libc_version>235</min_libc_version>
+        <gpu_type>nvidia</gpu_type>
+        <opencl/>
+        <min_opencl_version>102</min_opencl_version>
+        <min_gpu_ram_mb>1024</min_gpu_ram_mb>
+        <gpu_ram_used_mb>768</gpu_ram_used_mb>
+        <ngpus>1</ngpus>
+        <avg_ncpus>0.2</avg_ncpus>
+    </plan_class>
+    <plan_class>
+        <name>starsift_opencl_ati</name>
+        <min_libc_version>235</min_libc_version>
+        <gpu_type>amd</gpu_type>
+        <opencl/>
+        <min_opencl_version>102</min_opencl_version>
+        <min_gpu_ram_mb>512</min_gpu_ram_mb>
+        <gpu_ram_used_mb>256</gpu_ram_used_mb>
+        <ngpus>1</ngpus>
+        <avg_ncpus>0.2</avg_ncpus>
+    </plan_class>
+    <!-- Many of these have no doubles, and leave the exact sums to the CPU. -->
+    <plan_class>
+        <name>starsift_opencl_intel_gpu</name>
+        <min_libc_version>235</min_libc_version>
+        <gpu_type>intel_gpu</gpu_type>
+        <opencl/>
+        <min_opencl_version>102</min_opencl_version>
+        <min_gpu_ram_mb>512</min_gpu_ram_mb>
+        <gpu_ram_used_mb>256</gpu_ram_used_mb>
+        <ngpus>1</ngpus>
+        <avg_ncpus>1</avg_ncpus>
+    </plan_class>
 </plan_classes>

@@ -1,14 +1,10 @@
-#include "cuda/gpu.h"
+// Stands in for driver.c in a build without CUDA.
+#include "gpu/driver.h"
 
-bool gpu_is_present(void)
+static bool take_census(struct census *census, struct starsift_error *error)
 {
-    return false;
+    (void)census;
+    return fail(error, STARSIFT_GPU_FAILED, "no usable GPU: this program was built without CUDA");
 }
 
-struct gpu *gpu_create(const struct gpu_list *list, enum precision precision, double launch_limit,
-                       struct starsift_error *error)
-{
-    (void)list, (void)precision, (void)launch_limit;
-    error_set(error, STARSIFT_GPU_FAILED, "no usable GPU: this program was built without CUDA");
-    return NULL;
-}
+const struct driver cuda_driver = {.census = take_census};

@@ -36,15 +36,15 @@ GPU_SOURCES := $(filter-out cuda/absent.c,$(wildcard cuda/*.c cuda/*.cu))
 GPU_SUMMARY := for the CPU and CUDA $(NVCC_VERSION) ($(CUDA_ARCHITECTURES:%=sm_%) and PTX)
 CUDA_STAMP := $(call stamp,cuda,$(NVCC) $(NVCC_VERSION) $(NVCC_FLAGS))
 
-FLAGS_cuda/device.c := -DCUDA_MAJOR=$(firstword $(subst ., ,$(NVCC_VERSION)))
+FLAGS_cuda/driver.c := -DCUDA_MAJOR=$(firstword $(subst ., ,$(NVCC_VERSION)))
 $(call objects,$(GPU_SOURCES)): $(CUDA_STAMP)
 
-# NAME.cu becomes the array NAME_image.
+# kernels_NAME.cu becomes the array cuda_NAME_image.
 $(BUILD)/%.o: %.cu
 	echo "  compile $<"
 	mkdir -p $(@D)
 	$(NVCC) $(NVCC_FLAGS) -MMD -MP -MF $(@:.o=.d) -MT $@ -o $(@:.o=.fatbin) $<
-	{ echo '_Alignas(16) const unsigned char $(*F)_image[] = {'; \
+	{ echo '_Alignas(16) const unsigned char $(*F:kernels_%=cuda_%)_image[] = {'; \
 		od -An -v -tu1 $(@:.o=.fatbin) | sed 's/[0-9][0-9]*/&,/g'; echo '};'; } | \
 		$(CC) -fPIC -x c -c -o $@ -
 

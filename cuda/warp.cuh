@@ -1,20 +1,31 @@
-// How work is laid over warps, and a thread's numbers: one for each of its LANE_RAYS rays. Whoever
-// includes this first defines that, and the types SCALAR and WIDE of the formulas' real and wide.
+// What the kernels in src/gpu need of CUDA: how work is laid over warps, and a thread's numbers,
+// one for each of its LANE_RAYS rays. Whoever includes this first defines that, and the types
+// SCALAR and WIDE of the formulas' real and wide. opencl/warp.h is its counterpart.
 #ifndef STARSIFT_CUDA_WARP_CUH
 #define STARSIFT_CUDA_WARP_CUH
 
-#define DEVICE static __device__ __forceinline__
-#define FORMULA DEVICE
-#include "cuda/kernels.h"
+#include "cuda/block.h"
 
+#define DEVICE static __device__ __forceinline__
+#define RARELY_CALLED static __device__ __attribute__((noinline))
+#define FORMULA DEVICE
 #define KERNEL extern "C" __global__ void
 
 // Blocks on a multiprocessor, which caps each thread's registers.
 #define RESIDENT(blocks) __launch_bounds__(BLOCK_THREADS, blocks)
 
+// A kernel declares SHARED arrays for its block. Pointers to them are LOCAL, and to buffers GLOBAL.
+#define SHARED __shared__
+#define LOCAL
+#define GLOBAL
+
+// Declares a pointer that the formulas can take, to what a GLOBAL one points at.
+#define FOR_FORMULAS(type, name, pointer) const type *name = (pointer)
+
 // Unrolled, so that arrays over a lane's rays stay in registers.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i
 #define EACH_RAY(i) _Pragma("unroll") for (int i = 0; (i) < LANE_RAYS; (i)++)
+#define RAY(x, i) ((x).of[i])
 
 // Gives them C's operators, ray by ray, as GCC's and OpenCL's vectors have.
 #define FOR_RAYS(type, expression)                                                                 \
@@ -48,79 +59,70 @@ typedef per_ray<SCALAR> real;
 #define wide_of wide
 #define real_of real
 
-// clang-format off
-DEVICE real narrowed(wide x) { FOR_RAYS(real, (SCALAR)x.of[i]); }
-DEVICE wide wide_abs(wide x) { FOR_RAYS(wide, fabs(x.of[i])); }
-DEVICE wide wide_over_root(wide number, wide x) { FOR_RAYS(wide, number.of[i] * rsqrt(x.of[i])); }
-DEVICE wide wide_root(wide x) { return wide_over_root(x, x); }
-// clang-format on
-
 DEVICE real real_if_below(real a, real b, real then, real otherwise)
 {
     FOR_RAYS(real, a.of[i] < b.of[i] ? then.of[i] : otherwise.of[i]);
 }
 
-DEVICE float exp2_biased(float x)
+DEVICE float float_exp2(float x)
 {
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
 }
 
-DEVICE float square_root(float x)
+DEVICE float float_root(float x)
 {
     asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
 }
 
-DEVICE float reciprocal(float x)
+DEVICE float float_inverse(float x)
 {
     asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
 }
 
-DEVICE int warp_in_block()
-{
-    return (int)threadIdx.x / WARP_LANES;
-}
+#define float_log2 __log2f
+#define rounded_up __double2float_ru
+#define nearest_int __float2int_rn
+#define high_word __double2hiint
+#define low_word __double2loint
+#define from_words __hiloint2double
+#define load_unchanging __ldg
 
-// Where a lane's i-th ray stands in its warp's slice.
-DEVICE int lane_slot(int i)
-{
-    return i * WARP_LANES + (int)(threadIdx.x % WARP_LANES);
-}
+#define thread_in_block() ((int)threadIdx.x)
+#define block_column() ((int)blockIdx.x)
+#define block_row() ((int)blockIdx.y)
+#define column_count() ((int)gridDim.x)
+#define row_count() ((int)gridDim.y)
+#define block_sync __syncthreads
+#define warp_sync __syncwarp
 
-DEVICE wide wide_load(const double *slice)
-{
-    FOR_RAYS(wide, (WIDE)slice[lane_slot(i)]);
-}
+// What a warp's lanes need to add up their numbers: here, nothing.
+struct warp {
+};
+#define DECLARE_WARP(name) struct warp name
 
-// In a fixed order. Only the first lane gets it.
-template <typename T> DEVICE T warp_total(T value)
+// In a fixed order, and the same in every lane.
+template <typename T> DEVICE T warp_total(struct warp /* warp */, T value)
 {
 #pragma unroll
     for (int step = WARP_LANES / 2; step > 0; step /= 2)
-        value += __shfl_down_sync(~0U, value, step);
+        value += __shfl_xor_sync(~0U, value, step);
     return value;
 }
 
+// The lanes run in step, so they gain nothing by choosing their nodes each for itself.
+#define LANES_CHOOSE_TOGETHER
+#define lanes_all(condition) __all_sync(~0U, condition)
+
 // Of the lanes that are not NaN.
-DEVICE float warp_greatest(float value)
+DEVICE float lanes_greatest(float value)
 {
 #pragma unroll
     for (int step = WARP_LANES / 2; step > 0; step /= 2)
         value = fmaxf(value, __shfl_xor_sync(~0U, value, step));
     return value;
-}
-
-// `adds` keeps what the total held.
-DEVICE void warp_store_total(double *total, wide weights, wide values, bool adds = false)
-{
-    WIDE value = 0;
-    EACH_RAY (i)
-        value = fma(weights.of[i], values.of[i], value);
-    value = warp_total(value);
-    if (threadIdx.x % WARP_LANES == 0)
-        *total = adds ? *total + value : value;
 }
 
 #endif

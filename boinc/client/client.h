@@ -13,7 +13,10 @@
 struct init_data {
     char result_name[256]; // BOINC's name for this task; empty if the file has none
     bool has_gpu;
-    int device; // negative if the client names none
+    char gpu_type[128]; // NVIDIA, ATI, intel_gpu, apple_gpu, or another maker's own name
+    int device;         // among that maker's; negative if the client names none
+    int opencl_index;   // within its OpenCL platform; likewise
+    bool is_for_opencl; // by the plan class's name
     int threads;
     bool throttled; // the client holds down CPU use, by suspending us every few seconds
 
@@ -25,7 +28,11 @@ struct init_data {
 bool init_data_read(struct init_data *data, struct starsift_error *error);
 
 // The client's choice of processor wins over flags. Flags win over all the rest.
-void init_data_apply(const struct init_data *data, struct settings *settings);
+bool init_data_apply(const struct init_data *data, struct settings *settings,
+                     struct starsift_error *error);
+
+// Our number for the OpenCL device that the client means. No other ever stands in for it.
+bool find_assigned_device(const struct init_data *data, int *number, struct starsift_error *error);
 
 // Whether the current folder is a slot that a client has prepared.
 bool client_is_present(void);

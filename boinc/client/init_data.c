@@ -67,17 +67,29 @@ static void take_preferences(struct init_data *data, char *xml)
     memset(start, ' ', (size_t)(end - start) + 1);
 }
 
-static bool read_gpu(struct init_data *data, const char *xml, struct starsift_error *error)
+static void read_text(const char *xml, const char *name, char *text, size_t size)
 {
-    const char *type = content(xml, "gpu_type");
-    int type_length = (int)strcspn(type, "<");
-    double device = number(xml, "gpu_device_num");
-    data->device = device >= 0 ? (int)fmin(device, INT_MAX) : -1;
-    data->has_gpu = data->device >= 0 || type_length > 0;
-    return type_length == 0 || strncmp(type, "NVIDIA", strlen("NVIDIA")) == 0 ||
-           fail(error, STARSIFT_GPU_FAILED,
-                "the client assigned a GPU of type %.*s, but only NVIDIA's are supported",
-                type_length, type);
+    const char *start = content(xml, name);
+    snprintf(text, size, "%.*s", (int)strcspn(start, "<"), start);
+}
+
+static int read_index(const char *xml, const char *name)
+{
+    double index = number(xml, name);
+    return index >= 0 ? (int)fmin(index, INT_MAX) : -1;
+}
+
+static void read_gpu(struct init_data *data, const char *xml)
+{
+    char plan_class[256];
+    read_text(xml, "plan_class", plan_class, sizeof plan_class);
+    read_text(xml, "gpu_type", data->gpu_type, sizeof data->gpu_type);
+    data->device = read_index(xml, "gpu_device_num");
+    data->opencl_index = read_index(xml, "gpu_opencl_dev_index");
+    data->has_gpu = data->device >= 0 || *data->gpu_type;
+    data->is_for_opencl = strstr(plan_class, "opencl") != NULL;
+    if (data->has_gpu && !*data->gpu_type)
+        snprintf(data->gpu_type, sizeof data->gpu_type, "NVIDIA");
 }
 
 static bool is_cpu_limit(double percent)
@@ -92,13 +104,13 @@ static bool parse(struct init_data *data, char *xml, struct starsift_error *erro
                     INIT_DATA_PATH);
     blank_comments(xml);
     take_preferences(data, xml);
-    const char *name = content(xml, "result_name");
-    snprintf(data->result_name, sizeof data->result_name, "%.*s", (int)strcspn(name, "<"), name);
+    read_text(xml, "result_name", data->result_name, sizeof data->result_name);
     double cpus = number(xml, "ncpus");
     data->threads = cpus >= 1 ? (int)fmin(cpus, MAX_THREADS) : 1; // a GPU task gets a fraction
     data->throttled = is_cpu_limit(number(xml, "cpu_usage_limit")) ||
                       is_cpu_limit(number(xml, "niu_cpu_usage_limit")); // while not in use
-    return read_gpu(data, xml, error);
+    read_gpu(data, xml);
+    return true;
 }
 
 bool init_data_read(struct init_data *data, struct starsift_error *error)
@@ -112,9 +124,12 @@ bool init_data_read(struct init_data *data, struct starsift_error *error)
     return parsed;
 }
 
-void init_data_apply(const struct init_data *data, struct settings *settings)
+bool init_data_apply(const struct init_data *data, struct settings *settings,
+                     struct starsift_error *error)
 {
-    settings->backend = data->has_gpu ? BACKEND_CUDA : BACKEND_CPU;
+    bool is_for_cuda = strncmp(data->gpu_type, "NVIDIA", strlen("NVIDIA")) == 0 &&
+                       !data->is_for_opencl && settings->backend != BACKEND_OPENCL;
+    settings->backend = !data->has_gpu ? BACKEND_CPU : is_for_cuda ? BACKEND_CUDA : BACKEND_OPENCL;
     if (data->device >= 0)
         settings->devices = (struct gpu_list){.count = 1, .numbers = {data->device}};
     if (settings->threads == 0)
@@ -124,4 +139,8 @@ void init_data_apply(const struct init_data *data, struct settings *settings)
         settings->long_launches = data->long_launches;
     }
     settings->no_gpu_checkpoints |= data->no_gpu_checkpoints;
+    if (settings->backend != BACKEND_OPENCL)
+        return true;
+    settings->devices = (struct gpu_list){.count = 1};
+    return find_assigned_device(data, &settings->devices.numbers[0], error);
 }

@@ -15,24 +15,6 @@ enum simd { SIMD_AUTO, SIMD_PORTABLE, SIMD_AVX2, SIMD_AVX512, SIMD_NEON };
 extern const char *const precision_names[];
 extern const char *const simd_names[];
 
-struct angle_point {
-    double cos, sin;
-    double weight;
-};
-
-enum { MAX_JOB_RADII = MAX_CONVOLVE };
-
-// A set of weighted rays, a set of weighted distances and some components. For each component the
-// answer is the sum over rays and distances of ray weight * distance weight * density. Jobs refer
-// to the batch's arrays by index, so that a GPU can take them as they are.
-struct job {
-    // Ray i pairs angles[first_mu + i / nu_count] with angles[first_nu + i % nu_count].
-    int first_mu, first_nu, nu_count;
-    int first_ray, ray_count;
-    int first_radius, radius_count; // in order of distance, rising or falling
-    int first_component;
-};
-
 struct batch {
     struct stripe_frame frame;
     const struct component *components;
@@ -74,20 +56,6 @@ void batch_add_job(struct batch *batch, struct job job);
 // Adds the jobs of another batch over the same components.
 bool batch_append(struct batch *batch, const struct batch *other, struct starsift_error *error);
 
-// In a one-component likelihood, MilkyWay@home counts a star whose term is below the floor as
-// 10^-241.
-#define TERM_FLOOR 1e-15
-#define FLOORED_LOG2 (-241 * 3.32192809488736234787)
-
-// How one set's components mix. A star's term for component k is
-// weights[k] * its probability / integrals[k].
-struct mixture {
-    double aux_a, aux_b, aux_c;
-    double floor; // TERM_FLOOR, for weights that add up to 1
-    double weights[MAX_COMPONENTS];
-    double integrals[MAX_COMPONENTS];
-};
-
 // Fills in all but the integrals.
 void mixture_init(struct mixture *mixture, const struct galaxy *galaxy);
 
@@ -107,17 +75,7 @@ struct star_batch {
     double *sums;
 };
 
-// One block under one set.
-struct star_unit {
-    const struct sight_rules *rules;
-    const struct star_block *block;
-    const struct aux_block *aux;
-    const struct component *components;
-    const struct mixture *mixture;
-    int width, star_count;
-};
-
-DEVICE struct star_unit star_unit_at(const struct star_batch *batch, size_t index)
+static inline struct star_unit star_unit_at(const struct star_batch *batch, size_t index)
 {
     const struct star_table *stars = batch->stars;
     size_t set = index / stars->block_count, block = index % stars->block_count;
@@ -131,24 +89,13 @@ DEVICE struct star_unit star_unit_at(const struct star_batch *batch, size_t inde
                               left < BLOCK_STARS ? (int)left : BLOCK_STARS};
 }
 
-enum {
-    AUX_MOMENT_COUNT = sizeof(struct aux_moments) / sizeof(double),
-    MAX_STAR_ROW = MAX_COMPONENTS * (1 + MOMENT_COUNT) + 1 + AUX_MOMENT_COUNT,
-};
+enum { MAX_STAR_ROW = MAX_COMPONENTS * (1 + MOMENT_COUNT) + 1 + AUX_MOMENT_COUNT };
 
 static inline size_t star_row(int width, int depth)
 {
     int length = width + 1 + (depth > 1 ? width * depth + AUX_MOMENT_COUNT : 0);
     return (size_t)length;
 }
-
-enum {
-    LATTICE_TILE = 8, // rays that lie together in a table
-    BLUR_ROWS = 4,
-    MAX_LATTICE_DEPTHS = 384,
-    MAX_LATTICE_MAGNITUDES = 160,
-    LATTICE_STREAM_BITS = 48, // a stream's density counts down to 2 to minus this
-};
 
 // Rays from the Sun, each with the same true distances and observed magnitudes. A component's
 // integral is the sum of volume * density. The blur turns the mixture's density along a ray into
@@ -174,11 +121,6 @@ static inline size_t lattice_place(int length, int ray)
 {
     return (size_t)(ray - ray % LATTICE_TILE) * (size_t)length + (size_t)(ray % LATTICE_TILE);
 }
-
-// A set's row has the sum of stars * log2(probability), the stars' aux moments, each component's
-// moments over the volume, and then over the stars, as in a star batch. A mixture's integrals are
-// not read.
-enum { LATTICE_LOG2, LATTICE_AUX, LATTICE_MOMENTS = LATTICE_AUX + AUX_MOMENT_COUNT };
 
 struct lattice_batch {
     const struct lattice *lattice; // it never changes once it has been in a batch

@@ -5,19 +5,19 @@
 #ifndef STARSIFT_BACKEND_NODE_CHOICE_H
 #define STARSIFT_BACKEND_NODE_CHOICE_H
 
-#include "backend/backend.h"
+#include "backend/layout.h"
 
 struct node_choice {
     struct node_span sides[SIGHT_SIDE_COUNT];
 };
 
-FORMULA struct node_choice all_nodes(const struct sight_rules *rules)
+FORMULA struct node_choice all_nodes(GLOBAL const struct sight_rules *rules)
 {
     return (struct node_choice){{rules->sides[NEAR_SIDE].all, rules->sides[FAR_SIDE].all}};
 }
 
 // Lowers each lane's count of points to what this ellipse shows to be enough. A NaN shows nothing.
-FORMULA real fewer_points(real points, const struct ellipse *ellipse, real bits_to_gain)
+FORMULA real fewer_points(real points, GLOBAL const struct ellipse *ellipse, real bits_to_gain)
 {
     return real_min((bits_to_gain + ellipse->overhead) * ellipse->points_per_bit, points);
 }
@@ -35,8 +35,8 @@ FORMULA bool meets_break(double x, struct path path, double low, double high)
 
 // Between its breaks a halo is singular only where x is zero, at two complex distances. They lie
 // on the ellipse whose semi-major axis is `clearance`.
-FORMULA struct node_span halo_side_nodes(const struct halo *halo, struct path path,
-                                         const struct sight_side *side, double log_tolerance)
+FORMULA struct node_span halo_side_nodes(GLOBAL const struct halo *halo, struct path path,
+                                         GLOBAL const struct sight_side *side, double log_tolerance)
 {
     double low = side->centre - side->half_width, high = side->centre + side->half_width;
     if (halo->has_pole)
@@ -51,7 +51,7 @@ FORMULA struct node_span halo_side_nodes(const struct halo *halo, struct path pa
         (path.slope * (2 * side->half_width));
     real points = real_of(MAX_GAUSS_ORDER);
     for (int e = 0; e < ELLIPSE_COUNT; e++) {
-        const struct ellipse *ellipse = &side->ellipses[e];
+        GLOBAL const struct ellipse *ellipse = &side->ellipses[e];
         real growth = (clearance + 1) / real_max(real_of(0), clearance - ellipse->major);
         // A tangent to log2, at 8, lies above it everywhere and costs far less.
         real log_growth = real_fma(growth, real_of(LOG2_E / 8), real_of(3 - LOG2_E));
@@ -60,8 +60,8 @@ FORMULA struct node_span halo_side_nodes(const struct halo *halo, struct path pa
     return sight_side_rule(side, real_greatest(points));
 }
 
-FORMULA struct node_choice halo_nodes(const struct halo *halo, struct path path,
-                                      const struct sight_rules *rules, double log_tolerance)
+FORMULA struct node_choice halo_nodes(GLOBAL const struct halo *halo, struct path path,
+                                      GLOBAL const struct sight_rules *rules, double log_tolerance)
 {
     struct node_choice choice;
     for (int s = 0; s < SIGHT_SIDE_COUNT; s++)
@@ -71,16 +71,16 @@ FORMULA struct node_choice halo_nodes(const struct halo *halo, struct path path,
 
 // A Gauss rule or, if fewer, just the nodes close enough to the axis to matter. `allowed` is the
 // error allowed in the weighted sum of 2^(-along^2).
-FORMULA struct node_span stream_side_nodes(struct path path, const struct sight_side *side,
+FORMULA struct node_span stream_side_nodes(struct path path, GLOBAL const struct sight_side *side,
                                            real allowed)
 {
     real middle = real_abs(path_along(path, real_of(side->centre))),
-         half = path.slope * side->half_width;
+         half_length = path.slope * side->half_width;
     real points = real_of(MAX_GAUSS_ORDER);
     for (int e = 0; e < ELLIPSE_COUNT; e++) {
-        const struct ellipse *ellipse = &side->ellipses[e];
-        real nearest = real_max(real_of(0), middle - half * ellipse->major);
-        real imaginary = half * ellipse->minor;
+        GLOBAL const struct ellipse *ellipse = &side->ellipses[e];
+        real nearest = real_max(real_of(0), middle - half_length * ellipse->major);
+        real imaginary = half_length * ellipse->minor;
         points = fewer_points(
             points, ellipse, real_fma(imaginary, imaginary, real_fma(-nearest, nearest, -allowed)));
     }
@@ -108,7 +108,7 @@ struct thresholds {
 
 FORMULA struct thresholds thresholds_of(const struct star_unit *unit, real scale, real background)
 {
-    const struct mixture *mixture = unit->mixture;
+    GLOBAL const struct mixture *mixture = unit->mixture;
     const real tiny = real_of(1e-300), huge = real_of(1e300);
     double unseen = unit->rules->tolerance * mixture->weights[0] / mixture->integrals[0];
     real per_scale = 1 / real_abs(scale), floor = mixture->floor * per_scale;
@@ -119,13 +119,13 @@ FORMULA struct thresholds thresholds_of(const struct star_unit *unit, real scale
 }
 
 // `floor` and `unseen` are the thresholds for this stream's sum.
-FORMULA struct node_choice stream_nodes(struct path path, const struct sight_rules *rules,
+FORMULA struct node_choice stream_nodes(struct path path, GLOBAL const struct sight_rules *rules,
                                         real floor, real unseen, double log_tolerance)
 {
     real at_least = real_min(floor, unseen - log_tolerance) + path.miss2,
          at_most = real_of(-(double)INFINITY);
     for (int s = 0; s < SIGHT_SIDE_COUNT; s++) {
-        const struct sight_side *side = &rules->sides[s];
+        GLOBAL const struct sight_side *side = &rules->sides[s];
         real nearest = real_max(real_of(0), real_abs(path_along(path, real_of(side->centre))) -
                                                 path.slope * side->half_width);
         at_most = real_max(at_most, side->most_log_weight + 1 - nearest * nearest);

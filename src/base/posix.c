@@ -116,6 +116,10 @@ bool library_load(struct library library, const struct symbol *symbols, size_t s
     void *handle = find_program(program) ? open_library(library, dirname(program), &cause) : NULL;
     if (!handle)
         handle = open_library(library, "", &cause);
+#ifdef __APPLE__
+    if (!handle && strcmp(library.name, "OpenCL") == 0)
+        handle = dlopen("/System/Library/Frameworks/OpenCL.framework/OpenCL", RTLD_NOW);
+#endif
     if (!handle)
         return fail(error, cause.status, "%s", cause.message);
     for (size_t i = 0; i < symbol_count; i++) {
@@ -251,4 +255,45 @@ void system_hold_alarms(void)
     sigaddset(&alarm, SIGALRM);
     pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
     pthread_sigmask(SIG_BLOCK, &alarm, NULL);
+}
+
+static atomic_int driver_calls;
+static const char *crash_line;
+static int crash_status;
+
+void system_enter_driver(void)
+{
+    driver_calls++;
+}
+
+void system_leave_driver(void)
+{
+    driver_calls--;
+}
+
+static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+static struct sigaction usual_ways[COUNT_OF(crash_signals)];
+
+// A fault comes again when this returns. A signal that was sent must be sent again.
+static void on_crash(int number, siginfo_t *cause, void *context)
+{
+    (void)context;
+    if (driver_calls > 0) {
+        ssize_t written = write(STDERR_FILENO, crash_line, strlen(crash_line));
+        (void)written; // there is nobody else to tell
+        _exit(crash_status);
+    }
+    for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
+        (void)sigaction(crash_signals[i], &usual_ways[i], NULL);
+    if (cause->si_code <= 0 || cause->si_code == SI_USER)
+        (void)raise(number);
+}
+
+void system_explain_driver_crashes(const char *line, int status)
+{
+    crash_line = line;
+    crash_status = status;
+    struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
+        (void)sigaction(crash_signals[i], &action, &usual_ways[i]);
 }

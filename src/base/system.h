@@ -60,6 +60,10 @@ struct symbol {
 bool library_load(struct library library, const struct symbol *symbols, size_t symbol_count,
                   struct starsift_error *error);
 
+// Between these two, a GPU's driver is at work for the calling thread.
+void system_enter_driver(void);
+void system_leave_driver(void);
+
 // The rest changes or concerns the whole process, so it is for programs, not for the library.
 
 // main's arguments in UTF-8, as are all paths. They end with NULL. NULL on failure.
@@ -95,6 +99,10 @@ int system_terminal_columns(void);
 // and the closing of a console on Windows.
 void system_catch_stop_requests(void);
 bool system_stop_requested(void);
+
+// From now on, a crash while a driver is at work ends the process with this line and status. Any
+// other crash goes its usual way. Call it once.
+void system_explain_driver_crashes(const char *line, int status);
 
 // Lets a waiting SIGALRM through, and then blocks it in this thread and those that it starts.
 void system_hold_alarms(void);

@@ -213,3 +213,36 @@ bool system_stop_requested(void)
 void system_hold_alarms(void)
 {
 }
+
+static atomic_int driver_calls;
+static const char *crash_line;
+static int crash_status;
+
+void system_enter_driver(void)
+{
+    driver_calls++;
+}
+
+void system_leave_driver(void)
+{
+    driver_calls--;
+}
+
+static LPTOP_LEVEL_EXCEPTION_FILTER usual_way;
+
+static LONG WINAPI on_crash(EXCEPTION_POINTERS *cause)
+{
+    if (driver_calls > 0) {
+        (void)fputs(crash_line, stderr);
+        (void)fflush(stderr);
+        TerminateProcess(GetCurrentProcess(), (UINT)crash_status);
+    }
+    return usual_way ? usual_way(cause) : EXCEPTION_CONTINUE_SEARCH;
+}
+
+void system_explain_driver_crashes(const char *line, int status)
+{
+    crash_line = line;
+    crash_status = status;
+    usual_way = SetUnhandledExceptionFilter(on_crash);
+}

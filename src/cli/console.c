@@ -81,3 +81,10 @@ static void print_warning(void *context, const char *message)
 
 struct warning_log warned;
 const struct warnings printed_warnings = {print_warning, &warned};
+
+void console_explain_driver_crashes(void)
+{
+    system_explain_driver_crashes(
+        "starsift: the GPU's driver crashed; update it, or use --backend cpu\n",
+        STARSIFT_GPU_FAILED);
+}

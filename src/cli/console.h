@@ -25,4 +25,7 @@ void console_name_program(const char *name);
 // they quote cannot pass for a tag.
 void console_escape_markup(void);
 
+// From now on, a crash in a GPU's driver gives one line and STARSIFT_GPU_FAILED.
+void console_explain_driver_crashes(void);
+
 #endif

@@ -76,6 +76,8 @@ int main(int argc, char **argv)
         return is_task ? task_perform(NULL, &error) : report_failure(&error);
 
     int status = STARSIFT_OK;
+    if (!is_task)
+        console_explain_driver_crashes();
     if (is_task && !options.help && !options.copyright && !options.version)
         status = task_perform(&options, &error);
     else if (!perform(&options, &error))

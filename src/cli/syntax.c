@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/spelling.h"
-#include "cuda/gpu.h"
+#include "gpu/gpu.h"
 
 static bool option_group_serves(const struct option_group *group, int command)
 {

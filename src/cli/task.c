@@ -10,7 +10,7 @@ static void announce(const struct settings *settings)
 {
     fprintf(stderr, "starsift: BOINC task on %d CPU thread%s", settings->threads,
             plural((size_t)settings->threads));
-    if (settings->backend == BACKEND_CUDA) {
+    if (backend_is_gpu(settings->backend)) {
         fprintf(stderr, " and GPU %d", settings->devices.numbers[0]);
         if (settings->long_launches)
             fputs(", with long launches", stderr);
@@ -51,7 +51,8 @@ static bool work(struct options options, struct starsift_error *error)
         return false;
     if (client_has_result(&data, options.result_path))
         return true;
-    init_data_apply(&data, &options.settings);
+    if (!init_data_apply(&data, &options.settings, error))
+        return false;
     announce(&options.settings);
     struct host host = client_host(&data, printed_warnings);
     struct invocation call = {&options, .task_host = &host};
@@ -64,6 +65,7 @@ int task_perform(const struct options *options, struct starsift_error *error)
     bool connected = client_connect(&cause);
     console_init(); // again, as the API reopens standard error
     console_escape_markup();
+    console_explain_driver_crashes(); // before the API's own handlers do
     if (!connected) {
         console_say(cause.message);
         return STARSIFT_BAD_INPUT;

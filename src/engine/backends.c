@@ -7,7 +7,7 @@
 #include "engine/checked_backend.h"
 
 const char *const method_names[] = {"reduced", "grid", NULL};
-const char *const backend_names[] = {"auto", "cpu", "cuda", NULL};
+const char *const backend_names[] = {"auto", "cpu", "cuda", "opencl", NULL};
 
 static struct settings with_defaults(struct settings settings)
 {
@@ -48,7 +48,7 @@ bool gpu_repays_starting(const struct settings *settings, const struct plan *pla
 
 struct gpu_start {
     const struct settings *settings;
-    bool is_wanted; // under `auto`, only if there is one
+    enum backend_choice backend; // under `auto`, the CPU if there is no GPU
     struct gpu *gpu;
     struct starsift_error *error;
     atomic_bool is_over;
@@ -60,9 +60,13 @@ static void *start_gpu(void *context)
     struct gpu_start *start = context;
     const struct settings *settings = start->settings;
     double limit = settings->long_launches ? long_launch_limit : 1 / settings->launch_frequency;
-    start->is_wanted = settings->backend == BACKEND_CUDA || gpu_is_present();
-    if (start->is_wanted)
-        start->gpu = gpu_create(&settings->devices, settings->precision, limit, start->error);
+    start->backend = settings->backend != BACKEND_AUTO ? settings->backend
+                     : gpu_is_present(GPU_CUDA)        ? BACKEND_CUDA
+                     : gpu_is_present(GPU_OPENCL)      ? BACKEND_OPENCL
+                                                       : BACKEND_CPU;
+    if (start->backend != BACKEND_CPU)
+        start->gpu = gpu_create(start->backend == BACKEND_CUDA ? GPU_CUDA : GPU_OPENCL,
+                                &settings->devices, settings->precision, limit, start->error);
     start->is_over = true;
     return NULL;
 }
@@ -70,7 +74,7 @@ static void *start_gpu(void *context)
 static bool open_gpu(struct backends *backends, struct workload workload,
                      const struct warnings *warnings, struct starsift_error *error)
 {
-    const struct settings *settings = &backends->settings;
+    struct settings *settings = &backends->settings;
     struct gpu_start start = {settings, .error = error};
     pthread_t thread;
     if (thread_start(&thread, start_gpu, &start) != 0)
@@ -78,15 +82,20 @@ static bool open_gpu(struct backends *backends, struct workload workload,
     while (!start.is_over && workload.prepare && workload.prepare(workload.context))
         continue;
     pthread_join(thread, NULL);
-    backends->gpu = start.gpu;
-    if (!start.gpu && settings->backend == BACKEND_AUTO) {
-        if (start.is_wanted)
+    if (!start.gpu) {
+        if (settings->backend == BACKEND_AUTO && start.backend != BACKEND_CPU)
             warn(warnings, "%s; using the CPU", error->message);
-        return true;
+        return settings->backend == BACKEND_AUTO;
     }
-    if (start.gpu)
-        backends->checked_gpu = checked_backend_create(&start.gpu->backend, &backends->cpu->backend,
-                                                       settings->precision, warnings, error);
+    backends->opened = start.gpu;
+    backends->gpu = start.gpu->backend.start ? start.gpu : NULL;
+    if (!backends->gpu && settings->backend != BACKEND_AUTO)
+        warn(warnings,
+             "%s has no double precision: it only searches, and the CPU does the exact sums",
+             start.gpu->name);
+    settings->backend = start.backend;
+    backends->checked_gpu = checked_backend_create(&start.gpu->backend, &backends->cpu->backend,
+                                                   settings->precision, warnings, error);
     return backends->checked_gpu != NULL;
 }
 
@@ -101,13 +110,13 @@ bool backends_open(struct backends *backends, const struct plan *plan, struct se
         return false;
     used->simd = backends->cpu->simd;
     bool wants_gpu = used->backend == BACKEND_AUTO ? gpu_repays_starting(used, plan, workload)
-                                                   : used->backend == BACKEND_CUDA;
+                                                   : backend_is_gpu(used->backend);
     if (wants_gpu && !open_gpu(backends, workload, warnings, error))
         return false;
 
-    used->backend = backends->gpu ? BACKEND_CUDA : BACKEND_CPU;
+    used->backend = backends->opened ? used->backend : BACKEND_CPU;
     used->gpu_likelihood = backends->gpu != NULL;
-    backends->chosen = backends->gpu ? backends->checked_gpu : &backends->cpu->backend;
+    backends->chosen = backends->opened ? backends->checked_gpu : &backends->cpu->backend;
     return true;
 }
 
@@ -115,8 +124,8 @@ void backends_close(struct backends *backends)
 {
     if (backends->checked_gpu)
         backends->checked_gpu->free(backends->checked_gpu);
-    if (backends->gpu)
-        backends->gpu->backend.free(&backends->gpu->backend);
+    if (backends->opened)
+        backends->opened->backend.free(&backends->opened->backend);
     if (backends->cpu)
         backends->cpu->backend.free(&backends->cpu->backend);
 }

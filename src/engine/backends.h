@@ -3,8 +3,8 @@
 #define STARSIFT_ENGINE_BACKENDS_H
 
 #include "cpu/cpu.h"
-#include "cuda/gpu.h"
 #include "engine/plan.h"
+#include "gpu/gpu.h"
 
 // The work ahead, from which `auto` judges whether a GPU repays its start.
 struct workload {
@@ -21,8 +21,9 @@ struct workload {
 struct backends {
     struct settings settings; // as really used, with no default or `auto` left
     struct cpu *cpu;
-    struct gpu *gpu;             // NULL if the CPU does the work
-    struct backend *checked_gpu; // that, as checked by the CPU
+    struct gpu *opened;          // NULL if the CPU does all the work
+    struct gpu *gpu;             // that, if it has the doubles to do the exact sums too
+    struct backend *checked_gpu; // the first, as checked and completed by the CPU
     struct backend *chosen;      // that, or else the CPU
 };
 

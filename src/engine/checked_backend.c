@@ -295,6 +295,27 @@ static bool sum_lattice(struct backend *backend, const struct lattice_batch *bat
     return false;
 }
 
+static bool start_on_cpu(struct backend *backend, const struct batch *batch,
+                         struct starsift_error *error)
+{
+    struct backend *cpu = ((struct checked *)backend)->cpu;
+    return cpu->start(cpu, batch, error);
+}
+
+static bool finish_on_cpu(struct backend *backend, const struct batch *batch,
+                          struct starsift_error *error)
+{
+    struct backend *cpu = ((struct checked *)backend)->cpu;
+    return cpu->finish(cpu, batch, error);
+}
+
+static bool sum_stars_on_cpu(struct backend *backend, const struct star_batch *batch,
+                             struct starsift_error *error)
+{
+    struct backend *cpu = ((struct checked *)backend)->cpu;
+    return cpu->sum_stars(cpu, batch, error);
+}
+
 static void checked_free(struct backend *backend)
 {
     free(((struct checked *)backend)->previous);
@@ -313,5 +334,10 @@ struct backend *checked_backend_create(struct backend *gpu, struct backend *cpu,
                                 .cpu = cpu,
                                 .allowance = allowances[precision],
                                 .warnings = warnings};
+    if (!gpu->start) {
+        checked->backend.start = start_on_cpu;
+        checked->backend.finish = finish_on_cpu;
+        checked->backend.sum_stars = sum_stars_on_cpu;
+    }
     return &checked->backend;
 }

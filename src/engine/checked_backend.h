@@ -1,7 +1,7 @@
 // Home GPUs are overclocked and sometimes wrong. This backend passes its work to a GPU, and has the
 // CPU recompute a sample of each batch, and one of its answers that is not finite, if any is. A
 // batch that disagrees is repeated, and from then on every batch must come out the same twice. If
-// mismatches persist, the run stops.
+// mismatches persist, the run stops. For a GPU that sums only lattices, the CPU does the rest.
 #ifndef STARSIFT_ENGINE_CHECKED_BACKEND_H
 #define STARSIFT_ENGINE_CHECKED_BACKEND_H
 

@@ -2,10 +2,15 @@
 #ifndef STARSIFT_ENGINE_SETTINGS_H
 #define STARSIFT_ENGINE_SETTINGS_H
 
-#include "cuda/gpu.h"
+#include "gpu/gpu.h"
 
 enum method { METHOD_REDUCED, METHOD_GRID };
-enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
+enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA, BACKEND_OPENCL };
+
+static inline bool backend_is_gpu(enum backend_choice backend)
+{
+    return backend == BACKEND_CUDA || backend == BACKEND_OPENCL;
+}
 
 // Each choice's name on the command line and in reports, indexed by its enum, then NULL.
 extern const char *const method_names[];

@@ -381,7 +381,7 @@ static bool find_best(struct fit *fit, struct starsift_error *error)
     }
     fit->result.backend = engine_backends(engine)->settings.backend;
     fit->checkpoint.may_save &=
-        !(fit->result.backend == BACKEND_CUDA && settings.no_gpu_checkpoints);
+        !(backend_is_gpu(fit->result.backend) && settings.no_gpu_checkpoints);
     fit->objective.engine = engine;
     bool found = perform_search(fit, error) && settle(fit, error);
     fit->result.coarse_seconds = fit->objective.coarse_seconds;

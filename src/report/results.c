@@ -39,7 +39,7 @@ void describe_method(FILE *stream, const struct run_summary *summary)
 {
     fprintf(stream, "Method:  %s, %s precision, on ", method_names[summary->method],
             precision_names[summary->precision]);
-    if (summary->backend == BACKEND_CUDA)
+    if (backend_is_gpu(summary->backend))
         describe_gpu(stream, summary);
     fprintf(stream, "%d CPU thread%s (%s)\n", summary->threads, plural((size_t)summary->threads),
             simd_names[summary->simd]);
@@ -121,7 +121,7 @@ static void add_result(struct json *json, const struct set_result *result, int s
 
 static void add_summary(struct json *json, const struct run_summary *summary)
 {
-    bool on_gpu = summary->backend == BACKEND_CUDA;
+    bool on_gpu = backend_is_gpu(summary->backend);
     json_string(json, "method", method_names[summary->method]);
     json_number(json, "tolerance", summary->tolerance);
     json_string(json, "backend", backend_names[summary->backend]);

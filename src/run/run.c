@@ -39,7 +39,7 @@ static void resume(struct run *run, const struct problem *problem)
                                        .method = settings->method,
                                        .precision = settings->precision,
                                        .tolerance = settings->tolerance};
-    run->may_save = !(settings->backend == BACKEND_CUDA && settings->no_gpu_checkpoints);
+    run->may_save = !(backend_is_gpu(settings->backend) && settings->no_gpu_checkpoints);
     if (!settings->ignore_checkpoint &&
         checkpoint_load(&run->key, problem, &run->state, &run->host->warnings))
         run->resumed_fraction = run->saved_fraction = fraction_done(run);
@@ -197,7 +197,7 @@ struct run_summary run_summary(const struct run *run)
     struct engine_times times = engine_times(run->engine);
     struct run_summary summary = {
         .method = settings->method,
-        .backend = settings->backend,
+        .backend = gpu ? settings->backend : BACKEND_CPU, // which sums for a card without doubles
         // The CPU sums in double, but may have resumed what a GPU began in single.
         .precision = gpu || run->resumed_fraction > 0 ? settings->precision : PRECISION_DOUBLE,
         .simd = settings->simd,

@@ -178,7 +178,7 @@ static bool open_engine(struct sample *sample, struct starsift_error *error)
     sample->record.posterior.objective.engine = engine;
     sample->settings.backend = sample->result.backend = engine_backends(engine)->settings.backend;
     sample->may_save &=
-        !(sample->result.backend == BACKEND_CUDA && sample->settings.no_gpu_checkpoints);
+        !(backend_is_gpu(sample->result.backend) && sample->settings.no_gpu_checkpoints);
     return true;
 }
 

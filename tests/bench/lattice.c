@@ -1,5 +1,5 @@
 // Times gradients on a search's fine lattice, and exact ones, in batches of several sizes.
-// Usage: lattice cpu|cuda PARAMETERS STARS [THREADS]. The model is the modified fit.
+// Usage: lattice cpu|cuda|opencl PARAMETERS STARS [THREADS]. The model is the modified fit.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,14 +92,15 @@ int main(int count, char **words)
 {
     long threads = count == 5 ? strtol(words[4], NULL, 10) : 1;
     if (count < 4 || count > 5 || threads < 1 || threads > MAX_THREADS) {
-        fputs("usage: lattice cpu|cuda PARAMETERS STARS [THREADS]\n", stderr);
+        fputs("usage: lattice cpu|cuda|opencl PARAMETERS STARS [THREADS]\n", stderr);
         return 2;
     }
     struct workunit workunit;
     struct workunit_source source = {words[2], words[3], .modfit = true};
     need(workunit_load(&workunit, &source, &(struct warnings){0}, &error));
-    struct settings settings = {.backend = strcmp(words[1], "cuda") ? BACKEND_CPU : BACKEND_CUDA,
-                                .threads = (int)threads};
+    struct settings settings = {.backend = BACKEND_CPU, .threads = (int)threads};
+    for (enum backend_choice gpu = BACKEND_CUDA; backend_names[gpu]; gpu++)
+        settings.backend = strcmp(words[1], backend_names[gpu]) == 0 ? gpu : settings.backend;
     struct problem crowded = with_more_stars(workunit.problem);
     struct subject few = subject_of(&workunit.problem, &settings);
     struct subject many = subject_of(&crowded, &settings);
@@ -109,7 +110,7 @@ int main(int count, char **words)
     }
     puts("\n| Batch | Lattice, a second | With ten times the stars | Exact, a second "
          "| Worst error in ln L |\n|--:|--:|--:|--:|--:|");
-    size_t most = settings.backend == BACKEND_CUDA ? MOST_SETS : MOST_CPU_SETS;
+    size_t most = backend_is_gpu(settings.backend) ? MOST_SETS : MOST_CPU_SETS;
     for (size_t size = 1; size <= most; size *= 4)
         print_row(few, many, &workunit.bundle, size);
     lattice_free(many.lattice);

@@ -177,11 +177,6 @@ class InitData(SlotTest):
         self.assertRegex(slot.log(), r"on 1 CPU thread and GPU 63\nstarsift: .*(GPU|CUDA)")
         self.assertFalse(slot.real(RESULT_NAME).exists())
 
-    def test_gpu_of_another_maker(self):
-        slot = self.run_task(small_job(), status=support.GPU_FAILED, gpu_type="ATI",
-                             gpu_device_num=0)
-        self.assertIn("a GPU of type ATI", slot.log())
-
     def test_flags_win_over_preferences(self):
         frequency, patient = elements(gpu_target_frequency=30), elements(gpu_non_responsive=1)
         for preferences, flags, expected in (

@@ -17,10 +17,7 @@ bool fuzz_init_data(struct span input)
     struct init_data data;
     struct starsift_error error = {0};
     if (!init_data_read(&data, &error)) {
-        if (error.status == STARSIFT_GPU_FAILED) // of another maker
-            require_one_line(error.message);
-        else
-            require_refusal(&error, INIT_DATA_PATH);
+        require_refusal(&error, INIT_DATA_PATH);
         return false;
     }
     require(data.threads >= 1 && data.threads <= MAX_THREADS);

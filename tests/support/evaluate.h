@@ -4,17 +4,38 @@
 
 #include <string.h>
 
-#include "cuda/gpu.h"
+#include "gpu/device.h"
 #include "input/workunit.h"
 #include "run/run.h"
 #include "tests/support/testing.h"
 
-// With STARSIFT_REQUIRE_GPU=1 the test goes on, and fails.
-static inline void skip_without_gpu(void)
+// With STARSIFT_REQUIRE_GPU=1 for CUDA, or STARSIFT_REQUIRE_OPENCL=1, the test goes on, and fails.
+static inline void skip_without(enum backend_choice backend)
 {
-    const char *required = getenv("STARSIFT_REQUIRE_GPU");
-    if (!gpu_is_present() && !(required && strcmp(required, "1") == 0))
+    bool is_cuda = backend == BACKEND_CUDA;
+    const char *required = getenv(is_cuda ? "STARSIFT_REQUIRE_GPU" : "STARSIFT_REQUIRE_OPENCL");
+    struct census census;
+    struct starsift_error error;
+    if (!device_census(is_cuda ? GPU_CUDA : GPU_OPENCL, &census, &error) &&
+        !(required && strcmp(required, "1") == 0))
         skip();
+}
+
+// Runs a test on each kind of GPU. It starts with gpu_under_test.
+#define gpu_tests(test)                                                                            \
+    {#test " (CUDA)", test, .initial_state = &(enum backend_choice){BACKEND_CUDA}},                \
+    {                                                                                              \
+#test " (OpenCL)", test, .initial_state = &(enum backend_choice)                           \
+        {                                                                                          \
+            BACKEND_OPENCL                                                                         \
+        }                                                                                          \
+    }
+
+static inline enum backend_choice gpu_under_test(void **state)
+{
+    enum backend_choice backend = *(enum backend_choice *)*state;
+    skip_without(backend);
+    return backend;
 }
 
 // Fills one result for each of the workunit's sets.

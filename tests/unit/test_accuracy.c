@@ -126,8 +126,6 @@ static bool machine_lacks(const struct settings *settings, const struct starsift
 
 static void assert_accurate(struct settings settings)
 {
-    if (settings.backend == BACKEND_CUDA)
-        skip_without_gpu();
     settings.method = METHOD_GRID;
     bool single = settings.precision == PRECISION_SINGLE;
     int wrong = 0;
@@ -177,16 +175,15 @@ static void on_neon(void **state)
     assert_accurate((struct settings){.backend = BACKEND_CPU, .simd = SIMD_NEON});
 }
 
-static void cuda_in_double(void **state)
+static void on_the_gpu_in_double(void **state)
 {
-    (void)state;
-    assert_accurate((struct settings){.backend = BACKEND_CUDA});
+    assert_accurate((struct settings){.backend = gpu_under_test(state)});
 }
 
-static void cuda_in_single(void **state)
+static void on_the_gpu_in_single(void **state)
 {
-    (void)state;
-    assert_accurate((struct settings){.backend = BACKEND_CUDA, .precision = PRECISION_SINGLE});
+    assert_accurate(
+        (struct settings){.backend = gpu_under_test(state), .precision = PRECISION_SINGLE});
 }
 
 int main(void)
@@ -197,8 +194,8 @@ int main(void)
         cmocka_unit_test(on_avx2),
         cmocka_unit_test(on_avx512),
         cmocka_unit_test(on_neon),
-        cmocka_unit_test(cuda_in_double),
-        cmocka_unit_test(cuda_in_single),
+        gpu_tests(on_the_gpu_in_double),
+        gpu_tests(on_the_gpu_in_single),
     };
     return cmocka_run_group_tests(tests, solve_problems, free_problems);
 }

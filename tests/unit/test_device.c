@@ -2,7 +2,7 @@
 #include "tests/support/testing.h"
 
 #ifdef WITH_CUDA
-#include "cuda/device.h"
+#include "gpu/driver.h"
 #endif
 
 static void only_errors_that_pass_are_tried_again(void **state)
@@ -11,8 +11,8 @@ static void only_errors_that_pass_are_tried_again(void **state)
 #ifdef WITH_CUDA
     const int passing[] = {2, 46, 702, 802, 803}, lasting[] = {35, 100, 209, 700, 719};
     for (size_t i = 0; i < COUNT_OF(passing); i++) {
-        assert_int_equal(device_status(passing[i]), STARSIFT_GPU_BUSY);
-        assert_int_equal(device_status(lasting[i]), STARSIFT_GPU_FAILED);
+        assert_int_equal(cuda_driver.status(passing[i]), STARSIFT_GPU_BUSY);
+        assert_int_equal(cuda_driver.status(lasting[i]), STARSIFT_GPU_FAILED);
     }
 #else
     skip();

@@ -77,11 +77,11 @@ static bool sum_lattice(struct backend *backend, const struct lattice_batch *bat
 
 // With these two defined here, the linker leaves the library's own out.
 static struct faulty_gpu installed_gpu;
-static bool gpu_is_full;
+static bool gpu_is_full, lacks_cuda;
 
-bool gpu_is_present(void)
+bool gpu_is_present(enum gpu_api api)
 {
-    return true;
+    return api == GPU_OPENCL || !lacks_cuda;
 }
 
 static void free_cpu(struct backend *backend)
@@ -90,10 +90,10 @@ static void free_cpu(struct backend *backend)
     cpu->free(cpu);
 }
 
-struct gpu *gpu_create(const struct gpu_list *list, enum precision precision, double launch_limit,
-                       struct starsift_error *error)
+struct gpu *gpu_create(enum gpu_api api, const struct gpu_list *list, enum precision precision,
+                       double launch_limit, struct starsift_error *error)
 {
-    (void)list, (void)precision, (void)launch_limit;
+    (void)api, (void)list, (void)precision, (void)launch_limit;
     if (gpu_is_full) {
         error_set(error, STARSIFT_GPU_BUSY, "the GPU is full");
         return NULL;
@@ -286,6 +286,10 @@ static void test_a_fit_needs_a_gpu_only_if_told_to_use_one(void **state)
     int fallbacks = 0;
     assert_int_equal(backend_for(BACKEND_AUTO, 1, &fallbacks), BACKEND_CPU);
     assert_int_equal(backend_for(BACKEND_AUTO, many, &fallbacks), BACKEND_CUDA);
+    lacks_cuda = true;
+    enum backend_choice second_best = backend_for(BACKEND_AUTO, many, &fallbacks);
+    lacks_cuda = false;
+    assert_int_equal(second_best, BACKEND_OPENCL);
 
     gpu_is_full = true;
     enum backend_choice fallen_back = backend_for(BACKEND_AUTO, many, &fallbacks);

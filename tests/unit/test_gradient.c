@@ -167,10 +167,8 @@ static void test_on_the_portable_path(void **state)
 
 static void test_on_the_gpu(void **state)
 {
-    (void)state;
-    skip_without_gpu();
-    check_gradients(
-        (struct settings){.backend = BACKEND_CUDA, .gpu_likelihood = true, .threads = 1});
+    enum backend_choice gpu = gpu_under_test(state);
+    check_gradients((struct settings){.backend = gpu, .gpu_likelihood = true, .threads = 1});
 }
 
 int main(void)
@@ -179,7 +177,7 @@ int main(void)
         cmocka_unit_test(test_many_sets_give_what_each_gives_alone),
         cmocka_unit_test(test_on_the_cpu),
         cmocka_unit_test(test_on_the_portable_path),
-        cmocka_unit_test(test_on_the_gpu),
+        gpu_tests(test_on_the_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -122,23 +122,20 @@ static void test_on_the_cpu(void **state)
 
 static void test_on_the_gpu(void **state)
 {
-    (void)state;
-    skip_without_gpu();
-    check_models((struct settings){.backend = BACKEND_CUDA});
+    enum backend_choice gpu = gpu_under_test(state);
+    check_models((struct settings){.backend = gpu});
 }
 
 // In float the GPU gives the CPU's fitness for any halo and many streams, with the same bits in any
 // batch and on any number of cards. Its check, which would warn, finds nothing.
 static void test_the_gpu_follows_the_cpu(void **state)
 {
-    (void)state;
-    skip_without_gpu();
+    enum backend_choice gpu = gpu_under_test(state);
     enum { WORKUNITS = 60, SETS = 5 };
     struct workunit_ranges ranges = small_workunits;
     ranges.stars = (struct count_range){1000, 1000};
-    const struct settings settings[] = {{.backend = BACKEND_CPU},
-                                        {.backend = BACKEND_CUDA},
-                                        {.backend = BACKEND_CUDA, .devices.count = 2}};
+    const struct settings settings[] = {
+        {.backend = BACKEND_CPU}, {.backend = gpu}, {.backend = gpu, .devices.count = 2}};
     int compared = 0;
     for (uint64_t seed = 0; seed < WORKUNITS; seed++) {
         struct workunit workunit;
@@ -183,8 +180,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_on_the_cpu),
-        cmocka_unit_test(test_on_the_gpu),
-        cmocka_unit_test(test_the_gpu_follows_the_cpu),
+        gpu_tests(test_on_the_gpu),
+        gpu_tests(test_the_gpu_follows_the_cpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 // The sizing of GPU launches, on simulated cards.
-#include "cuda/gpu.h"
+#include "gpu/gpu.h"
 #include "tests/support/testing.h"
 
 static const double limit = 1.0 / 60;    // seconds

@@ -232,12 +232,11 @@ static void test_a_stream_inside_a_cut_fails_at_once_by_either_method(void **sta
 
 static void test_on_the_gpu(void **state)
 {
-    (void)state;
-    skip_without_gpu();
+    enum backend_choice gpu = gpu_under_test(state);
     struct workunit_ranges ranges = medium_workunits();
     ranges.sets.max = MOST_SETS;
-    compare_on(&ranges, 20, (struct settings){.backend = BACKEND_CUDA});
-    compare_on(&ranges, 20, (struct settings){.backend = BACKEND_CUDA, .gpu_likelihood = true});
+    compare_on(&ranges, 20, (struct settings){.backend = gpu});
+    compare_on(&ranges, 20, (struct settings){.backend = gpu, .gpu_likelihood = true});
 }
 
 // A set shares its batches with others, in groups whose size depends on the clock.
@@ -272,7 +271,7 @@ int main(void)
         cmocka_unit_test(test_production_grids),
         cmocka_unit_test(test_a_stream_near_underflow_keeps_its_digits),
         cmocka_unit_test(test_a_stream_inside_a_cut_fails_at_once_by_either_method),
-        cmocka_unit_test(test_on_the_gpu),
+        gpu_tests(test_on_the_gpu),
         cmocka_unit_test(test_a_set_gives_the_same_bits_alone_and_in_a_bundle),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

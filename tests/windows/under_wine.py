@@ -176,7 +176,7 @@ class Release(support.StarsiftTest):
         project = self.folder / "dist/project"
         classes = {entry.findtext("name"): entry for entry in
                    ElementTree.parse(project / "starsift_plan_classes.xml").getroot()}
-        self.assertEqual(len(classes), 4)
+        self.assertEqual(len(classes), 10)
         for folder in project.glob("apps/starsift/102.03/*"):
             platform, name = folder.name.split("__")
             needs, is_windows = classes.pop(name), platform == "windows_x86_64"

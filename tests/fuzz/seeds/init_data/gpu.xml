@@ -7,6 +7,8 @@
 </project_preferences>
 <gpu_type>NVIDIA</gpu_type>
 <gpu_device_num>1</gpu_device_num>
+<gpu_opencl_dev_index>0</gpu_opencl_dev_index>
+<plan_class>starsift_opencl_nvidia</plan_class>
 <ncpus>0.500000</ncpus>
 <cpu_usage_limit>75</cpu_usage_limit>
 <niu_cpu_usage_limit>100</niu_cpu_usage_limit>

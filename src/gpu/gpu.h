@@ -1,9 +1,11 @@
-// The CUDA backend. In a build without CUDA, absent.c stands in for it.
-#ifndef STARSIFT_CUDA_GPU_H
-#define STARSIFT_CUDA_GPU_H
+// The backend for GPUs, through CUDA or OpenCL.
+#ifndef STARSIFT_GPU_GPU_H
+#define STARSIFT_GPU_GPU_H
 
 #include "backend/backend.h"
 #include "base/pacer.h"
+
+enum gpu_api { GPU_CUDA, GPU_OPENCL };
 
 enum { MAX_LISTED_GPUS = 16 };
 
@@ -13,20 +15,21 @@ struct gpu_list {
     int count, numbers[MAX_LISTED_GPUS];
 };
 
-// One or more cards, which share each batch.
+// One or more cards, which share each batch. If one has no doubles, the backend sums only lattices,
+// and its functions for jobs and stars are NULL.
 struct gpu {
     struct backend backend;
     char name[256];
     double longest_launch_seconds;
 };
 
-// Whether there is a driver and at least one GPU.
-bool gpu_is_present(void);
+// Whether there is a driver and at least one GPU. OpenCL's other devices do not count.
+bool gpu_is_present(enum gpu_api api);
 
 // `precision` is for integrals; stars are always summed in double, and lattices in float. Launches
 // are kept under `launch_limit` seconds.
-struct gpu *gpu_create(const struct gpu_list *list, enum precision precision, double launch_limit,
-                       struct starsift_error *error);
+struct gpu *gpu_create(enum gpu_api api, const struct gpu_list *list, enum precision precision,
+                       double launch_limit, struct starsift_error *error);
 
 // A GPU draws no frames while a kernel runs, so no launch may last long.
 // Work is counted in stream densities. An H100 does 2e12 a second in double, so a first launch

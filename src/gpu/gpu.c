@@ -1,11 +1,12 @@
 // Each GPU takes an equal run of a batch's jobs, blocks or sets, and works through it in launches.
-#include "cuda/gpu.h"
+#include "gpu/gpu.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/device.h"
+#include "gpu/device.h"
+#include "gpu/float_lattice.h"
 
 enum {
     SCRATCH_BYTES = 48 << 20, // for a launch; the moments of a thousand warps' stars fit
@@ -23,7 +24,7 @@ enum {
     SUMS,
     SCRATCH,
     FACTORS,
-    STAR_TABLE,
+    SIGHT_RULES,
     STAR_BLOCKS,
     AUX_BLOCKS,
     FIRST_LATTICE,
@@ -31,20 +32,22 @@ enum {
 };
 
 struct card {
-    struct device device;
+    struct device *device;
     struct pacer job_work, star_work, lattice_work;
     struct buffer buffers[BUFFER_COUNT];
     const struct star_table *stars; // what those hold
     struct {
         const struct lattice *address;
-        double resolution;
+        double resolution, star_count;
     } lattices[KEPT_LATTICES];
     int last_lattice;
 };
 
-struct cuda_gpu {
+struct cards {
     struct gpu gpu;
     enum precision precision;
+    struct float_component *narrowed; // a lattice batch's sets
+    size_t narrowed_capacity;
     int card_count;
     struct card cards[];
 };
@@ -53,7 +56,7 @@ struct share {
     size_t first, end;
 };
 
-static struct share share_of(const struct cuda_gpu *gpu, const struct card *card, size_t count)
+static struct share share_of(const struct cards *gpu, const struct card *card, size_t count)
 {
     size_t place = (size_t)(card - gpu->cards), cards = (size_t)gpu->card_count;
     return (struct share){count * place / cards, count * (place + 1) / cards};
@@ -72,28 +75,28 @@ static size_t least(size_t a, size_t b)
 static bool upload(struct card *card, int buffer, const void *data, size_t size,
                    struct starsift_error *error)
 {
-    return device_upload(&card->device, &card->buffers[buffer], data, size, error);
+    return device_upload(card->device, &card->buffers[buffer], data, size, error);
 }
 
 static bool reserve(struct card *card, int buffer, size_t size, struct starsift_error *error)
 {
-    return device_reserve(&card->device, &card->buffers[buffer], size, error);
+    return device_reserve(card->device, &card->buffers[buffer], size, error);
 }
 
 static bool download(struct card *card, double *sums, struct share share, size_t row,
                      struct starsift_error *error)
 {
-    return device_download(&card->device, sums + share.first * row, &card->buffers[SUMS],
+    return device_download(card->device, sums + share.first * row, &card->buffers[SUMS],
                            (share.end - share.first) * row * sizeof *sums, error);
 }
 
-static bool wait_for_cards(struct cuda_gpu *gpu, struct starsift_error *error)
+static bool wait_for_cards(struct cards *gpu, struct starsift_error *error)
 {
     for (struct card *card = gpu->cards; card < gpu->cards + gpu->card_count; card++) {
-        if (!device_select(&card->device, error) || !device_finish(&card->device, error))
+        if (!device_select(card->device, error) || !device_finish(card->device, error))
             return false;
-        if (card->device.longest_launch_seconds > gpu->gpu.longest_launch_seconds)
-            gpu->gpu.longest_launch_seconds = card->device.longest_launch_seconds;
+        if (card->device->longest_launch_seconds > gpu->gpu.longest_launch_seconds)
+            gpu->gpu.longest_launch_seconds = card->device->longest_launch_seconds;
     }
     return true;
 }
@@ -147,7 +150,7 @@ static double take_jobs(const struct card *card, const struct batch *batch, stru
 static bool queue_jobs(struct card *card, const struct batch *batch, struct share share,
                        enum kernel kernel, struct starsift_error *error)
 {
-    struct device *device = &card->device;
+    struct device *device = card->device;
     size_t count = share.end - share.first, row = batch_row(batch);
     if (!device_select(device, error) ||
         !upload(card, COMPONENTS, batch->components,
@@ -157,26 +160,26 @@ static bool queue_jobs(struct card *card, const struct batch *batch, struct shar
         !upload(card, JOBS, batch->jobs + share.first, count * sizeof *batch->jobs, error) ||
         !reserve(card, SUMS, count * row * sizeof(double), error))
         return false;
-    struct job_launch launch = {.frame = batch->frame,
-                                .components = card->buffers[COMPONENTS].memory,
-                                .angles = card->buffers[ANGLES].memory,
-                                .radii = card->buffers[RADII].memory,
-                                .width = batch->width,
-                                .depth = batch->depth,
-                                .slice_sums = card->buffers[SCRATCH].memory};
+    struct job_launch launch = {batch->frame.mu_0, batch->frame.mu_90, batch->frame.pole,
+                                .width = batch->width, .depth = batch->depth};
+    const struct buffer *in = card->buffers;
+    struct arguments arguments = {
+        &launch, {in + COMPONENTS, in + ANGLES, in + RADII, in + JOBS, in + SCRATCH}};
+    struct arguments adding = {&launch, {in + JOBS, in + SCRATCH, in + SUMS}};
     memcpy(launch.negligible_bits, batch->negligible_bits, sizeof launch.negligible_bits);
     for (size_t done = 0; done < count; done += (size_t)launch.job_count) {
-        launch.jobs = (const struct job *)card->buffers[JOBS].memory + done;
-        launch.sums = (double *)card->buffers[SUMS].memory + done * row;
+        launch.first_job = (int)done;
         if (!device_begin_launch(device, error))
             return false;
         double work =
             take_jobs(card, batch, (struct share){share.first + done, share.end}, &launch);
         size_t jobs = (size_t)launch.job_count;
-        if (!device_run(device, kernel, runs_of(jobs, BLOCK_WARPS), (size_t)launch.slices_per_job,
-                        &launch, error) ||
-            !device_run(device, KERNEL_ADD_SLICES, runs_of(jobs * row, BLOCK_THREADS), 1, &launch,
-                        error) ||
+        size_t adders = runs_of(jobs * row, device->block_threads[KERNEL_ADD_SLICES]);
+        size_t slices = jobs * (size_t)launch.slices_per_job;
+        if (!reserve(card, SCRATCH, slices * row * sizeof(double), error) ||
+            !device_run(device, kernel, runs_of(jobs, device->block_warps),
+                        (size_t)launch.slices_per_job, &arguments, error) ||
+            !device_run(device, KERNEL_ADD_SLICES, adders, 1, &adding, error) ||
             !device_end_launch(device, &card->job_work, work, error))
             return false;
     }
@@ -185,7 +188,7 @@ static bool queue_jobs(struct card *card, const struct batch *batch, struct shar
 
 static bool start(struct backend *backend, const struct batch *batch, struct starsift_error *error)
 {
-    struct cuda_gpu *gpu = (struct cuda_gpu *)backend;
+    struct cards *gpu = (struct cards *)backend;
     enum kernel kernel = batch->depth > 1                     ? KERNEL_DEEP_SLICES
                          : gpu->precision == PRECISION_SINGLE ? KERNEL_SINGLE_SLICES
                                                               : KERNEL_SLICES;
@@ -200,7 +203,7 @@ static bool start(struct backend *backend, const struct batch *batch, struct sta
 static bool finish(struct backend *backend, const struct batch *batch, struct starsift_error *error)
 {
     (void)batch;
-    return wait_for_cards((struct cuda_gpu *)backend, error);
+    return wait_for_cards((struct cards *)backend, error);
 }
 
 static bool keep_stars(struct card *card, const struct star_table *stars,
@@ -209,38 +212,34 @@ static bool keep_stars(struct card *card, const struct star_table *stars,
     size_t count = stars->block_count;
     if (card->stars == stars)
         return true;
-    if (!upload(card, STAR_BLOCKS, stars->blocks, count * sizeof *stars->blocks, error) ||
-        (stars->aux && !upload(card, AUX_BLOCKS, stars->aux, count * sizeof *stars->aux, error)))
-        return false;
-    struct star_table copy = *stars;
-    copy.blocks = card->buffers[STAR_BLOCKS].memory;
-    copy.aux = stars->aux ? card->buffers[AUX_BLOCKS].memory : NULL;
-    if (!upload(card, STAR_TABLE, &copy, sizeof copy, error))
+    if (!upload(card, SIGHT_RULES, &stars->rules, sizeof stars->rules, error) ||
+        !upload(card, STAR_BLOCKS, stars->blocks, count * sizeof *stars->blocks, error) ||
+        !upload(card, AUX_BLOCKS, stars->aux, stars->aux ? count * sizeof *stars->aux : 0, error))
         return false;
     card->stars = stars;
     return true;
 }
 
-static bool upload_sets(struct card *card, const struct component *components,
-                        const struct mixture *mixtures, struct share sets, size_t width,
+static bool upload_sets(struct card *card, const struct star_batch *batch, struct share sets,
                         struct starsift_error *error)
 {
-    size_t count = sets.end - sets.first;
-    return upload(card, COMPONENTS, components + sets.first * width,
-                  count * width * sizeof *components, error) &&
-           upload(card, MIXTURES, mixtures + sets.first, count * sizeof *mixtures, error);
+    size_t count = sets.end - sets.first, width = (size_t)batch->width;
+    return upload(card, COMPONENTS, batch->components + sets.first * width,
+                  count * width * sizeof *batch->components, error) &&
+           upload(card, MIXTURES, batch->mixtures + sets.first, count * sizeof *batch->mixtures,
+                  error);
 }
 
 static bool queue_stars(struct card *card, const struct star_batch *batch, struct share share,
                         struct starsift_error *error)
 {
-    struct device *device = &card->device;
+    struct device *device = card->device;
     size_t width = (size_t)batch->width, row = star_row(batch->width, batch->depth);
     size_t count = share.end - share.first, first = batch->first_unit + share.first;
     size_t blocks = batch->stars->block_count;
     struct share sets = {first / blocks, runs_of(first + count, blocks)};
     if (!device_select(device, error) || !keep_stars(card, batch->stars, error) ||
-        !upload_sets(card, batch->components, batch->mixtures, sets, width, error) ||
+        !upload_sets(card, batch, sets, error) ||
         !reserve(card, SUMS, count * row * sizeof(double), error))
         return false;
 
@@ -249,25 +248,31 @@ static bool queue_stars(struct card *card, const struct star_batch *batch, struc
     double work = set_work(batch->components + sets.first * width, sets.end - sets.first,
                            batch->width, batch->depth) *
                   BLOCK_STARS * nodes;
-    size_t deep_blocks =
-        SCRATCH_BYTES / (sizeof(double) * width * MOMENT_COUNT * BLOCK_STARS * BLOCK_WARPS);
-    struct star_launch launch = {*batch, row, card->buffers[SCRATCH].memory};
-    launch.batch.stars = card->buffers[STAR_TABLE].memory;
-    launch.batch.components = card->buffers[COMPONENTS].memory;
-    launch.batch.mixtures = card->buffers[MIXTURES].memory;
-    for (size_t done = 0; done < count; done += launch.batch.unit_count) {
+    size_t block_bytes = sizeof(double) * width * MOMENT_COUNT * BLOCK_STARS * device->block_warps;
+    struct star_launch launch = {.row = (int)row,
+                                 .block_count = (int)blocks,
+                                 .last_block_stars =
+                                     (int)(batch->stars->star_count - (blocks - 1) * BLOCK_STARS),
+                                 .has_aux = batch->stars->aux != NULL,
+                                 .width = batch->width};
+    const struct buffer *in = card->buffers;
+    struct arguments arguments = {&launch,
+                                  {in + SIGHT_RULES, in + STAR_BLOCKS, in + AUX_BLOCKS,
+                                   in + COMPONENTS, in + MIXTURES, in + SCRATCH, in + SUMS}};
+    for (size_t done = 0, units = 0; done < count; done += units) {
         if (!device_begin_launch(device, error))
             return false;
-        launch.batch.first_unit = first % blocks + done;
-        launch.batch.unit_count = pacer_count(&card->star_work, work, count - done);
-        launch.batch.sums = (double *)card->buffers[SUMS].memory + done * row;
-        size_t columns = runs_of(launch.batch.unit_count, BLOCK_WARPS);
+        units = pacer_count(&card->star_work, work, count - done);
+        launch.first_unit = (int)(first % blocks + done);
+        launch.unit_count = (int)units;
+        launch.first_row = (int)done;
+        size_t columns = runs_of(units, device->block_warps);
         if (batch->depth > 1) // as few as still need no more turns
-            columns = runs_of(columns, runs_of(columns, deep_blocks));
-        if (!device_run(device, batch->depth > 1 ? KERNEL_DEEP_STARS : KERNEL_STARS, columns, 1,
-                        &launch, error) ||
-            !device_end_launch(device, &card->star_work, work * (double)launch.batch.unit_count,
-                               error))
+            columns = runs_of(columns, runs_of(columns, SCRATCH_BYTES / block_bytes));
+        if (!reserve(card, SCRATCH, batch->depth > 1 ? columns * block_bytes : 0, error) ||
+            !device_run(device, batch->depth > 1 ? KERNEL_DEEP_STARS : KERNEL_STARS, columns, 1,
+                        &arguments, error) ||
+            !device_end_launch(device, &card->star_work, work * (double)units, error))
             return false;
     }
     return download(card, batch->sums, share, row, error);
@@ -276,7 +281,7 @@ static bool queue_stars(struct card *card, const struct star_batch *batch, struc
 static bool sum_stars(struct backend *backend, const struct star_batch *batch,
                       struct starsift_error *error)
 {
-    struct cuda_gpu *gpu = (struct cuda_gpu *)backend;
+    struct cards *gpu = (struct cards *)backend;
     for (struct card *card = gpu->cards; card < gpu->cards + gpu->card_count; card++) {
         struct share share = share_of(gpu, card, batch->unit_count);
         if (share.first < share.end && !queue_stars(card, batch, share, error))
@@ -285,112 +290,65 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
     return wait_for_cards(gpu, error);
 }
 
-// Returns the end of the copy.
-static float *narrow(float *to, const double *from, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        *to++ = (float)from[i];
-    return to;
-}
-
-static void set_weight(struct float_band *bands, int row, int column, double weight)
-{
-    struct float_band *band = &bands[row / BLUR_ROWS];
-    int first = band->span.count > 0 && band->span.first < column ? band->span.first : column;
-    int end = band->span.first + band->span.count;
-    band->weights[column][row % BLUR_ROWS] = (float)weight;
-    band->span = (struct node_span){first, (end > column ? end : column + 1) - first};
-}
-
-static bool upload_lattice(struct card *card, int buffer, const struct lattice *lattice,
-                           struct starsift_error *error)
-{
-    size_t rays = (size_t)lattice->ray_count, depths = (size_t)lattice->depth_count;
-    size_t rows = (size_t)lattice->magnitude_count;
-    size_t size = sizeof(struct float_lattice) + rays * (3 + depths + 2 * rows) * sizeof(float);
-    struct float_lattice *copy = allocate(1, size, error);
-    if (!copy)
-        return false;
-    for (int row = 0; row < lattice->magnitude_count; row++) {
-        const struct blur_block *blur = &lattice->blur[row / BLUR_ROWS];
-        for (int t = blur->first; t < blur->end; t++) {
-            set_weight(copy->blur, row, t, blur->weights[t][row % BLUR_ROWS]);
-            set_weight(copy->transposed, t, row, blur->weights[t][row % BLUR_ROWS]);
-        }
-    }
-    for (size_t i = 0; i < rows; i++) {
-        struct aux_moments aux = lattice->aux[i];
-        narrow(copy->aux[i], (double[]){aux.of_1, aux.of_g, aux.of_g2}, AUX_MOMENT_COUNT);
-    }
-    narrow(copy->depths, lattice->depths, depths);
-    copy->aux_integrals = lattice->aux_integrals;
-    copy->disk_integral = lattice->disk_integral;
-    copy->total_volume = lattice->total_volume;
-    for (size_t i = 0; i < rays * rows; i++)
-        copy->star_count += lattice->stars[i];
-    float *end = (float *)((char *)copy + offsetof(struct float_lattice, tables));
-    end = narrow(narrow(narrow(end, lattice->x, rays), lattice->y, rays), lattice->z, rays);
-    end = narrow(end, lattice->volume, rays * depths);
-    narrow(narrow(end, lattice->stars, rays * rows), lattice->disk, rays * rows);
-    bool uploaded = upload(card, buffer, copy, size, error);
-    free(copy);
-    return uploaded;
-}
-
-// NULL on failure.
-static const struct float_lattice *keep_lattice(struct card *card, const struct lattice *lattice,
-                                                struct starsift_error *error)
+// Returns its place among the kept ones, or -1 on failure.
+static int keep_lattice(struct card *card, const struct lattice *lattice,
+                        struct starsift_error *error)
 {
     for (int i = 0; i < KEPT_LATTICES; i++)
         if (card->lattices[i].address == lattice &&
             card->lattices[i].resolution == lattice->resolution)
-            return card->buffers[FIRST_LATTICE + i].memory;
+            return card->last_lattice = i;
     int place = card->last_lattice = (card->last_lattice + 1) % KEPT_LATTICES;
     card->lattices[place].address = NULL;
-    if (!upload_lattice(card, FIRST_LATTICE + place, lattice, error))
-        return NULL;
+    size_t size = 0;
+    struct float_lattice *copy = float_lattice_create(lattice, &size, error);
+    bool uploaded = copy && upload(card, FIRST_LATTICE + place, copy, size, error);
+    free(copy);
+    if (!uploaded)
+        return -1;
     card->lattices[place].address = lattice;
     card->lattices[place].resolution = lattice->resolution;
-    return card->buffers[FIRST_LATTICE + place].memory;
+    card->lattices[place].star_count = lattice_star_count(lattice);
+    return place;
 }
 
-static bool queue_lattice(struct card *card, const struct lattice_batch *batch, struct share share,
+static bool queue_lattice(struct card *card, const struct lattice_batch *batch,
+                          const struct float_component *components, struct share share,
                           struct starsift_error *error)
 {
-    struct device *device = &card->device;
+    struct device *device = card->device;
     const struct lattice *lattice = batch->lattice;
     size_t width = (size_t)batch->width, row = lattice_row(batch->width);
     size_t count = share.end - share.first, tiles = (size_t)lattice->ray_count / LATTICE_TILE;
-    const struct float_lattice *copy =
-        device_select(device, error) ? keep_lattice(card, lattice, error) : NULL;
-    if (!copy || !upload_sets(card, batch->components, batch->mixtures, share, width, error) ||
+    int place = device_select(device, error) ? keep_lattice(card, lattice, error) : -1;
+    if (place < 0 ||
+        !upload(card, COMPONENTS, components + share.first * width,
+                count * width * sizeof *components, error) ||
         !reserve(card, FACTORS, count * sizeof(struct lattice_factors), error) ||
-        !reserve(card, SUMS, count * row * sizeof(double), error))
+        !reserve(card, SUMS, count * row * sizeof(struct float_pair), error))
         return false;
     double work =
         set_work(batch->components + share.first * width, count, batch->width, MOMENT_COUNT) *
         lattice->ray_count * lattice->depth_count;
     size_t most_sets = SCRATCH_BYTES / (1 + tiles * row * sizeof(float));
+    struct lattice_launch launch = {lattice->ray_count, lattice->depth_count,
+                                    lattice->magnitude_count, .width = batch->width,
+                                    .row = (int)row};
+    const struct buffer *in = card->buffers;
+    struct arguments arguments = {
+        &launch,
+        {in + FIRST_LATTICE + place, in + COMPONENTS, in + SCRATCH, in + FACTORS, in + SUMS}};
+    struct arguments adding = {&launch, {in + SCRATCH, in + SUMS}};
     for (size_t done = 0, sets = 0; done < count; done += sets) {
-        struct lattice_launch launch = {
-            copy,
-            lattice->ray_count,
-            lattice->depth_count,
-            lattice->magnitude_count,
-            (const struct component *)card->buffers[COMPONENTS].memory + done * width,
-            (const struct mixture *)card->buffers[MIXTURES].memory + done,
-            batch->width,
-            (int)row,
-            card->buffers[FACTORS].memory,
-            card->buffers[SCRATCH].memory,
-            (double *)card->buffers[SUMS].memory + done * row};
         if (!device_begin_launch(device, error))
             return false;
+        launch.first_set = (int)done;
         sets = pacer_count(&card->lattice_work, work, least(count - done, most_sets));
-        if (!device_run(device, KERNEL_TILE_VOLUMES, sets, tiles, &launch, error) ||
-            !device_run(device, KERNEL_ADD_VOLUMES, sets, 1, &launch, error) ||
-            !device_run(device, KERNEL_TILE_STARS, sets, tiles, &launch, error) ||
-            !device_run(device, KERNEL_ADD_STARS, sets, 1, &launch, error) ||
+        if (!reserve(card, SCRATCH, sets * tiles * row * sizeof(float), error) ||
+            !device_run(device, KERNEL_TILE_VOLUMES, sets, tiles, &arguments, error) ||
+            !device_run(device, KERNEL_ADD_VOLUMES, sets, 1, &arguments, error) ||
+            !device_run(device, KERNEL_TILE_STARS, sets, tiles, &arguments, error) ||
+            !device_run(device, KERNEL_ADD_STARS, sets, 1, &adding, error) ||
             !device_end_launch(device, &card->lattice_work, work * (double)sets, error))
             return false;
     }
@@ -400,56 +358,63 @@ static bool queue_lattice(struct card *card, const struct lattice_batch *batch, 
 static bool sum_lattice(struct backend *backend, const struct lattice_batch *batch,
                         struct starsift_error *error)
 {
-    struct cuda_gpu *gpu = (struct cuda_gpu *)backend;
+    struct cards *gpu = (struct cards *)backend;
+    if (!RESERVE(gpu->narrowed, gpu->narrowed_capacity, batch->set_count * (size_t)batch->width,
+                 error))
+        return false;
+    narrow_sets(batch, gpu->narrowed);
+    double star_count = 0;
     for (struct card *card = gpu->cards; card < gpu->cards + gpu->card_count; card++) {
         struct share share = share_of(gpu, card, batch->set_count);
-        if (share.first < share.end && !queue_lattice(card, batch, share, error))
+        if (share.first == share.end)
+            continue;
+        if (!queue_lattice(card, batch, gpu->narrowed, share, error))
             return false;
+        star_count = card->lattices[card->last_lattice].star_count;
     }
-    return wait_for_cards(gpu, error);
+    if (!wait_for_cards(gpu, error))
+        return false;
+    widen_sums(batch, star_count);
+    return true;
 }
 
 static void gpu_free(struct backend *backend)
 {
-    struct cuda_gpu *gpu = (struct cuda_gpu *)backend;
+    struct cards *gpu = (struct cards *)backend;
     for (struct card *card = gpu->cards; card < gpu->cards + gpu->card_count; card++)
-        device_close(&card->device, card->buffers, BUFFER_COUNT);
+        device_close(card->device, card->buffers, BUFFER_COUNT);
+    free(gpu->narrowed);
     free(gpu);
 }
 
 // Takes memory enough for ordinary batches, so that a full card shows at the start.
-static bool open_card(struct card *card, int number, int present, double launch_limit,
-                      struct starsift_error *error)
+static bool furnish_card(struct card *card, double launch_limit, struct starsift_error *error)
 {
     const size_t batch_bytes = 2 << 20;
-    if (number >= present)
-        return fail(error, STARSIFT_GPU_FAILED, "there is no GPU %d: this machine has %d, from 0",
-                    number, present);
     card->job_work = card->star_work = card->lattice_work = launch_pacer(launch_limit);
-    if (!device_open(&card->device, number, error))
-        return false;
+    if (!card->device->is_gpu)
+        return true;
     for (int buffer = COMPONENTS; buffer <= SUMS; buffer++)
         if (!reserve(card, buffer, buffer <= ANGLES ? 0 : batch_bytes, error))
             return false;
-    return reserve(card, SCRATCH, SCRATCH_BYTES, error) &&
-           device_reserve(&card->device, &card->device.pinned, batch_bytes, error);
+    return reserve(card, SCRATCH, SCRATCH_BYTES, error);
 }
 
-bool gpu_is_present(void)
+bool gpu_is_present(enum gpu_api api)
 {
-    int count = 0;
+    struct census census;
     struct starsift_error error;
-    return device_count(&count, &error);
+    return device_census(api, &census, &error) && census.gpus > 0;
 }
 
-struct gpu *gpu_create(const struct gpu_list *list, enum precision precision, double launch_limit,
-                       struct starsift_error *error)
+struct gpu *gpu_create(enum gpu_api api, const struct gpu_list *list, enum precision precision,
+                       double launch_limit, struct starsift_error *error)
 {
-    int present = 0;
-    if (!device_count(&present, error))
+    struct census census;
+    if (!device_census(api, &census, error))
         return NULL;
-    int count = list->is_all ? present : list->count > 0 ? list->count : 1;
-    struct cuda_gpu *gpu = allocate(1, sizeof *gpu + (size_t)count * sizeof *gpu->cards, error);
+    int listed = list->is_all ? census.gpus : list->count, count = listed > 0 ? listed : 1;
+    struct cards *gpu = allocate(1, sizeof *gpu + (size_t)count * sizeof *gpu->cards, error);
     if (!gpu)
         return NULL;
     gpu->gpu.backend = (struct backend){start, finish, sum_stars, gpu_free, sum_lattice};
@@ -457,13 +422,16 @@ struct gpu *gpu_create(const struct gpu_list *list, enum precision precision, do
     gpu->card_count = count;
     for (int i = 0; i < count; i++) {
         struct card *card = &gpu->cards[i];
-        if (!open_card(card, list->is_all ? i : list->numbers[i], present, launch_limit, error)) {
+        card->device = device_open(api, list->is_all ? i : list->numbers[i], precision, error);
+        if (!card->device || !furnish_card(card, launch_limit, error)) {
             gpu_free(&gpu->gpu.backend);
             return NULL;
         }
+        if (!card->device->has_doubles)
+            gpu->gpu.backend = (struct backend){.free = gpu_free, .sum_lattice = sum_lattice};
         size_t used = strlen(gpu->gpu.name);
         (void)snprintf(gpu->gpu.name + used, sizeof gpu->gpu.name - used, "%s%s", i ? ", " : "",
-                       card->device.name);
+                       card->device->name);
     }
     return &gpu->gpu;
 }

@@ -1,0 +1,4 @@
+// The kernels for stars.
+#include "opencl/double.h"
+
+#include "gpu/star_kernel.h"
