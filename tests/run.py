@@ -19,11 +19,15 @@ SUITE_TIME_LIMIT = 900  # seconds; only to end a hang
 ONCE = {Path("tests/boinc/test_client.py"), Path("tests/boinc/test_campaign_clients.py"),
         Path("tests/e2e/test_install.py"), Path("tests/e2e/test_manuals.py"),
         Path("tests/e2e/test_normalisation.py"), Path("tests/e2e/test_sample_answers.py"),
+        Path("tests/e2e/test_gpu.py"), Path("tests/e2e/test_gpu_fit.py"),
+        Path("tests/unit/test_oclgrind.c"), Path("tests/boinc/test_opencl_task.py"),
         *(path.relative_to(ROOT) for path in ROOT.glob("tests/python/test_*.py"))}
 
-# A sanitizer's default status, 1, is one that starsift also gives. The CUDA driver needs the gap.
+# A sanitizer's default status, 1, is one that starsift also gives. The CUDA driver needs the gap,
+# and PoCL replaces the stack for signals.
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1:protect_shadow_gap=0",
+    "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1:protect_shadow_gap=0"
+                    ":use_sigaltstack=0",
     "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
 }
 

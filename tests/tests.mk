@@ -7,11 +7,12 @@ TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 TEST_OBJECTS := $(TEST_PROGRAMS:=.o) $(TEST_SUPPORT) $(BUILD)/tests/bench/lattice.o
 TEST_LOCALE := $(BUILD)/tests/locales/de_DE
+MOCK_OPENCL := $(BUILD)/tests/opencl/libOpenCL.so.1
 
 test: test-programs sanitized-test-programs
 	python3 tests/run.py $(addprefix --only ,$(ONLY)) $(BUILD) $(BUILD)/sanitized
 
-test-programs: all $(TEST_PROGRAMS) $(TEST_LOCALE) $(BUILD)/tests/bench/lattice
+test-programs: all $(TEST_PROGRAMS) $(TEST_LOCALE) $(MOCK_OPENCL) $(BUILD)/tests/bench/lattice
 
 # Without CUDA, so that every test run also covers the build for the CPU alone.
 sanitized-test-programs:
@@ -27,6 +28,13 @@ $(BUILD)/tests/bench/lattice: %: %.o $(BUILD)/libstarsift.a
 
 FLAGS_tests/unit/test_device.c := $(if $(NVCC),-DWITH_CUDA)
 $(BUILD)/tests/unit/test_device.o: $(LINK_STAMP)
+
+FLAGS_tests/opencl/mock_driver.c = \
+	-DREAL_LIBRARY='"$(shell $(CC) -print-file-name=libOpenCL.so.1)"'
+TEST_OBJECTS += $(BUILD)/tests/opencl/mock_driver.o
+$(MOCK_OPENCL): $(BUILD)/tests/opencl/mock_driver.o
+	echo "  link    $@"
+	$(LINK) -shared -o $@ $< -ldl
 
 # Debian has no static cmocka. With a copy, the tests run on a machine that has no packages.
 $(BUILD)/tests/libcmocka.so.0:
@@ -44,8 +52,8 @@ include tests/fuzz/fuzz.mk
 bench: all
 	python3 tests/bench/bench.py $(BUILD)/starsift $(if $(PEER),--peer '$(PEER)') $(BENCH_FLAGS)
 
-CODE_FOLDERS := $(wildcard .ci boinc cuda python src tests)
-CODE := $(sort $(shell find $(CODE_FOLDERS) -regex '.*\.\(c\|h\|cpp\|cu\|cuh\)'))
+CODE_FOLDERS := $(wildcard .ci boinc cuda opencl python src tests)
+CODE := $(sort $(shell find $(CODE_FOLDERS) -regex '.*\.\(c\|h\|cpp\|cu\|cuh\|cl\)'))
 TOOLKIT_SOURCES := $(filter-out cuda/absent.c,$(filter cuda/%,$(CODE)))
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c %.cu,\
 	$(filter-out $(FOREIGN_SOURCES) tests/windows/% \

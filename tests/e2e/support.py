@@ -164,8 +164,9 @@ class StarsiftTest(unittest.TestCase):
         self.assertFalse(done.stdout)
 
     def skip_without_gpu(self, done):
-        """Skips the test if that run found no GPU, unless STARSIFT_REQUIRE_GPU=1."""
-        if done.returncode == GPU_FAILED and os.environ.get("STARSIFT_REQUIRE_GPU") != "1":
+        """Skips the test if that run found no GPU, unless the environment requires one."""
+        required = "STARSIFT_REQUIRE_OPENCL" if "opencl" in done.args else "STARSIFT_REQUIRE_GPU"
+        if done.returncode == GPU_FAILED and os.environ.get(required) != "1":
             self.skipTest(done.stderr.splitlines()[-1])  # warnings may come before the cause
 
     def wait_until(self, process, event):

@@ -1,4 +1,5 @@
-"""Restarts on a GPU. Skipped without one, unless STARSIFT_REQUIRE_GPU=1."""
+"""Restarts on CUDA and on OpenCL. Skipped without them, unless the environment requires them."""
+import os
 import signal
 import unittest
 
@@ -17,6 +18,7 @@ class Gpu(InterruptionTest):
     FLAGS = ("--backend", "cuda")
     R_STEPS = 1000
     CONVOLVE = 120
+    BUNDLE_GRIDS = ((200, 400, 80), (5, 7, 3))
 
     def setUp(self):
         super().setUp()
@@ -27,14 +29,14 @@ class Gpu(InterruptionTest):
         (self.report,) = parse_json(done.stdout)
 
     def test_reports_name_the_gpu(self):
-        self.assertEqual((self.report["backend"], self.report["device"]), ("cuda", 0))
+        self.assertEqual((self.report["backend"], self.report["device"]), (self.FLAGS[1], 0))
         self.assertGreater(self.report["longest_launch_seconds"], 0)
         log = self.starsift("--method", "grid", "--precision", "single", *self.FLAGS).stderr
         self.assertIn(f"GPU 0 ({self.report['device_name']})", log)
         self.assertIn(" single </search_application>", log)
 
     def test_same_bits_for_any_increment(self):
-        self.write_inputs(steps=(23, 211, 37), convolve=120, cut=True)
+        self.write_inputs(steps=(23, 211, 37), convolve=self.CONVOLVE, cut=True)
         for precision in PRECISIONS:
             flags = ("--method", "grid", "--precision", precision, *self.FLAGS)
             expected = self.reports(*flags)
@@ -46,7 +48,7 @@ class Gpu(InterruptionTest):
                                      result_numbers(expected))
 
     def test_same_bits_on_several_cards(self):
-        self.write_inputs(steps=(23, 211, 37), convolve=120, cut=True)
+        self.write_inputs(steps=(23, 211, 37), convolve=self.CONVOLVE, cut=True)
         for method in (("reduced",), ("grid",), ("grid", "--precision", "single")):
             expected = result_numbers(self.reports("--method", *method, *self.FLAGS))
             for cards in ("0,0", "0,0,0", "all"):
@@ -57,9 +59,9 @@ class Gpu(InterruptionTest):
     # A long bundle is shared among threads, until they meet a set that needs the grid.
     def test_same_bits_for_a_long_bundle_on_any_threads(self):
         sets = self.write("many.txt", sets_text(parameter_sets(21) * 100))
-        for steps in ((200, 400, 80), (5, 7, 3)):
+        for steps in self.BUNDLE_GRIDS:
             with self.subTest(steps=steps):
-                self.write_inputs(steps=steps, convolve=120)
+                self.write_inputs(steps=steps, convolve=self.CONVOLVE)
                 one, many = (self.reports(*self.FLAGS, "--sets", sets, "--threads", threads)
                              for threads in (1, 8))
                 self.assertEqual(len(many), 2100)
@@ -77,7 +79,7 @@ class Gpu(InterruptionTest):
     # The work is too large for the CPU to finish, so it takes turns with the GPU.
     def test_cpu_and_gpu_resume_each_other(self):
         self.prepare(self.one_set)
-        for backend in ("cpu", "cuda", "cpu"):
+        for backend in ("cpu", self.FLAGS[1], "cpu"):
             goal = self.saved_position().r_step + 3
             self.interrupt(signal.SIGKILL, lambda position: position.r_step >= goal,
                            flags=("--backend", backend))
@@ -91,6 +93,14 @@ class Gpu(InterruptionTest):
         self.assertNotIn("checkpoints", self.files())
         self.starsift(*arguments)
         self.assertIn("checkpoints", self.files())
+
+
+class OpenCl(Gpu):
+    FLAGS = ("--backend", "opencl")
+    if os.environ.get("STARSIFT_REQUIRE_GPU") != "1":  # PoCL is a thousand times slower than a GPU
+        R_STEPS = 100
+        CONVOLVE = 10
+        BUNDLE_GRIDS = ((5, 7, 3),)
 
 
 if __name__ == "__main__":
