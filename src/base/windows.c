@@ -45,9 +45,19 @@ double system_cpu_seconds(void)
     return 1e-7 * (0x1p32 * user.dwHighDateTime + user.dwLowDateTime);
 }
 
+// Sleep lasts until a tick of 15.6 ms, which is a hundred short launches of a GPU. Windows has had
+// finer timers since 2018.
 void system_sleep(double seconds)
 {
-    Sleep((DWORD)(1e3 * seconds + 0.999));
+    const DWORD high_resolution = 2;
+    HANDLE timer = CreateWaitableTimerExW(NULL, NULL, high_resolution, TIMER_ALL_ACCESS);
+    LARGE_INTEGER due = {.QuadPart = -1 - (LONGLONG)(1e7 * seconds)}; // from now, in 100 ns
+    if (timer && SetWaitableTimer(timer, &due, 0, NULL, NULL, FALSE))
+        WaitForSingleObject(timer, INFINITE);
+    else
+        Sleep((DWORD)(1e3 * seconds + 0.999));
+    if (timer)
+        CloseHandle(timer);
 }
 
 // At most 64: those of the process's own group of processors.
