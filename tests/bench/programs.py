@@ -13,6 +13,7 @@ from workunits import PRODUCTION, Grid, Workunit
 
 REPEAT_SECONDS = 4.0  # no repeat starts once a measurement has taken this long
 TINY_GRID = Grid(8, 8, 4)
+OPENCL = "--backend opencl"  # measured only on a card that CUDA has too, so never on PoCL
 GPU_FAILED = 6  # starsift's exit status
 
 
@@ -128,14 +129,15 @@ class Programs:
         return self.median(work, lambda: read_peer(succeed(command, 1), on_gpu=False))
 
     @cache
-    def has_gpu(self) -> bool:
+    def has_gpu(self, flags: str = "") -> bool:
         """Also warms the driver."""
-        command = self.our_command(PRODUCTION.on(TINY_GRID), "--backend cuda --method grid")
+        command = self.our_command(PRODUCTION.on(TINY_GRID),
+                                   f"--backend cuda --method grid {flags}")
         return measure(command, None).status != GPU_FAILED
 
     @cache
     def ours_on_gpu(self, work: Workunit, flags: str) -> Timing:
-        if not self.has_gpu():
+        if not self.has_gpu() or (OPENCL in flags and not self.has_gpu(OPENCL)):
             raise Skipped("no GPU")
         command = self.our_command(work, f"--backend cuda {flags}")
         return self.median(work, lambda: read_ours(succeed(command)))

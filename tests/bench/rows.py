@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import server
 from process import choose_cores
-from programs import TINY_GRID, Failed, Programs, Skipped, Timing
+from programs import OPENCL, TINY_GRID, Failed, Programs, Skipped, Timing
 from workunits import BROKEN, FULL_GRID, NARROW, PRODUCTION, STAR_COUNTS, Grid, Workunit
 
 # One core needs minutes for the full grid. Its time is in proportion to the cells.
@@ -175,6 +175,8 @@ ROWS = [
         partial(gpu_time, PRODUCTION, GRID, "integral_seconds")),
     Row("gpu-single", "The same in single, against the peer's double (target 40 ms)",
         partial(gpu_time, PRODUCTION, f"{GRID} {SINGLE}", "integral_seconds")),
+    Row("gpu-opencl", "The same in double through OpenCL (target 2.5x)",
+        partial(gpu_time, PRODUCTION, f"{GRID} {OPENCL}", "integral_seconds")),
     Row("gpu-launch", "The longest launch (at most 16.7 ms)", gpu_launch),
     Row("gpu-process", "The grid, whole process (target 0.6 s)",
         partial(gpu_time, PRODUCTION, GRID, "seconds")),

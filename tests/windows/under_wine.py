@@ -66,6 +66,16 @@ class Commands(OnWindows, fitting.FitTest):
             self.assertAlmostEqual(self.fit("start")["search_likelihood"],
                                    fit["search_likelihood"], delta=1e-7)
 
+    def test_opencl_sums_and_searches_as_on_linux(self):
+        search = ("--start", "random", "--starts", 2, "--seed", 1)
+        fit = self.fit("truth", *search, "--backend", "opencl")
+        (grid,) = self.reports("truth", "stars.txt", "--method", "grid", "--backend", "opencl")
+        self.assertEqual((fit["backend"], grid["backend"]), ("opencl", "opencl"))
+        with running(LINUX):
+            self.assertAlmostEqual(self.fit("truth", *search)["search_likelihood"],
+                                   fit["search_likelihood"], delta=1e-7)
+            self.assertAlmostEqual(self.fitness("truth"), grid["search_likelihood"], delta=1e-10)
+
     def test_each_system_verifies_the_others_result(self):
         for maker, checker in ((WINDOWS, LINUX), (LINUX, WINDOWS)):
             with running(maker):
