@@ -14,8 +14,8 @@ static const char simulator[] = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"; // De
 enum { WORKUNITS = 6, SETS = 2 };
 enum work { DOUBLE_GRID, SINGLE_GRID, GRADIENT, LATTICE, WORK_COUNT };
 
-static void evaluate(const struct workunit *workunit, enum work work, enum backend_choice backend,
-                     struct set_result *results)
+static void evaluate(struct scratch *scratch, const struct workunit *workunit, enum work work,
+                     enum backend_choice backend, struct set_result *results)
 {
     struct settings settings = {work < GRADIENT ? METHOD_GRID : METHOD_REDUCED, backend,
                                 work == SINGLE_GRID ? PRECISION_SINGLE : PRECISION_DOUBLE,
@@ -41,8 +41,10 @@ static void evaluate(const struct workunit *workunit, enum work work, enum backe
     while (lattice && !lattice_spread_stars(lattice))
         continue;
     struct estimator estimator = {0};
-    if (!(lattice ? estimate(&estimator, engine, lattice, &request, &error)
-                  : engine_evaluate(engine, &request, &error)))
+    bool is_done = lattice ? estimate(&estimator, engine, lattice, &request, &error)
+                           : engine_evaluate(engine, &request, &error);
+    assert_string_equal(scratch_read(scratch, "log"), "");
+    if (!is_done)
         fail_msg("%s", error.message);
     assert_int_equal(log.count, 0);
     estimator_free(&estimator);
@@ -85,9 +87,8 @@ static void test_oclgrind_finds_nothing(void **state)
         random_workunit(&workunit, (uint64_t)seed, &grown);
         for (enum work work = 0; work < WORK_COUNT; work++) {
             struct set_result cpu[SETS], gpu[SETS];
-            evaluate(&workunit, work, BACKEND_CPU, cpu);
-            evaluate(&workunit, work, BACKEND_OPENCL, gpu);
-            assert_string_equal(scratch_read(*state, "log"), "");
+            evaluate(*state, &workunit, work, BACKEND_CPU, cpu);
+            evaluate(*state, &workunit, work, BACKEND_OPENCL, gpu);
             for (int i = 0; i < SETS; i++) {
                 double allowed = work == SINGLE_GRID || work == LATTICE ? 1e-5 : 1e-10;
                 assert_true(numbers_agree("fitness", gpu[i].fitness, cpu[i].fitness, allowed));
