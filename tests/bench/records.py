@@ -33,6 +33,14 @@ class Case:
     best_known: float
 
 
+@dataclass(frozen=True)
+class Outcome:
+    cells: list[str]  # of its row
+    is_well: bool = False
+    lead: float = -math.inf  # in ln L, over the best known
+    seconds: float = 0
+
+
 def read_cases(folder: Path, patterns: list[str]) -> list[Case]:
     cases = []
     for path in sorted(folder.resolve().glob("*/case.json")):
@@ -66,8 +74,7 @@ def peer_fitness(peer: list[str], case: Case, stars: Path, values: list[float]) 
     return float(found[1])
 
 
-def try_case(case: Case, options: argparse.Namespace, scratch: Path) -> tuple[list[str], bool]:
-    """The cells of its row, and whether all is well."""
+def try_case(case: Case, options: argparse.Namespace, scratch: Path) -> Outcome:
     starsift, best = options.starsift.resolve(), scratch / "best.lua"
     stars = star_file(case.stars, options.stars, scratch)
     finished = succeed([str(starsift), "fit", str(case.params), str(stars), *case.flags, "--json",
@@ -86,13 +93,13 @@ def try_case(case: Case, options: argparse.Namespace, scratch: Path) -> tuple[li
         peer = peer_fitness(command, case, stars, fit["parameters"]) - ours
     is_well = ours >= case.record - RECORD_SLACK and all(
         difference is None or abs(difference) <= AGREEMENT for difference in (grid, peer))
-    return [f"{case.record:.9f}", f"{ours:.9f}", f"{ours - case.record:+.1e}",
-            f"{(ours - case.best_known) * fit['stars'] * math.log(10):+.1f}",
-            f"{finished.seconds:.1f}", f"{finished.peak_megabytes:.0f}",
-            f"{fit['starts_at_optimum']} of {fit['starts']}",
-            f"{min(fit['stream_stars'], default=0):.0f}",
-            *("" if difference is None else f"{difference:+.0e}" for difference in (grid, peer))
-            ], is_well
+    lead = (ours - case.best_known) * fit["stars"] * math.log(10)
+    cells = [f"{case.record:.9f}", f"{ours:.9f}", f"{ours - case.record:+.1e}", f"{lead:+.1f}",
+             f"{finished.seconds:.1f}", f"{finished.peak_megabytes:.0f}",
+             f"{fit['starts_at_optimum']} of {fit['starts']}",
+             f"{min(fit['stream_stars'], default=0):.0f}",
+             *("" if difference is None else f"{difference:+.0e}" for difference in (grid, peer))]
+    return Outcome(cells, is_well, lead, finished.seconds)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -126,17 +133,18 @@ def main() -> int:
                 "Stars in the least stream", "Grid − ours", "Peer − ours"]
     print_row(headings)
     print_row(["---"] + ["---:"] * (len(headings) - 1))
-    failures = []
+    outcomes = {}
     with tempfile.TemporaryDirectory() as scratch:
         for case in cases:
             try:
-                cells, is_well = try_case(case, options, Path(scratch))
+                outcomes[case.name] = try_case(case, options, Path(scratch))
             except (Failed, OSError) as failure:
-                cells, is_well = [" ".join(str(failure).split())], False
-            print_row([case.name, *cells])
-            if not is_well:
-                failures.append(case.name)
-    print(f"\n{len(cases) - len(failures)} of {len(cases)} passed."
+                outcomes[case.name] = Outcome([" ".join(str(failure).split())])
+            print_row([case.name, *outcomes[case.name].cells])
+    failures = [name for name, outcome in outcomes.items() if not outcome.is_well]
+    print(f"\nThe fits took {sum(each.seconds for each in outcomes.values()):.1f} s, and "
+          f"{sum(each.lead > -1 for each in outcomes.values())} came within 1 in ln L of the best "
+          f"known. {len(cases) - len(failures)} of {len(cases)} passed."
           + (f" These did not: {', '.join(failures)}." if failures else ""))
     return 1 if failures else 0
 
