@@ -24,6 +24,7 @@
     X(cuStreamDestroy_v2, void *stream)                                                            \
     X(cuEventCreate, void **event, unsigned flags)                                                 \
     X(cuEventRecord, void *event, void *stream)                                                    \
+    X(cuEventQuery, void *event)                                                                   \
     X(cuEventSynchronize, void *event)                                                             \
     X(cuEventElapsedTime, float *milliseconds, void *start, void *end)                             \
     X(cuEventDestroy_v2, void *event)                                                              \
@@ -41,6 +42,7 @@ enum { STREAM_NON_BLOCKING = 1, EVENT_BLOCKING_SYNC = 1, EVENT_DISABLE_TIMING = 
 enum {
     OUT_OF_MEMORY = 2,
     DEVICE_UNAVAILABLE = 46,
+    NOT_READY = 600,
     LAUNCH_TIMEOUT = 702,
     SYSTEM_NOT_READY = 802,
     SYSTEM_DRIVER_MISMATCH = 803,
@@ -229,13 +231,23 @@ static int mark(struct device *device)
     return driver.cuEventRecord(own(device)->marks[device->queued], own(device)->stream);
 }
 
+static int await(const struct device *device, void *event)
+{
+    for (double started = system_seconds(); system_seconds() - started < device->alert_seconds;) {
+        int result = driver.cuEventQuery(event);
+        if (result != NOT_READY)
+            return result;
+    }
+    return driver.cuEventSynchronize(event);
+}
+
 static int wait_for_work(struct device *device)
 {
     struct cuda_device *cuda = own(device);
     size_t size = cuda->download_size;
     cuda->download_size = 0;
     int result = driver.cuEventRecord(cuda->done, cuda->stream);
-    result = result ? result : driver.cuEventSynchronize(cuda->done);
+    result = result ? result : await(device, cuda->done);
     if (!result && size > 0)
         memcpy(cuda->destination, cuda->pinned.memory, size);
     return result;

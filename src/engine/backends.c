@@ -87,6 +87,8 @@ static bool open_gpu(struct backends *backends, struct workload workload,
             warn(warnings, "%s; using the CPU", error->message);
         return settings->backend == BACKEND_AUTO;
     }
+    // Waking takes as long as a small batch does. But a task with a part of one core must sleep.
+    start.gpu->alert_seconds = settings->threads > 1 ? 1e-3 : 0;
     backends->opened = start.gpu;
     backends->gpu = start.gpu->backend.start ? start.gpu : NULL;
     if (!backends->gpu && settings->backend != BACKEND_AUTO)

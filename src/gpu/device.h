@@ -29,6 +29,7 @@ struct device {
     size_t block_threads[KERNEL_COUNT]; // in a block of each kernel
     size_t block_warps;                 // in one that sums slices or stars
     double longest_launch_seconds;
+    double alert_seconds; // as in struct gpu; a driver may ignore it
 
     // The launches since the last wait. Each one's time goes to its pacer.
     int queued;

@@ -93,6 +93,7 @@ static bool download(struct card *card, double *sums, struct share share, size_t
 static bool wait_for_cards(struct cards *gpu, struct starsift_error *error)
 {
     for (struct card *card = gpu->cards; card < gpu->cards + gpu->card_count; card++) {
+        card->device->alert_seconds = gpu->gpu.alert_seconds;
         if (!device_select(card->device, error) || !device_finish(card->device, error))
             return false;
         if (card->device->longest_launch_seconds > gpu->gpu.longest_launch_seconds)

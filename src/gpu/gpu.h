@@ -21,6 +21,8 @@ struct gpu {
     struct backend backend;
     char name[256];
     double longest_launch_seconds;
+    double
+        alert_seconds; // for which the host watches the work before it sleeps; 0 unless it is set
 };
 
 // Whether there is a driver and at least one GPU. OpenCL's other devices do not count.
