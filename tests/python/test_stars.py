@@ -134,7 +134,8 @@ class Workunits(PackageTest):
             ({"background": {"q = 1 } --": 1}}, {}, "no key"),
             ({"modfit": True}, {"modfit": False}, "cannot switch off"),
             ({}, {"thread": 1}, "thread is unknown"), ({}, {"threads": 2 ** 32 + 1}, "from 1 to"),
-            ({}, {"backend": "gpu"}, "one of: auto cpu cuda opencl"), ({}, {"modfit": "no"}, "one of"),
+            ({}, {"backend": "gpu"}, "one of: auto cpu cuda opencl"),
+            ({}, {"modfit": "no"}, "one of"),
             ({}, {"device": [0, -1]}, "device is 0,-1;"), ({}, {"device": "0,"}, "device is 0,;"),
         ]
         for settings, options, phrase in cases:
