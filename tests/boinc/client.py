@@ -60,9 +60,9 @@ class Client:
                 env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def stop(self):
-        """The client first tells its tasks to quit."""
-        if self.process:
-            self.process.terminate()
+        """The client first tells its tasks to quit. On SIGTERM it can deadlock, as it logs."""
+        if self.process and self.process.poll() is None:
+            self.command("--quit")
             self.process.wait(support.PATIENCE)
 
     def log(self):
