@@ -14,7 +14,7 @@ bool campaign_from(struct database *database, int64_t id, struct campaign *campa
     struct query query =
         QUERY(database,
               "SELECT id, name, star_path, workunit, stars, budget, stopped, task_seconds,"
-              " core_flops, scout_seconds, finalist_seconds, best_is_judged"
+              " core_flops, scout_seconds, finalist_seconds, best_is_judged, priors"
               " FROM campaign WHERE id >= ? ORDER BY id LIMIT 1",
               integer(id));
     *campaign = (struct campaign){.database = database};
@@ -24,6 +24,7 @@ bool campaign_from(struct database *database, int64_t id, struct campaign *campa
         snprintf(campaign->name, sizeof campaign->name, "%s", query_text(&query, 1).start);
         snprintf(campaign->star_path, sizeof campaign->star_path, "%s",
                  query_text(&query, 2).start);
+        snprintf(campaign->priors, sizeof campaign->priors, "%s", query_text(&query, 12).start);
         campaign->workunit_file = sqlite3_column_int64(row, 3);
         campaign->star_file = sqlite3_column_int64(row, 4);
         campaign->budget = sqlite3_column_int64(row, 5);
@@ -82,13 +83,19 @@ bool campaign_load(const struct campaign *campaign, struct workunit_source sourc
     return loaded;
 }
 
+bool campaign_warn(const struct campaign *campaign, const char *message,
+                   struct starsift_error *error)
+{
+    return EXECUTE(campaign->database, error,
+                   "INSERT INTO warning VALUES (?, ?) ON CONFLICT DO NOTHING",
+                   integer(campaign->id), text(message));
+}
+
 bool campaign_keep_warnings(const struct campaign *campaign, struct starsift_error *error)
 {
     bool kept = true;
     for (int i = 0; kept && i < warned.count; i++)
-        kept = EXECUTE(campaign->database, error,
-                       "INSERT INTO warning VALUES (?, ?) ON CONFLICT DO NOTHING",
-                       integer(campaign->id), text(warned.messages[i]));
+        kept = campaign_warn(campaign, warned.messages[i], error);
     return kept;
 }
 
@@ -114,8 +121,10 @@ static bool repeat_warnings(const struct campaign *campaign, struct starsift_err
     return query_end(&query, error);
 }
 
-static const char *const kind_names[] = {
-    [TASK_BUNDLE] = "bundle", [TASK_SEARCH] = "search", [TASK_FOLLOW_UP] = "follow-up"};
+static const char *const kind_names[] = {[TASK_BUNDLE] = "bundle",
+                                         [TASK_SEARCH] = "search",
+                                         [TASK_FOLLOW_UP] = "follow-up",
+                                         [TASK_SAMPLE] = "sample"};
 
 static const char job_prefix[] = "sift_";
 
@@ -124,7 +133,8 @@ bool task_numbered(struct database *database, int64_t id, struct task *task,
 {
     struct query query =
         QUERY(database,
-              "SELECT campaign, kind, sets, size, flops, token, application FROM task WHERE id = ?",
+              "SELECT campaign, kind, sets, size, flops, token, application, climb_version"
+              " FROM task WHERE id = ?",
               integer(id));
     *task = (struct task){0};
     if (query_next(&query)) {
@@ -132,7 +142,8 @@ bool task_numbered(struct database *database, int64_t id, struct task *task,
                               .campaign = sqlite3_column_int64(query.row, 0),
                               .set_file = sqlite3_column_int64(query.row, 2),
                               .size = sqlite3_column_int(query.row, 3),
-                              .flops = sqlite3_column_double(query.row, 4)};
+                              .flops = sqlite3_column_double(query.row, 4),
+                              .climb_version = sqlite3_column_int(query.row, 7)};
         snprintf(task->token, sizeof task->token, "%s", query_text(&query, 5).start);
         snprintf(task->application, sizeof task->application, "%s", query_text(&query, 6).start);
         for (enum task_kind kind = 0; kind < COUNT_OF(kind_names); kind++)
@@ -147,22 +158,28 @@ bool task_add(struct database *database, const struct task *task, const char *or
 {
     return EXECUTE(
         database, error,
-        "INSERT INTO task (campaign, application, kind, sets, size, flops, origin, first_set)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
+        "INSERT INTO task (campaign, application, kind, sets, size, flops, origin, first_set,"
+        " is_for_gpus) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)",
         integer(task->campaign), text(task->application), text(kind_names[task->kind]),
         integer(task->set_file), integer(task->size), real(task->flops), text(origin),
-        integer((int64_t)first_set));
+        integer((int64_t)first_set), integer(task->is_for_gpus));
 }
 
-// No two searches of a project share a seed, so each result names its task.
-struct order task_order(const struct task *task)
+// No two tasks of a project share a seed, so each result names its own.
+struct order task_order(const struct campaign *campaign, const struct task *task)
 {
+    if (task->kind == TASK_SAMPLE) {
+        struct order order = {KIND_SAMPLE, .seed = (uint64_t)task->id, .draw_count = task->size};
+        memcpy(order.priors, campaign->priors, sizeof order.priors);
+        return order;
+    }
     if (task->kind == TASK_BUNDLE)
         return (struct order){.kind = KIND_BUNDLE};
     return (struct order){.kind = KIND_SEARCH,
                           .random_start = task->kind == TASK_SEARCH,
                           .seed = (uint64_t)task->id,
-                          .start_count = task->size};
+                          .start_count = task->size,
+                          .climb_version = task->climb_version};
 }
 
 struct job_name job_name(const struct task *task)
@@ -195,7 +212,8 @@ bool count_tasks(const struct campaign *campaign, struct task_counts *counts,
 {
     struct query query =
         QUERY(campaign->database,
-              "SELECT state, count(*), sum(kind = 'search'), sum(kind = 'follow-up')"
+              "SELECT state, count(*), sum(kind = 'search'), sum(kind = 'follow-up'),"
+              " sum(kind = 'sample')"
               " FROM task WHERE campaign = ? GROUP BY state",
               integer(campaign->id));
     *counts = (struct task_counts){0};
@@ -213,21 +231,10 @@ bool count_tasks(const struct campaign *campaign, struct task_counts *counts,
             counts->valid = count;
             counts->searches = sqlite3_column_int64(query.row, 2);
             counts->follow_ups = sqlite3_column_int64(query.row, 3);
+            counts->samples = sqlite3_column_int64(query.row, 4);
         }
     }
     return query_end(&query, error);
-}
-
-// A line as memory_file_rows wrote it.
-static bool parse_set(struct span line, int width, double *set)
-{
-    for (int i = 0; i < width; i++) {
-        struct span word = {line.start, span_find(line, i + 1 < width ? ' ' : '\n')};
-        if (word.end == line.end || !span_number(word, '.', &set[i]))
-            return false;
-        line.start = word.end + 1;
-    }
-    return true;
 }
 
 bool campaign_best(const struct campaign *campaign, double ceiling, int width,
@@ -245,7 +252,7 @@ bool campaign_best(const struct campaign *campaign, double ceiling, int width,
     if (query_next(&query)) {
         best->task = sqlite3_column_int64(query.row, 0);
         best->fitness = sqlite3_column_double(query.row, 1);
-        whole = parse_set(query_text(&query, 2), width, best->set);
+        whole = rows_read(query_text(&query, 2), best->set, 1, width);
     }
     return query_end(&query, error) &&
            (whole || fail(error, SERVER_FAULT, "the database has lost the result of task %" PRId64,
@@ -286,4 +293,16 @@ bool campaign_open_results(const struct campaign *campaign, struct workunit *wor
     struct workunit_source source = {.skips_stars = true, .is_only_shown = true};
     return campaign_judge_best(campaign, error) && repeat_warnings(campaign, error) &&
            campaign_load(campaign, source, NULL, workunit, error);
+}
+
+bool campaign_open_output(const struct campaign *campaign, const char *path, struct output *output,
+                          struct starsift_error *error)
+{
+    const char *database_path = sqlite3_db_filename(campaign->database->connection, "main");
+    if (same_output(path, database_path) ||
+        same_output(path, sqlite3_filename_wal(database_path)) ||
+        same_output(path, campaign->star_path))
+        return fail(error, STARSIFT_BAD_CALL,
+                    "%s: holds the campaign or its stars, and is not replaced", path);
+    return output_open(output, path, error);
 }

@@ -97,16 +97,22 @@ static bool insert(struct database *database, const struct request *request,
     if (namesake)
         return fail(error, STARSIFT_BAD_INPUT, "a campaign is named '%s' already", name);
     char star_path[PATH_MAX];
-    return store(database, workunit, write_workunit, &workunit_file, error) &&
+    struct order order;
+    struct priors priors;
+    return order_set_priors(&order, request->priors, error) &&
+           (!request->priors ||
+            priors_init(&priors, &workunit->problem, &workunit->bundle, order.priors, error)) &&
+           store(database, workunit, write_workunit, &workunit_file, error) &&
            store(database, workunit, write_stars, &star_file, error) &&
            EXECUTE(database, error,
                    "INSERT INTO campaign"
-                   " (name, workunit, stars, star_path, budget, task_seconds, core_flops)"
-                   " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                   " (name, workunit, stars, star_path, budget, task_seconds, core_flops, priors)"
+                   " VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''))",
                    text(name), integer(workunit_file), integer(star_file),
                    text(realpath(workunit->star_path, star_path)),
                    integer(request->budget ? request->budget : DEFAULT_BUDGET),
-                   real(60 * request->task_minutes), real(1e9 * request->core_gflops));
+                   real(60 * request->task_minutes), real(1e9 * request->core_gflops),
+                   text(order.priors));
 }
 
 // Every task rests on the copy, so it is read back before anything depends on it.

@@ -1,6 +1,7 @@
 // export and results: what a campaign has found, as a workunit and as CSV.
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "base/number.h"
@@ -31,12 +32,31 @@ static void write_cells(FILE *stream, struct span *lines)
         fputc(*lines->start == ' ' ? ',' : *lines->start, stream);
 }
 
-enum { TASK, KIND, FIRST_SET, FITNESS, SETS, FITNESSES };
+enum { TASK, KIND, FIRST_SET, FITNESS, SETS, FITNESSES, BEST_SET };
+
+static struct span first_line(struct span lines)
+{
+    return (struct span){lines.start, span_find(lines, '\n')};
+}
+
+// The server judges only a task's best set, and those of a bundle that score higher.
+static const char *verdict_of(struct query *task, struct span sets, struct span fitnesses)
+{
+    struct span set = first_line(sets), best_set = first_line(query_text(task, BEST_SET));
+    double best = sqlite3_column_double(task->row, FITNESS), fitness = FAILED_FITNESS;
+    if (best != FAILED_FITNESS && span_length(set) == span_length(best_set) &&
+        memcmp(set.start, best_set.start, span_length(set)) == 0)
+        return "sound";
+    (void)span_number(first_line(fitnesses), '.', &fitness);
+    return fitness == FAILED_FITNESS || fitness > best + DEFAULT_FITNESS_TOLERANCE ? "ruled-out"
+                                                                                   : "unjudged";
+}
 
 static void write_rows(FILE *stream, struct query *task)
 {
     struct span sets = query_text(task, SETS), fitnesses = query_text(task, FITNESSES);
     for (int64_t set = sqlite3_column_int64(task->row, FIRST_SET); !span_is_empty(sets); set++) {
+        const char *verdict = verdict_of(task, sets, fitnesses);
         fprintf(stream, "%s,%s,", query_text(task, TASK).start, query_text(task, KIND).start);
         if (set > 0) {
             fprintf(stream, "%" PRId64, set);
@@ -45,7 +65,7 @@ static void write_rows(FILE *stream, struct query *task)
             fprintf(stream, ",%s", number_short(sqlite3_column_double(task->row, FITNESS)).text);
         }
         write_cells(stream, &sets);
-        fputc('\n', stream);
+        fprintf(stream, ",%s\n", verdict);
     }
 }
 
@@ -56,11 +76,11 @@ static bool write_results(FILE *stream, const struct campaign *campaign,
     for (int i = 0; i < workunit->bundle.free_count; i++)
         fprintf(stream, ",%s",
                 parameter_name(&workunit->problem.model, workunit->bundle.free_index[i]).text);
-    fputc('\n', stream);
+    fputs(",verdict\n", stream);
     // The + keeps SQLite from the index, by which it would have to sort every file of sets.
     struct query tasks = QUERY(campaign->database,
                                "SELECT task.id, kind, first_set, result.fitness,"
-                               " iif(kind = 'bundle', content, parameters), fitnesses"
+                               " iif(kind = 'bundle', content, parameters), fitnesses, parameters"
                                " FROM task CROSS JOIN result ON name = task.result"
                                " CROSS JOIN file ON file.id = sets"
                                " WHERE +task.campaign = ? ORDER BY task.id",
@@ -70,17 +90,6 @@ static bool write_results(FILE *stream, const struct campaign *campaign,
     return query_end(&tasks, error);
 }
 
-static bool check_output(const struct campaign *campaign, const char *path,
-                         struct starsift_error *error)
-{
-    const char *database_path = sqlite3_db_filename(campaign->database->connection, "main");
-    return (!same_output(path, database_path) &&
-            !same_output(path, sqlite3_filename_wal(database_path)) &&
-            !same_output(path, campaign->star_path)) ||
-           fail(error, STARSIFT_BAD_CALL,
-                "%s: holds the campaign or its stars, and is not replaced", path);
-}
-
 static bool export_campaign(struct campaign *campaign, const struct request *request,
                             struct starsift_error *error)
 {
@@ -88,12 +97,11 @@ static bool export_campaign(struct campaign *campaign, const struct request *req
     bool is_best = request->command == SERVER_EXPORT;
     struct workunit workunit = {0};
     struct output output = {0};
-    bool written =
-        campaign_open_results(campaign, &workunit, error) &&
-        (!path || (check_output(campaign, path, error) && output_open(&output, path, error))) &&
-        (is_best ? write_best : write_results)(path ? output.stream : stdout, campaign, &workunit,
-                                               error) &&
-        (!path || output_commit(&output, error));
+    bool written = campaign_open_results(campaign, &workunit, error) &&
+                   (!path || campaign_open_output(campaign, path, &output, error)) &&
+                   (is_best ? write_best : write_results)(path ? output.stream : stdout, campaign,
+                                                          &workunit, error) &&
+                   (!path || output_commit(&output, error));
     output_abandon(&output);
     workunit_free(&workunit);
     return written;

@@ -73,6 +73,8 @@ static void print_table(const struct status *status, bool with_parameters)
     printf("\nInvalid: %" PRId64 " result%s%s%s\n", status->invalid_count,
            plural((size_t)status->invalid_count), status->invalid_count ? "; the last: " : "",
            status->last_refusal);
+    if (tasks->samples)
+        printf("Samples: %" PRId64 ", which posterior merges\n", tasks->samples);
     if (!status->best.task) {
         puts("Best:    none yet");
         return;
@@ -109,6 +111,7 @@ static void add_best_json(struct json *json, const struct status *status)
     json_integer(json, "searches_at_best", status->searches_at_best);
     json_integer(json, "follow_ups", status->tasks.follow_ups);
     json_integer(json, "follow_ups_at_best", status->follow_ups_at_best);
+    json_integer(json, "samples", status->tasks.samples);
 }
 
 static void print_json(const struct status *status)

@@ -26,26 +26,47 @@ struct job_inputs {
     struct staged_file parameters, stars; // which all its jobs share
 };
 
+struct command_line {
+    char text[160 + MAX_PRIORS_BYTES];
+};
+
+static struct command_line command_line(const struct order *order)
+{
+    static const char inputs[] = "-s stars.txt --sets sets.txt"; // templates/starsift_in's names
+    struct command_line line;
+    if (order->kind == KIND_SEARCH)
+        snprintf(line.text, sizeof line.text,
+                 "fit %s --start %s --starts %d --seed %" PRIu64 " --climb-version %d", inputs,
+                 start_names[order->random_start], order->start_count, order->seed,
+                 order->climb_version);
+    else if (order->kind == KIND_SAMPLE)
+        snprintf(line.text, sizeof line.text, "sample %s --draws %d --seed %" PRIu64 "%s%s", inputs,
+                 order->draw_count, order->seed, *order->priors ? " --priors " : "", order->priors);
+    else
+        snprintf(line.text, sizeof line.text, "%s", inputs);
+    return line;
+}
+
 static bool create_job(const struct job_inputs *inputs, const struct task *task, const char *name,
                        const struct staged_file *sets, struct starsift_error *error)
 {
-    struct order order = task_order(task);
-    char line[160] = "-s stars.txt --sets sets.txt"; // templates/starsift_in's names
-    if (order.kind == KIND_SEARCH)
-        snprintf(line, sizeof line,
-                 "fit -s stars.txt --sets sets.txt --start %s --starts %d --seed %" PRIu64,
-                 start_names[order.random_start], order.start_count, order.seed);
+    struct order order = task_order(inputs->campaign, task);
+    struct command_line line = command_line(&order);
     // A bundle's sets, three checkpoints and two copies of its result file are each under this
     // size.
     double result_bytes =
         (double)result_file_max_bytes(inputs->workunit, &order, (size_t)task->size);
+    double sample_bytes =
+        3 * sample_most_bytes(order.draw_count, inputs->workunit->bundle.free_count);
     double star_bytes = memory_bytes_per_star * (double)inputs->workunit->problem.star_count;
     struct number_text flops = number_rounded(task->flops, 4),
                        flops_bound = number_rounded(flops_bound_factor * task->flops, 4),
                        credit = number_rounded(credit_per_flop * task->flops, 4),
-                       memory = number_fixed(base_memory_bytes + star_bytes + 2 * result_bytes, 0),
-                       disk = number_fixed(
-                           base_disk_bytes + (double)inputs->stars.size + 6 * result_bytes, 0);
+                       memory = number_fixed(
+                           base_memory_bytes + star_bytes + 2 * result_bytes + sample_bytes, 0),
+                       disk = number_fixed(base_disk_bytes + (double)inputs->stars.size +
+                                               6 * result_bytes + sample_bytes,
+                                           0);
     // clang-format off
     const char *words[] = {
         "create_work",
@@ -53,7 +74,7 @@ static bool create_job(const struct job_inputs *inputs, const struct task *task,
         "--wu_name", name,
         "--wu_template", "templates/starsift_in",
         "--result_template", "templates/starsift_out",
-        "--command_line", line,
+        "--command_line", line.text,
         "--min_quorum", "1",
         "--target_nresults", "1",
         "--max_error_results", "6",
@@ -83,12 +104,16 @@ static bool send_task(const struct job_inputs *inputs, int64_t id, struct starsi
     struct task task;
     if (!task_numbered(database, id, &task, error))
         return false;
+    task.climb_version =
+        task.kind == TASK_SEARCH || task.kind == TASK_FOLLOW_UP ? CLIMB_VERSION : 0;
     struct job_name name = job_name(&task);
     struct staged_file sets;
     return stored_file_stage(database, task.set_file, name.text, "_sets.txt", &sets, error) &&
            create_job(inputs, &task, name.text, &sets, error) &&
            EXECUTE(database, error,
-                   "UPDATE task SET state = 'out' WHERE id = ? AND state = 'unsent'", integer(id));
+                   "UPDATE task SET state = 'out', climb_version = nullif(?, 0)"
+                   " WHERE id = ? AND state = 'unsent'",
+                   integer(task.climb_version), integer(id));
 }
 
 // The first after `id`, or else 0. The + has SQLite walk on from there, and not sort them all.
@@ -128,12 +153,17 @@ static bool send_tasks(const struct campaign *campaign, const struct workunit *w
 static bool check_call(const struct request *request, struct starsift_error *error)
 {
     bool has_sets = request->sets_path != NULL;
-    if (has_sets + (request->search_count >= 0) + (request->queue_length > 0) > 1)
-        return fail(error, STARSIFT_BAD_CALL, "give only one of --queue, --searches and --sets");
-    if (has_sets ? request->start_count : request->bundle_size)
-        return fail(error, STARSIFT_BAD_CALL, "%s",
-                    has_sets ? "--starts is for searches, not for --sets"
-                             : "--bundle-size needs --sets");
+    bool has_samples = request->sample_count > 0;
+    if (has_sets + has_samples + (request->search_count >= 0) + (request->queue_length > 0) > 1)
+        return fail(error, STARSIFT_BAD_CALL,
+                    "give only one of --queue, --searches, --samples and --sets");
+    const char *misfit = request->start_count && (has_sets || has_samples)
+                             ? "--starts is for searches, not for --sets or --samples"
+                         : request->bundle_size && !has_sets   ? "--bundle-size needs --sets"
+                         : request->draw_count && !has_samples ? "--draws needs --samples"
+                                                               : NULL;
+    if (misfit)
+        return fail(error, STARSIFT_BAD_CALL, "%s", misfit);
     const char *name = request->application; // create_work puts it in SQL as it is
     bool is_plain = strlen(name) <= MAX_APPLICATION_BYTES;
     for (const char *c = name; *c; c++)
@@ -159,16 +189,19 @@ static bool plan(struct campaign *campaign, const struct request *request,
 {
     if (request->budget)
         campaign->budget = request->budget;
-    bool planned = request->sets_path ? plan_bundles(campaign, request, workunit, error)
-                                      : plan_searches(campaign, request, workunit, error);
+    bool planned = request->sets_path      ? plan_bundles(campaign, request, workunit, error)
+                   : request->sample_count ? plan_samples(campaign, request, workunit, error)
+                                           : plan_searches(campaign, request, workunit, error);
     bool redirects = request->search_count == 0 && request->names_application;
     return planned && campaign_keep_warnings(campaign, error) &&
            EXECUTE(campaign->database, error, "UPDATE campaign SET budget = ? WHERE id = ?",
                    integer(campaign->budget), integer(campaign->id)) &&
            (!redirects ||
             EXECUTE(campaign->database, error,
-                    "UPDATE task SET application = ? WHERE campaign = ? AND state = 'unsent'",
-                    text(request->application), integer(campaign->id)));
+                    "UPDATE task SET application = ? WHERE campaign = ? AND state = 'unsent'"
+                    " AND is_for_gpus = ?",
+                    text(request->application), integer(campaign->id),
+                    integer(request->is_for_gpus)));
 }
 
 // The stars were reviewed when the campaign began, so only new sets can deserve a warning.

@@ -58,6 +58,13 @@ struct validation {
     struct checked_set best;
 };
 
+static bool refuse_copy(const struct validation *validation, int64_t original,
+                        struct starsift_error *error)
+{
+    return fail(error, STARSIFT_REFUSED, "%s: is a copy of the result of task %" PRId64,
+                validation->upload.path, original);
+}
+
 // Searches that reach one optimum by different paths differ in their last digits, unless nearly all
 // their values lie on bounds. So values that are another task's to the last bit were copied. But a
 // follow-up may honestly return its start, or the same as another from that start.
@@ -78,9 +85,7 @@ static bool check_is_own(const struct validation *validation, const char *parame
               real(best->fitness), text(parameters), integer(task->kind == TASK_FOLLOW_UP));
     int64_t original = 0;
     return query_run(first, &original, error) &&
-           (!original || original == task->id ||
-            fail(error, STARSIFT_REFUSED, "%s: is a copy of the result of task %" PRId64,
-                 validation->upload.path, original));
+           (!original || original == task->id || refuse_copy(validation, original, error));
 }
 
 static bool examine(struct validation *validation, struct starsift_error *error)
@@ -88,7 +93,7 @@ static bool examine(struct validation *validation, struct starsift_error *error)
     const char *path = validation->upload.path;
     const struct workunit *workunit = &validation->workunit;
     struct result *result = &validation->result;
-    struct order order = task_order(validation->task);
+    struct order order = task_order(validation->campaign, validation->task);
     if (!result_read(result, path,
                      result_file_max_bytes(workunit, &order, workunit->bundle.set_count), true,
                      error))
@@ -97,6 +102,10 @@ static bool examine(struct validation *validation, struct starsift_error *error)
         return fail(error, STARSIFT_REFUSED, "%s: is a log, not a result file", path);
     if (!order_matches(&result->order, &order, error))
         return fail(error, STARSIFT_REFUSED, "%s: is for another job: %s", path, error->message);
+    // A job that an earlier release sent asks for no trail that we could retrace.
+    if (order.climb_version == CLIMB_VERSION && order.start_count > 1 &&
+        result->order.climb_version != CLIMB_VERSION)
+        return fail(error, STARSIFT_REFUSED, "%s: has no trail of version %d", path, CLIMB_VERSION);
     return result_audit(result, workunit, &validation->best, error);
 }
 
@@ -114,18 +123,44 @@ static bool record(const struct validation *validation, const char *refusal, con
         text(parameters), text(fitnesses));
 }
 
+// A copy would count the same draws twice.
+static bool keep_draws(const struct validation *validation, struct starsift_error *error)
+{
+    struct database *database = validation->campaign->database;
+    const struct sample_part *part = &validation->result.part;
+    int64_t file = 0, original = 0;
+    if (!stored_file_add_rows(database, part->draws, part->chain_count * PART_CHAIN_LENGTH,
+                              validation->workunit.bundle.free_count + 1, &file, error) ||
+        !query_run(QUERY(database, "SELECT task FROM sample WHERE draws = ? AND task != ?",
+                         integer(file), integer(validation->task->id)),
+                   &original, error))
+        return false;
+    if (original)
+        return refuse_copy(validation, original, error);
+    return EXECUTE(database, error, "INSERT OR REPLACE INTO sample VALUES (?, ?, ?, ?, ?, ?, ?)",
+                   text(validation->upload.name), integer(validation->task->id), integer(file),
+                   real(validation->result.fitnesses[0]), real(part->log_evidence),
+                   real(part->log_evidence_error), real(part->evaluations));
+}
+
 // Only numbers are kept, written anew, so no text of the host's reaches an export.
 static bool accept_result(const struct validation *validation, struct starsift_error *error)
 {
     const struct result *result = &validation->result;
     struct memory_file parameters = {0}, fitnesses = {0};
-    bool recorded = memory_file_rows(&parameters, validation->best.values, 1,
-                                     validation->workunit.bundle.free_count, error) &&
-                    (result->found ? check_is_own(validation, parameters.bytes, error)
-                                   : memory_file_rows(&fitnesses, result->fitnesses,
-                                                      result->set_count, 1, error)) &&
-                    campaign_warn_of_flaw(validation->campaign, validation->best.flaw, error) &&
-                    record(validation, NULL, parameters.bytes, fitnesses.bytes, error);
+    bool is_empty = result->order.kind == KIND_SEARCH && result->fitnesses[0] == FAILED_FITNESS;
+    bool recorded =
+        memory_file_rows(&parameters, validation->best.values, 1,
+                         validation->workunit.bundle.free_count, error) &&
+        (result->order.kind == KIND_SAMPLE ? keep_draws(validation, error)
+         : result->found
+             ? check_is_own(validation, parameters.bytes, error)
+             : memory_file_rows(&fitnesses, result->fitnesses, result->set_count, 1, error)) &&
+        campaign_warn_of_flaw(validation->campaign, validation->best.flaw, error) &&
+        (!is_empty ||
+         campaign_warn(validation->campaign,
+                       "some searches found no sound set; the grid may need more steps", error)) &&
+        record(validation, NULL, parameters.bytes, fitnesses.bytes, error);
     free(parameters.bytes);
     free(fitnesses.bytes);
     return recorded;

@@ -2,80 +2,16 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
+#include <sys/param.h>
 
 #include "boinc/server/campaign.h"
 #include "fit/fit.h"
 #include "report/report.h"
 #include "result/result.h"
 
-// What work costs is found by trials on one core of this machine. MilkyWay@home's formula counts
-// every cell of the grid, and would be thousands of times too high. Times are the processor's, so a
-// busy server gives much the same.
-enum {
-    TIMED_SETS = 32,
-    TIMED_STARTS = 12,
-};
-
-enum { FINALISTS = 8 }; // about so many of a search's starts go on to the exact likelihood
-
-// Of a first round's cost for each start: later ones give up on hopeless climbs. For SDSS stripes.
-static const double later_share = 0.35;
-
-static const double enough_seconds = 5; // for sets that are slow
-
-static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
-
-// The mean over a sample of the workunit's sets.
-// The first evaluation fills tables that a bundle's sets share, so it is not timed.
-static bool time_sets(const struct workunit *workunit, double *set_seconds,
-                      struct starsift_error *error)
-{
-    const struct bundle *bundle = &workunit->bundle;
-    struct engine *engine =
-        engine_create(&workunit->problem, &one_core, (struct workload){0}, NULL, error);
-    union parameters parameters = bundle_parameters(bundle, 0);
-    struct set_result result;
-    bool timed = engine && engine_try(engine, bundle, &parameters, &result, NULL, error);
-    clock_t start = clock();
-    double spent = 0;
-    for (int count = 1; timed && count <= TIMED_SETS && spent < enough_seconds; count++) {
-        double place = fmod(count * M_SQRT1_2, 1); // evenly spread, however early it ends
-        parameters = bundle_parameters(bundle, (size_t)(place * (double)bundle->set_count));
-        timed = engine_try(engine, bundle, &parameters, &result, NULL, error);
-        spent = (double)(clock() - start) / CLOCKS_PER_SEC;
-        *set_seconds = fmax(spent, 1.0 / CLOCKS_PER_SEC) / count;
-    }
-    engine_free(engine);
-    return timed;
-}
-
-static bool time_search(const struct workunit *workunit, struct search_cost *cost,
-                        struct starsift_error *error)
-{
-    const struct host host = {0};
-    const struct fit_request request = {
-        .random_start = true, .start_count = TIMED_STARTS, .is_task = true};
-    clock_t start = clock();
-    struct fit *fit =
-        fit_create(&workunit->problem, &workunit->bundle, &request, &one_core, &host, error);
-    const struct fit_result *result = fit ? fit_perform(fit, error) : NULL;
-    if (result) {
-        double spent = (double)(clock() - start) / CLOCKS_PER_SEC;
-        double scouting = spent * result->coarse_seconds / result->seconds;
-        *cost = (struct search_cost){later_share * scouting / TIMED_STARTS,
-                                     (spent - scouting) / FINALISTS};
-    }
-    fit_free(fit);
-    return result != NULL;
-}
-
-static double search_seconds(struct search_cost cost, int start_count)
-{
-    return start_count * cost.scout_seconds + fmin(start_count, FINALISTS) * cost.finalist_seconds;
-}
-
 enum { DEFAULT_QUEUE_LENGTH = 100, MOST_FOLLOWED = 8 };
+
+enum { MOST_PLANNED_DRAWS = 20000 }; // for which a host may need over a gigabyte
 
 // Of fitness. Searches that end at one optimum agree far better.
 static const double distinct_optima = 1e-6;
@@ -84,7 +20,8 @@ static const double distinct_optima = 1e-6;
 static struct task new_task(const struct campaign *campaign, const struct request *request,
                             enum task_kind kind)
 {
-    struct task task = {.campaign = campaign->id, .kind = kind};
+    struct task task = {
+        .campaign = campaign->id, .kind = kind, .is_for_gpus = request->is_for_gpus};
     snprintf(task.application, sizeof task.application, "%s", request->application);
     return task;
 }
@@ -154,26 +91,59 @@ static bool measure_search_cost(struct campaign *campaign, const struct workunit
                    real(cost->scout_seconds), real(cost->finalist_seconds), integer(campaign->id));
 }
 
-static void announce(int64_t count, const char *tasks, int size, const char *unit, double seconds)
+// That a task should take on one core.
+static double wanted_seconds(const struct campaign *campaign, const struct request *request,
+                             int gpu_cores)
 {
-    printf("Planned %" PRId64 " %s of %d %s%s, about %.1f minutes each on one core.\n", count,
-           tasks, size, unit, plural((size_t)size), seconds / 60);
+    return campaign->task_seconds * (request->is_for_gpus ? gpu_cores : 1);
+}
+
+static void announce(const struct request *request, int64_t count, const char *tasks, int size,
+                     const char *unit, double seconds, int gpu_cores)
+{
+    printf("Planned %" PRId64 " %s of %d %s%s, about %.1f minutes each on %s.\n", count, tasks,
+           size, unit, plural((size_t)size), seconds / 60 / (request->is_for_gpus ? gpu_cores : 1),
+           request->is_for_gpus ? "a fast GPU" : "one core");
+}
+
+// Lowers a count of new tasks to what the budget allows, and gives that of the old ones.
+static bool hold_to_budget(const struct campaign *campaign, int64_t *count, int64_t *old_count,
+                           struct starsift_error *error)
+{
+    struct task_counts counts;
+    if (!count_tasks(campaign, &counts, error))
+        return false;
+    *old_count = counts.all;
+    if (*count > 0 && *count > campaign->budget - counts.all) {
+        *count = campaign->budget - counts.all;
+        printf("The budget of %" PRId64 " is %s; --budget raises it.\n", campaign->budget,
+               *count > 0 ? "reached with these" : "spent");
+    }
+    return true;
+}
+
+// CPUs and GPUs have a queue each, so that neither starves the other.
+static bool count_wanted_searches(const struct campaign *campaign, const struct request *request,
+                                  int64_t *count, struct starsift_error *error)
+{
+    *count = request->search_count;
+    return *count >= 0 ||
+           query_run(
+               QUERY(campaign->database,
+                     "SELECT ? - count(*) FROM task"
+                     " WHERE campaign = ? AND state IN ('unsent', 'out') AND is_for_gpus = ?",
+                     integer(request->queue_length ? request->queue_length : DEFAULT_QUEUE_LENGTH),
+                     integer(campaign->id), integer(request->is_for_gpus)),
+               count, error);
 }
 
 bool plan_searches(struct campaign *campaign, const struct request *request,
                    const struct workunit *workunit, struct starsift_error *error)
 {
-    struct task_counts counts;
-    if (!count_tasks(campaign, &counts, error))
+    int64_t count = 0, old_count = 0;
+    if (!count_wanted_searches(campaign, request, &count, error) ||
+        !hold_to_budget(campaign, &count, &old_count, error))
         return false;
-    int64_t queue_length = request->queue_length ? request->queue_length : DEFAULT_QUEUE_LENGTH;
-    int64_t count = request->search_count >= 0 ? request->search_count
-                                               : queue_length - counts.unsent - counts.out;
-    if (count > 0 && count > campaign->budget - counts.all) {
-        count = campaign->budget - counts.all;
-        printf("The budget of %" PRId64 " is %s; --budget raises it.\n", campaign->budget,
-               count > 0 ? "reached with these" : "spent");
-    }
     if (count <= 0)
         return true;
     if (!campaign_judge_best(campaign, error) || !measure_search_cost(campaign, workunit, error))
@@ -181,18 +151,70 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
 
     struct search_cost cost = campaign->search_cost;
     struct task search = new_task(campaign, request, TASK_SEARCH);
+    double wanted = wanted_seconds(campaign, request, GPU_CORES_ON_LATTICES);
     search.size = request->start_count ? request->start_count : 1;
     while (!request->start_count && search.size < MAX_STARTS &&
-           search_seconds(cost, search.size + 1) <= campaign->task_seconds)
+           search_seconds(cost, search.size + 1) <= wanted)
         search.size++;
     double seconds = search_seconds(cost, search.size);
     search.flops = seconds * campaign->core_flops;
     struct database *database = campaign->database;
     if (!database_begin(database, error) ||
-        !database_end(database, add_searches(campaign, workunit, search, counts.all, count, error),
+        !database_end(database, add_searches(campaign, workunit, search, old_count, count, error),
                       error))
         return false;
-    announce(count, count == 1 ? "search" : "searches", search.size, "start", seconds);
+    announce(request, count, count == 1 ? "search" : "searches", search.size, "start", seconds,
+             GPU_CORES_ON_LATTICES);
+    return true;
+}
+
+// All start from the workunit's values, which may widen the priors' bounds.
+static bool add_samples(const struct campaign *campaign, const struct workunit *workunit,
+                        struct task sample, int64_t count, struct starsift_error *error)
+{
+    bool added = stored_file_add_rows(campaign->database, workunit->bundle.sets, 1,
+                                      workunit->bundle.free_count, &sample.set_file, error);
+    for (; added && count > 0; count--)
+        added = task_add(campaign->database, &sample, NULL, 0, error);
+    return added;
+}
+
+bool plan_samples(struct campaign *campaign, const struct request *request,
+                  const struct workunit *workunit, struct starsift_error *error)
+{
+    int64_t count = request->sample_count, old_count = 0;
+    struct priors priors;
+    double set_seconds = 0;
+    if (!priors_init(&priors, &workunit->problem, &workunit->bundle, campaign->priors, error) ||
+        !result_file_holds_draws(workunit, request->draw_count, error) ||
+        !hold_to_budget(campaign, &count, &old_count, error))
+        return false;
+    if (count <= 0)
+        return true;
+    if (priors.space.dimension == 0)
+        return fail(error, STARSIFT_BAD_INPUT, "%s has no parameter that its priors let move",
+                    campaign->name);
+    if (!measure_search_cost(campaign, workunit, error) ||
+        !time_sets(workunit, &set_seconds, error))
+        return false;
+
+    struct search_cost cost = campaign->search_cost;
+    struct task sample = new_task(campaign, request, TASK_SAMPLE);
+    int streams = workunit->problem.model.stream_count;
+    double wanted = wanted_seconds(campaign, request, GPU_CORES_ON_LATTICES);
+    sample.size = request->draw_count ? request->draw_count : PART_DRAWS;
+    while (!request->draw_count &&
+           sample.size < MIN(MOST_PLANNED_DRAWS, result_file_max_draws(workunit)) &&
+           sample_seconds(cost, set_seconds, streams, sample.size + PART_DRAWS) <= wanted)
+        sample.size += PART_DRAWS;
+    double seconds = sample_seconds(cost, set_seconds, streams, sample.size);
+    sample.flops = seconds * campaign->core_flops;
+    struct database *database = campaign->database;
+    if (!database_begin(database, error) ||
+        !database_end(database, add_samples(campaign, workunit, sample, count, error), error))
+        return false;
+    announce(request, count, count == 1 ? "sample" : "samples", sample.size, "effective draw",
+             seconds, GPU_CORES_ON_LATTICES);
     return true;
 }
 
@@ -273,14 +295,16 @@ bool plan_bundles(const struct campaign *campaign, const struct request *request
     double set_seconds = 0;
     if (!time_sets(workunit, &set_seconds, error))
         return false;
-    double wanted =
-        request->bundle_size ? request->bundle_size : campaign->task_seconds / set_seconds;
+    double wanted = request->bundle_size
+                        ? request->bundle_size
+                        : wanted_seconds(campaign, request, GPU_CORES_ON_EXACT_SETS) / set_seconds;
     size_t largest = (size_t)fmax(1, fmin(wanted, (double)result_file_max_sets(workunit)));
     size_t count = (workunit->bundle.set_count + largest - 1) / largest;
     if (!check_budget(campaign, (int64_t)count, error) ||
         !add_bundles(campaign, request, workunit, origin.hex, count, set_seconds, error))
         return false;
     int size = (int)((workunit->bundle.set_count + count - 1) / count);
-    announce((int64_t)count, count == 1 ? "bundle" : "bundles", size, "set", size * set_seconds);
+    announce(request, (int64_t)count, count == 1 ? "bundle" : "bundles", size, "set",
+             size * set_seconds, GPU_CORES_ON_EXACT_SETS);
     return true;
 }

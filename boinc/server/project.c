@@ -65,7 +65,7 @@ bool project_run(const struct project *project, const char *const *words,
 
 enum {
     APPLICATION_ID = 0x53494654, // "SIFT"
-    SCHEMA_VERSION = 2,          // tests/samples has a frozen sample of each
+    SCHEMA_VERSION = 3,          // tests/samples has a frozen sample of each
 };
 
 // SQLite keeps the comments, so `.schema` shows them to an operator.
@@ -130,6 +130,26 @@ static const char version_2[] =
     "DROP INDEX task_standing;\n"
     "CREATE INDEX task_state ON task (campaign, state, fitness, kind);\n";
 
+// SQLite's manual gives this way to loosen a CHECK, which spares copying a million tasks.
+static const char version_3[] =
+    "PRAGMA writable_schema = ON;\n"
+    "UPDATE sqlite_schema SET sql = replace(sql, '''follow-up''', '''follow-up'', ''sample''')\n"
+    "    WHERE name = 'task';\n"
+    "PRAGMA writable_schema = RESET;\n"
+    "ALTER TABLE task ADD climb_version INTEGER;\n"
+    "ALTER TABLE task ADD is_for_gpus INTEGER NOT NULL DEFAULT 0;\n"
+    "ALTER TABLE campaign ADD priors TEXT;\n"
+    "CREATE TABLE sample (\n"
+    "    result TEXT NOT NULL UNIQUE, -- its name; that row has the best fit\n"
+    "    task INTEGER NOT NULL REFERENCES task,\n"
+    "    draws INTEGER NOT NULL REFERENCES file, -- chain after chain; a line is a set, then ln L\n"
+    "    best_fitness REAL NOT NULL, -- these four are as its host gave them\n"
+    "    log_evidence REAL NOT NULL,\n"
+    "    log_evidence_error REAL NOT NULL,\n"
+    "    evaluations REAL NOT NULL\n"
+    ");\n"
+    "CREATE INDEX sample_draws ON sample (draws);\n";
+
 // In version 1 a workunit that was silent on it counted every star. Now a host has to be told.
 static bool state_star_choices(struct database *database, struct starsift_error *error)
 {
@@ -168,6 +188,7 @@ static bool upgrade(struct database *database, struct starsift_error *error)
            (version >= 1 || database_execute(database, version_1, error)) &&
            (version >= 2 || (database_execute(database, version_2, error) &&
                              state_star_choices(database, error))) &&
+           (version >= 3 || database_execute(database, version_3, error)) &&
            database_execute(database, marks, error);
 }
 
@@ -324,6 +345,18 @@ bool memory_file_rows(struct memory_file *file, const double *numbers, size_t ro
             fprintf(file->stream, "%s%c", number_short(*numbers++).text,
                     column < width ? ' ' : '\n');
     return memory_file_close(file, error);
+}
+
+bool rows_read(struct span lines, double *numbers, size_t row_count, int width)
+{
+    for (size_t row = 0; row < row_count; row++)
+        for (int column = 1; column <= width; column++) {
+            struct span word = {lines.start, span_find(lines, column < width ? ' ' : '\n')};
+            if (word.end == lines.end || !span_number(word, '.', numbers++))
+                return false;
+            lines.start = word.end + 1;
+        }
+    return true;
 }
 
 bool stored_file_add(struct database *database, struct span content, int64_t *id,

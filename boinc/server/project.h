@@ -121,6 +121,9 @@ bool query_run(struct query query, int64_t *value, struct starsift_error *error)
 bool memory_file_rows(struct memory_file *file, const double *numbers, size_t row_count, int width,
                       struct starsift_error *error);
 
+// The inverse. False if there are too few.
+bool rows_read(struct span lines, double *numbers, size_t row_count, int width);
+
 // The table `file` has each content once, however many campaigns use it.
 bool stored_file_add(struct database *database, struct span content, int64_t *id,
                      struct starsift_error *error);

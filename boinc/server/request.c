@@ -16,13 +16,15 @@ static const struct {
     [SERVER_CREATE] = {server_create, 2, 3, {"create", "NAME WORKUNIT [STARS] [OPTION...]",
         "Begin a campaign, with its own copy of the workunit and the stars."}},
     [SERVER_SUBMIT] = {server_submit, 1, 1, {"submit", "NAME [OPTION...]",
-        "Hand searches or bundles to BOINC."}},
+        "Hand searches, samples or bundles to BOINC."}},
     [SERVER_STATUS] = {server_status, 0, 1, {"status", "[NAME] [OPTION...]",
         "Show the tasks and the best fit of one campaign, or of all."}},
     [SERVER_EXPORT] = {server_export, 1, 1, {"export", "NAME [OPTION...]",
         "Write the best fit as a workunit."}},
     [SERVER_RESULTS] = {server_export, 1, 1, {"results", "NAME [OPTION...]",
         "Write each search's best fit and each bundle's sets as CSV."}},
+    [SERVER_POSTERIOR] = {server_posterior, 1, 1, {"posterior", "NAME [OPTION...]",
+        "Merge the samples, for intervals and the evidence."}},
     [SERVER_STOP] = {server_stop, 1, 1, {"stop", "NAME [OPTION...]",
         "Submit no more. Tasks that are out still count when they return."}},
     [SERVER_RESUME] = {server_stop, 1, 1, {"resume", "NAME [OPTION...]",
@@ -53,12 +55,14 @@ static const struct option model_options[] = {
      .help = "count every star, wherever it lies"},
     {"streams", 0, OPTION_INTEGER, FIELD(stream_count), "N", .max = MAX_STREAMS,
      .help = "fit N streams (default: as many as the workunit has)"},
+    {"priors", 0, OPTION_TEXT, FIELD(priors), "LIST", .help = "of samples, as for starsift"},
     {0},
 };
 
 static const struct option sizing_options[] = {
     {"task-minutes", 0, OPTION_REAL, FIELD(task_minutes), "X", .min = 0.001, .max = 1440,
-     .help = "how long a task would take on one core of this machine (default 10)"},
+     .help =
+         "how long a task would take on one core of this machine, or on a fast GPU (default 10)"},
     {"core-gflops", 0, OPTION_REAL, FIELD(core_gflops), "X", .min = 0.01, .max = 1000,
      .help = "that core's speed in BOINC's benchmark, for estimates and credit (default 5)"},
     {0},
@@ -75,13 +79,18 @@ static const struct option work_options[] = {
      .help = "add searches until N tasks are out (the default, with 100)"},
     {"searches", 0, OPTION_INTEGER, FIELD(search_count), "N", .max = 1e6,
      .help = "add N searches; 0 only sends what is planned already"},
+    {"samples", 0, OPTION_INTEGER, FIELD(sample_count), "N", .min = 1, .max = 1e6,
+     .help = "add N independent samples of the posterior"},
     {"sets", 0, OPTION_TEXT, FIELD(sets_path), "FILE", .help = "add these sets, in bundles"},
     {"starts", 0, OPTION_INTEGER, FIELD(start_count), "N", .min = 1, .max = MAX_STARTS,
      .help = "in each search (default: as many as fill a task)"},
     {"bundle-size", 0, OPTION_INTEGER, FIELD(bundle_size), "N", .min = 1, .max = MAX_SETS,
      .help = "the most sets in a bundle (default: as many as fill a task)"},
+    {"draws", 0, OPTION_INTEGER, FIELD(draw_count), "N", .min = FEWEST_DRAWS, .max = MOST_DRAWS,
+     .help = "effective ones in each sample (default: as many as fill a task, from 2000 to 20000)"},
+    {"gpu", 0, OPTION_SWITCH, FIELD(is_for_gpus), .help = "size the tasks for GPUs"},
     {"app", 0, OPTION_TEXT, FIELD(application), "NAME",
-     .help = "the project's name for the application (default starsift)"},
+     .help = "the project's name for the application (default starsift, or starsift_gpu)"},
     {0},
 };
 
@@ -92,6 +101,18 @@ static const struct option status_options[] = {
 
 static const struct option output_options[] = {
     {"output", 'o', OPTION_TEXT, FIELD(output_path), "FILE", .help = "default: standard output"},
+    {0},
+};
+
+static const struct option posterior_options[] = {
+    {"json", 0, OPTION_SWITCH, FIELD(json), .help = "print one JSON object"},
+    {"output", 'o', OPTION_TEXT, FIELD(output_path), "FILE", .help = "write the draws as CSV"},
+    {"table", 0, OPTION_TEXT, FIELD(table_path), "FILE",
+     .help = "write the streams' places and intervals as ECSV"},
+    {"draws", 0, OPTION_INTEGER, FIELD(draw_count), "N", .min = FEWEST_DRAWS, .max = INT_MAX,
+     .help = "effective draws of every parameter, at least (default 1000)"},
+    {"leave-out", 0, OPTION_TEXT, FIELD(left_out), "TASK,...",
+     .help = "ignore these tasks' samples"},
     {0},
 };
 
@@ -128,6 +149,7 @@ static const struct option_group option_groups[] = {
     {"Budget", 1U << SERVER_CREATE | 1U << SERVER_SUBMIT, budget_options},
     {"Output", 1U << SERVER_STATUS, status_options},
     {"Output", 1U << SERVER_EXPORT | 1U << SERVER_RESULTS, output_options},
+    {"Posterior", 1U << SERVER_POSTERIOR, posterior_options},
     {"Stopping", 1U << SERVER_STOP, stop_options},
     {"Comparison", 1U << SERVER_COMPARE, compare_options},
     {"Failure", 1U << SERVER_ASSIMILATE, assimilate_options},
@@ -190,7 +212,7 @@ bool request_parse(struct request *request, int argc, char **argv, struct starsi
         request->operands[request->operand_count] = parser.operands[request->operand_count];
     request->names_application = request->application != NULL;
     if (!request->application)
-        request->application = "starsift";
+        request->application = request->is_for_gpus ? "starsift_gpu" : "starsift";
     return parsed && check_operands(request, &parser);
 }
 

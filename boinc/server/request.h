@@ -12,6 +12,7 @@ enum server_command {
     SERVER_STATUS,
     SERVER_EXPORT,
     SERVER_RESULTS,
+    SERVER_POSTERIOR,
     SERVER_STOP,
     SERVER_RESUME,
     SERVER_CHECK,
@@ -32,12 +33,18 @@ struct request {
     struct workunit_source source;
     int stream_count; // negative unless given
     double task_minutes, core_gflops;
+    const char *priors;
 
     // For submit.
-    int budget, queue_length, start_count, bundle_size;
+    int budget, queue_length, start_count, bundle_size, sample_count;
+    int draw_count;   // also for posterior
     int search_count; // negative unless given
     const char *sets_path, *application;
     bool names_application; // otherwise that is the default
+    bool is_for_gpus;
+
+    // For posterior.
+    const char *table_path, *left_out;
 
     bool json, cancel;
     const char *output_path;
@@ -57,7 +64,8 @@ bool server_create(const struct request *request, struct starsift_error *error);
 bool server_submit(const struct request *request, struct starsift_error *error);
 bool server_status(const struct request *request, struct starsift_error *error);
 bool server_export(const struct request *request, struct starsift_error *error); // and results
-bool server_stop(const struct request *request, struct starsift_error *error);   // and resume
+bool server_posterior(const struct request *request, struct starsift_error *error);
+bool server_stop(const struct request *request, struct starsift_error *error); // and resume
 
 // Those of BOINC's script_validator and script_assimilator.
 bool server_check(const struct request *request, struct starsift_error *error);

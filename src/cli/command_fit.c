@@ -19,6 +19,10 @@ static bool make_request(const struct options *options, struct workunit *workuni
     if (options->result_path && options->time_limit > 0)
         return fail(error, STARSIFT_BAD_CALL,
                     "a result file is for a complete search; give --starts, not --time-limit");
+    if (options->climb_version && options->climb_version != CLIMB_VERSION)
+        return fail(error, STARSIFT_BAD_CALL,
+                    "this program's climbs are of version %d, not %d; get the project's release",
+                    CLIMB_VERSION, options->climb_version);
     if (options->stream_count < 0 || options->stream_count == workunit->problem.model.stream_count)
         return true;
     request->searches = request->start_count == 0;

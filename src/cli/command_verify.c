@@ -76,7 +76,7 @@ static void print_json(const struct result *result, const struct verification *v
     json_bool(&json, "holds", !refusal);
     json_string(&json, "reason", refusal);
     json_bool(&json, "is_log", result->is_log);
-    json_bool(&json, "is_search", result->found != NULL);
+    json_bool(&json, "is_search", result->order.kind == KIND_SEARCH);
     json_integer(&json, "set_count", (int64_t)result->set_count);
     json_begin_array(&json, "checked_sets");
     for (size_t i = 0; i < verification->checked_count; i++)
@@ -94,7 +94,9 @@ static void print_json(const struct result *result, const struct verification *v
 
 static void print_acceptance(const struct result *result, const struct verification *verification)
 {
-    if (result->found)
+    if (result->order.kind == KIND_SAMPLE)
+        printf("The result holds: a sample's best fit and some of its draws, recomputed");
+    else if (result->found)
         printf("The result holds: a search's optimum on %d stars, recomputed",
                result->work.facts[FACT_STARS]);
     else

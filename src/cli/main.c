@@ -52,11 +52,14 @@ static int report_failure(const struct starsift_error *error)
     return (int)error->status;
 }
 
-// Only an evaluation or a fit is a task, so a volunteer may look into a slot with the others.
+// Only an evaluation, a fit or a sample is a task, so a volunteer may look into a slot with the
+// others.
 static bool is_boinc_task(int argc, char **argv)
 {
     int command = argc > 1 ? command_named(&starsift_syntax, argv[1]) : -1;
-    return (command < 0 || command == COMMAND_RUN || command == COMMAND_FIT) && client_is_present();
+    return (command < 0 || command == COMMAND_RUN || command == COMMAND_FIT ||
+            command == COMMAND_SAMPLE) &&
+           client_is_present();
 }
 
 int main(int argc, char **argv)

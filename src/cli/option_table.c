@@ -162,6 +162,8 @@ static const struct option fit_options[] = {
      .help = "write the streams' places and errors as ECSV"},
     {"result", 0, OPTION_TEXT, FIELD(result_path), "FILE",
      .help = "write the result file of a complete search, which a validator reads"},
+    {"climb-version", 0, OPTION_INTEGER, FIELD(climb_version), "N", .min = 1, .max = INT_MAX,
+     .help = "fail at once unless a validator of this version can retrace the climbs"},
     {"verbose", 0, OPTION_SWITCH, FIELD(verbose),
      .help = "first describe the workunit on standard error"},
     {0},
@@ -181,6 +183,8 @@ static const struct option sample_options[] = {
      .help = "of the model (default: as many as the workunit has)"},
     {"time-limit", 0, OPTION_REAL, FIELD(time_limit), "SECONDS", .min = 0.001, .max = 1e9,
      .help = "then save and stop"},
+    {"result", 0, OPTION_TEXT, FIELD(result_path), "FILE",
+     .help = "write the result file, which a validator reads"},
     {0},
 };
 

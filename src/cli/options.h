@@ -53,6 +53,7 @@ struct options {
     // For fit and sample.
     enum start start;
     int start_count;             // 0 unless given
+    int climb_version;           // 0 unless given
     int stream_count;            // negative unless given
     double time_limit;           // seconds; 0 unless given
     const char *parameters_path; // --write-params, or NULL

@@ -1,4 +1,4 @@
-// An evaluation or a fit as a BOINC task, from starting the API to telling the client how it ended.
+// A command as a BOINC task, from starting the API to telling the client how it ended.
 #include "boinc/client/client.h"
 #include "cli/commands.h"
 #include "report/report.h"

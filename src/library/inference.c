@@ -140,7 +140,7 @@ static bool write_posterior(struct starsift *starsift, const struct sample_resul
         else if (kinds[i] == TEXT)
             report_sample_table(stream, sample);
         else if (sample->ending == SAMPLE_CONVERGED && kinds[i] == DRAWS)
-            report_sample_draws(stream, sample);
+            report_sample_draws(stream, sample, log);
         else if (sample->ending == SAMPLE_CONVERGED)
             report_sample_streams(stream, sample, log);
         if (!memory_file_close(&starsift->texts[kinds[i]], error))
@@ -163,7 +163,7 @@ static bool sample_and_report(struct starsift *starsift, struct inference *infer
                                           request, &starsift->settings, &host, error);
     const struct sample_result *result = sample ? sample_perform(sample, error) : NULL;
     if (result)
-        warn_of_best_fit(&inference->warnings, result->flaw, &result->goodness);
+        warn_of_best_fit(&inference->warnings, result->evaluation.flaw, &result->goodness);
     if (result && sample_fault(result))
         warn(&inference->warnings, "%s", sample_fault(result));
     bool reported = result && write_posterior(starsift, result, &inference->log, posterior, error);

@@ -15,11 +15,13 @@
 #include "report/report.h"
 
 static const char *const switch_words[] = {"off", "on", NULL};
-static const char *const kind_words[] = {[KIND_BUNDLE] = "bundle", [KIND_SEARCH] = "search", NULL};
+static const char *const kind_words[] = {
+    [KIND_BUNDLE] = "bundle", [KIND_SEARCH] = "search", [KIND_SAMPLE] = "sample", NULL};
 
 const struct fact_rule kind_rule = {"kind", .words = kind_words};
 const struct fact_rule start_rule = {"start", .words = start_names};
 const struct fact_rule starts_rule = {"starts", .min = 1, .max = MAX_STARTS};
+const struct fact_rule draws_rule = {"draws", .min = FEWEST_DRAWS, .max = MOST_DRAWS};
 
 struct fact_rule fact_rule(int fact)
 {
@@ -87,12 +89,33 @@ bool work_matches(const struct work *work, const struct work *expected,
                 work->fingerprint.hex, expected->fingerprint.hex);
 }
 
+bool order_set_priors(struct order *order, const char *priors, struct starsift_error *error)
+{
+    size_t length = 0;
+    for (const char *c = priors; c && *c; c++) {
+        if (*c == ' ')
+            continue;
+        if (length == MAX_PRIORS_BYTES || !(is_alphanumeric(*c) || strchr("_.,:=+-[]", *c)))
+            return fail(error, STARSIFT_BAD_CALL,
+                        "a task's priors have up to %d letters, digits and signs of _.,:=+-[]",
+                        MAX_PRIORS_BYTES);
+        order->priors[length++] = *c;
+    }
+    order->priors[length] = '\0';
+    return true;
+}
+
 bool order_matches(const struct order *order, const struct order *expected,
                    struct starsift_error *error)
 {
     return fact_matches(&kind_rule, (int)order->kind, (int)expected->kind, error) &&
            fact_matches(&start_rule, order->random_start, expected->random_start, error) &&
            fact_matches(&starts_rule, order->start_count, expected->start_count, error) &&
+           fact_matches(&draws_rule, order->draw_count, expected->draw_count, error) &&
+           (strcmp(order->priors, expected->priors) == 0 ||
+            fail(error, STARSIFT_REFUSED, "priors are '%s', not '%s'",
+                 excerpt_of(span_of(order->priors)).text,
+                 excerpt_of(span_of(expected->priors)).text)) &&
            (order->seed == expected->seed ||
             fail(error, STARSIFT_REFUSED, "seed is %" PRIu64 ", not %" PRIu64, order->seed,
                  expected->seed));
@@ -186,6 +209,7 @@ void result_free(struct result *result)
     free(result->fitnesses);
     free(result->work.sets);
     free(result->found);
+    free(result->part.draws);
     trail_free(&result->trail);
     *result = (struct result){0};
 }

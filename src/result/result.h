@@ -8,6 +8,7 @@
 #include "input/text.h"
 #include "model/fingerprint.h"
 #include "report/report.h"
+#include "sample/sample.h"
 
 // In the order of a result file's lines.
 enum fact {
@@ -46,11 +47,14 @@ struct work work_of(const struct workunit *workunit);
 bool work_matches(const struct work *work, const struct work *expected,
                   struct starsift_error *error);
 
-enum kind { KIND_BUNDLE, KIND_SEARCH };
+enum kind { KIND_BUNDLE, KIND_SEARCH, KIND_SAMPLE };
 
-extern const struct fact_rule kind_rule, start_rule, starts_rule;
+enum { MAX_PRIORS_BYTES = 2000 }; // create_work takes a command line of 4,000
 
-// What a host is asked to do with the work: to evaluate its sets, or to search from its one set.
+extern const struct fact_rule kind_rule, start_rule, starts_rule, draws_rule;
+
+// What a host is asked to do with the work: to evaluate its sets, or to search or sample from
+// its one set.
 struct order {
     enum kind kind;
 
@@ -59,7 +63,14 @@ struct order {
     uint64_t seed;
     int start_count;
     int climb_version; // of its trail, or 0 if it has none
+
+    // As in `struct sample_request`, which also has the seed.
+    int draw_count;
+    char priors[MAX_PRIORS_BYTES + 1];
 };
+
+// Leaves out blanks, and refuses whatever else could not stand in a command line. NULL is none.
+bool order_set_priors(struct order *order, const char *priors, struct starsift_error *error);
 
 // Fails as work_matches does.
 bool order_matches(const struct order *order, const struct order *expected,
@@ -79,8 +90,9 @@ struct result {
     bool is_log;      // then it does not say what work it is for
     struct work work; // otherwise these do, and the result owns the sets
     struct order order;
-    double *found; // the set that a search's one fitness belongs to; otherwise NULL
+    double *found; // the best set of a search or a sample, which has its one fitness; or NULL
     struct trail trail;
+    struct sample_part part;
 };
 
 // Succeeds only for a whole, well-formed result. On failure nothing is left to free, and the status
@@ -111,10 +123,17 @@ size_t result_file_max_sets(const struct workunit *workunit);
 size_t result_file_max_bytes(const struct workunit *workunit, const struct order *order,
                              size_t set_count);
 
+// The most effective draws that a sample's file has room for, and a refusal of more.
+int result_file_max_draws(const struct workunit *workunit);
+bool result_file_holds_draws(const struct workunit *workunit, int draw_count,
+                             struct starsift_error *error);
+
 // Whoever flushes the stream finds out whether these worked.
 void result_file_write(FILE *stream, const struct report *report);
 void result_file_write_search(FILE *stream, const struct workunit *workunit,
                               const struct fit_result *fit);
+void result_file_write_sample(FILE *stream, const struct workunit *workunit,
+                              const struct order *order, const struct sample_result *sample);
 
 // The rest is for the readers of the two forms.
 

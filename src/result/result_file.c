@@ -70,15 +70,38 @@ size_t result_file_max_sets(const struct workunit *workunit)
     return (MAX_RESULT_BYTES - MOST_HEADING_BYTES) / most_set_bytes(workunit);
 }
 
+static size_t most_draw_bytes(const struct workunit *workunit, int draw_count)
+{
+    return part_chain_count(draw_count) * PART_CHAIN_LENGTH *
+           (sizeof "draw" + MOST_NUMBER_BYTES * ((size_t)workunit->bundle.free_count + 1));
+}
+
+int result_file_max_draws(const struct workunit *workunit)
+{
+    size_t rest = result_file_max_bytes(workunit, &(struct order){.kind = KIND_SAMPLE}, 1);
+    return (int)MIN((MAX_RESULT_BYTES - rest) / most_draw_bytes(workunit, PART_DRAWS) * PART_DRAWS,
+                    MOST_DRAWS);
+}
+
+bool result_file_holds_draws(const struct workunit *workunit, int draw_count,
+                             struct starsift_error *error)
+{
+    return draw_count <= result_file_max_draws(workunit) ||
+           fail(error, STARSIFT_BAD_CALL, "a result file has room for --draws %d at most",
+                result_file_max_draws(workunit));
+}
+
 // No other line of numbers takes more room than a set.
 size_t result_file_max_bytes(const struct workunit *workunit, const struct order *order,
                              size_t set_count)
 {
     size_t starts = (size_t)order->start_count;
-    size_t rounds = MIN((starts + 63) / 64, 64 + starts / 512); // they grow
+    size_t rounds = MIN(1 + starts / 16, 128 + starts / 256); // with room to spare
     size_t sets = order->kind == KIND_BUNDLE ? set_count : 2 + rounds * (1 + MAX_PARENTS);
-    return MIN(MOST_HEADING_BYTES + (sets + 1) * most_set_bytes(workunit) + starts * (MARKS + 1),
-               MAX_RESULT_BYTES);
+    size_t own = order->kind == KIND_SAMPLE
+                     ? MAX_PRIORS_BYTES + most_draw_bytes(workunit, order->draw_count)
+                     : starts * (MARKS + 1);
+    return MIN(MOST_HEADING_BYTES + (sets + 1) * most_set_bytes(workunit) + own, MAX_RESULT_BYTES);
 }
 
 struct writer {
@@ -154,6 +177,14 @@ static void put_set(struct writer *writer, const struct workunit *workunit, size
     put_numbers(writer, "fitness", &evaluation.fitness, 1);
 }
 
+static void put_origin(struct writer *writer, uint64_t seed, const struct bundle *bundle)
+{
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, seed);
+    put_line(writer, "seed", digits);
+    put_numbers(writer, "from", bundle_set(bundle, 0), bundle->free_count);
+}
+
 static void put_marks(struct writer *writer, const struct marks *marks)
 {
     char word[1 + MARKS + 1] = " ";
@@ -205,8 +236,6 @@ void result_file_write(FILE *stream, const struct report *report)
 void result_file_write_search(FILE *stream, const struct workunit *workunit,
                               const struct fit_result *fit)
 {
-    char seed[24];
-    snprintf(seed, sizeof seed, "%" PRIu64, fit->request.seed);
     double found[MAX_PARAMETERS];
     extract_set(&workunit->bundle, &fit->parameters, found);
 
@@ -214,12 +243,32 @@ void result_file_write_search(FILE *stream, const struct workunit *workunit,
     put_work(&writer, fit->trail ? FORMAT_VERSION : PLAIN_VERSION, KIND_SEARCH, workunit);
     put_fact(&writer, &start_rule, fit->request.random_start);
     put_fact(&writer, &starts_rule, (int)fit->request.start_count);
-    put_line(&writer, "seed", seed);
-    put_numbers(&writer, "from", bundle_set(&workunit->bundle, 0), workunit->bundle.free_count);
+    put_origin(&writer, fit->request.seed, &workunit->bundle);
     put_settings(&writer, &fit->summary);
     put_set(&writer, workunit, 0, found, fit->evaluation);
     if (fit->trail)
         put_trail(&writer, fit->trail, workunit->bundle.free_count);
+    put_end(&writer);
+}
+
+void result_file_write_sample(FILE *stream, const struct workunit *workunit,
+                              const struct order *order, const struct sample_result *sample)
+{
+    const struct sample_part *part = &sample->part;
+    int width = workunit->bundle.free_count + 1;
+    struct writer writer = {.stream = stream};
+    put_work(&writer, FORMAT_VERSION, KIND_SAMPLE, workunit);
+    put_fact(&writer, &draws_rule, order->draw_count);
+    put_line(&writer, "priors", order->priors);
+    put_origin(&writer, order->seed, &workunit->bundle);
+    put_settings(&writer, &(struct run_summary){METHOD_REDUCED, sample->backend, PRECISION_DOUBLE,
+                                                sample->simd, .tolerance = sample->tolerance});
+    put_set(&writer, workunit, 0, part->best, sample->evaluation);
+    put_numbers(&writer, "log_evidence", &part->log_evidence, 1);
+    put_numbers(&writer, "log_evidence_error", &part->log_evidence_error, 1);
+    put_numbers(&writer, "evaluations", &part->evaluations, 1);
+    for (size_t i = 0; i < part->chain_count * PART_CHAIN_LENGTH; i++)
+        put_numbers(&writer, "draw", part->draws + i * (size_t)width, width);
     put_end(&writer);
 }
 
@@ -354,18 +403,33 @@ static bool make_room(const struct reader *reader, struct result *result)
     return result->fitnesses && result->work.sets;
 }
 
-static bool take_search(const struct reader *reader, struct result *result)
+static bool take_priors(const struct reader *reader, struct order *order)
+{
+    struct span priors;
+    char text[MAX_PRIORS_BYTES + 2];
+    if (!take_line(reader, "priors", &priors))
+        return false;
+    snprintf(text, sizeof text, "%.*s", (int)span_length(priors), priors.start);
+    return order_set_priors(order, text, reader->error) ||
+           refuse(reader, "'%s' is no list of priors", excerpt_of(priors).text);
+}
+
+// Of a search or a sample.
+static bool take_order(const struct reader *reader, struct result *result)
 {
     struct order *order = &result->order;
     int value_count = result->work.facts[FACT_VALUES], random_start = 0;
     if (result->set_count != 1)
-        return refuse(reader, "a search has one set, not %zu", result->set_count);
+        return refuse(reader, "a %s has one set, not %zu", kind_rule.words[order->kind],
+                      result->set_count);
     result->found = allocate((size_t)value_count, sizeof(double), reader->error);
-    if (!result->found || !take_fact(reader, &start_rule, &random_start))
-        return false;
+    bool taken = result->found && (order->kind == KIND_SAMPLE
+                                       ? take_fact(reader, &draws_rule, &order->draw_count) &&
+                                             take_priors(reader, order)
+                                       : take_fact(reader, &start_rule, &random_start) &&
+                                             take_fact(reader, &starts_rule, &order->start_count));
     order->random_start = random_start;
-    return take_fact(reader, &starts_rule, &order->start_count) &&
-           take_seed(reader, &order->seed) &&
+    return taken && take_seed(reader, &order->seed) &&
            take_numbers(reader, "from", value_count, result->work.sets);
 }
 
@@ -428,6 +492,28 @@ static bool take_marks(const struct reader *reader, struct marks *marks, int cou
     return span_is_empty(rest) || refuse(reader, "marks should have only %d words", count);
 }
 
+static bool take_part(const struct reader *reader, struct result *result)
+{
+    const double most_evaluations = 1e12;
+    struct sample_part *part = &result->part;
+    size_t width = (size_t)result->work.facts[FACT_VALUES] + 1;
+    part->chain_count = part_chain_count(result->order.draw_count);
+    size_t count = part->chain_count * PART_CHAIN_LENGTH;
+    if (!take_numbers(reader, "log_evidence", 1, &part->log_evidence) ||
+        !take_numbers(reader, "log_evidence_error", 1, &part->log_evidence_error) ||
+        !take_numbers(reader, "evaluations", 1, &part->evaluations))
+        return false;
+    if (part->evaluations < 0 || part->evaluations > most_evaluations)
+        return refuse(reader, "no sample takes so many evaluations");
+    if (FEWEST_NUMBER_BYTES * count * width > span_length(reader->text->unread))
+        return refuse(reader, "is cut short: too little follows for %zu draws", count);
+    part->draws = allocate(count * width, sizeof *part->draws, reader->error);
+    bool taken = part->draws != NULL;
+    for (size_t i = 0; taken && i < count; i++)
+        taken = take_numbers(reader, "draw", (int)width, part->draws + i * width);
+    return taken;
+}
+
 static bool take_round(const struct reader *reader, struct trail *trail, int width)
 {
     struct trail_round round = {0};
@@ -470,6 +556,8 @@ static bool take_sets(const struct reader *reader, int version, struct result *r
             return false;
     if (version > PLAIN_VERSION && result->order.kind == KIND_SEARCH && !take_trail(reader, result))
         return false;
+    if (result->order.kind == KIND_SAMPLE && !take_part(reader, result))
+        return false;
     struct span more;
     return !text_next_line(reader->text, &more) ||
            refuse(reader, "expected the end after set %zu, not '%s'", count, excerpt_of(more).text);
@@ -491,6 +579,6 @@ bool result_file_read(struct result *result, struct text *text, struct starsift_
         return false;
     result->order.kind = (enum kind)kind;
     return take_work(&reader, &result->work) && make_room(&reader, result) &&
-           (result->order.kind != KIND_SEARCH || take_search(&reader, result)) &&
+           (result->order.kind == KIND_BUNDLE || take_order(&reader, result)) &&
            skip_settings(&reader) && take_sets(&reader, version, result);
 }

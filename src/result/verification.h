@@ -35,7 +35,7 @@ struct checked_set {
 };
 
 // The same for a server, on one core and at a cost that no host can raise: it recomputes the best
-// set of a result file, and a random sample of the others.
+// set of a result file, and a random sample of its other sets, its climbs or its draws.
 bool result_audit(const struct result *result, const struct workunit *workunit,
                   struct checked_set *best, struct starsift_error *error);
 

@@ -1,6 +1,7 @@
 #include "sample/conclusions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/matching.h"
 
@@ -74,7 +75,7 @@ static void gather_angles(struct sample_result *result, int stream)
 
 struct columns {
     const double *rows;
-    size_t width, length; // the latter of a chain
+    size_t width, length, chain_count; // the length is a chain's
     struct summary *summaries;
     _Atomic bool has_failed;
 };
@@ -84,21 +85,24 @@ static void summarise_column(void *context, size_t column)
     struct columns *columns = context;
     struct starsift_error error;
     if (!summarise_draws(&columns->summaries[column], columns->rows + column, columns->width,
-                         columns->length, CHAINS, &error))
+                         columns->length, columns->chain_count, &error))
         columns->has_failed = true;
 }
 
-static bool summarise_columns(const struct record *record, const double *rows, size_t width,
-                              struct summary *summaries, struct starsift_error *error)
+static bool summarise_columns(const struct sample_result *result, const struct engine *engine,
+                              const double *rows, size_t width, struct summary *summaries,
+                              struct starsift_error *error)
 {
-    struct columns columns = {rows, width, (size_t)record->sweeps, summaries, false};
-    posterior_run(&record->posterior, summarise_column, &columns, width, 1);
+    struct columns columns = {
+        rows,      width, result->draw_count / result->chain_count, result->chain_count,
+        summaries, false};
+    pool_run(engine_backends(engine)->cpu->pool, summarise_column, &columns, width, 1);
     return !columns.has_failed ||
            fail(error, STARSIFT_OUT_OF_MEMORY, "out of memory for the draws");
 }
 
-bool conclude_parameters(struct sample_result *result, const struct record *record,
-                         struct starsift_error *error)
+bool conclude_draws(struct sample_result *result, const struct record *record,
+                    struct starsift_error *error)
 {
     const struct chart *chart = &record->posterior.chart;
     const struct bundle *bundle = &chart->priors->bundle;
@@ -113,11 +117,18 @@ bool conclude_parameters(struct sample_result *result, const struct record *reco
         extract_set(bundle, &draw, row_at(result, i));
         row_at(result, i)[width - 1] = record->sightings[i].log_likelihood;
     }
-    result->typical = chart->pattern;
-    for (int k = 0; result->draws && k < chart->priors->space.problem->model.stream_count; k++)
+    result->best = chart->pattern;
+    return result->draws != NULL;
+}
+
+bool conclude_parameters(struct sample_result *result, const struct engine *engine,
+                         struct starsift_error *error)
+{
+    size_t width = (size_t)result->priors->bundle.free_count + 1;
+    result->typical = result->best;
+    for (int k = 0; k < result->priors->space.problem->model.stream_count; k++)
         gather_angles(result, k);
-    if (!result->draws ||
-        !summarise_columns(record, result->draws, width, result->parameters, error))
+    if (!summarise_columns(result, engine, result->draws, width, result->parameters, error))
         return false;
     result->worst_r_hat = result->fewest_draws = NAN;
     for (size_t i = 0; i < width; i++) {
@@ -128,7 +139,7 @@ bool conclude_parameters(struct sample_result *result, const struct record *reco
 }
 
 // The error is the jackknife's, over the chains.
-static void conclude_evidence(struct sample_result *result, const struct record *record)
+void conclude_evidence(struct sample_result *result, const struct record *record)
 {
     double masses[1 + CHAINS], mean = 0, squares = 0;
     for (int chain = -1; chain < CHAINS; chain++)
@@ -142,8 +153,8 @@ static void conclude_evidence(struct sample_result *result, const struct record 
     result->log_evidence_error = sqrt(squares * (CHAINS - 1) / CHAINS);
 }
 
-bool conclude_rest(struct sample_result *result, const struct record *record,
-                   struct starsift_error *error)
+bool conclude_streams(struct sample_result *result, const struct engine *engine,
+                      struct starsift_error *error)
 {
     const struct bundle *bundle = &result->priors->bundle;
     const struct problem *problem = result->priors->space.problem;
@@ -155,12 +166,50 @@ bool conclude_rest(struct sample_result *result, const struct record *record,
             union parameters draw = parameters_of_set(bundle, row_at(result, i));
             rows[i] = stream_observables(problem, &draw, k, &best);
         }
-        going = summarise_columns(record, (const double *)rows, OBSERVABLE_COUNT,
+        going = summarise_columns(result, engine, (const double *)rows, OBSERVABLE_COUNT,
                                   result->streams[k], error);
     }
     free(rows);
-    conclude_evidence(result, record);
     return going;
+}
+
+// Not by objective_evaluate, which a time limit could stop after the draws have converged.
+bool conclude_best_fit(struct sample_result *result, struct objective *objective,
+                       struct starsift_error *error)
+{
+    const struct bundle *bundle = &result->priors->bundle;
+    if (!objective_prepare(objective, STAGE_EXACT, 1, error))
+        return false;
+    *objective->sets = result->best;
+    struct engine_request request = {1, objective->sets, objective->results, .varied = bundle};
+    if (!engine_evaluate(objective->engine, &request, error) ||
+        !objective_judge(objective, 0, error))
+        return false;
+    result->evaluation = *objective->results;
+    return goodness_measure(&result->goodness, objective->engine, objective->sets, bundle, error);
+}
+
+_Static_assert((int)PART_CHAINS == (int)CHAINS, "each chain gives a whole number of a part's");
+
+bool conclude_part(struct sample_result *result, const struct record *record, size_t chain_count,
+                   struct starsift_error *error)
+{
+    const struct bundle *bundle = &result->priors->bundle;
+    size_t width = (size_t)bundle->free_count + 1, count = chain_count * PART_CHAIN_LENGTH;
+    size_t kept = count / CHAINS; // of each chain
+    struct sample_part *part = &result->part;
+    *part = (struct sample_part){.best_fitness = result->evaluation.fitness,
+                                 .log_evidence = result->log_evidence,
+                                 .log_evidence_error = result->log_evidence_error,
+                                 .evaluations = record->posterior.evaluations,
+                                 .chain_count = chain_count,
+                                 .draws = allocate(count * width, sizeof(double), error)};
+    extract_set(bundle, &result->best, part->best);
+    for (size_t i = 0; part->draws && i < count; i++)
+        memcpy(part->draws + i * width,
+               row_at(result, i % kept * (size_t)record->sweeps / kept * CHAINS + i / kept),
+               width * sizeof(double));
+    return part->draws != NULL;
 }
 
 static struct summary without_intervals(double r_hat, double effective_draws)

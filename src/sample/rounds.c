@@ -61,13 +61,22 @@ bool round_is_warm_up(const struct record *record)
     return record->round < WARM_UP_ROUNDS;
 }
 
-int round_length(const struct record *record, int wanted_draws)
+int round_number(const struct record *record)
+{
+    return record->round - WARM_UP_ROUNDS + 1;
+}
+
+int round_length_at(int number, int wanted_draws)
 {
     const double longest = 1 << 22;
-    if (round_is_warm_up(record))
-        return warm_up_lengths[record->round];
     double least = fmax(2.0 * wanted_draws / CHAINS, MOST_LESSONS);
-    return (int)fmin(ldexp(least, record->round - WARM_UP_ROUNDS), longest);
+    return (int)fmin(ldexp(least, number - 1), longest);
+}
+
+int round_length(const struct record *record, int wanted_draws)
+{
+    return round_is_warm_up(record) ? warm_up_lengths[record->round]
+                                    : round_length_at(round_number(record), wanted_draws);
 }
 
 static int lesson_stride(const struct record *record, int wanted_draws)

@@ -12,8 +12,12 @@ bool rounds_begin(struct record *record, const struct fit_result *fit,
 // Its draws are for learning alone.
 bool round_is_warm_up(const struct record *record);
 
+// Past the warm-up, from 1.
+int round_number(const struct record *record);
+
 // The sweeps after which this round should have had the wanted effective draws.
 int round_length(const struct record *record, int wanted_draws);
+int round_length_at(int number, int wanted_draws);
 
 // Adds a sweep to the round, unless the objective is stopped.
 bool round_sweep(struct record *record, uint64_t seed, int wanted_draws,

@@ -23,6 +23,7 @@ struct sample {
     struct checkpoint_place place;
     int saved_sweeps; // negative without a checkpoint
     bool may_save, save_failed;
+    bool is_over; // it has converged, or is a part that has had its last round
     double start_time, fraction_done;
     struct sample_result result;
 };
@@ -165,6 +166,7 @@ void sample_free(struct sample *sample)
     record_free(&sample->record);
     engine_free(engine);
     free(sample->result.draws);
+    free(sample->result.part.draws);
     free(sample);
 }
 
@@ -177,6 +179,8 @@ static bool open_engine(struct sample *sample, struct starsift_error *error)
         return false;
     sample->record.posterior.objective.engine = engine;
     sample->settings.backend = sample->result.backend = engine_backends(engine)->settings.backend;
+    sample->result.simd = engine_backends(engine)->settings.simd;
+    sample->result.tolerance = engine_backends(engine)->settings.tolerance;
     sample->may_save &=
         !(backend_is_gpu(sample->result.backend) && sample->settings.no_gpu_checkpoints);
     return true;
@@ -203,9 +207,16 @@ static bool begin(struct sample *sample, struct starsift_error *error)
     return going;
 }
 
+static bool has_enough_sweeps(const struct sample *sample)
+{
+    size_t part_draws = part_chain_count(sample->request.wanted_draws) * PART_CHAIN_LENGTH;
+    return (size_t)sample->record.sweeps >=
+           (sample->request.is_part ? part_draws / CHAINS : FEWEST_SWEEPS);
+}
+
 static bool has_converged(const struct sample *sample)
 {
-    return sample->record.sweeps >= FEWEST_SWEEPS && sample->result.worst_r_hat < MOST_R_HAT &&
+    return has_enough_sweeps(sample) && sample->result.worst_r_hat < MOST_R_HAT &&
            sample->result.fewest_draws >= sample->request.wanted_draws;
 }
 
@@ -225,7 +236,8 @@ static bool review(struct sample *sample, bool *is_spent, struct starsift_error 
     *is_spent = false;
     if (record->sweeps == 0 || record->sweeps % (CHECK_SWEEPS * (1 + length / 512)) != 0)
         return true;
-    if (!conclude_parameters(&sample->result, record, error))
+    if (!conclude_draws(&sample->result, record, error) ||
+        !conclude_parameters(&sample->result, record->posterior.objective.engine, error))
         return false;
     double share = fmin(sample->result.fewest_draws / wanted,
                         (MOST_R_HAT - 1) / fabs(sample->result.worst_r_hat - 1));
@@ -233,6 +245,8 @@ static bool review(struct sample *sample, bool *is_spent, struct starsift_error 
     *is_spent = record->sweeps >= (share > on_course ? 2 * length : length);
     if (has_converged(sample))
         sample->result.ending = SAMPLE_CONVERGED;
+    sample->is_over = has_converged(sample) || (sample->request.is_part && *is_spent &&
+                                                round_number(record) >= PATIENT_ROUNDS);
     return true;
 }
 
@@ -244,7 +258,7 @@ static bool draw(struct sample *sample, struct starsift_error *error)
         bool is_spent = false;
         if (!review(sample, &is_spent, error))
             return false;
-        if (sample->result.ending == SAMPLE_CONVERGED)
+        if (sample->is_over)
             break;
         rounds += is_spent && !round_is_warm_up(record);
         if ((is_spent && !round_end(record, wanted, error)) ||
@@ -254,21 +268,20 @@ static bool draw(struct sample *sample, struct starsift_error *error)
     return true;
 }
 
-// Not by objective_evaluate, which a time limit could stop after the draws have converged.
-static bool judge_best_fit(struct sample *sample, struct starsift_error *error)
+static bool conclude(struct sample *sample, struct starsift_error *error)
 {
-    struct objective *objective = &sample->record.posterior.objective;
-    const struct bundle *bundle = &sample->priors.bundle;
-    if (!objective_prepare(objective, STAGE_EXACT, 1, error))
+    struct sample_result *result = &sample->result;
+    struct record *record = &sample->record;
+    struct objective *objective = &record->posterior.objective;
+    conclude_evidence(result, record);
+    if (!conclude_streams(result, objective->engine, error) ||
+        !conclude_best_fit(result, objective, error) ||
+        (sample->request.is_part &&
+         !conclude_part(result, record, part_chain_count(sample->request.wanted_draws), error)))
         return false;
-    *objective->sets = sample->record.posterior.chart.pattern;
-    struct engine_request request = {1, objective->sets, objective->results, .varied = bundle};
-    if (!engine_evaluate(objective->engine, &request, error) ||
-        !objective_judge(objective, 0, error))
-        return false;
-    sample->result.flaw = objective->results->flaw;
-    return goodness_measure(&sample->result.goodness, objective->engine, objective->sets, bundle,
-                            error);
+    if (sample->host->progress)
+        sample->host->progress(sample->host->context, 1);
+    return true;
 }
 
 const struct sample_result *sample_perform(struct sample *sample, struct starsift_error *error)
@@ -277,13 +290,11 @@ const struct sample_result *sample_perform(struct sample *sample, struct starsif
     struct record *record = &sample->record;
     bool going = open_engine(sample, error) && (has_begun(sample) || begin(sample, error)) &&
                  draw(sample, error);
-    if (going && result->ending == SAMPLE_CONVERGED)
-        going = conclude_rest(result, record, error) && judge_best_fit(sample, error);
+    if (going && sample->is_over)
+        going = conclude(sample, error);
     if (!going || result->ending != SAMPLE_CONVERGED) {
         conclude_nothing(result);
         save(sample);
-    } else if (sample->host->progress) {
-        sample->host->progress(sample->host->context, 1);
     }
     result->resumable = sample->may_save && !sample->save_failed;
     result->evaluations = record->posterior.evaluations;
@@ -293,10 +304,25 @@ const struct sample_result *sample_perform(struct sample *sample, struct starsif
 
 void sample_settle_checkpoint(struct sample *sample, bool delivered)
 {
-    if (!delivered || sample->result.ending != SAMPLE_CONVERGED)
+    if (!delivered || !sample->is_over) {
         save(sample);
-    else if (sample->place.directory)
+        return;
+    }
+    if (sample->host->delivered)
+        sample->host->delivered(sample->host->context);
+    if (sample->place.directory)
         archive_remove(&sample->place, &sample->host->warnings);
+}
+
+// Its last round may take twice its length, and keeps the rungs' places for some sweeps.
+double sample_most_bytes(int wanted_draws, int width)
+{
+    const double most_lessons = 1024;
+    double sweeps = 2 * round_length_at(PATIENT_ROUNDS, wanted_draws);
+    double point = width * (double)sizeof(double);
+    return wanted_draws ? CHAINS * (sweeps * (sizeof(struct sighting) + point) +
+                                    most_lessons * MAX_RUNGS * point)
+                        : 0;
 }
 
 const char *sample_fault(const struct sample_result *result)

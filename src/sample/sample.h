@@ -4,6 +4,7 @@
 #define STARSIFT_SAMPLE_SAMPLE_H
 
 #include "fit/fit.h"
+#include "sample/part.h"
 #include "sample/prior.h"
 #include "sample/summary.h"
 
@@ -17,6 +18,7 @@ struct sample_request {
     int wanted_draws;   // effective ones, of every parameter
     double time_limit;  // seconds
     const char *priors; // as priors_init takes them
+    bool is_part;       // give a part, even of draws that will not converge
 };
 
 enum sample_ending { SAMPLE_CONVERGED, SAMPLE_UNCONVERGED, SAMPLE_OUT_OF_TIME, SAMPLE_STOPPED };
@@ -29,21 +31,28 @@ struct sample_result {
     struct summary streams[MAX_STREAMS][OBSERVABLE_COUNT];
     double log_evidence, log_evidence_error;
     double worst_r_hat, fewest_draws; // over the parameters and ln L
-    union parameters typical;         // the best fit, with the draws' mean axes
+    union parameters best, typical;   // the best fit; and that with the draws' mean axes
     struct goodness goodness;         // of the best fit
-    struct flaw flaw;                 // likewise: it may lean on stars outside the area
+    struct set_result evaluation;     // likewise: it may lean on stars outside the area
 
     // A row is a set, then its ln L. The chains take turns.
     double *draws;
     size_t draw_count, chain_count;
 
+    struct sample_part part; // without draws unless one was wanted, and is complete
+
     enum backend_choice backend;
+    enum simd simd;
+    double tolerance;
     double evaluations, seconds, resumed_fraction;
     bool resumable;
 };
 
 // Why it has no intervals, or NULL if it has.
 const char *sample_fault(const struct sample_result *result);
+
+// Of a part's checkpoint at its largest, with so many free parameters.
+double sample_most_bytes(int wanted_draws, int width);
 
 struct sample;
 
@@ -58,7 +67,7 @@ const struct sample_result *sample_perform(struct sample *sample, struct starsif
 
 double sample_fraction_done(const struct sample *sample);
 
-// Removes the checkpoint if a converged result was delivered, and saves it otherwise.
+// Removes the checkpoint if a converged result, or a part, was delivered, and saves it otherwise.
 void sample_settle_checkpoint(struct sample *sample, bool delivered);
 
 #endif

@@ -184,10 +184,10 @@ ROWS = [
         partial(gpu_time, SHORT_BUNDLE, GRID, "seconds")),
     Row("gpu-sets", "10,000 sets, whole process (target 1,000 a second)",
         gpu_sets),
-    Row("server-searches", "Searches validated and assimilated, one core (target 5 a second)",
+    Row("server-searches", "A search validated and assimilated, one core (target 2% of the task)",
         server.searches),
-    Row("server-bundles", "The same for bundles", server.bundles),
+    Row("server-bundles", "The same for a bundle", server.bundles),
+    Row("server-samples", "The same for a sample", server.samples),
     Row("server-submit", "Tasks submitted, less BOINC's own programs", server.submissions),
     Row("server-status", "status with a million tasks (under 1 s)", server.status),
-    Row("server-estimate", "A task's estimated time, against its real time", server.estimates),
 ]

@@ -1,13 +1,16 @@
-"""The rows that measure starsift-server, on `production` in a campaign of a million tasks."""
+"""The rows that measure starsift-server, on `production` in a campaign of a million tasks.
+
+Times are the processor's, which a busy machine hardly changes.
+"""
 import contextlib
 import os
 import resource
 import statistics
 import sys
-import time
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from process import choose_cores
 from programs import Failed, Programs
@@ -15,12 +18,11 @@ from workunits import PRODUCTION, lua_file, parameter_sets
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 from campaigns import Job, ProjectFolder  # noqa: E402
-from results import resealed  # noqa: E402
 
 NAME = "bench"
 RECORDED_TASKS = 1_000_000
-SEARCH_COUNT, SEARCH_STARTS = 50, 80
-BUNDLE_SETS = 10_000
+SEARCH_COUNT, SEARCH_STARTS = 10, 8000
+BUNDLE_SETS, SAMPLE_DRAWS = 10_000, 2000
 
 # Copies of the first task and its result. Half of them found the best fit, and a twentieth also had
 # a result refused.
@@ -53,63 +55,87 @@ def one_core() -> Iterator[None]:
 
 
 def seconds_of(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    """That the programs which it calls have spent."""
+    start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     with one_core():
         action()
-    return time.perf_counter() - start
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - start
+
+
+class Work(NamedTuple):
+    job: Job
+    result: str
+    seconds: float  # of its host
+    estimate: float
 
 
 class Campaign:
-    """Has one real search and one real bundle, and knows how long a host took for each."""
+    """Has one real search, bundle and sample, and knows how long a host took for each."""
 
     def __init__(self, programs: Programs):
         self.starsift = programs.starsift
         self.project = ProjectFolder(programs.folder / "project",
                                      self.starsift.with_name("starsift-server"), patience=None)
-        self.project.server("create", NAME, programs.write("campaign.lua", lua_file(PRODUCTION)),
-                            programs.stars(PRODUCTION.wedge, None), "--budget", 2 * RECORDED_TASKS)
-        (search,) = self.submit("--searches", 1, "--starts", SEARCH_STARTS)
-        self.search, self.search_estimate = self.compute(search)
-        self.project.deliver(search, self.search)
+        self.inputs = (programs.write("campaign.lua", lua_file(PRODUCTION)),
+                       programs.stars(PRODUCTION.wedge, None))
+        self.project.server("create", NAME, *self.inputs, "--budget", 2 * RECORDED_TASKS)
+        self.search = self.compute("--searches", 1, "--starts", SEARCH_STARTS)
+        self.project.deliver(self.search.job, self.search.result)
         with self.project.database() as database:
             database.executescript(FILLING)
 
         lines = (" ".join(row) + "\n" for row in parameter_sets(PRODUCTION.bundle(BUNDLE_SETS)))
-        (self.bundle_job,) = self.submit("--sets", programs.write("bundle.txt", "".join(lines)))
-        self.bundle, self.bundle_estimate = self.compute(self.bundle_job)
+        self.sets = programs.write("bundle.txt", "".join(lines))
 
-    def submit(self, *flags: object) -> list[Job]:
+    @cached_property
+    def bundle(self) -> Work:
+        return self.compute("--sets", self.sets)
+
+    @cached_property
+    def sample(self) -> Work:
+        """Of three streams, as a spare one converges slowly."""
+        self.project.server("create", "sample", *self.inputs, "--streams", 3)
+        return self.compute("--samples", 1, "--draws", SAMPLE_DRAWS, name="sample")
+
+    def submit(self, *flags: object, name: str = NAME) -> list[Job]:
         known = len(self.project.jobs())
-        self.project.server("submit", NAME, *flags)
+        self.project.server("submit", name, *flags)
         return self.project.jobs()[known:]
 
-    def compute(self, job: Job) -> tuple[str, float]:
-        """The result, and the estimated time as a share of the real one."""
-        ((core_flops,),) = self.project.sql("SELECT core_flops FROM campaign")
-        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-        result = self.project.compute(job, "--threads", 1, program=self.starsift)
-        spent = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
-        return result, float(job.options["rsc_fpops_est"]) / core_flops / spent
+    def compute(self, *flags: object, name: str = NAME) -> Work:
+        (job,) = self.submit(*flags, name=name)
+        results: list[str] = []
+        seconds = seconds_of(lambda: results.append(
+            self.project.compute(job, "--threads", 1, program=self.starsift)))
+        ((core_flops,),) = self.project.sql("SELECT core_flops FROM campaign WHERE name = ?", name)
+        return Work(job, results[0], seconds, float(job.options["rsc_fpops_est"]) / core_flops)
+
+    def describe(self, work: Work, repeats: int) -> str:
+        """Each upload has a new name, and so is judged anew."""
+        seconds = [seconds_of(lambda: self.project.deliver(work.job, work.result))
+                   for _ in range(repeats)]
+        mean = statistics.mean(seconds)
+        return (f"{mean:.2f} s (at most {max(seconds):.2f}) for {len(work.result):,} bytes, "
+                f"{mean / work.seconds:.2%} of the host's {work.seconds:.0f} s, which were "
+                f"estimated at {work.estimate / work.seconds:.2f}x")
 
 
 campaign_of = cache(Campaign)
 
 
 def searches(programs: Programs) -> str:
-    """Each is the real search's result under another task's seed, and costs the server the same."""
     campaign = campaign_of(programs)
-    jobs = campaign.submit("--searches", 2 * SEARCH_COUNT, "--starts", SEARCH_STARTS)
-    jobs = [job for job in jobs if "random" in job.arguments]
-    results = [resealed(campaign.search.replace("seed 1\n", f"seed {job.number}\n"))
-               for job in jobs]
-    seconds = seconds_of(lambda: list(map(campaign.project.deliver, jobs, results)))
-    return f"{len(jobs) / seconds:.1f} a second"
+    return f"{SEARCH_STARTS:,} starts: {campaign.describe(campaign.search, SEARCH_COUNT)}"
 
 
 def bundles(programs: Programs) -> str:
     campaign = campaign_of(programs)
-    seconds = seconds_of(lambda: campaign.project.deliver(campaign.bundle_job, campaign.bundle))
-    return f"{seconds:.2f} s for {BUNDLE_SETS:,} sets, which fill {len(campaign.bundle):,} bytes"
+    return f"{BUNDLE_SETS:,} sets: {campaign.describe(campaign.bundle, 3)}"
+
+
+def samples(programs: Programs) -> str:
+    campaign = campaign_of(programs)
+    return f"{SAMPLE_DRAWS:,} draws: {campaign.describe(campaign.sample, 3)}"
 
 
 def submissions(programs: Programs) -> str:
@@ -126,9 +152,3 @@ def status(programs: Programs) -> str:
                                 for _ in range(programs.repeats))
     megabytes = (project.folder / "starsift.sqlite").stat().st_size / 1e6
     return f"{seconds:.2f} s; the database has {megabytes:,.0f} MB"
-
-
-def estimates(programs: Programs) -> str:
-    campaign = campaign_of(programs)
-    return (f"{campaign.search_estimate:.2f}x for a search of {SEARCH_STARTS} starts, "
-            f"{campaign.bundle_estimate:.2f}x for a bundle of {BUNDLE_SETS:,} sets")

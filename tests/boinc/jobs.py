@@ -120,8 +120,8 @@ def wait_for(event, what):
 
 
 def position_in(checkpoint):
-    """That of a search is its number of evaluations."""
-    count = re.search(rb"^evaluations (\d+)$", checkpoint.read_bytes()[:300], re.M)
+    """That of a search is its number of evaluations, and that of a sample its round's sweeps."""
+    count = re.search(rb"^(?:evaluations|sweeps) (\d+)$", checkpoint.read_bytes()[:300], re.M)
     return (int(count[1]),) if count else interruption.position_in(checkpoint)
 
 

@@ -15,6 +15,12 @@ NAME = "stripe"
 HOSTS = FIRST, SECOND = "first", "second"
 INTERRUPTED_MINUTES = 0.2  # of CPU time; the interruptions are over in about a third of that
 SETS = [fitting.changed(fitting.TRUTH, fitting.MU, mu) for mu in range(150, 175)]
+FREE_PLACES = (fitting.MU, fitting.MU + 6)  # under the priors
+PRIORS = ",".join(
+    f"{name}=uniform:{value}:{value}" for place, (name, value) in enumerate(zip(
+        ("epsilon", "q", *(f"s{stream}.{key}" for stream in (1, 2)
+                           for key in ("epsilon", "mu", "r", "theta", "phi", "sigma"))),
+        fitting.TRUTH)) if place not in FREE_PLACES)
 
 
 def forge_fitness(text):
@@ -39,7 +45,7 @@ class Campaign(fitting.FitTest):
         self.write("sets.txt", support.sets_text(SETS))
         self.operator = install_project(self.folder / "project")
         self.operator.server("create", NAME, self.folder / "truth", self.folder / "stars.txt",
-                             "--task-minutes", INTERRUPTED_MINUTES)
+                             "--task-minutes", INTERRUPTED_MINUTES, "--priors", PRIORS)
 
     def send_first_round(self):
         send, uploads = self.project.send, self.project.uploads
@@ -63,6 +69,9 @@ class Campaign(fitting.FitTest):
 
         (bundle,) = self.submit("--sets", self.folder / "sets.txt")
         self.project.send(bundle, SECOND)
+
+        for job, host in zip(self.submit("--samples", 2, "--draws", 1000), HOSTS):
+            self.project.send(job, host)
 
     def work(self):
         project = self.project
@@ -126,8 +135,8 @@ class TwoClients(unittest.TestCase):
         self.assert_refused_and_replaced(self.campaign.cut, "cut")
 
     def test_status_counts_each_task_once(self):
-        expected = {"state": "stopped", "tasks": 9, "unsent": 0, "out": 0, "valid": 8, "failed": 1,
-                    "invalid": 3, "searches": 6, "follow_ups": 1}
+        expected = {"state": "stopped", "tasks": 11, "unsent": 0, "out": 0, "valid": 10,
+                    "failed": 1, "invalid": 3, "searches": 6, "follow_ups": 1, "samples": 2}
         self.assertEqual({key: self.status[key] for key in expected}, expected)
         self.assertEqual(self.project.comparisons, 1)
 
@@ -146,6 +155,14 @@ class TwoClients(unittest.TestCase):
         self.assertEqual([float(row["search_likelihood"]) for row in rows
                           if row["kind"] == "bundle"],
                          [report["search_likelihood"] for report in local])
+
+    def test_the_hosts_samples_merge_into_intervals_round_the_truth(self):
+        (merged,) = support.parse_json(
+            self.campaign.operator.server("posterior", NAME, "--json").stdout)
+        for place in FREE_PLACES:
+            width = merged["upper"][place] - merged["lower"][place]
+            self.assertLess(width, 9.5)  # a tenth of the prior's
+            self.assertAlmostEqual(merged["median"][place], fitting.TRUTH[place], delta=2 * width)
 
     def test_interrupted_search_went_on_from_its_checkpoint(self):
         self.assertTrue(self.campaign.interrupted.valid)

@@ -142,7 +142,7 @@ class RealClient(unittest.TestCase):
         self.assertFalse((DIST / "project/plan_class_spec.xml").exists())
         for name in ElementTree.parse(DIST / "project/starsift_plan_classes.xml").iter("name"):
             self.assertRegex(name.text, "^starsift_")
-        names = {path.name for path in DIST.glob("project/apps/starsift/*/*/*")}
+        names = {path.name for path in DIST.glob("project/apps/*/*/*/*")}
         self.assertEqual({name for name in names if PLATFORM not in name}, {"version.xml"})
 
     def test_hosts_drop_the_stars_in_the_end(self):
@@ -152,9 +152,11 @@ class RealClient(unittest.TestCase):
 
     def test_each_app_version_is_whole_and_has_a_plan_class(self):
         classes = ElementTree.parse(DIST / "project/starsift_plan_classes.xml")
-        folders = list(DIST.glob("project/apps/starsift/*/*"))
+        folders = list(DIST.glob("project/apps/*/*/*"))
         self.assertTrue(folders)
         for folder in folders:
+            self.assertEqual(folder.parts[-3],
+                             "starsift" if "_mt" in folder.name else "starsift_gpu")
             self.assertIn(folder.name.partition("__")[2],
                           [name.text for name in classes.iter("name")])
             listed = ElementTree.parse(folder / "version.xml").iter("physical_name")

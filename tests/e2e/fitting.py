@@ -8,6 +8,11 @@ TRUTH = (0.997, 0.6,
          -1.0, 205.0, 30.0, 2.0, 2.4, 2.0)
 ONE_STREAM = TRUTH[:8]
 EPSILON, MU, R, THETA, PHI, SIGMA = range(2, 8)  # the first stream's places in a set
+# Two streams that differ in mu alone, and priors that leave only that free.
+TWINS = (0.997, 0.6, -2.6, 160.0, 20.0, 0.8, 1.0, 2.0, -2.6, 205.0, 20.0, 0.8, 1.0, 2.0)
+TWINS_PRIORS = ",".join(f"{name}=uniform:{value}:{value}" for name, value in zip(
+    ("epsilon", "q", *(f"streams.{key}" for key in ("epsilon", "r", "theta", "phi", "sigma"))),
+    TWINS[:3] + TWINS[4:8]))
 GRID = (16, 24, 4)
 FIT_KEYS = ("search_likelihood", "parameters", "errors", "covariance", "evaluations",
             "starts_at_optimum")

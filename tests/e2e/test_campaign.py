@@ -101,6 +101,19 @@ class Submitting(CampaignTest):
         self.assertAlmostEqual(float(job.options["credit"]), 200 * 4 * 120 / 86400, places=3)
         self.assertEqual((job.options["min_quorum"], job.options["appname"]), ("1", "sift.2"))
 
+    def test_a_gpu_has_its_own_queue_and_longer_tasks_for_credit_at_the_same_rate(self):
+        self.project.sql("UPDATE campaign SET scout_seconds = 0.01, finalist_seconds = 0.001")
+        (small,), (large,) = self.submit("--queue", 1), self.submit("--queue", 1, "--gpu")
+        self.assertEqual(self.submit("--queue", 1) + self.submit("--queue", 1, "--gpu"), [])
+        self.assertEqual([job.options["appname"] for job in (small, large)],
+                         ["starsift", "starsift_gpu"])
+        starts = [int(job.arguments[job.arguments.index("--starts") + 1]) for job in (small, large)]
+        credits = [float(job.options["credit"]) for job in (small, large)]
+        self.assertAlmostEqual(starts[1] / starts[0], 16, delta=0.01)
+        self.assertAlmostEqual(credits[1] / credits[0], 16, delta=0.02)
+        (same,) = self.submit("--searches", 1, "--gpu", "--starts", starts[0])
+        self.assertEqual(same.options["credit"], small.options["credit"])
+
     def test_searches_are_timed_once(self):
         self.assertIn("Timing", self.server("submit", "one", "--searches", 1).stdout)
         self.assertNotIn("Timing", self.server("submit", "one", "--searches", 1).stdout)
@@ -150,8 +163,9 @@ class Submitting(CampaignTest):
                          ["task", "kind", "set", "search_likelihood", "background.epsilon"])
         fitnesses = [report["search_likelihood"]
                      for report in self.reports("truth", "--sets", sets)]
-        self.assertEqual(sorted(tuple(map(float, row[2:])) for row in rows),
+        self.assertEqual(sorted(tuple(map(float, row[2:-1])) for row in rows),
                          [(1 + index, fitnesses[index], *SETS[index]) for index in range(10)])
+        self.assertEqual(sorted(row[-1] for row in rows), ["sound"] * 3 + ["unjudged"] * 7)
 
     def test_a_bad_set_is_named(self):
         sets = self.folder / self.write("sets", sets_text(SETS) + "1 2 3\n")
@@ -263,7 +277,7 @@ class Format(CampaignTest):
         self.restore(1)
         self.assertRegex(self.project.status("sample")["warnings"][0], "counts any stars outside")
         self.assertEqual(self.project.sql("SELECT name FROM sqlite_schema ORDER BY name"), schema)
-        self.assertEqual(self.project.sql("PRAGMA user_version"), [(2,)])
+        self.assertEqual(self.project.sql("PRAGMA user_version"), [(3,)])
 
     def test_a_campaign_of_version_1_goes_on_counting_every_star(self):
         self.restore(1)
@@ -301,6 +315,18 @@ class Format(CampaignTest):
         self.restore(2)
         self.assert_sample_goes_on()
 
+    def test_version_3_opens_whole_and_goes_on(self):
+        self.restore(3)
+        self.assert_sample_goes_on()
+        done = self.server("posterior", "smooth", "--json", status=INVALID)
+        self.assertEqual(parse_json(done.stdout)[0]["priors"][1], "log-uniform from 0.1 to 2")
+        self.assertLess(max(parse_json(done.stdout)[0]["r_hat"]), 1.05)
+
+    def test_an_upgraded_database_takes_samples(self):
+        self.restore(2)
+        self.assertIn("sample", self.submit("--samples", 1, name="sample")[-1].arguments)
+        self.assertEqual(self.project.sql("PRAGMA integrity_check"), [("ok",)])
+
     def assert_sample_goes_on(self):
         self.assert_counts("sample", unsent=1, out=1, valid=3, failed=1, invalid=1)
         status = self.project.status("sample")
@@ -320,7 +346,7 @@ class Format(CampaignTest):
 
     def test_a_newer_or_foreign_database_is_left_alone(self):
         database = self.project.folder / "starsift.sqlite"
-        for pragma, phrase in (("user_version = 3", "format 3"),
+        for pragma, phrase in (("user_version = 4", "format 4"),
                                ("application_id = 1", "not starsift")):
             self.project.sql(f"PRAGMA {pragma}")
             before = database.read_bytes()

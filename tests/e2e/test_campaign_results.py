@@ -5,7 +5,7 @@ import unittest
 
 from campaigns import INVALID, UNDECIDED, CampaignTest
 from fitting import EPSILON, GRID, ONE_STREAM, SIGMA, changed
-from results import failing_file, resealed, upstream_log, with_fitness, with_found
+from results import failing_file, resealed, upstream_log, with_fitness, with_found, with_marks
 from support import BAD_CALL, OK, PATIENCE, parse_json, sets_text, workunit_text
 
 
@@ -48,6 +48,33 @@ class Searches(ResultsTest):
         self.assertIn("DROP TABLE task; ?[2J", self.project.status("one")["last_refusal"])
         self.project.deliver(self.job, self.good)
         self.assert_counts(out=2, valid=1, invalid=len(cases))
+
+    def test_a_search_must_show_that_it_climbed_unless_an_older_server_sent_it(self):
+        (job,) = self.submit("--searches", 1, "--starts", 100)
+        honest = self.project.compute(job, "--simd", "portable")
+        self.assert_invalid(job, with_marks(honest, lambda n, word: word if n < 20 else "A"),
+                            "not all climbed")
+        old = honest[:honest.index("climb_version")].replace("result 2", "result 1") + "end "
+        for text in (old, honest.replace("climb_version ", "climb_version 9")):
+            self.assert_invalid(job, resealed(text), "no trail of version")
+        self.project.script("check", self.project.upload(job, honest))
+        self.project.sql("UPDATE task SET climb_version = NULL")
+        self.assert_invalid(job, with_fitness(old, 0, -2), "is given as")
+        self.project.deliver(job, resealed(old))
+
+    def test_a_host_with_other_climbs_wastes_no_work(self):
+        self.assert_fails(("fit", "truth", "--climb-version", 999), BAD_CALL, "not 999")
+
+    def test_a_search_that_found_no_sound_set_earns_credit_and_a_warning(self):
+        self.project.deliver(self.job, with_found(self.good, ONE_STREAM, -999))
+        status = self.project.status("one")
+        self.assertEqual((status["valid"], status["search_likelihood"]), (1, None))
+        self.assertIn("found no sound set", status["warnings"][0])
+        self.project.deliver(self.other, self.project.compute(self.other))
+        (job,) = [job for job in self.searches(2) if "file" in job.arguments]
+        start = map(float, job.inputs["sets.txt"].read_text().split())
+        self.assert_invalid(job, with_found(self.project.compute(job), start, -999),
+                            "has a finite fitness")
 
     def relabelled(self, text, job):
         """As a forger would make it over for another search."""
@@ -273,6 +300,7 @@ class Artefacts(ResultsTest):
             status = self.project.status("one")
             self.assertEqual(status["parameters"], list(self.POOR))
             self.assertIn("too coarse", status["warnings"][0])
+            self.assertRegex(self.server("results", "one").stdout, r",ruled-out\n.*,sound\n\Z")
 
     def test_an_old_hosts_search_that_ends_on_an_unsound_optimum_is_valid_but_never_the_best(self):
         (job,) = self.searches(1)

@@ -6,12 +6,11 @@ import subprocess
 import sys
 import unittest
 
-from fitting import ONE_STREAM, SampleTest, changed
+from fitting import ONE_STREAM, TWINS, SampleTest, changed
 from support import ROOT, STARSIFT, sets_text, workunit_text
 
 GRID = (60, 80, 6)
 KEYS = ("epsilon", "mu", "r", "theta", "phi", "sigma")
-TWINS = (0.997, 0.6, -2.6, 160.0, 20.0, 0.8, 1.0, 2.0, -2.6, 205.0, 20.0, 0.8, 1.0, 2.0)
 
 
 def midpoints(low, high, count):
@@ -48,7 +47,8 @@ class Quadrature(SampleTest):
                                peak + math.log(total / sum(density(*point) for point in points)),
                                delta=0.1)
         draws = [[float(row[place]) for place in bounds]
-                 for row in list(csv.reader(self.read("draws.csv").splitlines()))[1:]]
+                 for row in list(csv.reader(self.read("draws.csv").splitlines()))[1:]
+                 if not row[0].startswith("#")]
         return draws, [(point, mass / total) for point, mass in zip(points, masses)]
 
     def assert_same_share(self, draws, grid, holds):

@@ -187,7 +187,7 @@ class Release(support.StarsiftTest):
         classes = {entry.findtext("name"): entry for entry in
                    ElementTree.parse(project / "starsift_plan_classes.xml").getroot()}
         self.assertEqual(len(classes), 10)
-        for folder in project.glob("apps/starsift/102.03/*"):
+        for folder in project.glob("apps/*/102.03/*"):
             platform, name = folder.name.split("__")
             needs, is_windows = classes.pop(name), platform == "windows_x86_64"
             self.assertEqual(needs.find("min_libc_version") is None, is_windows)
