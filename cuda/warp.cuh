@@ -4,20 +4,7 @@
 #ifndef STARSIFT_CUDA_WARP_CUH
 #define STARSIFT_CUDA_WARP_CUH
 
-#include "cuda/block.h"
-
-#define DEVICE static __device__ __forceinline__
-#define RARELY_CALLED static __device__ __attribute__((noinline))
-#define FORMULA DEVICE
-#define KERNEL extern "C" __global__ void
-
-// Blocks on a multiprocessor, which caps each thread's registers.
-#define RESIDENT(blocks) __launch_bounds__(BLOCK_THREADS, blocks)
-
-// A kernel declares SHARED arrays for its block. Pointers to them are LOCAL, and to buffers GLOBAL.
-#define SHARED __shared__
-#define LOCAL
-#define GLOBAL
+#include "cuda/threads.cuh"
 
 // Declares a pointer that the formulas can take, to what a GLOBAL one points at.
 #define FOR_FORMULAS(type, name, pointer) const type *name = (pointer)
@@ -89,14 +76,6 @@ DEVICE float float_inverse(float x)
 #define low_word __double2loint
 #define from_words __hiloint2double
 #define load_unchanging __ldg
-
-#define thread_in_block() ((int)threadIdx.x)
-#define block_column() ((int)blockIdx.x)
-#define block_row() ((int)blockIdx.y)
-#define column_count() ((int)gridDim.x)
-#define row_count() ((int)gridDim.y)
-#define block_sync __syncthreads
-#define warp_sync __syncwarp
 
 // What a warp's lanes need to add up their numbers: here, nothing.
 struct warp {

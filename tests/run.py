@@ -20,6 +20,7 @@ ONCE = {Path("tests/boinc/test_client.py"), Path("tests/boinc/test_campaign_clie
         Path("tests/e2e/test_install.py"), Path("tests/e2e/test_manuals.py"),
         Path("tests/e2e/test_normalisation.py"), Path("tests/e2e/test_sample_answers.py"),
         Path("tests/e2e/test_gpu.py"), Path("tests/e2e/test_gpu_fit.py"),
+        Path("tests/e2e/test_survey_sample.py"),
         Path("tests/unit/test_oclgrind.c"), Path("tests/boinc/test_opencl_task.py"),
         *(path.relative_to(ROOT) for path in ROOT.glob("tests/python/test_*.py"))}
 

@@ -4,6 +4,7 @@
 #ifndef STARSIFT_BACKEND_BACKEND_H
 #define STARSIFT_BACKEND_BACKEND_H
 
+#include "backend/mosaic_batch.h"
 #include "backend/star_table.h"
 #include "base/error.h"
 #include "model/density.h"
@@ -150,6 +151,9 @@ struct backend {
 
     bool (*sum_lattice)(struct backend *backend, const struct lattice_batch *batch,
                         struct starsift_error *error);
+
+    bool (*sum_mosaic)(struct backend *backend, const struct mosaic_batch *batch,
+                       struct starsift_error *error);
 };
 
 static inline bool backend_sum(struct backend *backend, const struct batch *batch,

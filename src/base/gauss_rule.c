@@ -97,3 +97,20 @@ int gauss_rule(const struct jacobi_matrix *matrix, int order, struct weighted_po
     }
     return count;
 }
+
+struct weighted_point legendre_node(int index, int count)
+{
+    enum { NEWTON_STEPS = 6 }; // from this start, enough to reach the last digit
+    double t = cos(M_PI * (index + 0.75) / (count + 0.5)), slope = 1;
+    for (int step = 0; step < NEWTON_STEPS; step++) {
+        double value = 1, previous = 0;
+        for (int n = 1; n <= count; n++) {
+            double next = (2 - 1.0 / n) * t * value - (1 - 1.0 / n) * previous;
+            previous = value;
+            value = next;
+        }
+        slope = count * (t * value - previous) / ((t - 1) * (t + 1));
+        t -= value / slope;
+    }
+    return (struct weighted_point){t, 2 / ((1 - t) * (1 + t) * slope * slope)};
+}

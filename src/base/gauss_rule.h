@@ -8,6 +8,9 @@ struct weighted_point {
     double place, weight;
 };
 
+// Node `index` of the `count`-point Gauss-Legendre rule on [-1, 1], counted from the right.
+struct weighted_point legendre_node(int index, int count);
+
 enum { MAX_GAUSS_ORDER = 32 };
 
 // The recurrence of the set's orthogonal polynomials, from which its rule of any lower order

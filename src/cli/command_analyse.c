@@ -23,7 +23,7 @@ static bool warn_of_empty_area(const struct invocation *call, struct starsift_er
 
 static bool prepare(struct invocation *call, struct starsift_error *error)
 {
-    return invocation_load(call, true, error) && warn_of_empty_area(call, error) &&
+    return warn_of_empty_area(call, error) &&
            invocation_destination(call, call->options->table_path, error) &&
            invocation_destination(call, call->options->picture_path, error);
 }

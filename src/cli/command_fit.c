@@ -111,7 +111,7 @@ bool command_fit(struct invocation *call, struct starsift_error *error)
     const struct options *options = call->options;
     struct workunit *workunit = &call->workunit;
     struct fit_request request;
-    if (!invocation_load(call, true, error) || !make_request(options, workunit, &request, error) ||
+    if (!make_request(options, workunit, &request, error) ||
         !invocation_destination(call, options->parameters_path, error) ||
         !invocation_destination(call, options->result_path, error) ||
         !invocation_destination(call, options->table_path, error))

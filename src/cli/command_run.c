@@ -90,7 +90,7 @@ bool command_run(struct invocation *call, struct starsift_error *error)
     const struct options *options = call->options;
     const char *paths[MAX_DESTINATIONS] = {options->output_path, options->answer_path,
                                            options->fitness_path, options->result_path};
-    if (!invocation_load(call, false, error) || !check_result_size(call, error))
+    if (!check_result_size(call, error))
         return false;
     for (int i = 0; i < MAX_DESTINATIONS; i++)
         if (!invocation_destination(call, paths[i], error))

@@ -82,8 +82,7 @@ bool command_sample(struct invocation *call, struct starsift_error *error)
                               options->wanted_draws ? options->wanted_draws : DEFAULT_DRAWS};
     if (call->task_host && options->time_limit > 0)
         return fail(error, STARSIFT_BAD_CALL, "a task samples to its end; give no --time-limit");
-    if (!invocation_load(call, true, error) ||
-        (options->stream_count >= 0 &&
+    if ((options->stream_count >= 0 &&
          !workunit_set_stream_count(workunit, options->stream_count, error)) ||
         !invocation_destination(call, options->output_path, error) ||
         !invocation_destination(call, options->table_path, error) ||

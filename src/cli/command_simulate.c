@@ -27,8 +27,6 @@ static bool write_stars(struct invocation *call, struct simulator *simulator,
 
 bool command_simulate(struct invocation *call, struct starsift_error *error)
 {
-    if (!invocation_load(call, true, error))
-        return false;
     union parameters parameters = bundle_parameters(&call->workunit.bundle, 0);
     struct simulator *simulator =
         simulator_create(&call->workunit.problem, &parameters, call->options->seed, error);

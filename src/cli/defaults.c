@@ -26,6 +26,7 @@ struct options default_options(enum command command)
         .command = command,
         .source.default_star_path = needs_stars ? default_star_path : NULL,
         .source.needs_stars = needs_stars,
+        .source.takes_survey = commands[command].perform_survey != NULL,
         .source.skips_stars = command == COMMAND_SIMULATE,
         .source.keeps_catalogue = command == COMMAND_SEPARATE,
         .source.default_star_choice =

@@ -10,9 +10,31 @@ void invocation_end_run(struct invocation *call, bool delivered)
     call->run = NULL;
 }
 
+// Only verify reads its workunit itself, as the result tells it how.
+static bool load_and_perform(struct invocation *call, struct starsift_error *error)
+{
+    const struct options *options = call->options;
+    const struct command_entry *command = &commands[options->command];
+    const struct workunit *workunit = &call->workunit;
+    if (options->command == COMMAND_VERIFY)
+        return command->perform(call, error);
+    if (!workunit_load(&call->workunit, &options->source, &printed_warnings, error))
+        return false;
+    size_t set_count = workunit->survey ? workunit->survey->set_count : workunit->bundle.set_count;
+    if (set_count > 1 && command->perform != command_run && options->command != COMMAND_INFO)
+        return fail(error, STARSIFT_BAD_CALL, "%s takes one parameter set, not %zu",
+                    command->usage.name, set_count);
+    if (workunit->survey)
+        return command->perform_survey(call, error);
+    const char *flag = options->tracks_path       ? "--tracks"
+                       : options->galstreams_path ? "--galstreams"
+                                                  : NULL;
+    return invocation_refuse_flag(call, flag, error) && command->perform(call, error);
+}
+
 bool invocation_perform(struct invocation *call, struct starsift_error *error)
 {
-    bool done = commands[call->options->command].perform(call, error);
+    bool done = load_and_perform(call, error);
     standalone_end(&call->standalone);
     invocation_end_run(call, done);
     for (int i = 0; i < call->destination_count; i++)
@@ -21,24 +43,36 @@ bool invocation_perform(struct invocation *call, struct starsift_error *error)
     return done;
 }
 
-bool invocation_load(struct invocation *call, bool one_set, struct starsift_error *error)
+bool invocation_refuse_flag(const struct invocation *call, const char *flag,
+                            struct starsift_error *error)
 {
-    const struct bundle *bundle = &call->workunit.bundle;
-    return workunit_load(&call->workunit, &call->options->source, &printed_warnings, error) &&
-           (!one_set || bundle->set_count == 1 ||
-            fail(error, STARSIFT_BAD_CALL, "%s takes one parameter set, not %zu",
-                 commands[call->options->command].usage.name, bundle->set_count));
+    return !flag || fail(error, STARSIFT_BAD_CALL, "%s is %s, to which %s does not apply",
+                         call->options->source.parameter_path,
+                         call->workunit.survey ? "a survey" : "the workunit of one stripe", flag);
 }
 
 // One option may fill two of these fields, but then with the very same string.
 static bool is_named_twice(const char *path, const struct options *options)
 {
     const char *outputs[] = {options->output_path, options->answer_path, options->fitness_path,
-                             options->result_path, options->table_path,  options->picture_path};
+                             options->result_path, options->table_path,  options->picture_path,
+                             options->tracks_path};
     for (size_t i = 0; i < COUNT_OF(outputs); i++)
         if (outputs[i] && outputs[i] != path && same_output(outputs[i], path))
             return true;
     return false;
+}
+
+static bool is_input(const struct invocation *call, const char *path)
+{
+    const struct workunit *workunit = &call->workunit;
+    const struct workunit_source *source = &call->options->source;
+    const char *inputs[] = {source->parameter_path, source->sets_path, source->search_path,
+                            workunit->star_path, workunit->named_star_path};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        if (inputs[i] && same_file(path, inputs[i]))
+            return true;
+    return workunit->survey && survey_input_has_file(workunit->survey, path);
 }
 
 // A pipe stays open, since closing it would end its reader. A file is opened anew when its turn
@@ -47,15 +81,9 @@ static bool try_output(const struct invocation *call, struct destination *destin
                        struct starsift_error *error)
 {
     const struct options *options = call->options;
-    const struct workunit *workunit = &call->workunit;
     const char *path = destination->path;
-    const struct workunit_source *source = &options->source;
-    const char *inputs[] = {source->parameter_path, source->sets_path, source->search_path,
-                            workunit->star_path, workunit->named_star_path};
-    for (size_t i = 0; i < COUNT_OF(inputs); i++)
-        if (inputs[i] && same_file(path, inputs[i]))
-            return fail(error, STARSIFT_BAD_CALL, "%s: is an input, and would be overwritten",
-                        path);
+    if (is_input(call, path))
+        return fail(error, STARSIFT_BAD_CALL, "%s: is an input, and would be overwritten", path);
     if (!output_open(&destination->output, path, error))
         return false;
     if (!destination->output.temporary_path)

@@ -26,11 +26,12 @@ struct invocation {
     struct run *run;
 };
 
-// Does the options' command, and frees what that leaves in the invocation.
+// Reads the workunit, does the options' command, and frees what that leaves in the invocation.
 bool invocation_perform(struct invocation *call, struct starsift_error *error);
 
-// Reads the workunit. A command that takes no bundle asks for one set.
-bool invocation_load(struct invocation *call, bool one_set, struct starsift_error *error);
+// Fails, unless the flag is NULL, as one that this kind of workunit has no use for.
+bool invocation_refuse_flag(const struct invocation *call, const char *flag,
+                            struct starsift_error *error);
 
 // Tries an output, so that a mistake costs no computing. NULL if the path cannot be written, or is
 // one of the inputs or another output.

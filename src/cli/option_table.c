@@ -188,6 +188,14 @@ static const struct option sample_options[] = {
     {0},
 };
 
+static const struct option track_options[] = {
+    {"tracks", 0, OPTION_TEXT, FIELD(tracks_path), "FILE",
+     .help = "write the streams' tracks, with errors, as CSV"},
+    {"galstreams", 0, OPTION_TEXT, FIELD(galstreams_path), "DIR",
+     .help = "write each track there in the form of galstreams"},
+    {0},
+};
+
 static const struct option table_options[] = {
     {"output", 'o', OPTION_TEXT, FIELD(table_path), "FILE",
      .help = "the CSV file to write (default: standard output)"},
@@ -243,6 +251,7 @@ static const struct option_group option_groups[] = {
     {"Verification", VERIFYING, verify_options},
     {"Fit", FITTING, fit_options},
     {"Sample", SAMPLING, sample_options},
+    {"Surveys", FITTING | SAMPLING, track_options},
     {"Output", DESCRIBING | VERIFYING | FITTING | SAMPLING, summary_options},
     {"Sweep", SWEEPING, sweep_options},
     {"Output", SEPARATING | SWEEPING, table_options},

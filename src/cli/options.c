@@ -96,6 +96,9 @@ static bool place_operands(struct parser *parser, struct options *options)
             source->parameter_path = parser->operands[i];
         else if (!source->star_path && commands[options->command].takes_stars)
             source->star_path = parser->operands[i];
+        else if (source->takes_survey && commands[options->command].takes_stars &&
+                 source->more_star_count + 1 < MAX_FIELDS)
+            source->more_star_paths[source->more_star_count++] = parser->operands[i];
         else
             return refuse_operand(parser, parser->operands[i]);
     }

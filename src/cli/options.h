@@ -59,6 +59,8 @@ struct options {
     const char *parameters_path; // --write-params, or NULL
     int wanted_draws;            // 0 unless given
     const char *priors;          // NULL unless given
+    const char *tracks_path;     // likewise
+    const char *galstreams_path; // likewise
 
     // For separate, sweep and plot.
     const char *table_path, *picture_path; // CSV and SVG; NULL unless given

@@ -1,6 +1,9 @@
 #include "cpu/cpu.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/matrix.h"
 
 // A thread takes at least this much at a time, some ten microseconds' worth.
 enum { GRAIN_POINTS = 50000, GRAIN_BLOCKS = 4 };
@@ -80,6 +83,38 @@ static bool sum_lattice(struct backend *backend, const struct lattice_batch *bat
     return true;
 }
 
+struct mosaic_work {
+    const struct cpu_kernels *kernels;
+    const struct mosaic_batch *batch;
+    double *rows; // by set and tile
+};
+
+static void tile_task(void *context, size_t index)
+{
+    const struct mosaic_work *work = context;
+    const struct mosaic_batch *batch = work->batch;
+    work->kernels->sum_tile(batch, index / batch->tile_count, index % batch->tile_count,
+                            work->rows + index * mosaic_row(batch));
+}
+
+static bool sum_mosaic(struct backend *backend, const struct mosaic_batch *batch,
+                       struct starsift_error *error)
+{
+    struct cpu *cpu = (struct cpu *)backend;
+    size_t count = batch->set_count * batch->tile_count, length = mosaic_row(batch);
+    struct mosaic_work work = {cpu->kernels, batch,
+                               allocate(count, length * sizeof(double), error)};
+    if (!work.rows)
+        return false;
+    pool_run(cpu->pool, tile_task, &work, count, 1);
+    memset(batch->sums, 0, batch->set_count * length * sizeof(double));
+    for (size_t i = 0; i < count; i++)
+        add_multiple(batch->sums + i / batch->tile_count * length, 1, work.rows + i * length,
+                     (ptrdiff_t)length);
+    free(work.rows);
+    return true;
+}
+
 static void cpu_free(struct backend *backend)
 {
     pool_free(((struct cpu *)backend)->pool);
@@ -115,7 +150,7 @@ struct cpu *cpu_create(enum simd simd, int thread_count, struct starsift_error *
     struct cpu *cpu = allocate(1, sizeof *cpu, error);
     if (!cpu)
         return NULL;
-    *cpu = (struct cpu){.backend = {start, finish, sum_stars, cpu_free, sum_lattice},
+    *cpu = (struct cpu){.backend = {start, finish, sum_stars, cpu_free, sum_lattice, sum_mosaic},
                         .simd = simd,
                         .kernels = kernels_for(simd),
                         .pool = pool_create(thread_count, error)};

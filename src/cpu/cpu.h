@@ -28,6 +28,15 @@ struct cpu_kernels {
                             const double *probabilities, double *sums);
 
     void (*sum_lattice)(const struct lattice_batch *batch, size_t set);
+
+    // For surveys. A rate is of stars for each steradian: in each shell, or for each unit of depth
+    // and of a scatter's scale. star_rates fills in each component's, returns their total, and adds
+    // the derivatives of ln of that to any `gradient`.
+    void (*sum_tile)(const struct mosaic_batch *batch, size_t set, size_t tile, double *row);
+    void (*shell_rates)(const struct galactic_plan *galaxy, const double *constants,
+                        struct blur blur, struct vector u, int component, double *rates);
+    double (*star_rates)(const struct galactic_plan *galaxy, const double *constants,
+                         const struct sightline *line, double *rates, double *gradient);
 };
 
 extern const struct cpu_kernels portable_kernels, avx2_kernels, avx512_kernels, neon_kernels;

@@ -10,6 +10,7 @@
 #define HAS_OWN_EXP2
 #include "cpu/lattice_kernel.h"
 #include "cpu/star_kernel.h"
+#include "cpu/survey_kernel.h"
 
 FORMULA double real_greatest(real x)
 {
@@ -48,5 +49,6 @@ FORMULA real real_exp2_in_range(real x)
     return _mm512_scalef_pd(power, rounded) * real_fma(rest, series, real_of(1));
 }
 
-const struct cpu_kernels avx512_kernels = {sum_job, fill_disk, star_probabilities, star_logarithms,
-                                           sum_lattice};
+const struct cpu_kernels avx512_kernels = {sum_job,         fill_disk,   star_probabilities,
+                                           star_logarithms, sum_lattice, sum_tile,
+                                           shell_rates,     star_rates};

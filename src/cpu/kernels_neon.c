@@ -9,6 +9,7 @@
 #define LANES 2
 #include "cpu/lattice_kernel.h"
 #include "cpu/star_kernel.h"
+#include "cpu/survey_kernel.h"
 
 FORMULA double real_greatest(real x)
 {
@@ -20,5 +21,6 @@ FORMULA real real_sqrt(real x)
     return vsqrtq_f64(x);
 }
 
-const struct cpu_kernels neon_kernels = {sum_job, fill_disk, star_probabilities, star_logarithms,
-                                         sum_lattice};
+const struct cpu_kernels neon_kernels = {sum_job,         fill_disk,   star_probabilities,
+                                         star_logarithms, sum_lattice, sum_tile,
+                                         shell_rates,     star_rates};

@@ -7,6 +7,7 @@
 #define LANES 2
 #include "cpu/lattice_kernel.h"
 #include "cpu/star_kernel.h"
+#include "cpu/survey_kernel.h"
 
 FORMULA double real_greatest(real x)
 {
@@ -18,5 +19,6 @@ FORMULA real real_sqrt(real x)
     return (real){sqrt(x[0]), sqrt(x[1])};
 }
 
-const struct cpu_kernels portable_kernels = {sum_job, fill_disk, star_probabilities,
-                                             star_logarithms, sum_lattice};
+const struct cpu_kernels portable_kernels = {sum_job,         fill_disk,   star_probabilities,
+                                             star_logarithms, sum_lattice, sum_tile,
+                                             shell_rates,     star_rates};

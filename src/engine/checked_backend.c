@@ -270,14 +270,20 @@ static bool lattice_set_agrees(const struct lattice_batch *batch, size_t set, co
            sums_agree(row[LATTICE_LOG2], due[LATTICE_LOG2], lattice_allowance * fabs(stars));
 }
 
+// Whether one of so many sets is due to be checked. If so, the next is after `gap` more.
+static bool takes_sample(struct checked *checked, size_t set_count, size_t gap)
+{
+    bool is_due = checked->distrusted || checked->sets_to_sample < set_count;
+    checked->sets_to_sample = is_due ? gap : checked->sets_to_sample - set_count;
+    return is_due;
+}
+
 static bool sum_lattice(struct backend *backend, const struct lattice_batch *batch,
                         struct starsift_error *error)
 {
     struct checked *checked = (struct checked *)backend;
     size_t set = random_bits(&checked->random) % batch->set_count;
-    bool is_sampled = checked->distrusted || checked->sets_to_sample < batch->set_count;
-    checked->sets_to_sample =
-        is_sampled ? SETS_PER_SAMPLE : checked->sets_to_sample - batch->set_count;
+    bool is_sampled = takes_sample(checked, batch->set_count, SETS_PER_SAMPLE);
     double due[LATTICE_MOMENTS + 2 * MAX_COMPONENTS * MOMENT_COUNT];
     struct lattice_batch one = {
         batch->lattice,        batch->components + set * (size_t)batch->width,
@@ -288,6 +294,50 @@ static bool sum_lattice(struct backend *backend, const struct lattice_batch *bat
     for (struct trial trial = {0}; checked->gpu->sum_lattice(checked->gpu, batch, error);) {
         if (!judge(checked, &trial, !is_sampled || lattice_set_agrees(batch, set, due), batch->sums,
                    batch->set_count * lattice_row(batch->width), error))
+            return false;
+        if (trial.accepted)
+            return true;
+    }
+    return false;
+}
+
+// A gradient's terms cancel, so it is measured against its greatest.
+static bool mosaic_set_agrees(const struct mosaic_batch *batch, const double *row,
+                              const double *due)
+{
+    const double allowed = 1e-6; // relative; rounding may tip a ray into another level of depths
+    double steepest = 1;
+    for (size_t i = MOSAIC_GRADIENT; i < mosaic_row(batch); i++)
+        steepest = fmax(steepest, fabs(due[i]));
+    bool agrees = true;
+    for (size_t i = 0; i < mosaic_row(batch); i++)
+        agrees &= sums_agree(row[i], due[i],
+                             allowed * (i < MOSAIC_GRADIENT ? fabs(due[i]) : 1e3 * steepest));
+    // A wild trial has no finite value, and is turned down whatever the rest is.
+    return agrees || !(isfinite(row[MOSAIC_LOG2]) || isfinite(due[MOSAIC_LOG2]));
+}
+
+static bool sum_mosaic(struct backend *backend, const struct mosaic_batch *batch,
+                       struct starsift_error *error)
+{
+    struct checked *checked = (struct checked *)backend;
+    if (!checked->gpu->sum_mosaic)
+        return checked->cpu->sum_mosaic(checked->cpu, batch, error);
+    size_t set = random_bits(&checked->random) % batch->set_count, row = mosaic_row(batch);
+    bool is_sampled = takes_sample(checked, batch->set_count,
+                                   1 + random_bits(&checked->random) % SETS_PER_SAMPLE);
+    double due[MOSAIC_GRADIENT + MAX_GALACTIC_CONSTANTS];
+    struct mosaic_batch one = *batch;
+    one.constants += set * (size_t)batch->galaxy->constant_count;
+    one.prices = batch->prices ? batch->prices + set : NULL;
+    one.set_count = 1;
+    one.sums = due;
+    if (is_sampled && !checked->cpu->sum_mosaic(checked->cpu, &one, error))
+        return false;
+    for (struct trial trial = {0}; checked->gpu->sum_mosaic(checked->gpu, batch, error);) {
+        if (!judge(checked, &trial,
+                   !is_sampled || mosaic_set_agrees(batch, batch->sums + set * row, due),
+                   batch->sums, batch->set_count * row, error))
             return false;
         if (trial.accepted)
             return true;
@@ -329,11 +379,12 @@ struct backend *checked_backend_create(struct backend *gpu, struct backend *cpu,
     struct checked *checked = allocate(1, sizeof *checked, error);
     if (!checked)
         return NULL;
-    *checked = (struct checked){.backend = {start, finish, sum_stars, checked_free, sum_lattice},
-                                .gpu = gpu,
-                                .cpu = cpu,
-                                .allowance = allowances[precision],
-                                .warnings = warnings};
+    *checked = (struct checked){
+        .backend = {start, finish, sum_stars, checked_free, sum_lattice, sum_mosaic},
+        .gpu = gpu,
+        .cpu = cpu,
+        .allowance = allowances[precision],
+        .warnings = warnings};
     if (!gpu->start) {
         checked->backend.start = start_on_cpu;
         checked->backend.finish = finish_on_cpu;

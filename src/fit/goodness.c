@@ -184,7 +184,7 @@ static double excess_of(const struct scale_test *test)
     return (cbrt(test->chi_square / test->degrees) - 1 + variance) / sqrt(variance);
 }
 
-static struct goodness concluded(const struct goodness *sums)
+struct goodness goodness_conclude(const struct goodness *sums)
 {
     struct goodness goodness = {.p_value = NAN};
     double least = 1;
@@ -215,7 +215,7 @@ bool goodness_measure(struct goodness *goodness, struct engine *engine,
     if (measured)
         count_stars(&tree, problem);
     measured = measured && add_deviates(&sums, &tree, error);
-    *goodness = concluded(&sums);
+    *goodness = goodness_conclude(&sums);
     free(tree.cells);
     free(tree.slopes);
     free(tree.footprint.sectors);

@@ -19,6 +19,9 @@ struct goodness {
     double p_value; // of all together; uniform on stars that the model drew
 };
 
+// From each scale's size, chi-square and degrees, which must be independent, to the rest.
+struct goodness goodness_conclude(const struct goodness *sums);
+
 // The bundle's free parameters are taken as fitted to the engine's stars.
 bool goodness_measure(struct goodness *goodness, struct engine *engine,
                       const union parameters *parameters, const struct bundle *bundle,

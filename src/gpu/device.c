@@ -52,7 +52,7 @@ static bool load_kernels(struct device *device, enum precision precision, struct
         return false;
     for (enum kernel k = 0; k < KERNEL_COUNT; k++) {
         enum image image = kernel_forms[k].image;
-        if ((image_needs_doubles[image] && !device->has_doubles) ||
+        if (image == IMAGE_MOSAIC || (image_needs_doubles[image] && !device->has_doubles) ||
             (image == IMAGE_SINGLE && precision != PRECISION_SINGLE))
             continue;
         if (!IN_DRIVER(device->driver->load(device, k, error)) ||
@@ -82,6 +82,15 @@ static bool is_counted(enum gpu_api api, struct census census, int number,
         error_set(error, error->status, "%s%s %d (%s)", error->message, i ? "," : "", i, name);
     }
     return false;
+}
+
+bool device_load(struct device *device, enum image image, struct starsift_error *error)
+{
+    for (enum kernel k = 0; k < KERNEL_COUNT; k++)
+        if (kernel_forms[k].image == image && device->block_threads[k] == 0 &&
+            !IN_DRIVER(device->driver->load(device, k, error)))
+            return false;
+    return true;
 }
 
 struct device *device_open(enum gpu_api api, int number, enum precision precision,

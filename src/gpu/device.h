@@ -53,6 +53,9 @@ void device_close(struct device *device, struct buffer *buffers, size_t buffer_c
 // Makes this the calling thread's GPU, which the functions below take for granted.
 bool device_select(struct device *device, struct starsift_error *error);
 
+// Only a survey needs the mosaics' kernels, so they are not loaded before this asks for them.
+bool device_load(struct device *device, enum image image, struct starsift_error *error);
+
 // What the buffer held is lost if it has to grow. An upload has read `data` when it returns.
 bool device_reserve(struct device *device, struct buffer *buffer, size_t size,
                     struct starsift_error *error);

@@ -7,6 +7,7 @@
 
 #include "gpu/device.h"
 #include "gpu/float_lattice.h"
+#include "gpu/mosaic_queue.h"
 
 enum {
     SCRATCH_BYTES = 48 << 20, // for a launch; the moments of a thousand warps' stars fit
@@ -28,7 +29,8 @@ enum {
     STAR_BLOCKS,
     AUX_BLOCKS,
     FIRST_LATTICE,
-    BUFFER_COUNT = FIRST_LATTICE + KEPT_LATTICES
+    FIRST_MOSAIC = FIRST_LATTICE + KEPT_LATTICES,
+    BUFFER_COUNT = FIRST_MOSAIC + MOSAIC_BUFFER_COUNT
 };
 
 struct card {
@@ -41,6 +43,7 @@ struct card {
         double resolution, star_count;
     } lattices[KEPT_LATTICES];
     int last_lattice;
+    struct mosaic_queue mosaics;
 };
 
 struct cards {
@@ -379,6 +382,19 @@ static bool sum_lattice(struct backend *backend, const struct lattice_batch *bat
     return true;
 }
 
+static bool sum_mosaic(struct backend *backend, const struct mosaic_batch *batch,
+                       struct starsift_error *error)
+{
+    struct cards *gpu = (struct cards *)backend;
+    for (struct card *card = gpu->cards; card < gpu->cards + gpu->card_count; card++) {
+        struct share share = share_of(gpu, card, batch->set_count);
+        if (share.first < share.end &&
+            !mosaic_queue_sets(&card->mosaics, batch, share.first, share.end - share.first, error))
+            return false;
+    }
+    return wait_for_cards(gpu, error);
+}
+
 static void gpu_free(struct backend *backend)
 {
     struct cards *gpu = (struct cards *)backend;
@@ -393,6 +409,8 @@ static bool furnish_card(struct card *card, double launch_limit, struct starsift
 {
     const size_t batch_bytes = 2 << 20;
     card->job_work = card->star_work = card->lattice_work = launch_pacer(launch_limit);
+    card->mosaics =
+        (struct mosaic_queue){card->device, card->buffers + FIRST_MOSAIC, .work = card->job_work};
     if (!card->device->is_gpu)
         return true;
     for (int buffer = COMPONENTS; buffer <= SUMS; buffer++)
@@ -418,7 +436,8 @@ struct gpu *gpu_create(enum gpu_api api, const struct gpu_list *list, enum preci
     struct cards *gpu = allocate(1, sizeof *gpu + (size_t)count * sizeof *gpu->cards, error);
     if (!gpu)
         return NULL;
-    gpu->gpu.backend = (struct backend){start, finish, sum_stars, gpu_free, sum_lattice};
+    gpu->gpu.backend =
+        (struct backend){start, finish, sum_stars, gpu_free, sum_lattice, sum_mosaic};
     gpu->precision = precision;
     gpu->card_count = count;
     for (int i = 0; i < count; i++) {

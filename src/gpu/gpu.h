@@ -16,7 +16,7 @@ struct gpu_list {
 };
 
 // One or more cards, which share each batch. If one has no doubles, the backend sums only lattices,
-// and its functions for jobs and stars are NULL.
+// and its other functions for sums are NULL.
 struct gpu {
     struct backend backend;
     char name[256];

@@ -11,7 +11,8 @@
     X(DOUBLE, double, true)                                                                        \
     X(STARS, stars, true)                                                                          \
     X(SINGLE, single, true)                                                                        \
-    X(LATTICE, lattice, false)
+    X(LATTICE, lattice, false)                                                                     \
+    X(MOSAIC, mosaic, true)
 
 // Each one's name in its image, its launch, and how many buffers follow that.
 #define KERNELS(X)                                                                                 \
@@ -24,7 +25,9 @@
     X(TILE_VOLUMES, sum_tile_volumes, LATTICE, lattice_launch, 3)                                  \
     X(ADD_VOLUMES, add_tile_volumes, LATTICE, lattice_launch, 5)                                   \
     X(TILE_STARS, sum_tile_stars, LATTICE, lattice_launch, 4)                                      \
-    X(ADD_STARS, add_tile_stars, LATTICE, lattice_launch, 2)
+    X(ADD_STARS, add_tile_stars, LATTICE, lattice_launch, 2)                                       \
+    X(MOSAIC_RAYS, sum_mosaic_rays, MOSAIC, mosaic_launch, 9)                                      \
+    X(ADD_ROWS, add_rows, MOSAIC, adding_launch, 2)
 
 enum { SLICE_RAYS = BLOCK_STARS }; // a warp sums one slice of a job's rays, or one block of stars
 
@@ -43,6 +46,17 @@ struct star_launch {
     int first_unit, unit_count; // as in struct star_batch
     int first_row, row;         // of the sums; and the length of one
     int block_count, last_block_stars, has_aux, width;
+};
+
+// Its buffers: the Galaxy's plan, the blur's four parts, the records, constants, prices, and a row
+// for each ray. Unit u is tile u % tile_count under set u / tile_count.
+struct mosaic_launch {
+    int first_unit, unit_count, tile_count, row;
+};
+
+// Its buffers: rows, and the sums of each group of them.
+struct adding_launch {
+    int group_count, group_rows, row, first_sum;
 };
 
 // The lattices' kernels see no double, so that every card can run them.

@@ -7,6 +7,7 @@
 
 #include "input/readers.h"
 #include "input/script.h"
+#include "input/survey_reader.h"
 #include "model/coordinates.h"
 #include "model/parameters.h"
 
@@ -313,15 +314,13 @@ static bool read_star_choice(const struct script *script, enum star_choice *choi
 static bool read_word(const struct script *script, int which, struct model *model)
 {
     const struct model_switch *row = &model_switches[which];
-    bool is_known = lua_getglobal(script->lua, row->key) == LUA_TSTRING &&
-                    switch_set_word(model, which, lua_tostring(script->lua, -1));
+    int choice = 0;
+    (void)lua_getglobal(script->lua, row->key);
+    if (!script_word(script, row->key, row->words, &choice))
+        return false;
     lua_pop(script->lua, 1);
-    char choices[128] = "";
-    for (size_t i = 0, length = 0; row->words[i]; i++, length = strlen(choices))
-        (void)snprintf(choices + length, sizeof choices - length, "%s\"%s\"", i ? " or " : "",
-                       row->words[i]);
-    return is_known || fail_at(script->error, script_place(script, row->key), "%s must be %s",
-                               row->key, choices);
+    switch_set(model, which, choice);
+    return true;
 }
 
 // Only the wedge must be given. The streams are counted, and the sections settle the variant and
@@ -433,8 +432,13 @@ static bool read_script(lua_State *lua, void *context)
     struct script *script = &reader->script;
     struct workunit *workunit = reader->workunit;
     script->lua = lua;
-    return script_run(script, reader->request, &reader->took_values) && script_review(script) &&
-           read_switches(script, &workunit->problem.model) &&
+    if (!script_run(script, reader->request, &reader->took_values))
+        return false;
+    script->is_survey = !script_sets(script, "wedge") &&
+                        (script_sets(script, "fields") || script_sets(script, "tracer"));
+    if (script->is_survey)
+        return script_review(script) && survey_read(&workunit->survey, script, reader->request);
+    return script_review(script) && read_switches(script, &workunit->problem.model) &&
            script_read_sections(script, reader->request, reader->took_values, workunit) &&
            read_areas(script, workunit) &&
            read_star_choice(script, &workunit->problem.star_choice) && read_star_path(reader) &&
@@ -448,7 +452,7 @@ bool lua_parameters_read(struct workunit *workunit, const struct text *text,
     struct token *tokens = tokens_read(text, error);
     if (!tokens)
         return false;
-    struct reader reader = {{NULL, text, tokens, error}, workunit, request, false};
+    struct reader reader = {{NULL, text, tokens, error, false}, workunit, request, false};
     bool read = sandbox_run(text->place.path, read_script, &reader, error);
     free(tokens);
     *took_values = reader.took_values;

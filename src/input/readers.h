@@ -41,6 +41,8 @@ struct parameter_request {
     enum model_variant variant;
     const double *values; // for a script that reads `...`
     size_t value_count;
+    const struct workunit_source *source;
+    const struct warnings *warnings;
 };
 
 // Each format's reader fills a workunit's model, values, bounds, areas and free indices.
@@ -70,7 +72,19 @@ bool sets_from_search(struct workunit *workunit, const struct search_set *set,
 bool sets_from_file(struct workunit *workunit, const char *path, struct span bytes,
                     const struct warnings *warnings, struct starsift_error *error);
 
-bool stars_read(struct workunit *workunit, const struct workunit_source *source,
+struct star_source {
+    const char *path;
+    struct span bytes;                  // or
+    const struct starsift_table *table; // may stand in for the file
+    const char *columns;                // may be NULL
+    const char *columns_origin;         // the file that gives those; NULL for a flag
+    double brightness;           // magnitudes by which they outshine turnoff stars; NaN if unknown
+    struct axis magnitudes;      // that were observed, if they are turnoff stars; otherwise zero
+    struct catalogue *catalogue; // may be NULL
+};
+
+// The list begins zeroed, and is the caller's to free even after a failure.
+bool stars_read(struct star_list *list, const struct star_source *source,
                 const struct warnings *warnings, struct starsift_error *error);
 
 #endif

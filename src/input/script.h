@@ -33,6 +33,7 @@ struct script {
     const struct text *text;
     const struct token *tokens;
     struct starsift_error *error;
+    bool is_survey; // which has other settings
 };
 
 // Where the value with this full name was given; the file alone if that is in doubt.
@@ -49,6 +50,14 @@ bool script_review(const struct script *script);
 bool script_expect(const struct script *script, const char *name, int type, const char *expected);
 bool script_number(const struct script *script, const char *name, double *value);
 bool script_list_length(const struct script *script, const char *name, int max, int *length);
+
+// One number, or a list of at most `most`.
+bool script_numbers(const struct script *script, const char *name, int most, double *values,
+                    int *count);
+
+// One of the NULL-ended `words`.
+bool script_word(const struct script *script, const char *name, const char *const *words,
+                 int *choice);
 
 // Reads a table of numbers into `values`, in the order of the NULL-ended `keys`. A missing key
 // leaves NaN, and an unknown one is an error.

@@ -238,8 +238,11 @@ struct settings_read {
     const char *names[SWITCH_COUNT + 13];
 };
 
-static struct settings_read settings_read(void)
+static struct settings_read settings_read(const struct script *script)
 {
+    if (script->is_survey)
+        return (struct settings_read){
+            {"fields", "tracer", "holes", "sun", "halo", "disk", "streams", "clouds", "columns"}};
     struct settings_read settings = {{"background", "streams", "area", "start", "min", "max",
                                       "optimize", "step", "stars", "columns", "inside_only",
                                       "sun_r0"}};
@@ -249,9 +252,9 @@ static struct settings_read settings_read(void)
     return settings;
 }
 
-static bool is_setting(struct span name)
+static bool is_setting(const struct script *script, struct span name)
 {
-    struct settings_read settings = settings_read();
+    struct settings_read settings = settings_read(script);
     for (const char *const *known = settings.names; *known; known++)
         if (token_spells(&(struct token){.text = name}, span_of(*known)))
             return true;
@@ -293,14 +296,14 @@ static bool is_ever_read(const struct token *tokens, struct span variable)
 static bool check_globals(const struct script *script)
 {
     lua_State *lua = script->lua;
-    struct settings_read settings = settings_read();
+    struct settings_read settings = settings_read(script);
     const char *first = NULL; // by the alphabet, as a table's order differs from run to run
     lua_pushglobaltable(lua);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         if (lua_type(lua, -2) != LUA_TSTRING || lua_isfunction(lua, -1))
             continue;
         const char *name = lua_tostring(lua, -2);
-        bool is_read = is_setting(span_of(name)) &&
+        bool is_read = is_setting(script, span_of(name)) &&
                        (lua_istable(lua, -1) || !token_in(&(struct token){.text = span_of(name)},
                                                           "start min max optimize"));
         if (!is_read && (!first || strcmp(name, first) < 0) &&
@@ -312,7 +315,7 @@ static bool check_globals(const struct script *script)
         return true;
     struct place place = script_place(script, first);
     const char *meant = likely_meant(first, settings.names);
-    if (is_setting(span_of(first)))
+    if (is_setting(script, span_of(first)))
         return fail_at(script->error, place, "%s must be a table that holds background or streams",
                        first);
     if (meant)
@@ -365,7 +368,7 @@ static bool check_token(const struct script *script, const struct token *token)
     bool is_entry = token_in(token->parent, "{") && token_in(token - 1, "= { , ;") &&
                     token_in(token + 1, ", ; }");
     bool sets_setting = token_in(token - 1, "=") && token_exists(token - 2) &&
-                        (token_in(token - 3, ".") || is_setting(token[-2].text));
+                        (token_in(token - 3, ".") || is_setting(script, token[-2].text));
     if ((is_entry || sets_setting) && is_never_set(script, token))
         return fail_at(
             script->error, place,
@@ -374,7 +377,8 @@ static bool check_token(const struct script *script, const struct token *token)
 
     // A setting that is assigned again may have been cleared on purpose.
     if (token->parent != script->tokens || !token_in(token + 1, "=") ||
-        token_in(token - 1, ". , for") || token_in(token + 2, "nil") || !is_setting(token->text) ||
+        token_in(token - 1, ". , for") || token_in(token + 2, "nil") ||
+        !is_setting(script, token->text) ||
         script_sets(script, script_name("%.*s", QUOTED(token->text)).text) ||
         is_ever_read(script->tokens, token->text) || is_never_set(script, token + 2) ||
         !only_assignment(script->tokens, token->text, false))

@@ -130,3 +130,37 @@ bool script_record(const struct script *script, const char *name, const char *co
     }
     return true;
 }
+
+bool script_numbers(const struct script *script, const char *name, int most, double *values,
+                    int *count)
+{
+    *count = 1;
+    if (!lua_istable(script->lua, -1))
+        return script_number(script, name, values);
+    if (!script_list_length(script, name, most, count))
+        return false;
+    for (int i = 0; i < *count; i++) {
+        (void)lua_rawgeti(script->lua, -1, i + 1);
+        if (!script_number(script, script_name("%s[%d]", name, i + 1).text, &values[i]))
+            return false;
+        lua_pop(script->lua, 1);
+    }
+    return true;
+}
+
+bool script_word(const struct script *script, const char *name, const char *const *words,
+                 int *choice)
+{
+    char choices[160] = "";
+    for (*choice = 0; words[*choice]; ++*choice) {
+        if (lua_type(script->lua, -1) == LUA_TSTRING &&
+            span_is(span_of(lua_tostring(script->lua, -1)), words[*choice]))
+            return true;
+        size_t length = strlen(choices);
+        (void)snprintf(choices + length, sizeof choices - length, "%s\"%s\"", length ? " or " : "",
+                       words[*choice]);
+    }
+    if (lua_isnil(script->lua, -1))
+        return refuse_missing(script, name, choices);
+    return fail_at(script->error, script_place(script, name), "%s must be %s", name, choices);
+}

@@ -41,6 +41,7 @@ struct layout {
     struct column columns[3]; // longitude, latitude, and distance or magnitude
     bool is_chosen;           // by --columns
     int band_column;          // an `r` beside the g that is used, or NO_COLUMN
+    double brightness;        // as a star source's
     size_t odd_colours;       // rows where that cannot be a magnitude
 };
 

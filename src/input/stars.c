@@ -11,9 +11,10 @@ static const double max_distance = 1e6; // kpc; far beyond any magnitude that an
 
 enum { FEWEST_TO_JUDGE = 5, FEWEST_FOR_MODULI = 20 }; // stars
 
-static bool make_star(double values[3], const struct column columns[3], struct place place,
+static bool make_star(double values[3], const struct layout *layout, struct place place,
                       struct star *star, struct starsift_error *error)
 {
+    const struct column *columns = layout->columns;
     for (int i = 0; i < 3; i++)
         if (columns[i].unit)
             values[i] /= columns[i].unit->per_usual;
@@ -28,7 +29,7 @@ static bool make_star(double values[3], const struct column columns[3], struct p
     if (dimension_of(columns[2].role) == MAGNITUDE) {
         if (r < 0 || r > MAX_MAGNITUDE)
             return fail_at(error, place, "g is %.10g; it must be from 0 to %d", r, MAX_MAGNITUDE);
-        r = distance_of_magnitude(r);
+        r = distance_of_magnitude(r + layout->brightness);
     }
     if (r <= 0 || r > max_distance)
         return fail_at(error, place, "r is %.10g; it must be above 0 and at most %.0f kpc", r,
@@ -45,7 +46,7 @@ static bool is_odd_colour(double g, double r)
     return fabs(g - r) > reddest;
 }
 
-static bool read_rows(struct problem *problem, struct table *table, struct layout *layout,
+static bool read_rows(struct star_list *list, struct table *table, struct layout *layout,
                       struct catalogue *catalogue, struct starsift_error *error)
 {
     const struct column *columns = layout->columns;
@@ -53,13 +54,11 @@ static bool read_rows(struct problem *problem, struct table *table, struct layou
     size_t capacity = 0;
     if (catalogue)
         layout_name_columns(layout, table, catalogue);
-    for (; table_has_row(table); problem->star_count++) {
+    for (; table_has_row(table); list->count++) {
         double values[3];
-        if ((problem->star_count == capacity &&
-             !RESERVE(problem->stars, capacity, capacity + 1, error)) ||
+        if ((list->count == capacity && !RESERVE(list->stars, capacity, capacity + 1, error)) ||
             !table_read_row(table, indices, 3, values, error) ||
-            !make_star(values, columns, table->text.place, &problem->stars[problem->star_count],
-                       error))
+            !make_star(values, layout, table->text.place, &list->stars[list->count], error))
             return false;
         if (layout->band_column != NO_COLUMN)
             layout->odd_colours +=
@@ -67,7 +66,7 @@ static bool read_rows(struct problem *problem, struct table *table, struct layou
         if (catalogue)
             table_copy_row(table, catalogue);
     }
-    return table_check_count(table, problem->star_count, error);
+    return table_check_count(table, list->count, error);
 }
 
 static bool take_row(const struct starsift_table *given, struct layout *layout, size_t row,
@@ -86,7 +85,7 @@ static bool take_row(const struct starsift_table *given, struct layout *layout, 
     if (layout->band_column != NO_COLUMN && given->columns[layout->band_column].values)
         layout->odd_colours +=
             is_odd_colour(values[2], given->columns[layout->band_column].values[row]);
-    return make_star(values, layout->columns, nowhere, star, error);
+    return make_star(values, layout, nowhere, star, error);
 }
 
 static bool check_size(const struct starsift_table *given, struct place place,
@@ -97,7 +96,7 @@ static bool check_size(const struct starsift_table *given, struct place place,
             fail_at(error, place, "more than %d stars, which is the limit", MAX_STARS));
 }
 
-static bool take_rows(struct problem *problem, const struct starsift_table *given,
+static bool take_rows(struct star_list *list, const struct starsift_table *given,
                       struct layout *layout, struct place place, struct starsift_error *error)
 {
     for (int i = 0; i < 3; i++) {
@@ -106,38 +105,37 @@ static bool take_rows(struct problem *problem, const struct starsift_table *give
             return fail_at(error, place, "column %d (%.*s) does not hold one number a row",
                            layout->columns[i].index + 1, QUOTED(span_of(column->name)));
     }
-    problem->stars = allocate(given->row_count, sizeof *problem->stars, error);
-    for (size_t row = 0; problem->stars && row < given->row_count; row++)
-        if (!take_row(given, layout, row, &problem->stars[problem->star_count++], error))
+    list->stars = allocate(given->row_count, sizeof *list->stars, error);
+    for (size_t row = 0; list->stars && row < given->row_count; row++)
+        if (!take_row(given, layout, row, &list->stars[list->count++], error))
             return fail_at(error, place, "row %zu%s", row + 1, error->message);
-    return problem->stars != NULL;
+    return list->stars != NULL;
 }
 
-static bool nearly_all_lie_in(const struct problem *problem, double lowest, double highest)
+static bool nearly_all_lie_in(const struct star_list *list, double lowest, double highest)
 {
     size_t count = 0;
-    for (size_t i = 0; i < problem->star_count; i++)
-        count += problem->stars[i].r >= lowest && problem->stars[i].r <= highest;
-    return count >= problem->star_count - problem->star_count / 10;
+    for (size_t i = 0; i < list->count; i++)
+        count += list->stars[i].r >= lowest && list->stars[i].r <= highest;
+    return count >= list->count - list->count / 10;
 }
 
 // Taken as kpc, these would lie in the area and go unnoticed. True distances spread wider: even a
 // thin stream's have a sigma of 0.6 mag. A shallow area can hold them in, so there only its own
 // magnitudes are suspect.
-static bool check_not_magnitudes(const struct problem *problem, const struct column *column,
-                                 const char *path, struct starsift_error *error)
+static bool check_not_magnitudes(const struct star_list *list, const struct column *column,
+                                 struct axis range, const char *path, struct starsift_error *error)
 {
-    if (column->unit || dimension_of(column->role) != LENGTH ||
-        problem->star_count < FEWEST_TO_JUDGE)
+    if (column->unit || range.min == range.max || dimension_of(column->role) != LENGTH ||
+        list->count < FEWEST_TO_JUDGE)
         return true;
-    struct axis range = problem->areas[0].magnitude;
     bool is_deep = range.max - range.min >= 3;
-    bool may_be_moduli = is_deep && problem->star_count >= FEWEST_FOR_MODULI;
+    bool may_be_moduli = is_deep && list->count >= FEWEST_FOR_MODULI;
     if (is_deep)
         range = (struct axis){.min = 14, .max = 25}; // of SDSS stars
-    if (!nearly_all_lie_in(problem, range.min, range.max)) {
+    if (!nearly_all_lie_in(list, range.min, range.max)) {
         range = (struct axis){.min = 11, .max = 19}; // the distance moduli of turnoff stars
-        if (!may_be_moduli || !nearly_all_lie_in(problem, range.min, range.max))
+        if (!may_be_moduli || !nearly_all_lie_in(list, range.min, range.max))
             return true;
     }
     return fail_at(error, (struct place){path, 0},
@@ -149,8 +147,9 @@ static bool check_not_magnitudes(const struct problem *problem, const struct col
 
 // One reading of a workunit's stars, whatever their form.
 struct reading {
-    struct problem *problem;
+    struct star_list *list;
     const char *path;
+    struct axis magnitudes;
     const struct warnings *warnings;
     struct table_kind kind;
     struct layout asked, layout; // before and after the table was seen
@@ -165,7 +164,13 @@ static bool begin_table(struct reading *reading, struct table *table, struct sta
     table_close(reading->table);
     reading->table = table;
     reading->layout = reading->asked;
-    return table && layout_find(table, &reading->layout, reading->places, error);
+    if (!table || !layout_find(table, &reading->layout, reading->places, error))
+        return false;
+    const struct column *column = &reading->layout.columns[2];
+    return dimension_of(column->role) != MAGNITUDE || !isnan(reading->layout.brightness) ||
+           fail_at(error, table->header_place,
+                   "column %d holds magnitudes, but the tracer has no absolute magnitude",
+                   column->index + 1);
 }
 
 static bool begin_columns(struct reading *reading, const struct starsift_table *given,
@@ -180,13 +185,14 @@ static bool review_stars(const struct reading *reading, struct starsift_error *e
 {
     const struct layout *layout = &reading->layout;
     const struct span *name = &reading->table->header.items[layout->columns[2].index];
-    if (layout->odd_colours > reading->problem->star_count / 4)
+    if (layout->odd_colours > reading->list->count / 4)
         return fail_at(
             error, reading->table->header_place,
             "r is too far from %.*s to be a magnitude, so both could give the distances; "
             "choose with --columns, as in l,b,r or l,b,g",
             QUOTED(*name));
-    if (!check_not_magnitudes(reading->problem, &layout->columns[2], reading->path, error))
+    if (!check_not_magnitudes(reading->list, &layout->columns[2], reading->magnitudes,
+                              reading->path, error))
         return false;
     if (!layout->is_chosen && layout->columns[2].role == ROLE_G)
         warn(reading->warnings,
@@ -198,7 +204,7 @@ static bool review_stars(const struct reading *reading, struct starsift_error *e
 static bool read_columns(struct reading *reading, const struct starsift_table *given,
                          struct starsift_error *error)
 {
-    return take_rows(reading->problem, given, &reading->layout, (struct place){reading->path, 0},
+    return take_rows(reading->list, given, &reading->layout, (struct place){reading->path, 0},
                      error) &&
            review_stars(reading, error);
 }
@@ -268,39 +274,40 @@ static bool read_file(struct reading *reading, struct span bytes, struct starsif
     struct table *table =
         table_open(reading->path, content, &reading->kind, reading->warnings, error);
     return begin_table(reading, table, error) &&
-           read_rows(reading->problem, table, &reading->layout, reading->catalogue, error) &&
+           read_rows(reading->list, table, &reading->layout, reading->catalogue, error) &&
            review_stars(reading, error);
 }
 
-bool stars_read(struct workunit *workunit, const struct workunit_source *source,
+bool stars_read(struct star_list *list, const struct star_source *source,
                 const struct warnings *warnings, struct starsift_error *error)
 {
-    struct reading reading = {
-        &workunit->problem,
-        workunit->star_path,
-        warnings,
-        .kind = {layout_role_of, &reading.asked, QUALIFIED, "stars", MAX_STARS, 3,
-                 .other_mend = ", or number the columns with --columns",
-                 .is_copied = source->keeps_catalogue},
-        .catalogue = source->keeps_catalogue ? &workunit->catalogue : NULL,
-        .asked = {.is_chosen = workunit->columns != NULL, .band_column = NO_COLUMN}};
+    struct reading reading = {list,
+                              source->path,
+                              source->magnitudes,
+                              warnings,
+                              .kind = {layout_role_of, &reading.asked, QUALIFIED, "stars",
+                                       MAX_STARS, 3,
+                                       .other_mend = ", or number the columns with --columns",
+                                       .is_copied = source->catalogue != NULL},
+                              .catalogue = source->catalogue,
+                              .asked = {.is_chosen = source->columns != NULL,
+                                        .band_column = NO_COLUMN,
+                                        .brightness = source->brightness}};
     const struct column *columns = reading.asked.columns;
-    if (workunit->columns &&
-        !layout_parse(&reading.asked, reading.places, span_of(workunit->columns)))
+    const char *origin = source->columns_origin;
+    if (source->columns && !layout_parse(&reading.asked, reading.places, span_of(source->columns)))
         return fail(
-            error, source->columns ? STARSIFT_BAD_CALL : STARSIFT_BAD_INPUT,
+            error, origin ? STARSIFT_BAD_INPUT : STARSIFT_BAD_CALL,
             "%s%scolumns is \"%s\"; it must give l and b, or ra and dec, and r or g, each as "
             "QUANTITY[=COLUMN][:UNIT], as in l=GLON,b=2,r=Dist:pc",
-            source->columns ? "" : source->parameter_path, source->columns ? "--" : ": ",
-            workunit->columns);
-    if (workunit->columns && columns[0].index != NO_COLUMN && columns[1].index != NO_COLUMN)
+            origin ? origin : "", origin ? ": " : "--", source->columns);
+    if (source->columns && columns[0].index != NO_COLUMN && columns[1].index != NO_COLUMN)
         reading.kind.numbered_column = columns[2].index + 1;
-    const struct starsift_table *given = source->star_table;
+    const struct starsift_table *given = source->table;
     bool read = given
                     ? begin_columns(&reading, given, error) && read_columns(&reading, given, error)
-                    : read_file(&reading, source->star_bytes, error);
+                    : read_file(&reading, source->bytes, error);
     table_close(reading.table);
-    return read &&
-           (!reading.catalogue || catalogue_finish(reading.catalogue, reading.problem->stars,
-                                                   reading.problem->star_count, error));
+    return read && (!source->catalogue ||
+                    catalogue_finish(source->catalogue, list->stars, list->count, error));
 }

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "input/readers.h"
+#include "input/survey_reader.h"
 #include "model/parameters.h"
 
 static const double max_cells = 1e13; // over all areas; volunteers' largest grids had 1.5e9
@@ -70,6 +71,7 @@ static bool make_request(struct parameter_request *request, const struct workuni
         .variant_is_given = source->model_name != NULL,
         .values = source->values,
         .value_count = source->value_count,
+        .source = source,
     };
     if (!source->parameter_path)
         return fail(error, STARSIFT_BAD_CALL, "no parameter file is given");
@@ -152,6 +154,7 @@ static bool load_parameters_and_sets(struct workunit *workunit,
     struct parameter_request request;
     if (!make_request(&request, source, error))
         return false;
+    request.warnings = warnings;
     struct search_set search;
     if (source->search_path) {
         if (!search_file_read(source->search_path, &search, &workunit->search, error))
@@ -160,8 +163,15 @@ static bool load_parameters_and_sets(struct workunit *workunit,
         request.value_count = (size_t)search.entry.count;
     }
     bool took_values = false;
-    if (!load_parameters(workunit, source, &request, &took_values, error) ||
-        !(source->is_only_shown || make_problem(&workunit->problem, source, warnings, error)))
+    if (!load_parameters(workunit, source, &request, &took_values, error))
+        return false;
+    if (workunit->survey)
+        return survey_input_complete(workunit->survey, &request, error);
+    if (source->more_star_count > 0)
+        return fail(error, STARSIFT_BAD_CALL,
+                    "unexpected argument '%s'; only a survey takes several star files",
+                    source->more_star_paths[0]);
+    if (!(source->is_only_shown || make_problem(&workunit->problem, source, warnings, error)))
         return false;
 
     if (source->sets_path)
@@ -212,8 +222,19 @@ static bool load_stars(struct workunit *workunit, const struct workunit_source *
     if (is_scripts_choice && file_exists(path) && !file_is_ordinary(path))
         return fail_at(error, (struct place){source->parameter_path, 0},
                        "stars names %s, which is empty or is no ordinary file", path);
-    return stars_read(workunit, source, warnings, error) &&
-           (source->defers_stars || workunit_take_stars(workunit, warnings, error));
+    const struct star_source stars = {path,
+                                      source->star_bytes,
+                                      source->star_table,
+                                      workunit->columns,
+                                      source->columns ? NULL : source->parameter_path,
+                                      0,
+                                      workunit->problem.areas[0].magnitude,
+                                      source->keeps_catalogue ? &workunit->catalogue : NULL};
+    struct star_list list = {0};
+    bool read = stars_read(&list, &stars, warnings, error);
+    workunit->problem.stars = list.stars;
+    workunit->problem.star_count = list.count;
+    return read && (source->defers_stars || workunit_take_stars(workunit, warnings, error));
 }
 
 bool workunit_take_stars(struct workunit *workunit, const struct warnings *warnings,
@@ -232,7 +253,7 @@ bool workunit_load(struct workunit *workunit, const struct workunit_source *sour
 {
     *workunit = (struct workunit){0};
     if (!load_parameters_and_sets(workunit, source, warnings, error) ||
-        !load_stars(workunit, source, warnings, error)) {
+        !(workunit->survey || load_stars(workunit, source, warnings, error))) {
         workunit_free(workunit);
         return false;
     }
@@ -241,6 +262,7 @@ bool workunit_load(struct workunit *workunit, const struct workunit_source *sour
 
 void workunit_free(struct workunit *workunit)
 {
+    survey_input_free(workunit->survey);
     free(workunit->bundle.sets);
     problem_free(&workunit->problem);
     free(workunit->star_path);

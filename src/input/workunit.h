@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "input/catalogue.h"
+#include "input/survey_input.h"
 #include "model/bundle.h"
 #include "model/parameters.h"
 #include "model/problem.h"
@@ -35,6 +36,13 @@ struct workunit_source {
     bool keeps_catalogue;          // of a star file; not of `star_table`
     struct star_resolver star_resolver;
 
+    // Whether the file may be a survey; and the star files of its fields after the first.
+    bool takes_survey;
+    int more_star_count;
+    const char *more_star_paths[MAX_FIELDS];
+    const struct starsift_table
+        *more_star_tables; // one for each of those, if `star_table` is given
+
     // Flags, which win over the file.
     const char *model_name;
     const char *columns; // of the star file, as --columns has them
@@ -60,6 +68,7 @@ struct search_labels {
 };
 
 struct workunit {
+    struct survey_input *survey; // if the file is one, and then the rest is empty
     struct problem problem;
     struct bundle bundle;  // at least one set: without any, the file's own values are the set
     char *star_path;       // the star file, or NULL if none is named; it may not have been read

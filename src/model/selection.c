@@ -3,9 +3,8 @@
 #include "base/gauss_rule.h"
 #include "model/coordinates.h"
 
-// Spread of turnoff stars' absolute magnitudes, and how far the nodes reach; Cole et al. 2008.
+// Spread of turnoff stars' absolute magnitudes; Cole et al. 2008.
 static const double plain_width = 0.6; // mag
-static const double node_reach = 1.8;  // mag
 
 // The modified fit's width on the far side, mag; Weiss et al. 2018, as for the two functions below.
 static const double far_width = 0.36;
@@ -34,30 +33,17 @@ static double detection_efficiency(double g)
     return 0.9402 / (1 + exp(1.6171 * (g - 23.5877)));
 }
 
-// Node `index` of the `count`-point Gauss-Legendre rule on [-1, 1], counted from the right.
-static struct weighted_point legendre_node(int index, int count)
+double turnoff_far_width(bool modfit)
 {
-    enum { NEWTON_STEPS = 6 }; // from this start, enough to reach the last digit
-    double t = cos(PI * (index + 0.75) / (count + 0.5)), slope = 1;
-    for (int step = 0; step < NEWTON_STEPS; step++) {
-        double value = 1, previous = 0;
-        for (int n = 1; n <= count; n++) {
-            double next = (2 - 1.0 / n) * t * value - (1 - 1.0 / n) * previous;
-            previous = value;
-            value = next;
-        }
-        slope = count * (t * value - previous) / ((t - 1) * (t + 1));
-        t -= value / slope;
-    }
-    return (struct weighted_point){t, 2 / ((1 - t) * (1 + t) * slope * slope)};
+    return modfit ? far_width : plain_width;
 }
 
 static struct sight_node sight_node(bool modfit, double place, double weight)
 {
-    struct sight_node node = {.offset = node_reach * place};
+    struct sight_node node = {.offset = TURNOFF_REACH * place};
     node.ratio = pow(10, -node.offset / 5);
     node.weight = weight * node.ratio * node.ratio * node.ratio;
-    double square = node.offset * node.offset, width = modfit ? far_width : plain_width;
+    double square = node.offset * node.offset, width = turnoff_far_width(modfit);
     if (modfit && node.offset > 0)
         node.spread = square;
     else
@@ -78,17 +64,23 @@ void selection_init(struct selection *selection, const struct model *model)
     }
 }
 
-struct sight selection_sight(const struct selection *selection, double r)
+struct sight turnoff_sight(bool modfit, double r)
 {
     double g = magnitude_of_distance(r);
-    double near = selection->modfit ? near_width(r) : plain_width;
-    double mean_width = selection->modfit ? (far_width + near) / 2 : plain_width;
+    double near = modfit ? near_width(r) : plain_width;
+    double mean_width = modfit ? (far_width + near) / 2 : plain_width;
     double scale = detection_efficiency(g) / (mean_width * sqrt(2 * PI));
-    if (selection->modfit)
+    if (modfit)
         scale *= colour_cut_share(r);
-    if (selection->variant == MODEL_CLASSIC)
-        scale *= node_reach; // cancels in likelihoods, but shows in the reported integrals
     return (struct sight){.magnitude = g, .scale = scale, .sharpness = 1 / (2 * near * near)};
+}
+
+struct sight selection_sight(const struct selection *selection, double r)
+{
+    struct sight sight = turnoff_sight(selection->modfit, r);
+    if (selection->variant == MODEL_CLASSIC)
+        sight.scale *= TURNOFF_REACH; // cancels in likelihoods, but shows in the reported integrals
+    return sight;
 }
 
 double sight_node_weight(const struct sight *sight, const struct sight_node *node)

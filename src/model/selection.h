@@ -28,6 +28,12 @@ struct sight {
     double sharpness; // 1 / (2 b^2) for the width b of the near side, 1/mag^2
 };
 
+#define TURNOFF_REACH 1.8 // mag, of the nodes to each side; Cole et al. 2008
+
+// These two are for surveys too. The width is in magnitudes.
+double turnoff_far_width(bool modfit);
+struct sight turnoff_sight(bool modfit, double r);
+
 void selection_init(struct selection *selection, const struct model *model);
 struct sight selection_sight(const struct selection *selection, double r);
 double sight_node_weight(const struct sight *sight, const struct sight_node *node);

@@ -147,7 +147,7 @@ void report_fit_table(FILE *stream, const struct fit_result *fit)
     print_search(stream, fit);
     fprintf(stream, "Fitness: %s\n", number_fixed(fit->evaluation.fitness, 12).text);
     fprintf(stream, "BIC:     %s\n", number_fixed(fit->bic, 2).text);
-    describe_goodness(stream, &fit->goodness);
+    describe_goodness(stream, &fit->goodness, "kpc");
     print_parameters(stream, fit);
     print_components(stream, fit);
     print_rivals(stream, fit);

@@ -16,14 +16,14 @@ void warn_of_best_fit(const struct warnings *warnings, struct flaw flaw,
              number_rounded(goodness->p_value, 2).text);
 }
 
-void describe_goodness(FILE *stream, const struct goodness *goodness)
+void describe_goodness(FILE *stream, const struct goodness *goodness, const char *cell_unit)
 {
     if (goodness->scale_count == 0)
         return;
     const struct scale_test *worst = &goodness->scales[goodness->worst];
-    fprintf(stream, "Goodness: p = %s; worst in cells of %s kpc, with chi-square %s in %d\n",
+    fprintf(stream, "Goodness: p = %s; worst in cells of %s %s, with chi-square %s in %d\n",
             number_rounded(goodness->p_value, 2).text, number_rounded(worst->cell_size, 2).text,
-            number_fixed(worst->chi_square, 0).text, worst->degrees);
+            cell_unit, number_fixed(worst->chi_square, 0).text, worst->degrees);
 }
 
 void describe_goodness_json(struct json *json, const struct goodness *goodness)

@@ -66,6 +66,9 @@ void report_sample_draws(FILE *stream, const struct sample_result *sample,
 void report_lua_workunit(FILE *stream, const struct workunit *workunit,
                          const union parameters *values, const char *star_path);
 
+// In quotes, and staying text whatever its bytes are.
+void report_lua_string(FILE *stream, const char *text);
+
 // Comments for the top of such a file.
 void report_lua_warnings(FILE *stream, const struct warning_log *warnings);
 
@@ -83,6 +86,11 @@ struct stream_row {
     struct observables lower, upper;   // of a sample alone
     const char *note;
 };
+
+#define ECSV_OPENING "# %ECSV 1.0\n# ---\n# delimiter: ','\n# datatype:\n"
+
+// The last line of an ECSV heading.
+void ecsv_meta(FILE *stream, const struct warning_log *warnings);
 
 void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool is_sample,
                   const struct warning_log *warnings);
@@ -104,7 +112,7 @@ void describe_model_json(struct json *json, const struct model *model);
 struct goodness;
 
 // The first writes nothing if there is no p-value.
-void describe_goodness(FILE *stream, const struct goodness *goodness);
+void describe_goodness(FILE *stream, const struct goodness *goodness, const char *cell_unit);
 void describe_goodness_json(struct json *json, const struct goodness *goodness);
 
 // Of whatever makes its errors, or a sample's intervals, mislead.

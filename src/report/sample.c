@@ -42,7 +42,7 @@ void report_sample_table(FILE *stream, const struct sample_result *sample)
                 sample->chain_count, number_fixed(sample->seconds, 1).text);
         fprintf(stream, "ln Z:    %s +/- %s\n", number_fixed(sample->log_evidence, 2).text,
                 number_fixed(sample->log_evidence_error, 2).text);
-        describe_goodness(stream, &sample->goodness);
+        describe_goodness(stream, &sample->goodness, "kpc");
     } else {
         fputs("Draws:   they have not converged, so there are no intervals\n", stream);
     }

@@ -30,7 +30,7 @@ static void put_cell(FILE *stream, double value, int digits)
 }
 
 // JSON is YAML too, and keeps any text on one line.
-static void write_meta(FILE *stream, const struct warning_log *warnings)
+void ecsv_meta(FILE *stream, const struct warning_log *warnings)
 {
     struct json json = {.stream = stream};
     fputs("# meta: ", stream);
@@ -43,9 +43,7 @@ static void write_meta(FILE *stream, const struct warning_log *warnings)
 void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool is_sample,
                   const struct warning_log *warnings)
 {
-    fputs("# %ECSV 1.0\n# ---\n# delimiter: ','\n# datatype:\n"
-          "# - {name: stream, datatype: int64}\n",
-          stream);
+    fputs(ECSV_OPENING "# - {name: stream, datatype: int64}\n", stream);
     for (int i = 0; i < OBSERVABLE_COUNT; i++) {
         describe_column(stream, i, "", columns[i].description);
         describe_column(stream, i, "_error",
@@ -56,7 +54,7 @@ void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool i
         }
     }
     fputs("# - {name: note, datatype: string}\n", stream);
-    write_meta(stream, warnings);
+    ecsv_meta(stream, warnings);
     fputs("stream", stream);
     for (int i = 0; i < OBSERVABLE_COUNT; i++)
         for (int j = 0; j < (is_sample ? 4 : 2); j++)

@@ -155,18 +155,25 @@ void report_workunit_json(FILE *stream, const struct workunit *workunit,
     json_end_object(&json);
 }
 
-static void write_string(FILE *stream, const char *global, const char *text)
+void report_lua_string(FILE *stream, const char *text)
 {
-    if (!text)
-        return;
-    fprintf(stream, "%s = \"", global);
+    fputc('"', stream);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
         if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
             fprintf(stream, "\\%03d", *c);
         else
             fputc(*c, stream);
     }
-    fputs("\"\n", stream);
+    fputc('"', stream);
+}
+
+static void write_string(FILE *stream, const char *global, const char *text)
+{
+    if (!text)
+        return;
+    fprintf(stream, "%s = ", global);
+    report_lua_string(stream, text);
+    fputc('\n', stream);
 }
 
 // Leaves out what is NaN.

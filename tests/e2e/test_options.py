@@ -113,6 +113,7 @@ class Spellings(StarsiftTest):
         self.assertIn("search_likelihood", dict(parse_tags(done.stderr)))
 
     def test_wrong_calls(self):
+        self.write_inputs()
         for call, phrase in (
                 ("--thraeds 2", "did you mean --threads?"),
                 ("run --toler=1e-5", "did you mean --tolerance?"),
@@ -121,8 +122,8 @@ class Spellings(StarsiftTest):
                 ("rnu", "did you mean 'run'?"),
                 ("stars.txt", "did you mean 'run stars.txt'?"),
                 ("--json run", "'run' must come first"),
-                ("run a b c", "unexpected argument 'c'"),
-                ("run -a a -s b c", "unexpected argument 'c'"),
+                ("run astronomy_parameters.txt b c", "unexpected argument 'c'"),
+                ("run -a astronomy_parameters.txt -s b c", "unexpected argument 'c'"),
                 ("run --count 5", "'starsift simulate'"),
                 ("info --threads 2", "'starsift run'"),
                 ("simulate -o new.txt", "--count is missing"),

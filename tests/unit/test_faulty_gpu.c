@@ -7,6 +7,7 @@
 #include "tests/support/compare.h"
 #include "tests/support/random_workunit.h"
 #include "tests/support/scratch.h"
+#include "tests/support/small_survey.h"
 
 enum { ALWAYS = 1 << 30 };
 
@@ -63,6 +64,17 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
     return true;
 }
 
+static bool sum_mosaic(struct backend *backend, const struct mosaic_batch *batch,
+                       struct starsift_error *error)
+{
+    struct faulty_gpu *gpu = (struct faulty_gpu *)backend;
+    assert_true(gpu->cpu->sum_mosaic(gpu->cpu, batch, error));
+    if (gpu->fault.times-- > 0)
+        batch->sums[gpu->fault.in_stars ? MOSAIC_LOG2 : MOSAIC_VOLUME] *=
+            gpu->fault.one_nan ? NAN : 1.0001;
+    return true;
+}
+
 // Float's rounding would hide the eighth digit.
 static bool sum_lattice(struct backend *backend, const struct lattice_batch *batch,
                         struct starsift_error *error)
@@ -101,7 +113,8 @@ struct gpu *gpu_create(enum gpu_api api, const struct gpu_list *list, enum preci
     struct cpu *cpu = cpu_create(SIMD_AUTO, 1, error);
     assert_non_null(cpu);
     installed_gpu = (struct faulty_gpu){
-        .gpu.backend = {start, finish, sum_stars, free_cpu, sum_lattice}, .cpu = &cpu->backend};
+        .gpu.backend = {start, finish, sum_stars, free_cpu, sum_lattice, sum_mosaic},
+        .cpu = &cpu->backend};
     return &installed_gpu.gpu;
 }
 
@@ -300,11 +313,32 @@ static void test_a_fit_needs_a_gpu_only_if_told_to_use_one(void **state)
     assert_int_equal(fallbacks, 1);
 }
 
+static void test_a_surveys_sums_are_checked_too(void **state)
+{
+    (void)state;
+    for (int kind = 0; kind < 4; kind++) {
+        struct small_survey *small = small_survey_create(BACKEND_CUDA, SIMD_AUTO);
+        struct starsift_error error;
+        double heights[2];
+        installed_gpu.fault = (struct fault){.in_stars = kind & 1, .one_nan = kind & 2, .times = 1};
+        for (int i = 0; i < 2; i++)
+            assert_true(
+                landscape_evaluate(&small->landscape, small->point, 1, &heights[i], NULL, &error));
+        assert_true(heights[0] == heights[1]);
+        assert_int_equal(small->log.count, 1);
+        installed_gpu.fault.times = ALWAYS;
+        assert_false(landscape_evaluate(&small->landscape, small->point, 1, heights, NULL, &error));
+        assert_int_equal(error.status, STARSIFT_GPU_FAILED);
+        small_survey_free(small);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_passing_fault_costs_only_a_warning),
         cmocka_unit_test(test_a_lasting_fault_stops_the_run),
+        cmocka_unit_test(test_a_surveys_sums_are_checked_too),
         scratch_test(test_only_a_gpu_that_lies_costs_the_checkpoint),
         cmocka_unit_test(test_a_fit_needs_a_gpu_only_if_told_to_use_one),
     };

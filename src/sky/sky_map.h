@@ -1,0 +1,34 @@
+// A survey's completeness by HEALPix pixel and distance.
+#ifndef STARSIFT_SKY_SKY_MAP_H
+#define STARSIFT_SKY_SKY_MAP_H
+
+#include "sky/region.h"
+
+enum { MAX_NSIDE = 512 };
+enum pixel_order { ORDER_RING, ORDER_NESTED };
+
+struct map_row {
+    int pixel;
+    struct interval depths; // ln kpc
+    double completeness;
+};
+
+// Where a pixel has no row, nothing was observed.
+struct sky_map {
+    char *path; // NULL if there is no map
+    int nside;
+    enum pixel_order order;
+    enum sky_frame frame;
+    size_t row_count;
+    struct map_row *rows; // by pixel, then by distance
+    int *firsts;          // each pixel's first row; one more ends the last
+};
+
+static inline int sky_map_pixel_count(const struct sky_map *map)
+{
+    return 12 * map->nside * map->nside;
+}
+
+int sky_map_pixel(const struct sky_map *map, struct vector direction);
+
+#endif
