@@ -19,6 +19,7 @@ SUITE_TIME_LIMIT = 900  # seconds; only to end a hang
 ONCE = {Path("tests/boinc/test_client.py"), Path("tests/boinc/test_campaign_clients.py"),
         Path("tests/e2e/test_install.py"), Path("tests/e2e/test_manuals.py"),
         Path("tests/e2e/test_normalisation.py"), Path("tests/e2e/test_sample_answers.py"),
+        Path("tests/e2e/test_campaign_samples.py"), Path("tests/boinc/test_sample_task.py"),
         Path("tests/e2e/test_gpu.py"), Path("tests/e2e/test_gpu_fit.py"),
         Path("tests/e2e/test_survey_sample.py"),
         Path("tests/unit/test_oclgrind.c"), Path("tests/boinc/test_opencl_task.py"),

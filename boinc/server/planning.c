@@ -11,7 +11,8 @@
 
 enum { DEFAULT_QUEUE_LENGTH = 100, MOST_FOLLOWED = 8 };
 
-enum { MOST_PLANNED_DRAWS = 20000 }; // for which a host may need over a gigabyte
+// A sample that does not converge needs about 60 kB for each, and BOINC is told so.
+enum { MOST_CPU_DRAWS = 6000, MOST_GPU_DRAWS = 20000 };
 
 // Of fitness. Searches that end at one optimum agree far better.
 static const double distinct_optima = 1e-6;
@@ -202,9 +203,10 @@ bool plan_samples(struct campaign *campaign, const struct request *request,
     struct task sample = new_task(campaign, request, TASK_SAMPLE);
     int streams = workunit->problem.model.stream_count;
     double wanted = wanted_seconds(campaign, request, GPU_CORES_ON_LATTICES);
+    int most = request->is_for_gpus ? MOST_GPU_DRAWS : MOST_CPU_DRAWS;
+    most = MIN(most, result_file_max_draws(workunit));
     sample.size = request->draw_count ? request->draw_count : PART_DRAWS;
-    while (!request->draw_count &&
-           sample.size < MIN(MOST_PLANNED_DRAWS, result_file_max_draws(workunit)) &&
+    while (!request->draw_count && sample.size < most &&
            sample_seconds(cost, set_seconds, streams, sample.size + PART_DRAWS) <= wanted)
         sample.size += PART_DRAWS;
     double seconds = sample_seconds(cost, set_seconds, streams, sample.size);

@@ -87,7 +87,8 @@ static const struct option work_options[] = {
     {"bundle-size", 0, OPTION_INTEGER, FIELD(bundle_size), "N", .min = 1, .max = MAX_SETS,
      .help = "the most sets in a bundle (default: as many as fill a task)"},
     {"draws", 0, OPTION_INTEGER, FIELD(draw_count), "N", .min = FEWEST_DRAWS, .max = MOST_DRAWS,
-     .help = "effective ones in each sample (default: as many as fill a task, from 2000 to 20000)"},
+     .help = "effective ones in each sample (default: as many as fill a task, 2000 to 6000, or "
+             "with --gpu 20000)"},
     {"gpu", 0, OPTION_SWITCH, FIELD(is_for_gpus), .help = "size the tasks for GPUs"},
     {"app", 0, OPTION_TEXT, FIELD(application), "NAME",
      .help = "the project's name for the application (default starsift, or starsift_gpu)"},
