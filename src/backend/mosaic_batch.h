@@ -44,7 +44,11 @@ enum { SIGHTLINE_NODES = 24 };
 struct sightline {
     struct vector direction;
     double log_distance, reach, near_sharpness, far_sharpness;
-    const double *places, *weights; // Gauss and Legendre's SIGHTLINE_NODES, on [0, 1]
+
+    // A rule of SIGHTLINE_NODES on [0, 1], for each of the sides if there are two. A whole Gaussian
+    // needs no split at the star, and is best summed at even steps.
+    int sides;
+    const double *places, *weights;
 };
 
 #endif

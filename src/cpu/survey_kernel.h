@@ -21,7 +21,7 @@ static void shell_rates(const struct galactic_plan *galaxy, const double *consta
     ray_rates(galaxy, constants, blur, u, component, rates);
 }
 
-// A stretch of a sightline on one side of the star, in ln distance from it.
+// A stretch of one of a sightline's sides, in ln distance from the star.
 struct stretch {
     double low, length, sharpness;
 };
@@ -30,7 +30,7 @@ FORMULA struct stretch stretch_within(const struct sightline *line, int side, do
                                       double high)
 {
     low = fmax(low, side ? 0 : -line->reach);
-    high = fmin(high, side ? line->reach : 0);
+    high = fmin(high, side + 1 < line->sides ? 0 : line->reach);
     return (struct stretch){low, high - low, side ? line->far_sharpness : line->near_sharpness};
 }
 
@@ -48,14 +48,15 @@ FORMULA double sight_background(const struct galactic_plan *galaxy, const double
 {
     struct background_ray ray = background_along(galaxy, constants, line->direction);
     double scale = fmin(background_scale(ray), 3 * galaxy->softness);
-    int pieces = (int)fmin(ceil(line->reach / (4 * scale)), 64);
+    int pieces = line->sides * (int)fmin(ceil(line->reach / (4 * scale)), 64);
+    double length = 2 * line->reach / pieces;
     struct background_sums sums;
     background_begin(&sums);
     real total = real_of(0), s;
-    for (int piece = -pieces; piece < pieces; piece++) {
-        double length = line->reach / pieces;
+    for (int piece = 0; piece < pieces; piece++) {
+        double low = piece * length - line->reach;
         struct stretch stretch =
-            stretch_within(line, piece >= 0, piece * length, (piece + 1) * length);
+            stretch_within(line, piece * line->sides / pieces, low, low + length);
         for (int i = 0; i < SIGHTLINE_NODES; i += LANES) {
             real weight = stretch_nodes(line, stretch, i, &s);
             total += weight * background_density(galaxy, constants, ray, s, weight * factor,
@@ -77,7 +78,7 @@ FORMULA double sight_gaussian(const struct galactic_plan *galaxy, const double *
     double low = gaussian.near > 0 ? log(gaussian.near) - line->log_distance : -line->reach;
     double high = log(gaussian.far) - line->log_distance;
     struct parabola_sums sums = no_parabola_sums();
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < line->sides; side++) {
         struct stretch stretch = stretch_within(line, side, low, high);
         for (int i = 0; stretch.length > 0 && i < SIGHTLINE_NODES; i += LANES) {
             real s, weight = stretch_nodes(line, stretch, i, &s);

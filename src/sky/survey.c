@@ -123,18 +123,23 @@ bool survey_covers(const struct survey *survey, struct vector direction)
     return false;
 }
 
-enum star_fate survey_judge(const struct survey *survey, int population, int field,
-                            struct survey_star star)
+static enum star_fate judge(const struct survey *survey, int population, int field,
+                            struct survey_star star, double *completeness)
 {
     const struct tracer *tracer = &survey->populations[population].tracer;
-    double completeness = 0;
-    int owner = survey_field_at(survey, population, star, &completeness);
+    int owner = survey_field_at(survey, population, star, completeness);
     if (owner >= 0 && field != ALL_FIELDS && owner != field)
-        return field_has(&survey->fields[field], star, &completeness) ? STAR_SHARED : STAR_OUTSIDE;
-    return completeness > 0 &&
+        return field_has(&survey->fields[field], star, completeness) ? STAR_SHARED : STAR_OUTSIDE;
+    return *completeness > 0 &&
                    (tracer->curve_count == 0 || tracer_scatter(tracer, star.depth).scale > 0)
                ? STAR_COUNTS
                : STAR_OUTSIDE;
+}
+
+enum star_fate survey_judge(const struct survey *survey, int population, int field,
+                            struct survey_star star)
+{
+    return judge(survey, population, field, star, &(double){0});
 }
 
 bool survey_add_stars(struct survey *survey, int population, int field, const struct star *stars,
@@ -145,9 +150,12 @@ bool survey_add_stars(struct survey *survey, int population, int field, const st
         return false;
     for (size_t i = 0; i < count; i++) {
         struct survey_star star = survey_star_of(stars[i]);
-        enum star_fate fate = survey_judge(survey, population, field, star);
-        if (fate == STAR_COUNTS)
+        double completeness = 0;
+        enum star_fate fate = judge(survey, population, field, star, &completeness);
+        if (fate == STAR_COUNTS) {
             own->stars[own->star_count++] = star;
+            own->log_completeness += log(completeness);
+        }
         survey->stars_outside += fate == STAR_OUTSIDE;
         survey->stars_shared += fate == STAR_SHARED;
     }

@@ -33,6 +33,7 @@ struct population {
     double limits[2 * MAX_FIELDS]; // its fields' depths, rising
     size_t star_count, star_capacity;
     struct survey_star *stars;
+    double log_completeness; // the sum of ln of the maps' at those
 };
 
 struct survey {

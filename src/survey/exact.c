@@ -14,7 +14,7 @@ enum { STARS_IN_TASK = 2048 };
 struct star_work {
     const struct surveyor *surveyor;
     const struct galactic_plan *plan;
-    int population, field;
+    int population, field, sides;
     double constants[MAX_GALACTIC_CONSTANTS], places[SIGHTLINE_NODES], weights[SIGHTLINE_NODES];
     const struct star *given; // for memberships
     size_t count, length;     // of the stars, and of a row
@@ -26,8 +26,10 @@ static void star_work_init(struct star_work *work, const struct surveyor *survey
 {
     *work = (struct star_work){surveyor, &galaxy->plan, .population = population};
     milky_way_constants(galaxy, work->constants);
+    work->sides = surveyor->survey->populations[population].tracer.preset == TRACER_OWN ? 1 : 2;
     for (int i = 0; i < SIGHTLINE_NODES; i++) {
-        struct weighted_point node = legendre_node(i, SIGHTLINE_NODES);
+        struct weighted_point even = {1 - (2.0 * i + 1) / SIGHTLINE_NODES, 2.0 / SIGHTLINE_NODES};
+        struct weighted_point node = work->sides == 1 ? even : legendre_node(i, SIGHTLINE_NODES);
         work->places[i] = (1 - node.place) / 2;
         work->weights[i] = node.weight / 2;
     }
@@ -40,8 +42,8 @@ static double rate_at(const struct star_work *work, struct survey_star star, dou
     const struct tracer *tracer = &work->surveyor->survey->populations[work->population].tracer;
     struct scatter scatter = tracer_scatter(tracer, star.depth);
     struct sightline line = {
-        star.direction,        star.depth,   tracer_reach(tracer), scatter.near_sharpness,
-        scatter.far_sharpness, work->places, work->weights};
+        star.direction,        star.depth,  tracer_reach(tracer), scatter.near_sharpness,
+        scatter.far_sharpness, work->sides, work->places,         work->weights};
     return scatter.scale * surveyor_kernels(work->surveyor)
                                ->star_rates(work->plan, work->constants, &line, rates, gradient);
 }
@@ -55,20 +57,11 @@ static size_t task_count(const struct star_work *work)
 static void likelihood_task(void *context, size_t index)
 {
     const struct star_work *work = context;
-    const struct survey *survey = work->surveyor->survey;
-    const struct survey_star *stars = survey->populations[work->population].stars;
-    bool has_map = false;
-    for (int i = 0; i < survey->field_count; i++)
-        has_map |= survey->fields[i].map.path != NULL;
+    const struct survey_star *stars = work->surveyor->survey->populations[work->population].stars;
     double *row = work->rows + index * work->length, rates[MAX_SURVEY_COMPONENTS];
-    for (size_t i = index * STARS_IN_TASK; i < work->count && i / STARS_IN_TASK == index; i++) {
-        double completeness = 1;
-        if (has_map)
-            (void)survey_field_at(survey, work->population, stars[i], &completeness);
-        row[0] +=
-            log(completeness * rate_at(work, stars[i], rates, work->length > 1 ? row + 1 : NULL)) -
-            3 * stars[i].depth;
-    }
+    for (size_t i = index * STARS_IN_TASK; i < work->count && i / STARS_IN_TASK == index; i++)
+        row[0] += log(rate_at(work, stars[i], rates, work->length > 1 ? row + 1 : NULL)) -
+                  3 * stars[i].depth;
 }
 
 // `by_constant` may be NULL.
@@ -91,6 +84,7 @@ static bool add_population(struct surveyor *surveyor, const struct milky_way *ga
     }
     double price = (double)work.count / integral.total;
     struct kahan sum = {-(double)work.count * log(integral.total), 0};
+    kahan_add(&sum, surveyor->survey->populations[population].log_completeness);
     for (size_t i = 0; i < task_count(&work); i++) {
         kahan_add(&sum, work.rows[i * work.length]);
         if (by_constant)
