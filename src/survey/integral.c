@@ -127,20 +127,10 @@ static bool integrate(struct surveyor *surveyor, struct work *work, struct integ
     return true;
 }
 
-// A map's completeness is averaged over each shell, so a map needs thin ones. Nothing else does.
-static double shell_width(const struct survey *survey, int population)
-{
-    for (const struct field *at = survey->fields; at < survey->fields + survey->field_count; at++)
-        if (at->population == population && at->map.path)
-            return 0;
-    return 0.25;
-}
-
 bool survey_integrate(struct surveyor *surveyor, int population, const struct milky_way *galaxy,
                       const struct details *details, bool wants_gradient, struct integral *integral,
                       struct starsift_error *error)
 {
-    const double fineness = 2;
     const struct survey *survey = surveyor->survey;
     double constants[MAX_GALACTIC_CONSTANTS];
     milky_way_constants(galaxy, constants);
@@ -149,8 +139,7 @@ bool survey_integrate(struct surveyor *surveyor, int population, const struct mi
                         milky_way_component_count(galaxy),
                         .wants_gradient = wants_gradient};
     *integral = (struct integral){.total = 0};
-    bool done = shells_init(&shells, survey, population, shell_width(survey, population), fineness,
-                            error) &&
+    bool done = shells_init(&shells, survey, population, SHELLS_FOR_INTEGRALS, error) &&
                 tiles_cover(&work.tiles, survey, population, details, 0, error) &&
                 integrate(surveyor, &work, integral, error);
     shells_free(&shells);

@@ -6,6 +6,31 @@
 
 enum { MARGIN_STEPS = 5 }; // of the coarsest level, that interpolation needs past each end
 
+static bool changes_with_depth(const struct field *field)
+{
+    for (const struct map_row *row = field->map.rows; row < field->map.rows + field->map.row_count;
+         row++)
+        if (row->depths.low > field->depths.low || row->depths.high < field->depths.high)
+            return true;
+    return false;
+}
+
+// Shells half as wide as the tracer's spread lose about 2% of what the stars' distances tell, and
+// an integral over them is right at any width. But a map's completeness is averaged over each.
+// Where that changes with depth, shells of 0.025 keep the bias below the errors of 20 million
+// stars.
+static double shell_width(const struct survey *survey, int population, enum shell_use use)
+{
+    double width = use == SHELLS_FOR_CLIMBS
+                       ? fmin(survey->populations[population].tracer.spread / 2, 0.1)
+                       : 0.25;
+    for (const struct field *at = survey->fields; at < survey->fields + survey->field_count; at++)
+        if (at->population == population && changes_with_depth(at))
+            return use == SHELLS_FOR_CLIMBS ? fmin(width, 0.025) : 0;
+    return width;
+}
+
+// As far as MAX_SHELLS allows.
 static void place_edges(struct shells *shells, const struct population *population, double width)
 {
     const double *limits = population->limits;
@@ -107,12 +132,13 @@ static void finish_level(const struct shells *shells, int level)
             bands[depth][0] = bands[depth + 1][0];
 }
 
-bool shells_init(struct shells *shells, const struct survey *survey, int population, double width,
-                 double fineness, struct starsift_error *error)
+bool shells_init(struct shells *shells, const struct survey *survey, int population,
+                 enum shell_use use, struct starsift_error *error)
 {
     const struct tracer *tracer = &survey->populations[population].tracer;
-    *shells = (struct shells){survey, population, .plan = {.spread = tracer->spread, fineness}};
-    place_edges(shells, &survey->populations[population], width);
+    *shells = (struct shells){survey, population,
+                              .plan = {.spread = tracer->spread, use == SHELLS_FOR_CLIMBS ? 1 : 2}};
+    place_edges(shells, &survey->populations[population], shell_width(survey, population, use));
     struct blur_plan *plan = &shells->plan;
     double margin = tracer_reach(tracer) + MARGIN_STEPS * COARSEST_DEPTH_STEP;
     plan->first_depth = shells->edges[0] - margin;

@@ -16,15 +16,11 @@ struct shells {
     int *bands;
 };
 
-// Shells so thin lose about 2% of what the stars' distances tell.
-static inline double usual_shell_width(const struct tracer *tracer)
-{
-    return fmin(tracer->spread / 2, 0.1);
-}
+enum shell_use { SHELLS_FOR_CLIMBS, SHELLS_FOR_INTEGRALS };
 
-// They are at most `width` wide, as far as MAX_SHELLS allows. Free them after a failure too.
-bool shells_init(struct shells *shells, const struct survey *survey, int population, double width,
-                 double fineness, struct starsift_error *error);
+// Free them after a failure too.
+bool shells_init(struct shells *shells, const struct survey *survey, int population,
+                 enum shell_use use, struct starsift_error *error);
 void shells_free(struct shells *shells);
 
 int shell_at(const struct shells *shells, double depth);

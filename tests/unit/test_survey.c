@@ -132,7 +132,7 @@ static void test_a_footprints_area_is_found(void **state)
     survey->fields[0] = (struct field){.footprint = {1, &region}, .depths = {2, 2.1}};
     survey->populations[0].tracer = (struct tracer){TRACER_OWN, .spread = 0.05};
     survey_finish(survey);
-    assert_true(shells_init(&shells, survey, 0, 1, 1, &error));
+    assert_true(shells_init(&shells, survey, 0, SHELLS_FOR_INTEGRALS, &error));
     for (int trial = 0; trial < 12; trial++) {
         double ra = random_between(&random, 0, 360), dec = random_between(&random, -90, 90);
         region = (struct region){.longitudes = {ra, ra}, {dec, dec}, 0.5 * pow(1.5, trial)};
