@@ -105,9 +105,13 @@ static void explain(const struct merger *merger, const struct samples *samples,
                   samples->tasks[merger->odd_part]);
 }
 
+static void write_streams(FILE *stream, const struct sample_result *result)
+{
+    report_sample_streams(stream, result, &warned);
+}
+
 static bool write_file(const struct campaign *campaign, const char *path,
-                       void (*write)(FILE *stream, const struct sample_result *sample,
-                                     const struct warning_log *warnings),
+                       void (*write)(FILE *stream, const struct sample_result *result),
                        const struct sample_result *result, struct starsift_error *error)
 {
     struct output output = {0};
@@ -115,7 +119,7 @@ static bool write_file(const struct campaign *campaign, const char *path,
         return true;
     if (!campaign_open_output(campaign, path, &output, error))
         return false;
-    write(output.stream, result, &warned);
+    write(output.stream, result);
     bool written = output_commit(&output, error);
     output_abandon(&output);
     return written;
@@ -130,8 +134,7 @@ static bool deliver(const struct campaign *campaign, const struct request *reque
     if (delivered) {
         warn_of_best_fit(&printed_warnings, result->evaluation.flaw, &result->goodness);
         delivered = write_file(campaign, request->output_path, report_sample_draws, result, error);
-        delivered &=
-            write_file(campaign, request->table_path, report_sample_streams, result, error);
+        delivered &= write_file(campaign, request->table_path, write_streams, result, error);
     } else {
         explain(merger, samples, error);
         warning_log_add(&warned, error->message);

@@ -13,9 +13,10 @@ static bool write_file(struct invocation *call, int which, const struct sample_r
     if (!destination->path || result->ending != SAMPLE_CONVERGED)
         return true;
     FILE *stream = destination_open(destination, error);
-    if (stream)
-        (which == DRAWS_FILE ? report_sample_draws : report_sample_streams)(stream, result,
-                                                                            &warned);
+    if (stream && which == DRAWS_FILE)
+        report_sample_draws(stream, result);
+    else if (stream)
+        report_sample_streams(stream, result, &warned);
     return stream && destination_commit(destination, error);
 }
 

@@ -140,7 +140,7 @@ static bool write_posterior(struct starsift *starsift, const struct sample_resul
         else if (kinds[i] == TEXT)
             report_sample_table(stream, sample);
         else if (sample->ending == SAMPLE_CONVERGED && kinds[i] == DRAWS)
-            report_sample_draws(stream, sample, log);
+            report_sample_draws(stream, sample);
         else if (sample->ending == SAMPLE_CONVERGED)
             report_sample_streams(stream, sample, log);
         if (!memory_file_close(&starsift->texts[kinds[i]], error))

@@ -145,9 +145,8 @@ void report_sample_streams(FILE *stream, const struct sample_result *sample,
     ecsv_streams(stream, rows, count, true, warnings);
 }
 
-// Warnings come last, as comments, so the first line has the headings with or without them.
-void report_sample_draws(FILE *stream, const struct sample_result *sample,
-                         const struct warning_log *warnings)
+// CSV has no comments: a reader would take a warning for a draw.
+void report_sample_draws(FILE *stream, const struct sample_result *sample)
 {
     size_t width = (size_t)sample->priors->bundle.free_count + 1;
     for (int i = 0; i + 1 < (int)width; i++)
@@ -159,10 +158,4 @@ void report_sample_draws(FILE *stream, const struct sample_result *sample,
                 fprintf(stream, "%s,", number_exact(sample->draws[row * width + i]).text);
             fprintf(stream, "%zu\n", chain + 1);
         }
-    for (int i = 0; i < warnings->count; i++) {
-        fputs("# warning: ", stream);
-        for (const char *c = warnings->messages[i]; *c; c++)
-            fputc((unsigned char)*c < ' ' || *c == ',' || *c == '"' ? ' ' : *c, stream);
-        fputc('\n', stream);
-    }
 }

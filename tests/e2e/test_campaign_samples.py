@@ -113,9 +113,11 @@ class Samples(CampaignTest, SampleTest):
         self.deliver(None, one_sided, None)
         merged = self.assert_no_intervals("disagree on the draws; that of task 2 is")
         self.assertGreater(merged["r_hat"][3], 1.01)
-        merged = self.posterior("--leave-out", 2, "-o", "draws.csv")
+        merged = self.posterior("--leave-out", 2, "-o", "draws.csv", "--table", "streams.ecsv")
         self.assertIn("left out: 2", merged["warnings"][0])
-        self.assertRegex(self.read("project/draws.csv"), r"\n# warning: .*left out: 2\n\Z")
+        self.assertIn("left out: 2", self.read("project/streams.ecsv"))
+        rows = list(csv.DictReader(self.read("project/draws.csv").splitlines()))
+        self.assertEqual(len(rows), merged["draw_count"])
         self.assert_says(self.server("posterior", "two", "--leave-out", "1,7", status=BAD_CALL),
                          "'7'")
 

@@ -30,10 +30,8 @@ class Smooth(SampleTest):
 class Outputs(Smooth):
     def test_the_draws_are_what_is_summarised_and_have_the_exact_likelihood(self):
         sample = self.sample("truth", *FEW, "-o", "draws.csv")
-        text, *warnings = self.read("draws.csv").split("# warning: ")
-        self.assertEqual([line.split() for line in warnings],
-                         [line.replace(",", " ").split() for line in sample["warnings"]])
-        names, *rows = csv.reader(text.splitlines())
+        self.assertTrue(sample["warnings"])  # none of which may become a row
+        names, *rows = csv.reader(self.read("draws.csv").splitlines())
         self.assertEqual(names, [*sample["parameter_names"], "log_likelihood", "chain"])
         self.assertEqual(len(rows), sample["draw_count"])
         self.assertEqual(statistics.median(float(row[1]) for row in rows), sample["median"][1])
