@@ -123,7 +123,8 @@ LINK_PROGRAM = $(LINK) -o $@ $(filter %.o %.a,$^) $(STATIC_LUA) $(LIBRARIES)
 LINK_SHARED = $(LINK) -shared -Wl,-soname,$(SONAME),--version-script,src/libstarsift.map -o $@ \
 	$(LIBRARY_OBJECTS) -l$(LUA_LIBRARY) $(LIBRARIES)
 
-C_STAMP := $(call stamp,c,$(CC) $(shell $(CC) --version 2>&1 | head -1) $(SOURCE_FLAGS) \
+CC_VERSION ?= $(shell $(CC) --version 2>&1 | head -1)
+C_STAMP := $(call stamp,c,$(CC) $(CC_VERSION) $(SOURCE_FLAGS) \
 	$(CODE_FLAGS) $(foreach source,$(X86_SOURCES),$(FLAGS_$(source))))
 LINK_STAMP := $(call stamp,link,$(LINK) $(LUA_LIBRARY) $(LIBRARIES) \
 	$(patsubst $(BUILD)/%,%,$(LIBRARY_OBJECTS) $(CLI_OBJECTS)))

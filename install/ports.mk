@@ -58,9 +58,11 @@ old-linux: | $(LUA_SOURCE) $(PORT_HEADERS) $(SYSROOT)
 		LDFLAGS='-L$(SYSROOT)/lib64 -L$(SYSROOT)/usr/lib64' $(BUILD)/$@/starsift
 	echo "Built $(BUILD)/$@/starsift."
 
+# `zig cc --version` would leave an a.o in the source tree.
 ZIG ?= zig
 macos: | $(LUA_SOURCE) $(PORT_HEADERS)
 	$(MAKE) $(PORT_SETTINGS) NVCC= ZLIB= CC='$(ZIG) cc -target aarch64-macos.11.0' AR='$(ZIG) ar' \
+		CC_VERSION="$$($(ZIG) version)" \
 		CFLAGS='$(CFLAGS) -Wno-unused-command-line-argument -Wno-enum-float-conversion' \
 		$(BUILD)/$@/starsift
 	echo "Built $(BUILD)/$@/starsift."

@@ -1,4 +1,5 @@
 """`make install`, `make uninstall`, the source archive, and the examples of docs/library.md."""
+import os
 import re
 import shutil
 import subprocess
@@ -136,6 +137,17 @@ class Archive(StarsiftTest):
             packed = {name.partition("/")[2] for name in archive.getnames()}
         self.assertEqual({name for name in set(tracked.split("\0")) - packed
                           if (ROOT / name).is_file()}, set())
+
+
+class Ports(StarsiftTest):
+    @unittest.skipUnless(shutil.which("make"), "needs make")
+    def test_zigs_compiler_is_not_asked_its_version_which_leaves_an_object_file(self):
+        self.write("zig", f'echo "$@" >>{self.folder}/calls\n')
+        subprocess.run(["make", "-n", "macos", f"BUILD={self.folder}/build", "LUA_SOURCE=.",
+                        f"ZIG=sh {self.folder}/zig"], cwd=ROOT, env={"PATH": os.environ["PATH"]},
+                       check=True, stdout=subprocess.DEVNULL)
+        self.assertIn("-dumpmachine", self.read("calls"))
+        self.assertNotIn("--version", self.read("calls"))
 
 
 if __name__ == "__main__":
