@@ -8,6 +8,7 @@
 #include "run/host.h"
 
 #define INIT_DATA_PATH "init_data.xml"
+#define JOB_PREFIX "sift_" // of the names of a campaign's jobs, and so of their tasks
 
 // What the client assigns to a task, and what the volunteer prefers.
 struct init_data {

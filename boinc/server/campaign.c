@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "boinc/client/client.h"
 #include "cli/console.h"
 
 bool campaign_from(struct database *database, int64_t id, struct campaign *campaign,
@@ -126,7 +127,7 @@ static const char *const kind_names[] = {[TASK_BUNDLE] = "bundle",
                                          [TASK_FOLLOW_UP] = "follow-up",
                                          [TASK_SAMPLE] = "sample"};
 
-static const char job_prefix[] = "sift_";
+static const char job_prefix[] = JOB_PREFIX;
 
 bool task_numbered(struct database *database, int64_t id, struct task *task,
                    struct starsift_error *error)

@@ -1,4 +1,6 @@
 // A command as a BOINC task, from starting the API to telling the client how it ended.
+#include <string.h>
+
 #include "boinc/client/client.h"
 #include "cli/commands.h"
 #include "report/report.h"
@@ -51,6 +53,9 @@ static bool work(struct options options, struct starsift_error *error)
         return false;
     if (client_has_result(&data, options.result_path))
         return true;
+    // A campaign of release 0.1.0 counts every star, and only the jobs that it sent do not say so.
+    if (strncmp(data.result_name, JOB_PREFIX, strlen(JOB_PREFIX)) == 0)
+        source->default_star_choice = STARS_ALL;
     if (!init_data_apply(&data, &options.settings, error))
         return false;
     announce(&options.settings);

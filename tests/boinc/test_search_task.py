@@ -1,4 +1,5 @@
 """A search as a task, in a slot written by hand."""
+import re
 import signal
 import unittest
 
@@ -67,6 +68,21 @@ class Control(SlotTest):
 
     def test_progress_rises_and_nothing_is_lost(self):
         self.assert_nothing_is_lost(self.slot(search_lasting(6)), ncpus=2)
+
+
+class Stars(SlotTest):
+    def test_a_campaigns_job_counts_every_star_unless_its_workunit_says_otherwise(self):
+        """Those that release 0.1.0 sent are silent, and the server expects them all."""
+        def counted(name, extra=""):
+            job = search_job(1)
+            text = job.inputs["astronomy_parameters.txt"]
+            job.inputs["astronomy_parameters.txt"] = text.replace("= 135", "= 142") + extra
+            result = self.run_task(job, result_name=name).real(RESULT_NAME).read_text()
+            return int(re.search(r"^star_count (.*)$", result, re.M)[1])
+        name, every = "sift_7a2ee1818337_1_0", int(support.stars_text().split()[0])
+        self.assertEqual(counted(name), every)
+        self.assertLess(counted(name, "\ninside_only = true\n"), every)
+        self.assertLess(counted("job_0001_0"), every)
 
 
 class Log(SlotTest):
