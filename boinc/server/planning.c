@@ -233,10 +233,10 @@ static bool check_budget(const struct campaign *campaign, int64_t more,
 }
 
 #define FAILED_BUNDLES                                                                             \
-    "SELECT campaign, ?3, kind, sets, size, flops, origin, first_set FROM task"                    \
+    "SELECT campaign, ?3, kind, sets, size, flops, origin, first_set, ?4 FROM task"                \
     " WHERE campaign = ?1 AND origin = ?2 GROUP BY first_set HAVING min(state = 'failed')"
 
-static bool repeat_failed_bundles(const struct campaign *campaign, const char *application,
+static bool repeat_failed_bundles(const struct campaign *campaign, const struct request *request,
                                   const char *origin, struct starsift_error *error)
 {
     int64_t count = 0;
@@ -246,8 +246,9 @@ static bool repeat_failed_bundles(const struct campaign *campaign, const char *a
         !check_budget(campaign, count, error) ||
         !EXECUTE(campaign->database, error,
                  "INSERT INTO task (campaign, application, kind, sets, size, flops, origin, "
-                 "first_set) " FAILED_BUNDLES,
-                 integer(campaign->id), text(origin), text(application)))
+                 "first_set, is_for_gpus) " FAILED_BUNDLES,
+                 integer(campaign->id), text(origin), text(request->application),
+                 integer(request->is_for_gpus)))
         return false;
     printf("These sets were submitted before. Planned again the %" PRId64
            " bundle%s that failed.\n",
@@ -292,7 +293,7 @@ bool plan_bundles(const struct campaign *campaign, const struct request *request
                    &is_known, error))
         return false;
     if (is_known)
-        return repeat_failed_bundles(campaign, request->application, origin.hex, error);
+        return repeat_failed_bundles(campaign, request, origin.hex, error);
 
     double set_seconds = 0;
     if (!time_sets(workunit, &set_seconds, error))

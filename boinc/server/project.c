@@ -139,6 +139,7 @@ static const char version_3[] =
     "ALTER TABLE task ADD climb_version INTEGER;\n"
     "ALTER TABLE task ADD is_for_gpus INTEGER NOT NULL DEFAULT 0;\n"
     "ALTER TABLE campaign ADD priors TEXT;\n"
+    "UPDATE campaign SET scout_seconds = NULL; -- it timed a far slower kind of start\n"
     "CREATE TABLE sample (\n"
     "    result TEXT NOT NULL UNIQUE, -- its name; that row has the best fit\n"
     "    task INTEGER NOT NULL REFERENCES task,\n"

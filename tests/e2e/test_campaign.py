@@ -114,6 +114,14 @@ class Submitting(CampaignTest):
         (same,) = self.submit("--searches", 1, "--gpu", "--starts", starts[0])
         self.assertEqual(same.options["credit"], small.options["credit"])
 
+    def test_a_gpus_bundle_that_goes_out_again_is_in_the_gpus_queue(self):
+        flags = ("--sets", self.folder / self.write("sets", sets_text(SETS)), "--gpu")
+        (lost,) = self.submit(*flags)
+        self.project.script("assimilate", "--error", 2, lost.name, 1, 0)
+        (again,) = self.submit(*flags)
+        self.assertEqual(again.options["appname"], "starsift_gpu")
+        self.assertEqual(self.submit("--queue", 1, "--gpu"), [])
+
     def test_searches_are_timed_once(self):
         self.assertIn("Timing", self.server("submit", "one", "--searches", 1).stdout)
         self.assertNotIn("Timing", self.server("submit", "one", "--searches", 1).stdout)
@@ -288,6 +296,10 @@ class Format(CampaignTest):
         self.assertIn("star_count 60\n", result)
         self.assertNotIn("star_count 60\n", self.project.compute(job, "--inside-only"))
         self.project.deliver(job, result)
+
+    def test_starts_are_timed_anew_as_those_of_version_1_cost_far_more(self):
+        self.restore(1)
+        self.assertIn("Timing", self.server("submit", "sample", "--searches", 1).stdout)
 
     def test_an_unsound_best_of_version_1_is_ruled_out(self):
         thin = sets_text([changed(ONE_STREAM, SIGMA, 0.1)])
