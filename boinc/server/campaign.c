@@ -76,6 +76,7 @@ bool campaign_load(const struct campaign *campaign, struct workunit_source sourc
         (source.skips_stars ||
          stored_file_open(campaign->database, campaign->star_file, &stars, error));
     source.parameter_path = source.star_path = campaign->name;
+    source.takes_survey = true;
     source.parameter_bytes = parameters.content;
     source.star_bytes = stars.content;
     loaded = loaded && workunit_load(workunit, &source, warnings, error);

@@ -8,7 +8,7 @@
 #include "cli/console.h"
 #include "fit/space.h"
 #include "model/fingerprint.h"
-#include "report/report.h"
+#include "report/survey.h"
 
 enum { DEFAULT_BUDGET = 1000 };
 
@@ -22,16 +22,33 @@ static bool check_name(const char *name, struct starsift_error *error)
                             MAX_CAMPAIGN_NAME_BYTES);
 }
 
+static bool check_survey(const struct request *request, const struct workunit *workunit,
+                         struct starsift_error *error)
+{
+    const char *path = request->operands[1];
+    if (request->stream_count >= 0 || request->priors)
+        return fail(error, STARSIFT_BAD_CALL, "%s is a survey, whose campaign takes no %s", path,
+                    request->priors ? "--priors" : "--streams");
+    int size = workunit_set_size(workunit);
+    return (size > 0 && size <= MAX_PARAMETERS) ||
+           fail(error, STARSIFT_BAD_INPUT, "%s: has %d free parameters; a campaign takes 1 to %d",
+                path, size, MAX_PARAMETERS);
+}
+
 static bool load_workunit(const struct request *request, struct workunit *workunit,
                           struct starsift_error *error)
 {
     struct workunit_source source = request->source;
     source.parameter_path = request->operands[1];
     source.star_path = request->operands[2];
-    source.needs_stars = true;
+    for (int i = 3; i < request->operand_count; i++)
+        source.more_star_paths[source.more_star_count++] = request->operands[i];
+    source.needs_stars = source.takes_survey = true;
     source.default_star_choice = STARS_FOR_FIT;
     if (!workunit_load(workunit, &source, &printed_warnings, error))
         return false;
+    if (workunit->survey)
+        return check_survey(request, workunit, error);
     size_t left_out = workunit->problem.stars_left_out;
     if (left_out > 0)
         warn(&printed_warnings, "%zu star%s outside the area or in a cut %s left out", left_out,
@@ -59,6 +76,18 @@ static void write_workunit(FILE *stream, const struct workunit *workunit)
 {
     union parameters values = bundle_parameters(&workunit->bundle, 0);
     report_lua_workunit(stream, workunit, &values, NULL);
+}
+
+static void write_survey(FILE *stream, const struct workunit *workunit)
+{
+    const struct survey *survey = &workunit->survey->survey;
+    report_packed_survey_lua(stream, survey, &survey->galaxy,
+                             "stars.txt"); // as in templates/starsift_in
+}
+
+static void write_pack(FILE *stream, const struct workunit *workunit)
+{
+    report_survey_pack(stream, workunit->survey);
 }
 
 static void write_stars(FILE *stream, const struct workunit *workunit)
@@ -102,14 +131,16 @@ static bool insert(struct database *database, const struct request *request,
     return order_set_priors(&order, request->priors, error) &&
            (!request->priors ||
             priors_init(&priors, &workunit->problem, &workunit->bundle, order.priors, error)) &&
-           store(database, workunit, write_workunit, &workunit_file, error) &&
-           store(database, workunit, write_stars, &star_file, error) &&
+           store(database, workunit, workunit->survey ? write_survey : write_workunit,
+                 &workunit_file, error) &&
+           store(database, workunit, workunit->survey ? write_pack : write_stars, &star_file,
+                 error) &&
            EXECUTE(database, error,
                    "INSERT INTO campaign"
                    " (name, workunit, stars, star_path, budget, task_seconds, core_flops, priors)"
                    " VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''))",
                    text(name), integer(workunit_file), integer(star_file),
-                   text(realpath(workunit->star_path, star_path)),
+                   text(workunit->survey ? NULL : realpath(workunit->star_path, star_path)),
                    integer(request->budget ? request->budget : DEFAULT_BUDGET),
                    real(60 * request->task_minutes), real(1e9 * request->core_gflops),
                    text(order.priors));
@@ -122,8 +153,13 @@ static bool check_copy(const struct campaign *campaign, const struct workunit *w
     struct workunit copy;
     if (!campaign_load(campaign, (struct workunit_source){0}, NULL, &copy, error))
         return false;
-    bool is_same = strcmp(fingerprint_of(&copy.problem, &copy.bundle).hex,
-                          fingerprint_of(&workunit->problem, &workunit->bundle).hex) == 0;
+    // A survey's numbers are rounded on the way, so a star on its very edge may be lost.
+    size_t stars = workunit_star_count(workunit);
+    bool is_same = workunit->survey
+                       ? workunit_set_size(&copy) == workunit_set_size(workunit) &&
+                             workunit_star_count(&copy) >= stars - stars / 1000
+                       : strcmp(fingerprint_of(&copy.problem, &copy.bundle).hex,
+                                fingerprint_of(&workunit->problem, &workunit->bundle).hex) == 0;
     workunit_free(&copy);
     return is_same ||
            fail(error, SERVER_FAULT, "the campaign's copy of the workunit differs from it");
@@ -146,8 +182,8 @@ bool server_create(const struct request *request, struct starsift_error *error)
                                 error);
     if (created)
         printf("Created %s: %zu star%s, %d free parameter%s, a budget of %" PRId64 " task%s.\n",
-               name, workunit.problem.star_count, plural(workunit.problem.star_count),
-               workunit.bundle.free_count, plural((size_t)workunit.bundle.free_count),
+               name, workunit_star_count(&workunit), plural(workunit_star_count(&workunit)),
+               workunit_set_size(&workunit), plural((size_t)workunit_set_size(&workunit)),
                campaign.budget, plural((size_t)campaign.budget));
     database_close(&database);
     workunit_free(&workunit);

@@ -7,18 +7,39 @@
 #include "base/number.h"
 #include "boinc/server/campaign.h"
 #include "cli/console.h"
-#include "report/report.h"
+#include "report/survey.h"
+
+// Its maps and stars go beside it, in a pack of the same name and ".pack".
+static bool write_survey(FILE *stream, const struct campaign *campaign, const struct survey *survey,
+                         const double *set, const char *path, struct starsift_error *error)
+{
+    char pack_path[PATH_SIZE];
+    if (!path || snprintf(pack_path, sizeof pack_path, "%s.pack", path) >= PATH_SIZE)
+        return fail(error, STARSIFT_BAD_CALL,
+                    "a survey is exported as two files; name one with -o");
+    struct milky_way galaxy = survey->galaxy;
+    milky_way_take_set(&galaxy, set);
+    report_packed_survey_lua(stream, survey, &galaxy, pack_path + path_directory_length(pack_path));
+    struct stored_file pack;
+    bool written = stored_file_open(campaign->database, campaign->star_file, &pack, error) &&
+                   file_write(pack_path, pack.content.start, span_length(pack.content), error);
+    stored_file_close(&pack);
+    return written;
+}
 
 static bool write_best(FILE *stream, const struct campaign *campaign,
-                       const struct workunit *workunit, struct starsift_error *error)
+                       const struct workunit *workunit, const char *path,
+                       struct starsift_error *error)
 {
     struct best_set best;
-    if (!campaign_best(campaign, INFINITY, workunit->bundle.free_count, &best, error))
+    if (!campaign_best(campaign, INFINITY, workunit_set_size(workunit), &best, error))
         return false;
     if (!best.task)
         return fail(error, STARSIFT_REFUSED, "%s has no valid fit yet", campaign->name);
-    union parameters parameters = parameters_of_set(&workunit->bundle, best.set);
     report_lua_warnings(stream, &warned);
+    if (workunit->survey)
+        return write_survey(stream, campaign, &workunit->survey->survey, best.set, path, error);
+    union parameters parameters = parameters_of_set(&workunit->bundle, best.set);
     report_lua_workunit(stream, workunit, &parameters,
                         *campaign->star_path ? campaign->star_path : NULL);
     return true;
@@ -73,9 +94,8 @@ static bool write_results(FILE *stream, const struct campaign *campaign,
                           const struct workunit *workunit, struct starsift_error *error)
 {
     fputs("task,kind,set,search_likelihood", stream);
-    for (int i = 0; i < workunit->bundle.free_count; i++)
-        fprintf(stream, ",%s",
-                parameter_name(&workunit->problem.model, workunit->bundle.free_index[i]).text);
+    for (int i = 0; i < workunit_set_size(workunit); i++)
+        fprintf(stream, ",%s", workunit_value_name(workunit, i).text);
     fputs(",verdict\n", stream);
     // The + keeps SQLite from the index, by which it would have to sort every file of sets.
     struct query tasks = QUERY(campaign->database,
@@ -97,11 +117,12 @@ static bool export_campaign(struct campaign *campaign, const struct request *req
     bool is_best = request->command == SERVER_EXPORT;
     struct workunit workunit = {0};
     struct output output = {0};
-    bool written = campaign_open_results(campaign, &workunit, error) &&
-                   (!path || campaign_open_output(campaign, path, &output, error)) &&
-                   (is_best ? write_best : write_results)(path ? output.stream : stdout, campaign,
-                                                          &workunit, error) &&
-                   (!path || output_commit(&output, error));
+    bool written =
+        campaign_open_results(campaign, &workunit, error) &&
+        (!path || campaign_open_output(campaign, path, &output, error)) &&
+        (is_best ? write_best(path ? output.stream : stdout, campaign, &workunit, path, error)
+                 : write_results(path ? output.stream : stdout, campaign, &workunit, error)) &&
+        (!path || output_commit(&output, error));
     output_abandon(&output);
     workunit_free(&workunit);
     return written;

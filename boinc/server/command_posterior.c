@@ -153,7 +153,10 @@ static bool merge_campaign(struct campaign *campaign, const struct request *requ
     struct samples samples = {0};
     struct priors priors;
     struct merger merger = {0};
-    bool going = campaign_open_results(campaign, &workunit, error);
+    bool going =
+        campaign_open_results(campaign, &workunit, error) &&
+        (!workunit.survey ||
+         fail(error, STARSIFT_REFUSED, "%s is of a survey, and has no samples", campaign->name));
     workunit_free(&workunit);
     going = going && campaign_load(campaign, (struct workunit_source){0}, NULL, &workunit, error) &&
             priors_init(&priors, &workunit.problem, &workunit.bundle, campaign->priors, error) &&

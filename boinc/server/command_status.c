@@ -64,7 +64,8 @@ static void print_table(const struct status *status, bool with_parameters)
     const struct task_counts *tasks = &status->tasks;
     const struct workunit *workunit = &status->workunit;
     printf("Name:    %s (%s)\n", status->campaign->name, state_of(status));
-    describe_model(stdout, &workunit->problem.model);
+    if (!workunit->survey)
+        describe_model(stdout, &workunit->problem.model);
     printf("Tasks:   %" PRId64 " of %" PRId64 ": %" PRId64 " out, %" PRId64 " valid, %" PRId64
            " failed",
            tasks->all, status->campaign->budget, tasks->out, tasks->valid, tasks->failed);
@@ -86,9 +87,8 @@ static void print_table(const struct status *status, bool with_parameters)
                " follow-ups\n",
                status->searches_at_best, tasks->searches, status->follow_ups_at_best,
                tasks->follow_ups);
-    for (int i = 0; with_parameters && i < workunit->bundle.free_count; i++)
-        printf("%s  %-22s %12s\n", i ? "" : "\n",
-               parameter_name(&workunit->problem.model, workunit->bundle.free_index[i]).text,
+    for (int i = 0; with_parameters && i < workunit_set_size(workunit); i++)
+        printf("%s  %-22s %12s\n", i ? "" : "\n", workunit_value_name(workunit, i).text,
                number_fixed(status->best.set[i], 6).text);
 }
 
@@ -99,13 +99,12 @@ static void add_best_json(struct json *json, const struct status *status)
     json_number(json, "search_likelihood", best->task ? best->fitness : NAN);
     json_string(json, "best_job", best->task ? job_name(&status->best_task).text : NULL);
     if (best->task)
-        json_numbers(json, "parameters", best->set, workunit->bundle.free_count);
+        json_numbers(json, "parameters", best->set, workunit_set_size(workunit));
     else
         json_null(json, "parameters");
     json_begin_array(json, "parameter_names");
-    for (int i = 0; i < workunit->bundle.free_count; i++)
-        json_string(json, NULL,
-                    parameter_name(&workunit->problem.model, workunit->bundle.free_index[i]).text);
+    for (int i = 0; i < workunit_set_size(workunit); i++)
+        json_string(json, NULL, workunit_value_name(workunit, i).text);
     json_end_array(json);
     json_integer(json, "searches", status->tasks.searches);
     json_integer(json, "searches_at_best", status->searches_at_best);
@@ -130,7 +129,8 @@ static void print_json(const struct status *status)
     json_integer(&json, "invalid", status->invalid_count);
     json_string(&json, "last_refusal", status->invalid_count ? status->last_refusal : NULL);
     add_best_json(&json, status);
-    describe_model_json(&json, &status->workunit.problem.model);
+    if (!status->workunit.survey)
+        describe_model_json(&json, &status->workunit.problem.model);
     json_warnings(&json, &warned);
     json_end_object(&json);
 }
@@ -146,7 +146,7 @@ static bool show(struct campaign *campaign, const struct request *request,
         database_end(campaign->database,
                      count_tasks(campaign, &status.tasks, error) &&
                          count_refusals(&status, error) &&
-                         campaign_best(campaign, INFINITY, status.workunit.bundle.free_count,
+                         campaign_best(campaign, INFINITY, workunit_set_size(&status.workunit),
                                        &status.best, error) &&
                          (!status.best.task || find_finders(&status, error)),
                      error);

@@ -7,7 +7,7 @@
 #include "cli/console.h"
 #include "fit/fit.h"
 #include "report/report.h"
-#include "result/result.h"
+#include "result/survey_result.h"
 
 // BOINC's unit: 200 credits for a day at 1e9 operations a second.
 static const double credit_per_flop = 200 / (86400 * 1e9);
@@ -30,9 +30,10 @@ struct command_line {
     char text[160 + MAX_PRIORS_BYTES];
 };
 
-static struct command_line command_line(const struct order *order)
+static struct command_line command_line(const struct order *order, bool is_survey)
 {
-    static const char inputs[] = "-s stars.txt --sets sets.txt"; // templates/starsift_in's names
+    // By templates/starsift_in's names. A survey names its pack itself.
+    const char *inputs = is_survey ? "--sets sets.txt" : "-s stars.txt --sets sets.txt";
     struct command_line line;
     if (order->kind == KIND_SEARCH)
         snprintf(line.text, sizeof line.text,
@@ -51,14 +52,16 @@ static bool create_job(const struct job_inputs *inputs, const struct task *task,
                        const struct staged_file *sets, struct starsift_error *error)
 {
     struct order order = task_order(inputs->campaign, task);
-    struct command_line line = command_line(&order);
+    struct command_line line = command_line(&order, inputs->workunit->survey);
     // A bundle's sets, three checkpoints and two copies of its result file are each under this
     // size.
     double result_bytes =
-        (double)result_file_max_bytes(inputs->workunit, &order, (size_t)task->size);
+        inputs->workunit->survey
+            ? MAX_SURVEY_RESULT_BYTES
+            : (double)result_file_max_bytes(inputs->workunit, &order, (size_t)task->size);
     double sample_bytes =
         3 * sample_most_bytes(order.draw_count, inputs->workunit->bundle.free_count);
-    double star_bytes = memory_bytes_per_star * (double)inputs->workunit->problem.star_count;
+    double star_bytes = memory_bytes_per_star * (double)workunit_star_count(inputs->workunit);
     struct number_text flops = number_rounded(task->flops, 4),
                        flops_bound = number_rounded(flops_bound_factor * task->flops, 4),
                        credit = number_rounded(credit_per_flop * task->flops, 4),
@@ -187,6 +190,9 @@ static bool lock_and_reload(struct campaign *campaign, struct starsift_error *er
 static bool plan(struct campaign *campaign, const struct request *request,
                  const struct workunit *workunit, struct starsift_error *error)
 {
+    if (workunit->survey && (request->sets_path || request->sample_count))
+        return fail(error, STARSIFT_BAD_CALL, "%s is of a survey, whose tasks can only be searches",
+                    campaign->name);
     if (request->budget)
         campaign->budget = request->budget;
     bool planned = request->sets_path      ? plan_bundles(campaign, request, workunit, error)

@@ -6,7 +6,7 @@
 #include "boinc/server/campaign.h"
 #include "cli/console.h"
 #include "report/report.h"
-#include "result/result.h"
+#include "result/survey_result.h"
 
 // A file that a host sent, under the name that BOINC gave it.
 struct upload {
@@ -166,6 +166,21 @@ static bool accept_result(const struct validation *validation, struct starsift_e
     return recorded;
 }
 
+static bool accept_survey_result(struct validation *validation, struct starsift_error *error)
+{
+    const char *path = validation->upload.path;
+    struct order order = task_order(validation->campaign, validation->task);
+    if (!survey_result_audit(path, validation->workunit.survey, &order, &validation->best, error))
+        return blame_upload_or_server(path, error);
+    struct memory_file parameters = {0};
+    bool recorded = memory_file_rows(&parameters, validation->best.values, 1,
+                                     workunit_set_size(&validation->workunit), error) &&
+                    check_is_own(validation, parameters.bytes, error) &&
+                    record(validation, NULL, parameters.bytes, NULL, error);
+    free(parameters.bytes);
+    return recorded;
+}
+
 static bool try_upload(struct validation *validation, struct starsift_error *error)
 {
     struct stored_file sets;
@@ -176,7 +191,9 @@ static bool try_upload(struct validation *validation, struct starsift_error *err
                       (struct workunit_source){.sets_path = "sets", .sets_bytes = sets.content},
                       NULL, &validation->workunit, error);
     stored_file_close(&sets);
-    if (loaded && examine(validation, error) && accept_result(validation, error))
+    if (loaded && (validation->workunit.survey
+                       ? accept_survey_result(validation, error)
+                       : examine(validation, error) && accept_result(validation, error)))
         return true;
     if (error->status != STARSIFT_REFUSED)
         return blame_server(error);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "fit/fit.h"
+#include "survey/survey_fit.h"
 
 // What work costs is found by trials on one core of this machine. MilkyWay@home's formula counts
 // every cell of the grid, and would be thousands of times too high. Times are the processor's, so a
@@ -44,9 +44,36 @@ bool time_sets(const struct workunit *workunit, double *set_seconds, struct star
     return timed;
 }
 
+// A whole climb could take minutes. Those of the surveys in params/ take about so many gradients
+// for each parameter.
+static bool time_survey(const struct survey *survey, struct search_cost *cost,
+                        struct starsift_error *error)
+{
+    const double gradients_per_parameter = 12;
+    const struct host host = {0};
+    struct surveyor surveyor;
+    struct landscape landscape = {0};
+    double point[MAX_SURVEY_PARAMETERS], gradient[MAX_SURVEY_PARAMETERS], height = 0;
+    milky_way_point(&survey->galaxy, point);
+    bool timed = surveyor_open(&surveyor, survey, &one_core, &host, false, error) &&
+                 landscape_init(&landscape, &surveyor, error) &&
+                 landscape_choose(&landscape, &survey->galaxy, error) &&
+                 landscape_lay(&landscape, point, 1, error);
+    clock_t start = clock();
+    for (int i = 0; timed && i < TIMED_STARTS; i++)
+        timed = landscape_evaluate(&landscape, point, 1, &height, gradient, error);
+    double seconds = (double)(1 + clock() - start) / CLOCKS_PER_SEC / TIMED_STARTS;
+    *cost = (struct search_cost){gradients_per_parameter * survey->galaxy.dimension * seconds, 0};
+    landscape_free(&landscape);
+    surveyor_close(&surveyor);
+    return timed;
+}
+
 bool time_search(const struct workunit *workunit, struct search_cost *cost,
                  struct starsift_error *error)
 {
+    if (workunit->survey)
+        return time_survey(&workunit->survey->survey, cost, error);
     const struct host host = {0};
     const struct fit_request request = {
         .random_start = true, .start_count = TIMED_STARTS, .is_task = true};

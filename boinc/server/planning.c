@@ -68,9 +68,9 @@ static bool add_searches(const struct campaign *campaign, const struct workunit 
                          struct starsift_error *error)
 {
     struct parents parents;
-    bool added = find_parents(campaign, workunit->bundle.free_count, &parents, error) &&
-                 stored_file_add_rows(campaign->database, workunit->bundle.sets, 1,
-                                      workunit->bundle.free_count, &search.set_file, error);
+    bool added = find_parents(campaign, workunit_set_size(workunit), &parents, error) &&
+                 stored_file_add_rows(campaign->database, workunit_sets(workunit), 1,
+                                      workunit_set_size(workunit), &search.set_file, error);
     for (int64_t n = first; added && n < first + count; n++) {
         struct task task = nth_search(search, n, &parents);
         added = task_add(campaign->database, &task, NULL, 0, error);

@@ -13,7 +13,7 @@ static const struct {
     int fewest_operands, most_operands;
     struct usage usage;
 } commands[SERVER_COMMAND_COUNT] = {
-    [SERVER_CREATE] = {server_create, 2, 3, {"create", "NAME WORKUNIT [STARS] [OPTION...]",
+    [SERVER_CREATE] = {server_create, 2, MAX_OPERANDS, {"create", "NAME WORKUNIT [STARS...] [OPTION...]",
         "Begin a campaign, with its own copy of the workunit and the stars."}},
     [SERVER_SUBMIT] = {server_submit, 1, 1, {"submit", "NAME [OPTION...]",
         "Hand searches, samples or bundles to BOINC."}},

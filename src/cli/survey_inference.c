@@ -3,20 +3,29 @@
 
 #include "cli/commands.h"
 #include "report/survey.h"
+#include "result/survey_result.h"
 
-enum { OWN_FILE, TRACKS_FILE, TABLE_FILE }; // among the destinations; the first: a script, or draws
+enum {
+    OWN_FILE,
+    TRACKS_FILE,
+    TABLE_FILE,
+    RESULT_FILE
+}; // among the destinations; the first: a script, or draws
 
 static bool prepare(struct invocation *call, const char *own_path, struct starsift_error *error)
 {
     const struct options *options = call->options;
-    const char *flag = options->start == START_AT_RANDOM ? "--start random"
-                       : options->priors                 ? "--priors"
-                       : options->result_path            ? "--result"
-                                                         : NULL;
+    const char *flag = options->priors                                              ? "--priors"
+                       : options->result_path && options->command == COMMAND_SAMPLE ? "--result"
+                                                                                    : NULL;
+    if (options->result_path && options->time_limit > 0)
+        return fail(error, STARSIFT_BAD_CALL,
+                    "a result file is for a complete fit; give no --time-limit");
     return invocation_refuse_flag(call, flag, error) &&
            invocation_destination(call, own_path, error) &&
            invocation_destination(call, options->tracks_path, error) &&
            invocation_destination(call, options->table_path, error) &&
+           invocation_destination(call, options->result_path, error) &&
            (!options->galstreams_path || directory_make(options->galstreams_path, error));
 }
 
@@ -28,8 +37,12 @@ static struct survey_fit *fit_survey(struct invocation *call, struct starsift_er
     const struct survey *survey = &call->workunit.survey->survey;
     if (options->verbose)
         report_survey(stderr, survey, &start);
-    struct survey_request request = {options->seed, options->start_count, options->stream_count,
-                                     options->time_limit};
+    struct survey_request request = {options->seed,
+                                     options->start_count,
+                                     options->stream_count,
+                                     options->time_limit,
+                                     options->start == START_AT_RANDOM,
+                                     call->task_host != NULL};
     struct survey_fit *fit = survey_fit_create(survey, &start, request, &options->settings,
                                                invocation_host(call), error);
     if (fit)
@@ -75,6 +88,35 @@ static bool write_tracks(struct invocation *call, const struct tracks *tracks,
     return written;
 }
 
+static bool write_fit(struct invocation *call, int which, const struct survey_fit *fit,
+                      struct starsift_error *error)
+{
+    struct destination *destination = &call->destinations[which];
+    FILE *stream = destination->path ? destination_open(destination, error) : NULL;
+    if (stream && which == RESULT_FILE) {
+        survey_result_write(stream, fit);
+    } else if (stream) {
+        report_lua_warnings(stream, &warned);
+        report_survey_lua(stream, fit->surveyor.survey, &fit->galaxy, call->workunit.survey);
+    }
+    return !destination->path || (stream && destination_commit(destination, error));
+}
+
+static bool deliver_fit(struct invocation *call, const struct survey_fit *fit,
+                        struct starsift_error *error)
+{
+    report_survey_fit_warnings(&printed_warnings, fit);
+    bool delivered = write_fit(call, OWN_FILE, fit, error);
+    delivered &= write_tracks(
+        call, &(struct tracks){fit->surveyor.survey, &fit->galaxy, fit->covariance}, error);
+    if (call->options->json)
+        report_survey_fit_json(stdout, fit, &warned);
+    else
+        report_survey_fit(stdout, fit);
+    return console_flush(error) && delivered;
+}
+
+// Nobody watches a task, so it gets only its result file.
 bool survey_command_fit(struct invocation *call, struct starsift_error *error)
 {
     struct survey_fit *fit =
@@ -82,21 +124,8 @@ bool survey_command_fit(struct invocation *call, struct starsift_error *error)
     standalone_end(&call->standalone);
     if (!fit)
         return false;
-    const struct survey *survey = fit->surveyor.survey;
-    report_survey_fit_warnings(&printed_warnings, fit);
-    struct destination *script = &call->destinations[OWN_FILE];
-    FILE *stream = script->path ? destination_open(script, error) : NULL;
-    if (stream) {
-        report_lua_warnings(stream, &warned);
-        report_survey_lua(stream, survey, &fit->galaxy, call->workunit.survey);
-    }
-    bool delivered = !script->path || (stream && destination_commit(script, error));
-    delivered &= write_tracks(call, &(struct tracks){survey, &fit->galaxy, fit->covariance}, error);
-    if (call->options->json)
-        report_survey_fit_json(stdout, fit, &warned);
-    else
-        report_survey_fit(stdout, fit);
-    delivered &= console_flush(error);
+    bool delivered = write_fit(call, RESULT_FILE, fit, error);
+    delivered &= call->task_host || deliver_fit(call, fit, error);
     surveyor_settle(&fit->surveyor, &fit->checkpoint, delivered && fit->ending == FIT_COMPLETE);
     survey_fit_free(fit);
     return delivered;

@@ -66,7 +66,7 @@ void print_options(const struct syntax *syntax, int command);
 bool option_store(const struct option *option, const char *text, void *fields,
                   struct starsift_error *error);
 
-enum { MAX_OPERANDS = 65 }; // a survey, and a star file for each of its fields
+enum { MAX_OPERANDS = 66 }; // a name, a survey, and a star file for each of its fields
 
 struct parser {
     const struct syntax *syntax;

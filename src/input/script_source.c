@@ -241,8 +241,8 @@ struct settings_read {
 static struct settings_read settings_read(const struct script *script)
 {
     if (script->is_survey)
-        return (struct settings_read){
-            {"fields", "tracer", "holes", "sun", "halo", "disk", "streams", "clouds", "columns"}};
+        return (struct settings_read){{"fields", "tracer", "holes", "sun", "halo", "disk",
+                                       "streams", "clouds", "columns", "pack"}};
     struct settings_read settings = {{"background", "streams", "area", "start", "min", "max",
                                       "optimize", "step", "stars", "columns", "inside_only",
                                       "sun_r0"}};

@@ -1,6 +1,7 @@
 // A survey's fields, footprints and tracers, from its script.
 #include <lauxlib.h>
 
+#include "input/pack.h"
 #include "input/survey_reader.h"
 
 static const struct interval distance_range = {0.01, 1000}; // kpc
@@ -218,6 +219,22 @@ static bool read_population(const struct survey_reader *reader, const char *name
     return true;
 }
 
+static bool read_map_file(const struct survey_reader *reader, const char *name,
+                          const struct tracer *tracer, struct sky_map *map)
+{
+    const struct script *script = reader->script;
+    const char *pack_path = reader->survey->pack_path;
+    if (pack_path && script_expect(script, name, LUA_TSTRING, "a name in the pack"))
+        map->path = span_copy(span_of(lua_tostring(script->lua, -1)), script->error);
+    if (pack_path ? !map->path : !read_path(reader, name, &map->path))
+        return false;
+    lua_pop(script->lua, 1);
+    struct span bytes = FROM_FILE;
+    return reader->request->source->is_only_shown ||
+           ((!pack_path || pack_find(reader->pack, pack_path, map->path, &bytes, script->error)) &&
+            sky_map_read(map, bytes, tracer, reader->request->warnings, script->error));
+}
+
 static bool read_map(const struct survey_reader *reader, const char *name,
                      const struct tracer *tracer, struct sky_map *map)
 {
@@ -241,10 +258,7 @@ static bool read_map(const struct survey_reader *reader, const char *name,
     lua_pop(script->lua, 1);
     map->order = (enum pixel_order)order;
     map->frame = (enum sky_frame)frame;
-    if (!read_path(reader, push_member(script, name, "file").name.text, &map->path))
-        return false;
-    lua_pop(script->lua, 1);
-    return sky_map_read(map, tracer, reader->request->warnings, script->error);
+    return read_map_file(reader, push_member(script, name, "file").name.text, tracer, map);
 }
 
 static bool read_star_names(const struct survey_reader *reader, const char *name,

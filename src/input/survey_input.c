@@ -1,6 +1,7 @@
 // A survey's script, its parameter sets and its stars.
 #include <stdlib.h>
 
+#include "input/pack.h"
 #include "input/survey_reader.h"
 #include "input/table.h"
 
@@ -46,6 +47,28 @@ bool read_path(const struct survey_reader *reader, const char *name, char **path
     return *path != NULL;
 }
 
+static struct span pack_of(const struct survey_input *input)
+{
+    return input->pack.bytes
+               ? (struct span){input->pack.bytes, input->pack.bytes + input->pack.size}
+               : FROM_FILE;
+}
+
+// Stars that are in memory already are the pack.
+static bool read_pack(struct survey_input *input, struct survey_reader *reader)
+{
+    const struct workunit_source *source = reader->request->source;
+    char **path = &input->survey.pack_path;
+    if (lua_getglobal(reader->script->lua, "pack") == LUA_TNIL)
+        return true;
+    if (!read_path(reader, "pack", path) ||
+        !(source->is_only_shown || content_load(&input->pack, *path, source->star_bytes,
+                                                MAX_TABLE_BYTES, reader->script->error)))
+        return false;
+    reader->pack = pack_of(input);
+    return true;
+}
+
 bool survey_read(struct survey_input **input, const struct script *script,
                  const struct parameter_request *request)
 {
@@ -55,8 +78,9 @@ bool survey_read(struct survey_input **input, const struct script *script,
     *input = allocate(1, sizeof **input, script->error);
     if (!*input)
         return false;
-    struct survey_reader reader = {script, request, &(*input)->survey, (*input)->track_paths, 0};
-    return read_fields(&reader) && read_galaxy(&reader);
+    struct survey_reader reader = {script, request, &(*input)->survey,
+                                   .track_paths = (*input)->track_paths};
+    return read_pack(*input, &reader) && read_fields(&reader) && read_galaxy(&reader);
 }
 
 static bool check_flags(const struct survey *survey, const struct workunit_source *source,
@@ -148,6 +172,12 @@ static const struct field *field_of_file(const struct survey *survey, const stru
     return field;
 }
 
+static bool takes_packed_stars(const struct survey_input *input,
+                               const struct workunit_source *source)
+{
+    return input->survey.pack_path && (!source->star_path || source->star_bytes.start);
+}
+
 static bool read_star_file(struct survey_input *input, int index,
                            const struct parameter_request *request, struct starsift_error *error)
 {
@@ -167,6 +197,9 @@ static bool read_star_file(struct survey_input *input, int index,
     if (tracer->preset != TRACER_OWN)
         stars.magnitudes = (struct axis){magnitude_of_distance(exp(field->depths.low)),
                                          magnitude_of_distance(exp(field->depths.high)), 1};
+    if (takes_packed_stars(input, source) &&
+        !pack_find(pack_of(input), survey->pack_path, file->path, &stars.bytes, error))
+        return false;
     size_t outside = survey->stars_outside;
     if (!stars_read(&file->list, &stars, request->warnings, error) ||
         !survey_add_stars(survey, file->population, file->field, file->list.stars, file->list.count,
@@ -222,6 +255,17 @@ static bool name_star_files(struct survey_input *input, const struct parameter_r
     return true;
 }
 
+static bool name_packed_stars(struct survey_input *input, struct starsift_error *error)
+{
+    for (int i = 0; i < input->survey.population_count; i++) {
+        input->files[input->file_count++] = (struct star_file){
+            span_copy(span_of(packed_name("stars", i).text), error), i, .field = ALL_FIELDS};
+        if (!input->files[i].path)
+            return false;
+    }
+    return true;
+}
+
 bool survey_input_complete(struct survey_input *input, const struct parameter_request *request,
                            struct starsift_error *error)
 {
@@ -231,7 +275,8 @@ bool survey_input_complete(struct survey_input *input, const struct parameter_re
         return false;
     if (source->skips_stars || (!source->needs_stars && !source->star_path))
         return true;
-    if (!name_star_files(input, request, error))
+    if (!(takes_packed_stars(input, source) ? name_packed_stars(input, error)
+                                            : name_star_files(input, request, error)))
         return false;
     for (int i = 0; i < input->file_count; i++)
         if (!read_star_file(input, i, request, error))
@@ -252,7 +297,8 @@ bool survey_input_has_file(const struct survey_input *input, const char *path)
     for (int i = 0; i < MAX_FIELDS; i++) {
         const struct field *field = &input->survey.fields[i];
         const char *paths[] = {input->files[i].path, field->star_path, field->map.path,
-                               i < MAX_TUBES ? input->track_paths[i] : NULL};
+                               i < MAX_TUBES ? input->track_paths[i] : NULL,
+                               input->survey.pack_path};
         for (size_t j = 0; j < COUNT_OF(paths); j++)
             if (paths[j] && same_file(path, paths[j]))
                 return true;
@@ -272,6 +318,7 @@ void survey_input_free(struct survey_input *input)
     }
     for (int i = 0; i < MAX_TUBES; i++)
         free(input->track_paths[i]);
+    free(input->pack.bytes);
     free(input->sets);
     free(input);
 }

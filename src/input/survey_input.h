@@ -20,7 +20,8 @@ struct survey_input {
         struct catalogue catalogue;
     } files[MAX_FIELDS];
     char *track_paths[MAX_TUBES]; // NULL where a stream has no file
-    size_t set_count;             // at least one: without any, the file's own values are the set
+    struct file_content pack;
+    size_t set_count; // at least one: without any, the file's own values are the set
     double *sets;
 };
 

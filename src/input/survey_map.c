@@ -132,12 +132,12 @@ static bool sort_rows(struct sky_map *map, struct starsift_error *error)
     return true;
 }
 
-bool sky_map_read(struct sky_map *map, const struct tracer *tracer, const struct warnings *warnings,
-                  struct starsift_error *error)
+bool sky_map_read(struct sky_map *map, struct span bytes, const struct tracer *tracer,
+                  const struct warnings *warnings, struct starsift_error *error)
 {
     const struct table_kind kind = {map_role, NULL, L, "rows", MAX_STARS, .other_mend = ""};
     struct file_content content;
-    if (!table_load(&content, map->path, FROM_FILE, error))
+    if (!table_load(&content, map->path, bytes, error))
         return false;
     struct map_reading reading = {map, tracer,
                                   .table = table_open(map->path, content, &kind, warnings, error)};

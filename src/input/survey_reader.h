@@ -21,6 +21,7 @@ struct survey_reader {
     const struct parameter_request *request;
     struct survey *survey;
     char **track_paths;
+    struct span pack; // empty without one
     int region_count;
 };
 
@@ -45,8 +46,8 @@ bool read_path(const struct survey_reader *reader, const char *name, char **path
 bool read_fields(struct survey_reader *reader);
 bool read_galaxy(const struct survey_reader *reader);
 
-// The map's path, nside, order and frame are set.
-bool sky_map_read(struct sky_map *map, const struct tracer *tracer, const struct warnings *warnings,
-                  struct starsift_error *error);
+// The map's path, nside, order and frame are set. It comes from the bytes, if there are any.
+bool sky_map_read(struct sky_map *map, struct span bytes, const struct tracer *tracer,
+                  const struct warnings *warnings, struct starsift_error *error);
 
 #endif

@@ -274,6 +274,34 @@ void workunit_free(struct workunit *workunit)
     *workunit = (struct workunit){0};
 }
 
+int workunit_set_size(const struct workunit *workunit)
+{
+    return workunit->survey ? workunit->survey->survey.galaxy.dimension
+                            : workunit->bundle.free_count;
+}
+
+const double *workunit_sets(const struct workunit *workunit)
+{
+    return workunit->survey ? workunit->survey->sets : workunit->bundle.sets;
+}
+
+struct slot_name workunit_value_name(const struct workunit *workunit, int place)
+{
+    if (workunit->survey)
+        return slot_name(&workunit->survey->survey.galaxy, place);
+    struct slot_name name;
+    (void)snprintf(
+        name.text, sizeof name.text, "%s",
+        parameter_name(&workunit->problem.model, workunit->bundle.free_index[place]).text);
+    return name;
+}
+
+size_t workunit_star_count(const struct workunit *workunit)
+{
+    return workunit->survey ? survey_star_count(&workunit->survey->survey)
+                            : workunit->problem.star_count;
+}
+
 int64_t workunit_cell_count(const struct workunit *workunit)
 {
     int64_t count = 0;

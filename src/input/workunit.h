@@ -92,6 +92,12 @@ bool workunit_take_stars(struct workunit *workunit, const struct warnings *warni
 // The workunit's first set becomes its values, and its only set.
 bool workunit_set_stream_count(struct workunit *workunit, int count, struct starsift_error *error);
 
+// These serve a stripe's workunit and a survey alike.
+int workunit_set_size(const struct workunit *workunit);
+const double *workunit_sets(const struct workunit *workunit);
+struct slot_name workunit_value_name(const struct workunit *workunit, int place); // in a set
+size_t workunit_star_count(const struct workunit *workunit);
+
 // Of all its areas.
 int64_t workunit_cell_count(const struct workunit *workunit);
 

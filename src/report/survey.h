@@ -16,6 +16,11 @@ void report_survey_json(FILE *stream, const struct survey *survey, const struct 
 void report_survey_lua(FILE *stream, const struct survey *survey, const struct milky_way *galaxy,
                        const struct survey_input *stars);
 
+// One that finds its maps and stars in a pack of that name; and the pack.
+void report_packed_survey_lua(FILE *stream, const struct survey *survey,
+                              const struct milky_way *galaxy, const char *pack);
+void report_survey_pack(FILE *stream, const struct survey_input *input);
+
 void report_survey_run(FILE *stream, const struct survey *survey, const struct milky_way *galaxy,
                        const struct survey_evaluation *evaluation);
 void report_survey_run_json(FILE *stream, const struct survey *survey,

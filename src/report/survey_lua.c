@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "input/pack.h"
 #include "report/survey.h"
 #include "sky/track.h"
 
@@ -81,7 +82,7 @@ static void put_path(FILE *stream, const char *path)
 }
 
 static void put_field(FILE *stream, const struct survey *survey, int index,
-                      const struct survey_input *stars)
+                      const struct survey_input *stars, bool is_packed)
 {
     const struct field *field = &survey->fields[index];
     const struct tracer *tracer = &survey->populations[field->population].tracer;
@@ -100,14 +101,17 @@ static void put_field(FILE *stream, const struct survey *survey, int index,
         fprintf(stream, ",\n     map = {nside = %d, order = \"%s\", frame = \"%s\", file = ",
                 field->map.nside, pixel_order_names[field->map.order],
                 sky_frame_names[field->map.frame]);
-        put_path(stream, field->map.path);
+        if (is_packed)
+            report_lua_string(stream, packed_name("map", index).text);
+        else
+            put_path(stream, field->map.path);
         fputc('}', stream);
     }
     if (stars && stars->file_count == survey->field_count) {
         fputs(",\n     stars = ", stream);
         put_path(stream, stars->files[index].path);
     }
-    if (field->columns) {
+    if (field->columns && !is_packed) {
         fputs(", columns = ", stream);
         report_lua_string(stream, field->columns);
     }
@@ -159,8 +163,8 @@ static void put_part(FILE *stream, const struct part *part)
     fputs("}}", stream);
 }
 
-void report_survey_lua(FILE *stream, const struct survey *survey, const struct milky_way *galaxy,
-                       const struct survey_input *stars)
+static void put_survey(FILE *stream, const struct survey *survey, const struct milky_way *galaxy,
+                       const struct survey_input *stars, bool is_packed)
 {
     fprintf(stream, "sun = {distance = %s, height = %s}\n", shown(galaxy->sun_distance).text,
             shown(galaxy->sun_height).text);
@@ -168,7 +172,7 @@ void report_survey_lua(FILE *stream, const struct survey *survey, const struct m
         put_tracer(stream, &survey->populations[0].tracer);
     fputs("\nfields = {\n", stream);
     for (int i = 0; i < survey->field_count; i++)
-        put_field(stream, survey, i, stars);
+        put_field(stream, survey, i, stars, is_packed);
     fputs("}\n", stream);
     if (survey->holes.count > 0) {
         fputs("holes = ", stream);
@@ -189,4 +193,24 @@ void report_survey_lua(FILE *stream, const struct survey *survey, const struct m
                                                              : ",\n}\n",
               stream);
     }
+}
+
+void report_packed_survey_lua(FILE *stream, const struct survey *survey,
+                              const struct milky_way *galaxy, const char *pack)
+{
+    fputs("pack = ", stream);
+    report_lua_string(stream, pack);
+    fputc('\n', stream);
+    put_survey(stream, survey, galaxy, NULL, true);
+}
+
+void report_survey_lua(FILE *stream, const struct survey *survey, const struct milky_way *galaxy,
+                       const struct survey_input *stars)
+{
+    char *pack = survey->pack_path ? realpath(survey->pack_path, NULL) : NULL;
+    if (survey->pack_path)
+        report_packed_survey_lua(stream, survey, galaxy, pack ? pack : survey->pack_path);
+    else
+        put_survey(stream, survey, galaxy, stars, false);
+    free(pack);
 }

@@ -38,6 +38,7 @@ void survey_free(struct survey *survey)
     for (int i = 0; i < MAX_TRACERS; i++)
         free(survey->populations[i].stars);
     free(survey->holes.list);
+    free(survey->pack_path);
 }
 
 // What a field saw in one direction.
@@ -57,9 +58,11 @@ static struct field_rows field_rows(const struct field *field, struct vector dir
     return (struct field_rows){field->map.rows + firsts[0], field->map.rows + firsts[1]};
 }
 
+// A star whose magnitude is just the limit is inside, however each was rounded on its way here.
 static bool holds_depth(struct interval depths, double depth)
 {
-    return depth >= depths.low && depth <= depths.high;
+    const double slack = 1e-10;
+    return depth >= depths.low - slack && depth <= depths.high + slack;
 }
 
 static bool field_has(const struct field *field, struct survey_star place, double *completeness)

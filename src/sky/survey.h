@@ -42,6 +42,7 @@ struct survey {
     struct field fields[MAX_FIELDS];
     struct population populations[MAX_TRACERS];
     struct regions holes; // in every field
+    char *pack_path;      // that its maps and stars are in; or NULL
     size_t stars_outside, stars_shared;
 };
 

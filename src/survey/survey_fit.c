@@ -86,6 +86,16 @@ static void drop_streams(struct milky_way *galaxy, int count)
     milky_way_finish(galaxy);
 }
 
+// Up to a stride away in every coordinate.
+static void start_near(struct survey_fit *fit, const double *centre)
+{
+    struct random random = random_branch(fit->request.seed, (uint64_t)fit->starts);
+    double point[MAX_SURVEY_PARAMETERS];
+    for (int i = 0; i < fit->form.dimension; i++)
+        point[i] = centre[i] + slot_key(&fit->form, i)->stride * random_between(&random, -1, 1);
+    ascent_begin(&fit->ascent, point, fit->form.dimension);
+}
+
 static bool begin(struct survey_fit *fit, const struct milky_way *start,
                   struct starsift_error *error)
 {
@@ -105,10 +115,12 @@ static bool begin(struct survey_fit *fit, const struct milky_way *start,
     double point[MAX_SURVEY_PARAMETERS];
     milky_way_point(&fit->form, point);
     ascent_begin(&fit->ascent, point, fit->form.dimension);
+    if (request->random_start)
+        start_near(fit, point);
     fit->best = fit->ascent;
     fit->checkpoint = (struct survey_checkpoint){.writer = write_state, read_state, fit};
     const double key[] = {(double)(request->seed >> 32), (double)(uint32_t)request->seed,
-                          request->start_count, request->stream_count};
+                          request->start_count, request->stream_count, request->random_start};
     (void)surveyor_resume(&fit->surveyor, &fit->checkpoint, &fit->form, "fit", key, COUNT_OF(key));
     fit->surveyor.fraction = fit->resumed_fraction = fraction_done(fit);
     return true;
@@ -168,17 +180,14 @@ static bool add_stream(struct survey_fit *fit, struct starsift_error *error)
     return landscape_choose(&fit->landscape, &fit->form, error);
 }
 
-// Each further start is about a stride from the best so far.
 static void next_start(struct survey_fit *fit)
 {
     if (fit->starts++ == 0 || fit->ascent.height > fit->best.height)
         fit->best = fit->ascent;
-    struct random random = random_branch(fit->request.seed, (uint64_t)fit->starts);
-    double point[MAX_SURVEY_PARAMETERS];
-    for (int i = 0; i < fit->form.dimension; i++)
-        point[i] =
-            fit->best.point[i] + slot_key(&fit->form, i)->stride * random_between(&random, -1, 1);
-    ascent_begin(&fit->ascent, point, fit->form.dimension);
+    double given[MAX_SURVEY_PARAMETERS];
+    milky_way_point(&fit->form, given);
+    bool is_fresh = fit->request.random_start && fit->form.plan.tube_count == fit->given_streams;
+    start_near(fit, is_fresh ? given : fit->best.point);
 }
 
 static bool climb(struct survey_fit *fit, struct starsift_error *error)
@@ -242,6 +251,8 @@ bool survey_fit_perform(struct survey_fit *fit, struct starsift_error *error)
     milky_way_move(&fit->galaxy, fit->starts > 0 ? fit->best.point : fit->ascent.point);
     if (!survey_evaluate(surveyor, &fit->galaxy, &fit->evaluation, NULL, error))
         return false;
+    if (fit->request.is_task)
+        return true;
     if (fit->evaluation.fault)
         return fail(error, STARSIFT_BAD_INPUT, "the fit has no likelihood, as %s",
                     survey_fault_text(&fit->galaxy, &fit->evaluation).text);

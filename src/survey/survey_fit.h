@@ -13,6 +13,8 @@ struct survey_request {
     int start_count;   // 0: one
     int stream_count;  // negative: as the file has
     double time_limit; // seconds; 0: none
+    bool random_start; // every start is scattered about the given values
+    bool is_task;      // its set is handed in as it is, without errors or goodness
 };
 
 // It points into itself.

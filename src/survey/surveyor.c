@@ -122,6 +122,8 @@ bool surveyor_resume(struct surveyor *surveyor, struct survey_checkpoint *checkp
 void surveyor_settle(struct surveyor *surveyor, const struct survey_checkpoint *checkpoint,
                      bool delivered)
 {
+    if (delivered && surveyor->host->delivered)
+        surveyor->host->delivered(surveyor->host->context);
     if (!delivered)
         save(surveyor, checkpoint);
     else if (checkpoint->place.directory)
