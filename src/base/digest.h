@@ -18,8 +18,4 @@ void digest_add(struct digest *digest, double value);
 void digest_add_all(struct digest *digest, const double *values, size_t count);
 void digest_finish(struct digest *digest, char hex[DIGEST_TEXT_SIZE]);
 
-#define DIGEST_ADD(digest, ...)                                                                    \
-    digest_add_all(digest, (const double[]){__VA_ARGS__},                                          \
-                   sizeof((const double[]){__VA_ARGS__}) / sizeof(double))
-
 #endif

@@ -1,5 +1,5 @@
 // Several files in one, so that a survey's maps and stars can travel as a task's one large input.
-// After a first line, each has a line with its size in bytes and its name, and then those bytes.
+// docs/campaigns.md gives the format.
 #ifndef STARSIFT_INPUT_PACK_H
 #define STARSIFT_INPUT_PACK_H
 

@@ -1,4 +1,4 @@
-// The result of a search of a survey: its best set. docs/validation.md describes the file.
+// The result of a search of a survey: its best set. docs/campaigns.md describes the file.
 #ifndef STARSIFT_RESULT_SURVEY_RESULT_H
 #define STARSIFT_RESULT_SURVEY_RESULT_H
 

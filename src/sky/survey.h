@@ -79,7 +79,7 @@ bool survey_add_stars(struct survey *survey, int population, int field, const st
 
 size_t survey_star_count(const struct survey *survey);
 
-// Of the fields, the stars and this model. It depends on the platform's rounding.
-struct fingerprint survey_fingerprint(const struct survey *survey, const struct milky_way *galaxy);
+// Of the fields, the stars and the file's model.
+struct fingerprint survey_fingerprint(const struct survey *survey);
 
 #endif

@@ -96,6 +96,16 @@ static void start_near(struct survey_fit *fit, const double *centre)
     ascent_begin(&fit->ascent, point, fit->form.dimension);
 }
 
+bool survey_fit_resume(struct survey_fit *fit, struct survey_checkpoint *checkpoint,
+                       const char *word)
+{
+    const struct survey_request *request = &fit->request;
+    const double key[] = {(double)(request->seed >> 32), (double)(uint32_t)request->seed,
+                          request->start_count,          request->stream_count,
+                          request->random_start,         fit->start_mark};
+    return surveyor_resume(&fit->surveyor, checkpoint, word, key, COUNT_OF(key));
+}
+
 static bool begin(struct survey_fit *fit, const struct milky_way *start,
                   struct starsift_error *error)
 {
@@ -115,13 +125,13 @@ static bool begin(struct survey_fit *fit, const struct milky_way *start,
     double point[MAX_SURVEY_PARAMETERS];
     milky_way_point(&fit->form, point);
     ascent_begin(&fit->ascent, point, fit->form.dimension);
+    for (int i = 0; i < fit->form.dimension; i++)
+        fit->start_mark = fmod(31 * fit->start_mark + rint(1e7 * point[i]), 0x1p47 - 115);
     if (request->random_start)
         start_near(fit, point);
     fit->best = fit->ascent;
     fit->checkpoint = (struct survey_checkpoint){.writer = write_state, read_state, fit};
-    const double key[] = {(double)(request->seed >> 32), (double)(uint32_t)request->seed,
-                          request->start_count, request->stream_count, request->random_start};
-    (void)surveyor_resume(&fit->surveyor, &fit->checkpoint, &fit->form, "fit", key, COUNT_OF(key));
+    (void)survey_fit_resume(fit, &fit->checkpoint, "fit");
     fit->surveyor.fraction = fit->resumed_fraction = fraction_done(fit);
     return true;
 }

@@ -23,6 +23,7 @@ struct survey_fit {
     struct landscape landscape;
     struct survey_request request;
     struct survey_checkpoint checkpoint;
+    double start_mark; // a hash of the given values
     double resumed_fraction;
 
     // What a checkpoint holds. `form` has any streams that were added, and the values at the start.
@@ -44,6 +45,10 @@ struct survey_fit *survey_fit_create(const struct survey *survey, const struct m
                                      struct survey_request request, const struct settings *settings,
                                      const struct host *host, struct starsift_error *error);
 void survey_fit_free(struct survey_fit *fit); // may be NULL
+
+// As surveyor_resume, for the fit's own checkpoint or that of work which follows from the fit.
+bool survey_fit_resume(struct survey_fit *fit, struct survey_checkpoint *checkpoint,
+                       const char *word);
 
 // Call it once. One that the time limit cuts short gives its best so far. One that the host stops
 // saves its state and fails with STARSIFT_STOPPED.

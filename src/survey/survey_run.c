@@ -48,7 +48,7 @@ bool survey_run_begin(struct survey_run *run, struct surveyor *surveyor, const d
                                .evaluations = allocate(count, sizeof *run->evaluations, error)};
     if (!run->evaluations)
         return false;
-    (void)surveyor_resume(surveyor, &run->checkpoint, galaxy, "run", sets,
+    (void)surveyor_resume(surveyor, &run->checkpoint, "run", sets,
                           count * (size_t)galaxy->dimension);
     surveyor->fraction = (double)run->done / (double)count;
     return true;

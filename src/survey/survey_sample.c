@@ -357,9 +357,7 @@ bool survey_sample_perform(struct survey_sample *sample, struct survey_fit *fit,
         chains.resting_gradients = chains.gradients + SURVEY_CHAINS * n;
         (void)cholesky_factorise(
             memcpy(chains.factor, fit->covariance, (size_t)(n * n) * sizeof(double)), n, 0);
-        const double key[] = {(double)(request->seed >> 32), (double)(uint32_t)request->seed};
-        (void)surveyor_resume(&fit->surveyor, &sample->checkpoint, &fit->galaxy, "sample", key,
-                              COUNT_OF(key));
+        (void)survey_fit_resume(fit, &sample->checkpoint, "sample");
         fit->surveyor.deadline =
             request->time_limit > 0 ? system_seconds() + request->time_limit - fit->seconds : 0;
         done = run_chains(&chains, request->wanted_draws ? request->wanted_draws : DEFAULT_DRAWS,

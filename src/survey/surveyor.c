@@ -96,22 +96,22 @@ bool surveyor_run(struct surveyor *surveyor, void (*task)(void *context, size_t 
 }
 
 bool surveyor_resume(struct surveyor *surveyor, struct survey_checkpoint *checkpoint,
-                     const struct milky_way *galaxy, const char *word, const double *numbers,
-                     size_t count)
+                     const char *word, const double *numbers, size_t count)
 {
     const struct settings *settings = &surveyor->backends.settings;
     surveyor->checkpoint = checkpoint;
     checkpoint->place.directory = settings->checkpoint_directory;
     if (!checkpoint->place.directory)
         return false;
+    if (!*surveyor->fingerprint.hex)
+        surveyor->fingerprint = survey_fingerprint(surveyor->survey);
     struct digest digest;
     char hex[DIGEST_TEXT_SIZE];
     digest_begin(&digest);
     digest_add_all(&digest, numbers, count);
     digest_finish(&digest, hex);
     (void)snprintf(checkpoint->place.name.text, sizeof checkpoint->place.name.text,
-                   "%s-survey-%.16s-%.16s", survey_fingerprint(surveyor->survey, galaxy).hex, word,
-                   hex);
+                   "%s-survey-%.16s-%.16s", surveyor->fingerprint.hex, word, hex);
     bool is_resumed =
         !settings->ignore_checkpoint && archive_load(&checkpoint->place, checkpoint->reader,
                                                      checkpoint->state, &surveyor->host->warnings);

@@ -23,6 +23,7 @@ struct surveyor {
     double fraction; // that is done, for the host
     double last_poll;
     const struct survey_checkpoint *checkpoint; // NULL while there is nothing to save
+    struct fingerprint fingerprint;             // empty until a checkpoint needs it
     bool is_stopped, is_out_of_time, has_saved;
 };
 
@@ -41,11 +42,10 @@ bool surveyor_poll(struct surveyor *surveyor, struct starsift_error *error);
 bool surveyor_run(struct surveyor *surveyor, void (*task)(void *context, size_t index),
                   void *context, size_t count, struct starsift_error *error);
 
-// Names a checkpoint by the survey, a model, a word and some numbers, and reads it if there is one.
+// Names a checkpoint by the survey, a word and some numbers, and reads it if there is one.
 // From now on it is the one that is saved.
 bool surveyor_resume(struct surveyor *surveyor, struct survey_checkpoint *checkpoint,
-                     const struct milky_way *galaxy, const char *word, const double *numbers,
-                     size_t count);
+                     const char *word, const double *numbers, size_t count);
 
 // Removes it if the result was delivered, and saves it otherwise.
 void surveyor_settle(struct surveyor *surveyor, const struct survey_checkpoint *checkpoint,

@@ -69,6 +69,22 @@ class Control(SlotTest):
     def test_progress_rises_and_nothing_is_lost(self):
         self.assert_nothing_is_lost(self.slot(search_lasting(6)), ncpus=2)
 
+    def test_a_surveys_search_finds_its_pack_and_resumes(self):
+        samples = support.ROOT / "tests/samples"
+        script = (samples / "version-1-survey.lua").read_text()
+        job = Job({"astronomy_parameters.txt": script.replace("version-1.pack", "stars.txt"),
+                   "stars.txt": (samples / "version-1.pack").read_text()},
+                  ("fit", "--start", "random", "--starts", "200"))
+        slot = self.slot(job)
+        slot.start()
+        slot.wait_for_progress(beyond=0.1)
+        slot.send("quit")
+        self.assert_stopped(slot)
+        slot.start()
+        self.assertEqual(slot.finish_status(), support.OK)
+        self.assertIn("resum", slot.log())
+        self.assertEqual(slot.real(RESULT_NAME).read_text(), run_standalone(job)[1])
+
 
 class Stars(SlotTest):
     def test_a_campaigns_job_counts_every_star_unless_its_workunit_says_otherwise(self):

@@ -1,5 +1,6 @@
 """Surveys through every command: fits, samples, their files, restarts and refusals."""
 import math
+import re
 import xml.etree.ElementTree as ElementTree
 
 from support import BAD_CALL, BAD_INPUT, ROOT, parse_json
@@ -96,6 +97,42 @@ class Fits(SurveyTest):
         self.assertAlmostEqual(sum(float(row["expected"]) for row in rows), 10000, places=1)
         residuals = [float(row["residual"]) ** 2 for row in rows if float(row["expected"]) > 3]
         self.assertAlmostEqual(sum(residuals) / len(residuals), 1, delta=0.25)
+
+
+class Manual(SurveyTest):
+    def test_its_example_runs(self):
+        script, commands = re.findall(r"(?ms)^```(?:lua|sh)\n(.*?)^```",
+                                      (ROOT / "docs/surveys.md").read_text())
+        self.write("survey.lua", script)
+        for command in commands.splitlines():
+            self.assertEqual(self.starsift(*command.split()[1:]).stderr, "")
+        self.assertLess({"sky.svg", "tracks.csv"}, set(self.files()))
+
+
+class Version1(SurveyTest):
+    SAMPLES = ROOT / "tests/samples"
+
+    def test_its_checkpoints_are_resumed(self):
+        survey = self.SAMPLES / "version-1-survey.lua"
+        sets = self.write("sets", "".join(f"{3 + i / 100} 0.7\n" for i in range(40)))
+        for command, key, *flags in (("fit", "log_likelihood", "--streams", 1),
+                                     ("run", "search_likelihood", "--sets", sets),
+                                     ("sample", "log_evidence")):
+            with self.subTest(command):
+                fresh = self.report(command, survey, *flags)
+                stored = (self.SAMPLES / f"version-1.survey-{command}-checkpoint").read_bytes()
+                (self.folder / "checkpoints").mkdir(exist_ok=True)
+                name = stored.split()[4].decode()
+                (self.folder / f"checkpoints/{name}.checkpoint").write_bytes(stored)
+                done = self.starsift(command, survey, *flags, "--json")
+                self.assertNotIn("checkpoint", "".join(parse_json(done.stdout)[0]["warnings"]))
+                self.assertEqual(list(self.folder.glob("checkpoints/*")), [])
+                resumed = parse_json(done.stdout)[0]
+                if command == "run":
+                    self.assertIn("resum", done.stderr)
+                else:
+                    self.assertLess(resumed["evaluations"], fresh["evaluations"])
+                self.assertAlmostEqual(resumed[key], fresh[key], delta=0.1)
 
 
 class Refusals(SurveyTest):

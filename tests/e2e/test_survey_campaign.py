@@ -2,7 +2,7 @@
 import re
 
 from campaigns import INVALID, ProjectFolder
-from support import BAD_CALL, BAD_INPUT
+from support import BAD_CALL, BAD_INPUT, ROOT
 from surveys import SurveyTest, curved_stream
 
 SURVEY = {"tracer": {"distance_error": 0.2}, "columns": "l,b,r",
@@ -66,6 +66,14 @@ class SurveyCampaign(SurveyTest):
                 done = self.project.server("check", self.project.upload(second, false, replica),
                                            status=INVALID)
                 self.assertIn(phrase, done.stderr)
+
+    def test_a_result_of_version_1_holds(self):
+        samples = ROOT / "tests/samples"
+        self.project.server("create", "old", samples / "version-1-survey.lua")
+        self.project.server("submit", "old", "--searches", 1, "--starts", 2)
+        self.project.deliver(self.project.jobs()[0],
+                             (samples / "version-1-survey.result").read_text())
+        self.assertEqual(self.project.status("old")["valid"], 1)
 
     def test_it_has_only_searches(self):
         self.assertIn("only be searches", self.project.server("submit", "sky", "--samples", 1,
