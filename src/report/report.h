@@ -57,7 +57,7 @@ void report_sample_json(FILE *stream, const struct sample_result *sample,
 
 // These need one that has converged.
 void report_sample_streams(FILE *stream, const struct sample_result *sample,
-                           const struct warning_log *warnings); // as ECSV
+                           const struct warning_log *warnings);             // as ECSV
 void report_sample_draws(FILE *stream, const struct sample_result *sample); // as CSV
 
 // A Lua parameter file with these values, and the workunit's model, bounds, free parameters and

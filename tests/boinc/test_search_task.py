@@ -4,8 +4,8 @@ import signal
 import unittest
 
 from e2e import support
-from jobs import (ALARMING, RESULT_NAME, Job, run_standalone, saved_position, search_job,
-                  search_lasting, wait_for, wait_for_checkpoint, wait_until_idle)
+from jobs import (ALARMING, RESULT_NAME, Job, cpu_seconds, run_standalone, saved_position,
+                  search_job, search_lasting, wait_for, wait_for_checkpoint, wait_until_idle)
 from slot import ABORTED_BY_CLIENT, SlotTest
 
 ENDLESS = 10000  # starts
@@ -74,12 +74,14 @@ class Control(SlotTest):
         script = (samples / "version-1-survey.lua").read_text()
         job = Job({"astronomy_parameters.txt": script.replace("version-1.pack", "stars.txt"),
                    "stars.txt": (samples / "version-1.pack").read_text()},
-                  ("fit", "--start", "random", "--starts", "200"))
+                  ("fit", "--start", "random", "--starts", "100"))
+        job.arguments = (*job.arguments[:-1], str(round(100 * 4 / cpu_seconds(job))))
         slot = self.slot(job)
         slot.start()
         slot.wait_for_progress(beyond=0.1)
         slot.send("quit")
-        self.assert_stopped(slot)
+        self.assertEqual(slot.process.wait(support.PATIENCE), 0)
+        self.assertFalse(slot.real(RESULT_NAME).exists())
         slot.start()
         self.assertEqual(slot.finish_status(), support.OK)
         self.assertIn("resum", slot.log())

@@ -8,6 +8,7 @@
 #include "tests/support/evaluate.h"
 #include "tests/support/random_workunit.h"
 #include "tests/support/scratch.h"
+#include "tests/support/small_survey.h"
 
 static const char simulator[] = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"; // Debian's
 
@@ -52,6 +53,19 @@ static void evaluate(struct scratch *scratch, const struct workunit *workunit, e
     lattice_free(lattice);
 }
 
+// Two tiles are more than a block's threads, and take the simulator long enough.
+static void evaluate_survey(enum backend_choice backend, double *gradient)
+{
+    struct small_survey *small = small_survey_create(backend, SIMD_AUTO);
+    struct starsift_error error;
+    double height = 0;
+    for (int i = 0; i < small->survey->population_count; i++)
+        small->landscape.mosaics[i].tiles.count = 2;
+    assert_true(landscape_evaluate(&small->landscape, small->point, 1, &height, gradient, &error));
+    assert_int_equal(small->log.count, 0);
+    small_survey_free(small);
+}
+
 static void set_variable(const char *name, const char *value)
 {
     assert_true(system_set_variable(name, value, true));
@@ -76,6 +90,10 @@ static void test_oclgrind_finds_nothing(void **state)
     ranges.sigma_min = 3;
     ranges.max_sigmas_away = 1;
     int compared[WORK_COUNT] = {0};
+    double gradients[2][MAX_SURVEY_PARAMETERS];
+    evaluate_survey(BACKEND_CPU, gradients[0]);
+    evaluate_survey(BACKEND_OPENCL, gradients[1]);
+    assert_true(numbers_agree("gradient", gradients[1][0], gradients[0][0], 1e-8));
     for (int seed = 0; seed < WORKUNITS; seed++) {
         // One thing at a time outgrows a warp's slice, its staged nodes or a block's warps.
         struct workunit_ranges grown = ranges;
