@@ -7,7 +7,7 @@
     </app_version>
     <!-- For NVIDIA GPUs. With ngpus 0.5, two tasks share one. -->
     <app_version>
-        <app_name>starsift_gpu</app_name>
+        <app_name>starsift</app_name>
         <plan_class>starsift_cuda</plan_class>
         <avg_ncpus>0.2</avg_ncpus>
         <ngpus>1</ngpus>

@@ -2,9 +2,6 @@
     <app>
         <name>starsift</name>
     </app>
-    <app>
-        <name>starsift_gpu</name>
-    </app>
     <file_info>
         <name>@PROGRAM@</name>
         <executable/>
@@ -22,7 +19,7 @@
     </app_version>
     <!-- For NVIDIA GPUs -->
     <app_version>
-        <app_name>starsift_gpu</app_name>
+        <app_name>starsift</app_name>
         <version_num>@VERSION@</version_num>
         <api_version>@API_VERSION@</api_version>
         <plan_class>starsift_cuda</plan_class>
@@ -38,7 +35,7 @@
     </app_version>
     <!-- Through OpenCL, for AMD's GPUs -->
     <app_version>
-        <app_name>starsift_gpu</app_name>
+        <app_name>starsift</app_name>
         <version_num>@VERSION@</version_num>
         <api_version>@API_VERSION@</api_version>
         <plan_class>starsift_opencl_ati</plan_class>
@@ -54,7 +51,7 @@
     </app_version>
     <!-- Through OpenCL, for Intel's GPUs -->
     <app_version>
-        <app_name>starsift_gpu</app_name>
+        <app_name>starsift</app_name>
         <version_num>@VERSION@</version_num>
         <api_version>@API_VERSION@</api_version>
         <plan_class>starsift_opencl_intel_gpu</plan_class>

@@ -112,6 +112,7 @@ static bool take_census(struct census *census, struct starsift_error *error)
     if (result)
         return fail(error, status_of(result), "no usable GPU: %s", cause_of(result));
     census->gpus = census->devices;
+    census->integrated_gpus = 0;
     return census->gpus > 0 ||
            fail(error, STARSIFT_GPU_FAILED, "no usable GPU: the driver lists none");
 }

@@ -53,8 +53,10 @@ static bool take_census(struct census *census, struct starsift_error *error)
     if (!devices)
         return false;
     *census = (struct census){.devices = devices->count};
-    for (int i = 0; i < devices->count; i++)
+    for (int i = 0; i < devices->count; i++) {
         census->gpus += devices->listings[i].kind <= INTEGRATED_GPU;
+        census->integrated_gpus += devices->listings[i].kind == INTEGRATED_GPU;
+    }
     return true;
 }
 

@@ -40,6 +40,7 @@ struct device {
 // Devices are numbered from 0, and the GPUs come first.
 struct census {
     int devices, gpus;
+    int integrated_gpus; // among those; the last
 };
 
 // Fails if there is no driver, or no device.

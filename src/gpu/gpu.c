@@ -423,7 +423,7 @@ bool gpu_is_present(enum gpu_api api)
 {
     struct census census;
     struct starsift_error error;
-    return device_census(api, &census, &error) && census.gpus > 0;
+    return device_census(api, &census, &error) && census.gpus > census.integrated_gpus;
 }
 
 struct gpu *gpu_create(enum gpu_api api, const struct gpu_list *list, enum precision precision,

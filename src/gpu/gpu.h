@@ -25,7 +25,8 @@ struct gpu {
         alert_seconds; // for which the host watches the work before it sleeps; 0 unless it is set
 };
 
-// Whether there is a driver and at least one GPU. OpenCL's other devices do not count.
+// Whether there is a driver and at least one GPU. OpenCL's other devices do not count, nor do its
+// integrated GPUs, which may well be slower than the CPU beside them.
 bool gpu_is_present(enum gpu_api api);
 
 // `precision` is for integrals; stars are always summed in double, and lattices in float. Launches

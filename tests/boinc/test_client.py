@@ -154,9 +154,10 @@ class RealClient(unittest.TestCase):
         classes = ElementTree.parse(DIST / "project/starsift_plan_classes.xml")
         folders = list(DIST.glob("project/apps/*/*/*"))
         self.assertTrue(folders)
+        self.assertCountEqual([path.name for path in DIST.glob("gpu-apps/starsift_gpu/*/*")],
+                              [folder.name for folder in folders if "_mt" not in folder.name])
         for folder in folders:
-            self.assertEqual(folder.parts[-3],
-                             "starsift" if "_mt" in folder.name else "starsift_gpu")
+            self.assertEqual(folder.parts[-3], "starsift")
             self.assertIn(folder.name.partition("__")[2],
                           [name.text for name in classes.iter("name")])
             listed = ElementTree.parse(folder / "version.xml").iter("physical_name")

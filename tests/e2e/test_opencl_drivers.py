@@ -32,7 +32,8 @@ class Devices(MockOpenClTest):
     def test_auto_takes_only_a_gpu_that_can_do_the_work(self):
         for devices, expected in ((MIXED, ("opencl", "First")), ("", ("cpu", None)),
                                   ("PoCL/Processor/c|Mesa/Ancient/o", ("cpu", None)),
-                                  ("Intel/Floats/f", ("cpu", None))):
+                                  ("Intel/Floats/f", ("cpu", None)),
+                                  ("Intel/Built-in/i", ("cpu", None))):
             with self.subTest(devices), self.driver(devices):
                 self.assertEqual(self.used("--gpu-likelihood"), expected)
 
