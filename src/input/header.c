@@ -227,6 +227,7 @@ bool table_take_header(struct table *table, struct header_line header, struct sp
     bool is_ipac = *header.names.start == '|' && !span_has(row, '|'); // bars in the header alone
     if (is_ipac)
         shift_header(table, -1);
+    table->has_border = line_has_border(header.names) && line_has_border(row);
     enum row_index index = find_index(table, &header, row);
     if (index == INDEX_PRESENT)
         shift_header(table, 1);

@@ -342,6 +342,7 @@ static bool take_columns(const struct heading *heading, struct span row,
         return table_take_header(table, *header, row, error);
     table->separator = fields_separator(row);
     table->skips_first_cell = heading->numbers_an_index || *row.start == '|';
+    table->has_border = table->skips_first_cell && line_has_border(row);
     (void)table_split_row(table, row);
     table->column_count = table->row.count;
     if (table->column_count == 1 && !field_is_number(table->row.items[0]))

@@ -353,9 +353,10 @@ void layout_name_columns(const struct layout *layout, struct table *table,
             is_plain_quantity(&layout->columns[i], i) &&
             (!has_names || (span_length(*name) == 1 && *name->start == letters[i]));
     }
-    catalogue->column_count = has_names ? table_copy_names(table, catalogue)
-                                        : table->skips_first_cell + table->column_count;
-    for (int index = -table->skips_first_cell; !has_names && index < table->column_count; index++) {
+    bool has_index = table->skips_first_cell && !table->has_border;
+    catalogue->column_count =
+        has_names ? table_copy_names(table, catalogue) : has_index + table->column_count;
+    for (int index = -has_index; !has_names && index < table->column_count; index++) {
         char name[32];
         (void)snprintf(name, sizeof name, "col%d", index + 1);
         for (int i = 0; i < 3; i++)

@@ -39,6 +39,13 @@ bool fields_split_into(struct fields *fields, struct span line, char separator, 
 bool field_is_number(struct span field);
 bool fields_have_number(const struct fields *fields);
 
+// As in astropy's fixed_width and in Markdown.
+static inline bool line_has_border(struct span line)
+{
+    line = span_trimmed(line);
+    return span_length(line) > 1 && *line.start == '|' && line.end[-1] == '|';
+}
+
 // As the unit is in "r (kpc)".
 bool field_is_bracketed(struct span field);
 
@@ -109,8 +116,9 @@ struct table {
 
     // For a copy.
     struct span row_text, first_cell; // the latter if it is skipped, or a loose index
-    struct text written;              // before it was simplified
-    size_t written_offset;            // in `text`, of what is unread there
+    bool has_border;       // a bar stands at each end of a line, so its first cell is none
+    struct text written;   // before it was simplified
+    size_t written_offset; // in `text`, of what is unread there
 };
 
 // A table's file, or a copy of `bytes` if those are given, unpacked if need be.

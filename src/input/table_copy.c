@@ -10,6 +10,22 @@ static const char *as_written(struct table *table, const char *at)
     return table->written.unread.start;
 }
 
+static bool is_within(const struct table *table, struct span cell, char quote)
+{
+    return cell.start > table->text.bytes && cell.start[-1] == quote && *cell.end == quote;
+}
+
+// To CSV they are text, as in '007'. They quote where they hold a separator, or the names have
+// them.
+static bool keeps_apostrophes(const struct table *table, struct span cell)
+{
+    const struct fields *names = &table->header;
+    return is_within(table, cell, '\'') && table->separator != ' ' &&
+           !span_has(cell, table->separator) &&
+           !(names->count > 0 && !span_is_empty(names->items[names->count - 1]) &&
+             is_within(table, names->items[names->count - 1], '\''));
+}
+
 // Within quotes, a quote is written twice.
 static void copy_cell(struct table *table, struct span cell, struct catalogue *catalogue)
 {
@@ -17,8 +33,11 @@ static void copy_cell(struct table *table, struct span cell, struct catalogue *c
         catalogue_end_cell(catalogue);
         return;
     }
-    bool is_quoted = cell.start > table->text.bytes && cell.start[-1] == *cell.end &&
-                     (*cell.end == '"' || *cell.end == '\'');
+    bool is_quoted = is_within(table, cell, '"') || is_within(table, cell, '\'');
+    if (keeps_apostrophes(table, cell)) {
+        cell = (struct span){cell.start - 1, cell.end + 1};
+        is_quoted = false;
+    }
     bool has_decimal_comma = table->point == ',' && span_number(cell, ',', &(double){0});
     for (const char *at = cell.start; at < cell.end; at++) {
         struct span character = {.start = as_written(table, at)};
@@ -34,7 +53,7 @@ static int copy_cells(struct table *table, const struct span *cells, int count,
                       struct catalogue *catalogue)
 {
     int copied = 0;
-    for (int i = 0; i < count; i++, copied++) {
+    for (int i = table->has_border && table->header.count > 0; i < count; i++, copied++) {
         struct span cell = cells[i];
         while (table->words_mislead && table->is_continued[i]) {
             i++;
@@ -64,7 +83,7 @@ void table_copy_row(struct table *table, struct catalogue *catalogue)
 {
     if (table->is_aligned)
         table_cut_wholly(table, table->row_text);
-    if (table->skips_first_cell || table->has_loose_index)
+    if ((table->skips_first_cell && !table->has_border) || table->has_loose_index)
         copy_cell(table, table->first_cell, catalogue);
     (void)copy_cells(table, table->row.items, table->column_count, catalogue);
 }

@@ -51,6 +51,20 @@ class OwnColumns(StarsiftTest):
         text = "".join("".join(f"{cell:>24}" for cell in row) + "\n" for row in rows)
         self.assertEqual([row[:5] for row in self.separate(text)], rows)
 
+    def test_apostrophes_are_text_unless_they_quote(self):
+        rows = [["id", "l", "b", "r"], *([f"'{i:03}'", *star] for i, star in enumerate(STARS))]
+        self.assertEqual([row[:4] for row in self.separate(as_csv(rows))], rows)
+        for name, quoting in ("a,b", csv.QUOTE_MINIMAL), ("it's", csv.QUOTE_ALL):
+            rows = [rows[0], *([name, *star] for star in STARS)]
+            text = as_csv(rows, quotechar="'", quoting=quoting)
+            self.assertEqual([row[:4] for row in self.separate(text)], rows)
+
+    def test_a_border_of_bars_is_no_column(self):
+        rows = [["l", "b", "r"], *STARS]
+        for first in 0, 1:
+            text = "".join(f"| {' | '.join(row)} |\n" for row in rows[first:])
+            self.assertEqual([row[:-5] for row in self.separate(text)], rows)
+
     def test_decimal_commas_become_points(self):
         text = as_csv([["l", "b", "r"], *STARS], delimiter=";").replace(".", ",")
         self.assertEqual([row[:3] for row in self.separate(text)[1:]], STARS)
