@@ -108,6 +108,15 @@ struct star star_at(struct vector direction, double r)
     return (struct star){l < 0 ? l + 360 : l, b, r};
 }
 
+// The matrix's transpose inverts it to ten digits only, so a place that is written and read back
+// would drift. One correction gives the rest.
+struct star equatorial_place(struct vector direction, double r)
+{
+    struct vector guess = to_equatorial(direction);
+    struct vector miss = vector_step(direction, -1, from_equatorial(guess));
+    return star_at(vector_step(guess, 1, to_equatorial(miss)), r);
+}
+
 struct stripe_angles stripe_angles(const struct stripe_frame *frame, struct vector direction)
 {
     struct vector in_frame = {vector_dot(direction, frame->mu_0),

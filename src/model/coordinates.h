@@ -71,6 +71,7 @@ struct vector polar_direction(double theta, double phi);
 // The inverses; longitudes come back between 0 and 360.
 struct stripe_angles stripe_angles(const struct stripe_frame *frame, struct vector direction);
 struct star star_at(struct vector direction, double r);
+struct star equatorial_place(struct vector direction, double r); // l and b stand for ra and dec
 
 // The Galactocentric point `distance` kpc from the Sun.
 struct vector point_from_sun(struct vector direction, double distance);

@@ -48,10 +48,4 @@ static inline double angle_between(struct vector a, struct vector b)
     return atan2(vector_length(vector_cross(a, b)), vector_dot(a, b));
 }
 
-// In degrees, as `l` and `b`.
-static inline struct star equatorial_place(struct vector direction, double r)
-{
-    return star_at(to_equatorial(direction), r);
-}
-
 #endif
