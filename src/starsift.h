@@ -1,8 +1,8 @@
-// starsift: the likelihood of a model of the Milky Way's halo, given one stripe of stars.
+// starsift: the likelihood of a model of the Milky Way's halo, given a stripe or a survey.
 //
-// Open a workunit, evaluate parameter sets or fit it, and close it. The library keeps
-// no globals, prints nothing and never exits. A call that fails says why in its `error`. No pointer
-// may be NULL unless a comment allows it.
+// Open a workunit, evaluate parameter sets or fit it, and close it. A survey opens as a workunit
+// does. The library keeps no globals, prints nothing and never exits. A call that fails says why in
+// its `error`. No pointer may be NULL unless a comment allows it.
 #ifndef STARSIFT_H
 #define STARSIFT_H
 
@@ -81,7 +81,22 @@ struct starsift_input {
 struct starsift *starsift_create(const struct starsift_input *input, const char *const *options,
                                  struct starsift_error *error);
 
+// Stars as a file or in memory.
+struct starsift_source {
+    const char *path;                   // may be NULL if there is a table
+    const struct starsift_table *table; // may be NULL; otherwise the path is only a name
+};
+
+// The same for a survey with a source of stars for each field, or for each tracer: the input's,
+// then `more_count` more.
+struct starsift *starsift_create_from(const struct starsift_input *input,
+                                      const struct starsift_source *more, size_t more_count,
+                                      const char *const *options, struct starsift_error *error);
+
 void starsift_close(struct starsift *starsift); // may be NULL
+
+// The kinds of star in a survey; 0 for the workunit of one stripe.
+size_t starsift_tracer_count(const struct starsift *starsift);
 
 // The number of values in a parameter set, and the file's own values for them.
 size_t starsift_set_size(const struct starsift *starsift);
@@ -93,7 +108,7 @@ const char *starsift_parameter_name(const struct starsift *starsift, size_t inde
 
 // Fills three sets for an optimiser. The bounds are the file's, and where it has none, those that
 // `starsift fit` assumes. `start` is the file's set within them: the same Galaxy if turning an
-// angle brings it there, and otherwise clipped.
+// angle brings it there, and otherwise clipped. A survey has no bounds, and is refused.
 enum starsift_status starsift_bounds(const struct starsift *starsift, double *lower, double *upper,
                                      double *start, struct starsift_error *error);
 
@@ -153,22 +168,30 @@ struct starsift_posterior {
     const char *json;    // what the command prints with --json
     const char *text;    // and without
     const char *draws;   // as CSV
-    const char *streams; // as ECSV
+    const char *streams; // as ECSV; of a survey, their tracks
 };
 
 // As `starsift sample` from that set, with options such as "seed=1" and no checkpoints. One that is
-// stopped or does not converge succeeds too, but has no intervals, and its JSON says why.
+// stopped or does not converge succeeds too, but has no intervals, and its JSON says why. A
+// survey's begins with a fit, and gives STARSIFT_STOPPED if that is cut short.
 enum starsift_status starsift_sample(struct starsift *starsift, const double *set,
                                      const char *const *options,
                                      struct starsift_posterior *posterior,
                                      struct starsift_error *error);
+
+// The tracks of a survey's streams as ECSV, as the last description, fit or converged sample has
+// them. They last as long as its texts. NULL if there are none.
+const char *starsift_tracks(const struct starsift *starsift);
 
 // The stars as they were given, with those that are left out. A row has l and b in degrees, and the
 // distance in kpc.
 size_t starsift_star_count(const struct starsift *starsift);
 void starsift_stars(const struct starsift *starsift, double *rows);
 
-// The background and the streams.
+// How many of those came from a source, counting from 0; they are in that order. 0 past the last.
+size_t starsift_source_size(const struct starsift *starsift, size_t index);
+
+// The background, the streams and any clouds.
 size_t starsift_component_count(const struct starsift *starsift);
 
 // For each of those stars, a row with the probability that it belongs to each component, or with
@@ -181,8 +204,15 @@ enum starsift_status starsift_simulate(struct starsift *starsift, const double *
                                        size_t count, double *rows, int *components,
                                        struct starsift_error *error);
 
-// The stars found and expected in each cell of the wedge, as `starsift plot --csv` writes them. A
-// `cell_size`, in kpc, of 0 is chosen to suit the stars.
+// The same for one tracer, counting from 0. A survey of several needs this.
+enum starsift_status starsift_simulate_tracer(struct starsift *starsift, const double *set,
+                                              size_t tracer, uint64_t seed, size_t count,
+                                              double *rows, int *components,
+                                              struct starsift_error *error);
+
+// The stars found and expected in each cell of the wedge or the sky, as `starsift plot --csv`
+// writes them. A `cell_size`, in kpc, of 0 is chosen to suit the stars; a survey takes no other,
+// and its cells have their corners too.
 enum starsift_status starsift_map(struct starsift *starsift, const double *set, double cell_size,
                                   const char **csv, struct starsift_error *error);
 

@@ -6,7 +6,7 @@ import inspect
 import os
 import warnings
 import weakref
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -67,6 +67,10 @@ class CInput(ctypes.Structure):
                 ("star_path", c_char_p), ("star_table", POINTER(CTable))]
 
 
+class CSource(ctypes.Structure):
+    _fields_ = [("path", c_char_p), ("table", POINTER(CTable))]
+
+
 class CReport(ctypes.Structure):
     _fields_ = [("json", c_char_p), ("text", c_char_p), ("workunit", c_char_p)]
 
@@ -84,11 +88,14 @@ def _load() -> ctypes.CDLL:
     work = array = c_void_p
     error, options, report = POINTER(CError), POINTER(c_char_p), POINTER(CReport)
     signatures: dict[str, list[Any]] = {
-        "create": [work, POINTER(CInput), options, error],
+        "create_from": [work, POINTER(CInput), POINTER(CSource), c_size_t, options, error],
         "close": [None, work],
         "set_size": [c_size_t, work],
         "star_count": [c_size_t, work],
         "component_count": [c_size_t, work],
+        "tracer_count": [c_size_t, work],
+        "source_size": [c_size_t, work, c_size_t],
+        "tracks": [c_char_p, work],
         "file_set": [None, work, array],
         "stars": [None, work, array],
         "parameter_name": [c_char_p, work, c_size_t],
@@ -101,7 +108,7 @@ def _load() -> ctypes.CDLL:
         "fit": [c_int, work, array, options, report, error],
         "sample": [c_int, work, array, options, POINTER(CPosterior), error],
         "memberships": [c_int, work, array, array, error],
-        "simulate": [c_int, work, array, c_uint64, c_size_t, array, array, error],
+        "simulate_tracer": [c_int, work, array, c_size_t, c_uint64, c_size_t, array, array, error],
         "map": [c_int, work, array, c_double, POINTER(c_char_p), error],
     }
     for name, types in signatures.items():
@@ -118,6 +125,11 @@ def encode(text: str | bytes | os.PathLike[str]) -> bytes:
     if b"\0" in encoded:
         raise InputError(f"{text!r} holds a NUL")
     return encoded
+
+
+def encode_path(path: str | bytes | os.PathLike[str]) -> bytes:
+    """With ~ for the home folder, as astropy and pandas take it."""
+    return os.path.expanduser(encode(path))
 
 
 def decode(text: bytes) -> str:
@@ -161,9 +173,11 @@ def _close(pointer: int, process: int) -> None:
 class Handle:
     """An open `struct starsift`, for one thread at a time."""
 
-    def __init__(self, given: CInput, options: Mapping[str, object]) -> None:
+    def __init__(self, given: CInput, more: Sequence[CSource],
+                 options: Mapping[str, object]) -> None:
         error = CError()
-        self.pointer: int = library.starsift_create(given, option_texts(options), error)
+        self.pointer: int = library.starsift_create_from(
+            given, (CSource * len(more))(*more), len(more), option_texts(options), error)
         if not self.pointer:
             raise error.exception()
         self.process = os.getpid()

@@ -4,7 +4,7 @@ from __future__ import annotations
 import ctypes
 import json
 import math
-import operator
+import numbers
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -15,16 +15,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Floats, StarTable, set_array
+from ._arrays import PATH_TYPES, Floats, StarTable, in_unit, set_array, star_sources
 from ._library import (FAILED_FITNESS, NO_LIKELIHOOD, OK, REFUSED, SOUND, CInput, CPosterior,
-                       CReport, Handle, InputError, decode, encode, option_texts, warn)
+                       CReport, CSource, Handle, InputError, decode, encode, encode_path,
+                       option_texts, warn)
 from ._progress import ProgressLine
-from ._report import Report
+from ._report import Report, track_table
 from ._sample import Sample
 from ._workunit import Workunit
 
 if TYPE_CHECKING:
-    from astropy.table import Table
+    from astropy.table import QTable, Table
     from matplotlib.figure import Figure
 
 Source = str | os.PathLike[str] | Workunit | Mapping[str, object]
@@ -38,14 +39,22 @@ def _create(workunit: Source, stars: Any, options: Mapping[str, object]) -> Hand
         workunit = Workunit(**workunit)
     if isinstance(workunit, Workunit):
         given = CInput(b"workunit", encode(workunit.text))
+    elif isinstance(workunit, PATH_TYPES):
+        given = CInput(encode_path(workunit))
     else:
-        given = CInput(encode(workunit))
-    if isinstance(stars, (str, bytes, os.PathLike)):
-        given.star_path = encode(stars)
-    elif stars is not None:
-        table = StarTable(stars, converts=":" not in str(options.get("columns")))
-        given.star_table = ctypes.pointer(table.table)
-    return Handle(given, options)
+        raise InputError("the first argument is the workunit: a path, a dict or a Workunit, not "
+                         + type(workunit).__name__)
+    items, sources, tables = star_sources(stars), [], []  # the last keeps the arrays alive
+    for index, item in enumerate(items):
+        if isinstance(item, PATH_TYPES):
+            sources.append(CSource(encode_path(item)))
+            continue
+        tables.append(StarTable(item, converts=":" not in str(options.get("columns"))))
+        sources.append(CSource(f"stars[{index}]".encode() if len(items) > 1 else b"stars",
+                               ctypes.pointer(tables[-1].table)))
+    if sources:
+        given.star_path, given.star_table = sources[0].path, sources[0].table
+    return Handle(given, sources[1:], options)
 
 
 def _star_table(rows: Floats) -> Table:
@@ -54,15 +63,16 @@ def _star_table(rows: Floats) -> Table:
     return Table(rows, names=["l", "b", "r"], units=["deg", "deg", "kpc"])
 
 
-def _whole(name: str, value: int, lowest: int, highest: int) -> int:
+def _whole(name: str, value: Any, lowest: int, highest: int) -> int:
     """ctypes would cut a number that is too large."""
-    if not lowest <= operator.index(value) <= highest:
-        raise InputError(f"{name} is {value}; it must be from {lowest} to {highest}")
+    is_number = isinstance(value, numbers.Real)
+    if not (is_number and lowest <= value <= highest and value % 1 == 0):
+        raise InputError(f"{name} is {value}; it must be a whole number from {lowest} to {highest}")
     return int(value)
 
 
 class Problem:
-    """A workunit and its stars, prepared for any number of evaluations. `starsift.open` makes one.
+    """A workunit or a survey, and its stars, ready to evaluate. `starsift.open` makes one.
 
     `sets` is one set, which gives one answer, or an array with a set in each row. A `set` that is
     left out is the workunit's own. Threads may share a problem, and then take turns.
@@ -83,14 +93,20 @@ class Problem:
         self._names = tuple(decode(handle.get("parameter_name", index))
                             for index in range(handle.get("set_size")))
         self._workunit, self._summary, description = self._describe(None)
+        self._tracer_count: int = handle.get("tracer_count")  # 0 for a stripe
+        self._stream_count: int = (description["stream_count"] if self._tracer_count
+                                   else handle.get("component_count") - 1)
+        self._source_sizes: list[int] = []
+        while size := handle.get("source_size", len(self._source_sizes)):
+            self._source_sizes.append(size)
         self._star_count: int = description["star_count"]
         self._warnings: list[str] = description["warnings"]
         return handle.new_warnings()
 
-    # A copy needs no file. Nor does it repeat the warnings.
+    # A copy needs no file, but for a survey's maps. Nor does it repeat the warnings.
     def __getstate__(self) -> dict[str, Any]:
-        rows = self._star_rows()
-        return {"workunit": self._workunit.text, "stars": rows if len(rows) else None,
+        sources = np.split(self._star_rows(), np.cumsum(self._source_sizes, dtype=int))[:-1]
+        return {"workunit": self._workunit.text, "stars": sources or None,
                 "options": self._options, "progress": self.progress is True}
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
@@ -116,7 +132,8 @@ class Problem:
     def _call(self, name: str, *arguments: object, takes_flaw: bool = False) -> str | None:
         """Within a turn. With `takes_flaw`, an unsound set is no failure: it gives the cause."""
         line = ProgressLine()
-        progress = line if self.progress is True else self.progress or (lambda fraction: None)
+        progress = (self.progress if callable(self.progress)
+                    else line if self.progress else lambda fraction: None)
         try:
             error, raised = self._handle.call(name, *arguments, progress=progress)
         finally:
@@ -191,6 +208,17 @@ class Problem:
         with self._turn():
             return self._describe(self._one(set))[0]
 
+    def tracks(self, set: ArrayLike | None = None) -> QTable:
+        """Points along a survey's streams. Only a fit's and a sample's have errors."""
+        with self._turn():
+            self._describe(self._one(set))
+            text = self._tracks()
+        return track_table(text)
+
+    def _tracks(self) -> str | None:
+        text = self._handle.get("tracks")
+        return None if text is None else decode(text)
+
     def _run(self, sets: Floats,
              gradients: Floats | None = None) -> tuple[Floats, NDArray[np.intc], str | None]:
         fitnesses, soundness = np.empty(sets.shape[:-1]), np.empty(sets.shape[:-1], np.intc)
@@ -258,12 +286,12 @@ class Problem:
             time_limit: float | None = None) -> Fit:
         """As `starsift fit`, from that set. After Ctrl-C it gives any best so far."""
         options = option_texts({"start": start, "starts": starts, "seed": seed, "streams": streams,
-                                "time_limit": time_limit})
+                                "time_limit": in_unit(time_limit, "s")})
         report = CReport()
         with self._turn():
             self._call("fit", self._one(set), options, report)
             result = Fit(self, json.loads(report.json), decode(report.text),
-                         Workunit.from_text(decode(report.workunit)))
+                         Workunit.from_text(decode(report.workunit)), self._tracks())
         for message in self._news_in(result):
             warn(message)
         return result
@@ -274,7 +302,7 @@ class Problem:
         """As `starsift sample`. A prior reads like {"q": "normal:0.6:0.1"}."""
         changes = [f"{name}={prior}" for name, prior in (priors or {}).items()]
         options = option_texts({"priors": changes, "draws": draws, "seed": seed,
-                                "streams": streams, "time_limit": time_limit})
+                                "streams": streams, "time_limit": in_unit(time_limit, "s")})
         texts = CPosterior()
         with self._turn():
             self._call("sample", self._one(set), options, texts)
@@ -290,7 +318,7 @@ class Problem:
     def memberships(self, set: ArrayLike | None = None) -> Floats:
         """A row for each given star: the probability of the background, then of each stream.
 
-        The row of a star that is left out is NaN.
+        A survey's clouds come last. The row of a star that is left out is NaN.
         """
         rows = np.empty((self._handle.get("star_count"), self._handle.get("component_count")))
         with self._turn():
@@ -299,37 +327,51 @@ class Problem:
 
     def membership_table(self, set: ArrayLike | None = None) -> Table:
         """`stars`, with those probabilities as `p_background`, `p_stream1` and so on."""
-        table = self.stars
+        table, sizes, streams = self.stars, self._source_sizes, self._stream_count
+        if self._tracer_count:
+            table["file"] = np.repeat(np.arange(len(sizes)) + 1, sizes)
         for index, column in enumerate(self.memberships(set).T):
-            table[f"p_stream{index}" if index else "p_background"] = column
+            table[f"p_cloud{index - streams}" if index > streams
+                  else f"p_stream{index}" if index else "p_background"] = column
         return table
 
-    def simulate(self, count: int, set: ArrayLike | None = None, *, seed: int = 0) -> Table:
-        """Stars drawn from the model, and the `component` of each: 0 is the background."""
+    def simulate(self, count: int, set: ArrayLike | None = None, *, seed: int = 0) -> Any:
+        """A table of stars drawn from the model, and the `component` of each: 0 is the background.
+
+        A survey of several tracers gives a list of tables, with `count` stars for each.
+        """
         count, seed = _whole("count", count, 1, MAX_STARS), _whole("seed", seed, 0, 2 ** 64 - 1)
-        rows, components = np.empty((count, 3)), np.empty(count, np.intc)
-        with self._turn():
-            self._call("simulate", self._one(set), seed, count, rows, components)
-        table = _star_table(rows)
-        table["component"] = components
-        return table
+        tables = []
+        for tracer in range(max(self._tracer_count, 1)):
+            rows, components = np.empty((count, 3)), np.empty(count, np.intc)
+            with self._turn():
+                self._call("simulate_tracer", self._one(set), tracer, seed, count, rows, components)
+            tables.append(_star_table(rows))
+            tables[-1]["component"] = components
+        return tables if len(tables) > 1 else tables[0]
 
     def map(self, set: ArrayLike | None = None, *, cell_size: float | None = None) -> Table:
-        """The stars found and expected in cells of distance and mu, as `starsift plot --csv`."""
+        """The stars found and expected in each cell, as `starsift plot --csv`."""
         from astropy.table import Table
 
         text = ctypes.c_char_p()
         with self._turn():
-            self._call("map", self._one(set), float(cell_size or 0), text)
-            names, *rows = decode(text.value or b"").splitlines()
-        units = {"r_min": "kpc", "r_max": "kpc", "mu_min": "deg", "mu_max": "deg", "area": "kpc2"}
-        return Table(np.loadtxt(rows, delimiter=",", ndmin=2), names=names.split(","), units=units)
+            self._call("map", self._one(set), in_unit(cell_size, "kpc") or 0.0, text)
+            header, *rows = decode(text.value or b"").splitlines()
+        table = Table(np.loadtxt(rows, delimiter=",", ndmin=2), names=header.split(","))
+        for name in table.colnames:
+            table[name].unit = ("deg" if name.startswith(("mu", "ra", "dec"))
+                                else "kpc" if name.startswith("r_") else None)
+        table["area"].unit = "deg2" if self._tracer_count else "kpc2"
+        return table
 
     def plot(self, set: ArrayLike | None = None, *, cell_size: float | None = None) -> Figure:
         """Draws that map's data, model and residual. It needs matplotlib."""
         from ._plot import draw_wedge
+        from ._sky_plot import draw_sky
 
-        return draw_wedge(self.map(set, cell_size=cell_size))
+        cells = self.map(set, cell_size=cell_size)
+        return draw_sky(cells, self.tracks(set)) if self._tracer_count else draw_wedge(cells)
 
 
 class Fit(Report):
@@ -344,9 +386,9 @@ class Fit(Report):
     bic: float
 
     def __init__(self, fitted: Problem, report: dict[str, Any], text: str,
-                 workunit: Workunit) -> None:
+                 workunit: Workunit, tracks: str | None) -> None:
         super().__init__(report, text)
-        self._fitted, self.workunit = fitted, workunit
+        self._fitted, self.workunit, self._tracks = fitted, workunit, tracks
 
     @cached_property
     def problem(self) -> Problem:
@@ -358,10 +400,12 @@ class Fit(Report):
 
     def to_table(self) -> Table:
         """A row for each parameter. `meta` has the whole report."""
-        from astropy.table import Table
+        return self._table({"parameter_names": "parameter", "parameters": "value",
+                            "errors": "error", "parameter_status": "status"})
 
-        return Table([self.parameter_names, self.parameters, self.errors, self.parameter_status],
-                     names=["parameter", "value", "error", "status"], meta=self._report)
+    def tracks(self) -> QTable:
+        """Points along a survey's streams, with their errors, as `starsift fit --table`."""
+        return track_table(self._tracks)
 
     def plot(self, *, cell_size: float | None = None) -> Figure:
         """The data, the best model and the residual. It needs matplotlib."""
@@ -370,11 +414,12 @@ class Fit(Report):
 
 def open(workunit: Source, stars: Any = None, *, progress: Progress = True,
          **options: object) -> Problem:
-    """Prepares a workunit and its stars.
+    """Prepares a workunit or a survey, and its stars.
 
     workunit: a path, a `Workunit`, or a dict of its keywords.
     stars: a path, an astropy table, a SkyCoord, a pandas frame, a dict or tuple of columns, or an
-        array with l, b and r in each row. None reads the file that the workunit names.
+        array with l, b and r in each row. None reads the file that the workunit names. A survey
+        also takes a list of these, with one for each field or for each tracer.
     progress: whether long calls show it, or a function that takes the share that is done.
     options: the command's flags: model, modfit, broken_power_law, columns, inside_only, all_stars,
         method, tolerance, backend, simd, threads, device, precision and gpu_likelihood.
@@ -383,7 +428,7 @@ def open(workunit: Source, stars: Any = None, *, progress: Progress = True,
 
 
 def simulate(workunit: Source, count: int, set: ArrayLike | None = None, *, seed: int = 0,
-             progress: Progress = True, **options: object) -> Table:
+             progress: Progress = True, **options: object) -> Any:
     """As `Problem.simulate`, for a workunit without stars."""
     problem = Problem(workunit, progress=progress, no_stars=True, **options)
     return problem.simulate(count, set, seed=seed)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Floats
-from ._report import Report
+from ._library import InputError
+from ._report import Report, track_table
 
 if TYPE_CHECKING:
     from astropy.table import QTable, Table
@@ -29,15 +30,19 @@ class Sample(Report):
         super().__init__(report, text)
         self._draws, self._streams = draws, streams
 
-    def _lines(self, text: str) -> list[str]:
+    @property
+    def _is_of_survey(self) -> bool:
+        return "fields" in self._report
+
+    def _if_converged(self, text: str) -> str:
         if not self.converged:
             raise ValueError("the draws have not converged")
-        return text.splitlines()
+        return text
 
     @cached_property
     def _rows(self) -> Floats:
         """By chain and draw: a set, then ln L."""
-        rows = np.loadtxt(self._lines(self._draws), delimiter=",", skiprows=1)
+        rows = np.loadtxt(self._if_converged(self._draws).splitlines(), delimiter=",", skiprows=1)
         return rows[:, :-1].reshape(int(rows[-1, -1]), -1, rows.shape[1] - 1)
 
     @property
@@ -47,17 +52,21 @@ class Sample(Report):
 
     def to_table(self) -> Table:
         """A row for each parameter. `meta` has the whole report."""
-        from astropy.table import Table
-
         keys = ["median", "lower", "upper", "r_hat", "effective_draws"]
-        return Table([self.parameter_names, *(getattr(self, key) for key in keys), self.priors],
-                     names=["parameter", *keys, "prior"], meta=self._report)
+        return self._table({"parameter_names": "parameter", **{key: key for key in keys},
+                            "priors": "prior"})
 
     def stream_table(self) -> QTable:
         """A row for each stream, as `starsift sample --table`."""
         from astropy.table import QTable
 
-        return QTable.read(self._lines(self._streams), format="ascii.ecsv")
+        if self._is_of_survey:
+            raise InputError("a survey's streams are curved; tracks() gives them")
+        return QTable.read(self._if_converged(self._streams).splitlines(), format="ascii.ecsv")
+
+    def tracks(self) -> QTable:
+        """Points along a survey's streams, at the draws' mean, with errors from their spread."""
+        return track_table(self._if_converged(self._streams) if self._is_of_survey else None)
 
     def to_arviz(self) -> Any:
         """The chains. It needs ArviZ."""

@@ -24,10 +24,12 @@ def _lua(value: object) -> str:
                              else f"\\{byte:03}" for byte in os.fsencode(value)) + '"'
     if isinstance(value, Mapping):
         return "{ " + ", ".join(_assignments(value)) + " }"
+    if isinstance(value, np.ndarray) and getattr(value, "unit", None) is None:
+        return _lua(value.tolist())
     if isinstance(value, (list, tuple)):
         return "{ " + ", ".join(map(_lua, value)) + " }"
     raise InputError(f"a workunit cannot hold {value!r}; give finite numbers without units, "
-                     "texts, lists and dicts")
+                     "texts, lists, arrays and dicts")
 
 
 def _assignments(settings: Mapping[str, object]) -> Iterable[str]:
@@ -38,7 +40,7 @@ def _assignments(settings: Mapping[str, object]) -> Iterable[str]:
 
 
 class Workunit:
-    """A model, its volume, its values and its bounds.
+    """A model, its volume, its values and its bounds; or a survey.
 
     The keywords are the globals of a Lua workunit, with dicts and lists for its tables. They are
     checked when the workunit is opened.
@@ -56,7 +58,7 @@ class Workunit:
 
     def write(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Saves it as a file that every command accepts."""
-        with Path(path).open("w" if overwrite else "x", encoding="utf-8") as file:
+        with Path(path).expanduser().open("w" if overwrite else "x", encoding="utf-8") as file:
             file.write(self.text)
 
     def __repr__(self) -> str:

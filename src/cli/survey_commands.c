@@ -185,7 +185,7 @@ static bool plot(struct invocation *call, struct surveyor *surveyor, struct milk
     for (struct destination *at = call->destinations; done && at < call->destinations + 2; at++) {
         FILE *stream = at->path ? destination_open(at, error) : NULL;
         if (stream && at == call->destinations)
-            sky_table(stream, atlases);
+            sky_table(stream, atlases, false);
         else if (stream)
             sky_picture(stream, atlases, galaxy, options->title);
         done = !at->path || (stream && destination_commit(at, error));

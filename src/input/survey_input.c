@@ -188,8 +188,7 @@ static bool read_star_file(struct survey_input *input, int index,
     const struct tracer *tracer = &survey->populations[file->population].tracer;
     struct star_source stars = {file->path,
                                 index ? FROM_FILE : source->star_bytes,
-                                index && source->star_table ? &source->more_star_tables[index - 1]
-                                                            : source->star_table,
+                                index ? source->more_star_tables[index - 1] : source->star_table,
                                 source->columns ? source->columns : field->columns,
                                 source->columns ? NULL : source->parameter_path,
                                 preset_tracer(TRACER_SDSS_TURNOFF).magnitude - tracer->magnitude,

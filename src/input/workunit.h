@@ -40,8 +40,7 @@ struct workunit_source {
     bool takes_survey;
     int more_star_count;
     const char *more_star_paths[MAX_FIELDS];
-    const struct starsift_table
-        *more_star_tables; // one for each of those, if `star_table` is given
+    const struct starsift_table *more_star_tables[MAX_FIELDS]; // each as `star_table`
 
     // Flags, which win over the file.
     const char *model_name;

@@ -1,93 +1,29 @@
+// The calls that open and close a workunit, and that tell what it holds.
 #include "library/handle.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/plain_locale.h"
-#include "fit/space.h"
-#include "library/options.h"
-
-bool derive_workunit(struct workunit *derived, const struct workunit *given,
-                     enum star_choice choice, const double *set, const struct warnings *warnings,
-                     struct starsift_error *error)
-{
-    size_t count = given->problem.star_count, size = (size_t)given->bundle.free_count;
-    *derived = *given;
-    derived->problem.star_choice = choice;
-    derived->problem.stars = allocate(count, sizeof(struct star), error);
-    derived->bundle.sets = allocate(size, sizeof *set, error);
-    if (!derived->problem.stars || !derived->bundle.sets)
-        return false;
-    memcpy(derived->bundle.sets, set ? set : given->bundle.sets, size * sizeof *set);
-    if (count == 0)
-        return true;
-    memcpy(derived->problem.stars, given->problem.stars, count * sizeof(struct star));
-    return workunit_take_stars(derived, warnings, error);
-}
-
-void derived_free(struct workunit *derived)
-{
-    problem_free(&derived->problem);
-    free(derived->bundle.sets);
-}
 
 // Lua's numbers and strings, and the system's words for a failure, would follow the locale.
 static bool load(struct starsift *starsift, struct open_options *options,
                  struct starsift_error *error)
 {
-    options->source.defers_stars = true;
+    options->source.defers_stars = options->source.takes_survey = true;
     locale_t callers = plain_locale_begin();
-    bool loaded = workunit_load(&starsift->given, &options->source, &starsift->warnings, error);
+    bool loaded =
+        workunit_load(&starsift->given, &options->source, &starsift->host.warnings, error);
     plain_locale_end(callers);
     starsift->file_warning_count = starsift->log.count;
-    const struct problem *problem = &starsift->given.problem;
-    bool denies_modfit = options->modfit == NO && problem->model.modfit;
-    if (denies_modfit || (options->broken_power_law == NO && problem->model.broken_power_law))
-        return fail(error, STARSIFT_BAD_CALL, "%s: sets %s, which an option cannot switch off",
-                    options->source.parameter_path, denies_modfit ? "modfit" : "broken_power_law");
-    return loaded && derive_workunit(&starsift->workunit, &starsift->given, problem->star_choice,
-                                     NULL, &starsift->warnings, error);
-}
-
-bool handle_check_stars(const struct starsift *starsift, struct starsift_error *error)
-{
-    return starsift->workunit.problem.star_count > 0 ||
-           fail(error, STARSIFT_BAD_CALL, "the workunit was opened without stars");
-}
-
-struct engine *handle_engine(struct starsift *starsift, bool gradients,
-                             struct starsift_error *error)
-{
-    struct settings settings = starsift->settings;
-    struct engine **engine = &starsift->engine;
-    if (gradients && settings.method == METHOD_GRID) {
-        settings.method = METHOD_REDUCED;
-        engine = &starsift->reduced;
-    }
-    if (!*engine && handle_check_stars(starsift, error))
-        *engine = engine_create(&starsift->workunit.problem, &settings,
-                                (struct workload){.sets = 1}, &starsift->warnings, error);
-    return *engine;
-}
-
-struct engine *handle_engine_for(struct starsift *starsift, size_t set_count, bool gradients,
-                                 struct starsift_error *error)
-{
-    struct engine *usual = handle_engine(starsift, gradients, error);
-    struct workload workload = {.sets = set_count};
-    if (!usual || usual == starsift->reduced || starsift->settings.backend != BACKEND_AUTO ||
-        starsift->lacks_gpu || !engine_wants_gpu(usual, workload))
-        return usual;
-    if (!starsift->bulk)
-        starsift->bulk = engine_create(&starsift->workunit.problem, &starsift->settings, workload,
-                                       &starsift->warnings, error);
-    if (!starsift->bulk || engine_backends(starsift->bulk)->gpu)
-        return starsift->bulk;
-    engine_free(starsift->bulk);
-    starsift->bulk = NULL;
-    starsift->lacks_gpu = true;
-    return usual;
+    starsift->kind = starsift->given.survey ? &survey_kind : &stripe_kind;
+    if (!loaded)
+        return false;
+    starsift->set_size = (size_t)workunit_set_size(&starsift->given);
+    starsift->file_set = workunit_sets(&starsift->given);
+    for (size_t i = 0; i < starsift->set_size; i++)
+        starsift->names[i] = workunit_value_name(&starsift->given, (int)i);
+    return true;
 }
 
 static struct starsift *open_with(struct open_options *options, struct starsift_error *error)
@@ -95,21 +31,34 @@ static struct starsift *open_with(struct open_options *options, struct starsift_
     struct starsift *starsift = allocate(1, sizeof *starsift, error);
     if (!starsift)
         return NULL;
-    starsift->warnings = (struct warnings){warning_log_add, &starsift->log};
+    starsift->host = watch_host(&starsift->watch, &starsift->log);
     starsift->settings = options->settings;
-    if (!load(starsift, options, error) ||
-        (options->source.needs_stars && !handle_engine(starsift, false, error))) {
-        starsift_close(starsift);
-        return NULL;
-    }
-    for (int i = 0; i < starsift->workunit.bundle.free_count; i++)
-        starsift->names[i] = parameter_name(&starsift->workunit.problem.model,
-                                            starsift->workunit.bundle.free_index[i]);
-    return starsift;
+    starsift->has_stars = options->source.needs_stars;
+    if (load(starsift, options, error) && starsift->kind->open(starsift, options, error))
+        return starsift;
+    starsift_close(starsift);
+    return NULL;
 }
 
-struct starsift *starsift_create(const struct starsift_input *input, const char *const *options,
-                                 struct starsift_error *error)
+static bool add_sources(struct workunit_source *source, const struct starsift_source *more,
+                        size_t count, struct starsift_error *error)
+{
+    if (count >= MAX_FIELDS)
+        return fail(error, STARSIFT_BAD_CALL, "the stars come from more than %d files or tables",
+                    MAX_FIELDS);
+    source->more_star_count = (int)count;
+    for (size_t i = 0; i < count; i++) {
+        source->more_star_paths[i] = more[i].table && !more[i].path ? "stars" : more[i].path;
+        source->more_star_tables[i] = more[i].table;
+        if (!source->star_path || !source->more_star_paths[i])
+            return fail(error, STARSIFT_BAD_CALL, "a source of stars has no path and no table");
+    }
+    return true;
+}
+
+struct starsift *starsift_create_from(const struct starsift_input *input,
+                                      const struct starsift_source *more, size_t more_count,
+                                      const char *const *options, struct starsift_error *error)
 {
     struct open_options read;
     if (!open_options_read(&read, options, error))
@@ -119,7 +68,13 @@ struct starsift *starsift_create(const struct starsift_input *input, const char 
         read.source.parameter_bytes = span_of(input->workunit_text);
     read.source.star_path = input->star_table && !input->star_path ? "stars" : input->star_path;
     read.source.star_table = input->star_table;
-    return open_with(&read, error);
+    return add_sources(&read.source, more, more_count, error) ? open_with(&read, error) : NULL;
+}
+
+struct starsift *starsift_create(const struct starsift_input *input, const char *const *options,
+                                 struct starsift_error *error)
+{
+    return starsift_create_from(input, NULL, 0, options, error);
 }
 
 struct starsift *starsift_open(const char *workunit_path, const char *star_path, unsigned flags,
@@ -159,13 +114,9 @@ void starsift_close(struct starsift *starsift)
 {
     if (!starsift)
         return;
-    soundness_free(starsift->soundness);
-    engine_free(starsift->bulk);
-    engine_free(starsift->reduced);
-    engine_free(starsift->engine);
+    starsift->kind->close(starsift);
     for (int i = 0; i < TEXT_COUNT; i++)
         free(starsift->texts[i].bytes);
-    derived_free(&starsift->workunit);
     workunit_free(&starsift->given);
     free(starsift);
 }
@@ -178,66 +129,17 @@ void starsift_watch(struct starsift *starsift, int (*watcher)(double fraction, v
 
 size_t starsift_set_size(const struct starsift *starsift)
 {
-    return (size_t)starsift->workunit.bundle.free_count;
+    return starsift->set_size;
 }
 
 void starsift_file_set(const struct starsift *starsift, double *set)
 {
-    extract_set(&starsift->workunit.bundle, &starsift->workunit.bundle.start, set);
+    memcpy(set, starsift->file_set, starsift->set_size * sizeof *set);
 }
 
 const char *starsift_parameter_name(const struct starsift *starsift, size_t index)
 {
-    return index < starsift_set_size(starsift) ? starsift->names[index].text : NULL;
-}
-
-enum starsift_status starsift_bounds(const struct starsift *starsift, double *lower, double *upper,
-                                     double *start, struct starsift_error *error)
-{
-    const struct workunit *workunit = &starsift->workunit;
-    union parameters admitted = workunit->bundle.start;
-    struct space space;
-    if (!space_init(&space, &workunit->problem, &workunit->bundle, &admitted, error))
-        return error->status;
-    (void)space_admit(&space, &admitted);
-    for (int i = 0; i < workunit->bundle.free_count; i++) {
-        int index = workunit->bundle.free_index[i];
-        lower[i] = space.bounds[index].low;
-        upper[i] = space.bounds[index].high;
-        // A fit lets an angle go round past a bound such as 3.14, but an optimiser will not.
-        start[i] = interval_clamp(space.bounds[index], admitted.values[index]);
-    }
-    return STARSIFT_OK;
-}
-
-bool check_sets(const double *sets, size_t set_count, size_t set_size, struct starsift_error *error)
-{
-    if (set_count > MAX_SETS)
-        return fail(error, STARSIFT_BAD_INPUT, "%zu sets are more than %d", set_count, MAX_SETS);
-    for (size_t i = 0; i < set_count * set_size; i++)
-        if (!isfinite(sets[i]))
-            return fail(error, STARSIFT_BAD_INPUT, "value %zu of set %zu is not finite",
-                        i % set_size + 1, i / set_size + 1);
-    return true;
-}
-
-bool view_init(struct view *view, const struct starsift *starsift, const double *set,
-               struct starsift_error *error)
-{
-    size_t size = starsift_set_size(starsift);
-    memcpy(view->set, set ? set : starsift->workunit.bundle.sets, size * sizeof *set);
-    view->workunit = starsift->workunit;
-    view->workunit.bundle.sets = view->set;
-    view->parameters = bundle_parameters(&view->workunit.bundle, 0);
-    return check_sets(view->set, 1, size, error);
-}
-
-FILE *handle_text(struct starsift *starsift, int which, struct starsift_error *error)
-{
-    struct memory_file *text = &starsift->texts[which];
-    free(text->bytes);
-    *text = (struct memory_file){0};
-    return memory_file_open(text, error) ? text->stream : NULL;
+    return index < starsift->set_size ? starsift->names[index].text : NULL;
 }
 
 const char *starsift_warning(const struct starsift *starsift, size_t index)
@@ -247,5 +149,31 @@ const char *starsift_warning(const struct starsift *starsift, size_t index)
 
 size_t starsift_component_count(const struct starsift *starsift)
 {
-    return (size_t)model_component_count(&starsift->workunit.problem.model);
+    return starsift->component_count;
+}
+
+size_t starsift_tracer_count(const struct starsift *starsift)
+{
+    return starsift->tracer_count;
+}
+
+size_t starsift_source_size(const struct starsift *starsift, size_t index)
+{
+    return index < MAX_FIELDS ? starsift->sources[index].count : 0;
+}
+
+size_t starsift_star_count(const struct starsift *starsift)
+{
+    size_t count = 0;
+    for (const struct star_list *list = starsift->sources; list->count > 0; list++)
+        count += list->count;
+    return count;
+}
+
+void starsift_stars(const struct starsift *starsift, double *rows)
+{
+    for (const struct star_list *list = starsift->sources; list->count > 0; list++) {
+        memcpy(rows, list->stars, list->count * sizeof *list->stars);
+        rows += 3 * list->count;
+    }
 }

@@ -1,72 +1,87 @@
-// An open workunit, as the calls of starsift.h share it.
+// An open workunit, as the calls of starsift.h share it. They check their arguments, and leave the
+// work to its kind: a stripe or a survey.
 #ifndef STARSIFT_LIBRARY_HANDLE_H
 #define STARSIFT_LIBRARY_HANDLE_H
 
 #include "base/file.h"
-#include "engine/soundness.h"
-#include "input/workunit.h"
+#include "library/options.h"
 #include "library/watch.h"
 
-enum { WINDOW_SETS = 1024 }; // put to the engine at a time
 enum { JSON, TEXT, LUA, DRAWS, STREAMS, TEXT_COUNT };
 
+// A call that answers with texts.
+struct inquiry {
+    const double *set;
+    FILE *texts[TEXT_COUNT];
+    struct warning_log log; // of a fit or a sample; it begins with the files' warnings
+    struct host host;       // which fills that
+};
+
 struct starsift {
+    const struct workunit_kind *kind;
     struct warning_log log;
     int file_warning_count; // the first in the log, which hold whichever stars are left out
-    struct warnings warnings;
-    struct workunit given;    // with every star
-    struct workunit workunit; // derived from it
+    struct host host;       // which fills that log, and asks the watch
+    struct workunit given;  // with every star
     struct settings settings;
-    struct parameter_name names[MAX_PARAMETERS]; // in the order of a set
+    bool has_stars;
+    size_t set_size;
+    const double *file_set;
+    struct slot_name names[MAX_SURVEY_PARAMETERS]; // in the order of a set
     struct watch watch;
+    struct inquiry inquiry; // the latest
     struct memory_file texts[TEXT_COUNT];
 
-    union parameters window[WINDOW_SETS], gradients[WINDOW_SETS];
-    struct set_result results[WINDOW_SETS];
-    struct engine *engine;
-    struct engine *reduced;      // for the gradients, if that is on the grid
-    struct engine *bulk;         // on a GPU, for calls that repay its start, if those have none
-    bool lacks_gpu;              // none could be had for that
-    struct soundness *soundness; // made for the first judgement
-    bool is_covered;             // the stars are known to fill the area
+    // Its kind fills in the rest.
+    struct stripe *stripe;
+    struct surveyor *surveyor;
+    size_t component_count, tracer_count;
+    struct star_list sources[MAX_FIELDS + 1]; // as they were given; then empty ones
 };
 
-static inline enum starsift_status status_of(bool succeeded, const struct starsift_error *error)
-{
-    return succeeded ? STARSIFT_OK : error->status;
-}
+// Where the results of some sets go. Any but the fitnesses may be NULL.
+struct answers {
+    double *fitnesses, *gradients;
+    int *soundness;
+    struct starsift_error *flaw; // if `soundness` is given; gets the first cause
+};
 
-bool handle_check_stars(const struct starsift *starsift, struct starsift_error *error);
+_Static_assert(sizeof(struct star) == 3 * sizeof(double), "a star is a row of l, b and r");
 
-// NULL on failure.
-struct engine *handle_engine(struct starsift *starsift, bool gradients,
-                             struct starsift_error *error);
+struct drawing {
+    size_t tracer, count;
+    uint64_t seed;
+    struct star *stars;
+    int *components;
+};
 
-// The same, but on a GPU where the command would take one for so many sets.
-struct engine *handle_engine_for(struct starsift *starsift, size_t set_count, bool gradients,
-                                 struct starsift_error *error);
-
-// Begins one of the texts anew. NULL on failure.
-FILE *handle_text(struct starsift *starsift, int which, struct starsift_error *error);
-
-bool check_sets(const double *sets, size_t set_count, size_t set_size,
-                struct starsift_error *error);
-
-// The given workunit with stars of its own, chosen so, and with this set if it is not NULL. It
-// borrows the names. Free it after a failure too.
-bool derive_workunit(struct workunit *derived, const struct workunit *given,
-                     enum star_choice choice, const double *set, const struct warnings *warnings,
+// No set that these get is NULL, and all values are finite.
+struct workunit_kind {
+    int most_streams;
+    bool (*open)(struct starsift *starsift, const struct open_options *options,
+                 struct starsift_error *error);
+    void (*close)(struct starsift *starsift); // after a failure to open too
+    bool (*bounds)(const struct starsift *starsift, double *lower, double *upper, double *start,
+                   struct starsift_error *error); // NULL if it has none
+    void (*describe)(struct starsift *starsift, struct inquiry *inquiry);
+    bool (*simulate)(struct starsift *starsift, const double *set, struct drawing drawing,
                      struct starsift_error *error);
-void derived_free(struct workunit *derived);
 
-// The open workunit with another set. It owns nothing.
-struct view {
-    struct workunit workunit;
-    double set[MAX_PARAMETERS];
-    union parameters parameters;
+    // These are called only if it has stars.
+    bool (*evaluate)(struct starsift *starsift, const double *sets, size_t count,
+                     struct answers answers, struct starsift_error *error);
+    bool (*check_coverage)(struct starsift *starsift, const double *set,
+                           struct starsift_error *error); // may be NULL
+    bool (*memberships)(struct starsift *starsift, const double *set, double *rows,
+                        struct starsift_error *error);
+    bool (*map)(struct starsift *starsift, struct inquiry *inquiry, double cell_size,
+                struct starsift_error *error);
+    bool (*fit)(struct starsift *starsift, struct inquiry *inquiry, struct fit_options options,
+                struct starsift_error *error);
+    bool (*sample)(struct starsift *starsift, struct inquiry *inquiry,
+                   struct sample_options options, struct starsift_error *error);
 };
 
-bool view_init(struct view *view, const struct starsift *starsift, const double *set,
-               struct starsift_error *error);
+extern const struct workunit_kind stripe_kind, survey_kind;
 
 #endif

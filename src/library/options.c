@@ -148,7 +148,7 @@ bool open_options_read(struct open_options *options, const char *const *texts,
            fail(error, STARSIFT_BAD_CALL, "give only one of inside_only and all_stars");
 }
 
-bool fit_options_read(struct fit_options *options, const char *const *texts,
+bool fit_options_read(struct fit_options *options, const char *const *texts, int most_streams,
                       struct starsift_error *error)
 {
     *options = (struct fit_options){.stream_count = -1};
@@ -158,7 +158,7 @@ bool fit_options_read(struct fit_options *options, const char *const *texts,
         {"start", .whole = &start, .words = start_names},
         {"starts", .whole = &start_count, .min = 1, .max = MAX_STARTS},
         {"seed", .seed = &request->seed},
-        {"streams", .whole = &options->stream_count, .max = MAX_STREAMS},
+        {"streams", .whole = &options->stream_count, .max = most_streams},
         {"time_limit", .real = &request->time_limit, .min = 0.001, .max = 1e9},
         {0},
     };
@@ -169,7 +169,7 @@ bool fit_options_read(struct fit_options *options, const char *const *texts,
     return true;
 }
 
-bool sample_options_read(struct sample_options *options, const char *const *texts,
+bool sample_options_read(struct sample_options *options, const char *const *texts, int most_streams,
                          struct starsift_error *error)
 {
     *options = (struct sample_options){.stream_count = -1};
@@ -178,7 +178,7 @@ bool sample_options_read(struct sample_options *options, const char *const *text
         {"priors", .text = &request->priors},
         {"draws", .whole = &request->wanted_draws, .min = FEWEST_DRAWS, .max = MOST_DRAWS},
         {"seed", .seed = &request->seed},
-        {"streams", .whole = &options->stream_count, .max = MAX_STREAMS},
+        {"streams", .whole = &options->stream_count, .max = most_streams},
         {"time_limit", .real = &request->time_limit, .min = 0.001, .max = 1e9},
         {0},
     };

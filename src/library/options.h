@@ -22,7 +22,7 @@ struct fit_options {
     int stream_count; // -1: the workunit's
 };
 
-bool fit_options_read(struct fit_options *options, const char *const *texts,
+bool fit_options_read(struct fit_options *options, const char *const *texts, int most_streams,
                       struct starsift_error *error);
 
 struct sample_options {
@@ -30,7 +30,7 @@ struct sample_options {
     int stream_count;              // -1: the workunit's
 };
 
-bool sample_options_read(struct sample_options *options, const char *const *texts,
+bool sample_options_read(struct sample_options *options, const char *const *texts, int most_streams,
                          struct starsift_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef STARSIFT_LIBRARY_WATCH_H
 #define STARSIFT_LIBRARY_WATCH_H
 
-#include "base/error.h"
+#include "run/host.h"
 
 struct watch {
     int (*watcher)(double fraction, void *context);
@@ -13,9 +13,8 @@ struct watch {
 
 void watch_begin(struct watch *watch);
 
-// These two serve a `struct host`, whose context is the watch.
-void watch_note(void *watch, double fraction);
-bool watch_should_stop(void *context);
+// A host that asks the watch, and adds its warnings to the log.
+struct host watch_host(struct watch *watch, struct warning_log *log);
 
 // Notes the progress, and fails if the watcher stops the call.
 bool watch_allows(struct watch *watch, double fraction, struct starsift_error *error);

@@ -4,7 +4,7 @@
 #include "plot/axes.h"
 #include "sky/track.h"
 
-enum { SLICES = 4, PANEL_WIDTH = 400, MARGIN = 30, PANEL_HEADING = 26 };
+enum { SLICES = 4, CORNERS = 4, PANEL_WIDTH = 400, MARGIN = 30, PANEL_HEADING = 26 };
 enum panel { PANEL_DATA, PANEL_MODEL, PANEL_EXCESS, PANEL_RESIDUAL, PANEL_COUNT };
 
 static const double square_degree = RADIANS_PER_DEGREE * RADIANS_PER_DEGREE;
@@ -140,17 +140,22 @@ static bool crosses_seam(struct point a, struct point b)
     return fabs(a.x - b.x) > PANEL_WIDTH / 4.0;
 }
 
+// In their order round it.
+static struct vector tile_corner(struct tile tile, int corner)
+{
+    return tile_direction(tile, corner == 1 || corner == 2, corner >= 2);
+}
+
 static void draw_cell(const struct panel_view *view, struct tile tile)
 {
-    static const int xs[] = {0, 1, 1, 0}, ys[] = {0, 0, 1, 1};
-    struct point corners[COUNT_OF(xs)];
-    for (size_t i = 0; i < COUNT_OF(xs); i++) {
-        corners[i] = projected(&view->projection, tile_direction(tile, xs[i], ys[i]));
+    struct point corners[CORNERS];
+    for (int i = 0; i < CORNERS; i++) {
+        corners[i] = projected(&view->projection, tile_corner(tile, i));
         if (crosses_seam(corners[0], corners[i]))
             return;
     }
     svg_step(view->stream, 'M', corners[0]);
-    for (size_t i = 1; i < COUNT_OF(xs); i++)
+    for (int i = 1; i < CORNERS; i++)
         svg_step(view->stream, 'l',
                  (struct point){corners[i].x - corners[i - 1].x, corners[i].y - corners[i - 1].y});
     fputc('z', view->stream);
@@ -316,9 +321,10 @@ void sky_picture(FILE *stream, const struct atlas *atlases, const struct milky_w
     svg_end(stream);
 }
 
-void sky_table(FILE *stream, const struct atlas *atlases)
+void sky_table(FILE *stream, const struct atlas *atlases, bool with_corners)
 {
-    fputs("tracer,ra,dec,area,r_min,r_max,observed,expected,background,residual\n", stream);
+    fputs("tracer,ra,dec,area,r_min,r_max,observed,expected,background,residual", stream);
+    fputs(with_corners ? ",ra1,dec1,ra2,dec2,ra3,dec3,ra4,dec4\n" : "\n", stream);
     for (int i = 0; i < atlases->shells->survey->population_count; i++) {
         const struct atlas *atlas = &atlases[i];
         int edges[SLICES + 1];
@@ -344,6 +350,11 @@ void sky_table(FILE *stream, const struct atlas *atlases)
             fprintf(stream, "%d", i + 1);
             for (size_t j = 0; j < COUNT_OF(values); j++)
                 fprintf(stream, ",%s", number_rounded(values[j], 7).text);
+            for (int corner = 0; with_corners && corner < CORNERS; corner++) {
+                place = equatorial_place(tile_corner(atlas->cells.list[cell], corner), 1);
+                fprintf(stream, ",%s,%s", number_rounded(place.l, 7).text,
+                        number_rounded(place.b, 7).text);
+            }
             fputc('\n', stream);
         }
     }

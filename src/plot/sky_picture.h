@@ -9,7 +9,7 @@
 void sky_picture(FILE *stream, const struct atlas *atlases, const struct milky_way *galaxy,
                  const char *title);
 
-// The same cells and slices as CSV.
-void sky_table(FILE *stream, const struct atlas *atlases);
+// The same cells and slices as CSV; for drawing, with the ra and dec of each cell's four corners.
+void sky_table(FILE *stream, const struct atlas *atlases, bool with_corners);
 
 #endif

@@ -76,14 +76,15 @@ static void add_stream_remarks(struct json *json, const struct fit_result *fit)
     json_end_array(json);
 }
 
+const char *const fit_ending_names[] = {
+    [FIT_COMPLETE] = "complete",
+    [FIT_OUT_OF_TIME] = "time_limit",
+    [FIT_STOPPED] = "stopped",
+};
+
 static void add_search(struct json *json, const struct fit_result *fit)
 {
-    static const char *const endings[] = {
-        [FIT_COMPLETE] = "complete",
-        [FIT_OUT_OF_TIME] = "time_limit",
-        [FIT_STOPPED] = "stopped",
-    };
-    json_string(json, "ending", endings[fit->ending]);
+    json_string(json, "ending", fit_ending_names[fit->ending]);
     json_integer(json, "evaluations", (int64_t)fit->tally.evaluations);
     json_integer(json, "starts", (int64_t)fit->tally.starts);
     json_integer(json, "starts_at_optimum", (int64_t)fit->tally.starts_at_best);

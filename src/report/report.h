@@ -97,6 +97,8 @@ void ecsv_streams(FILE *stream, const struct stream_row *rows, int count, bool i
 // Why it may be no stream at all; otherwise empty.
 const char *stream_remark(const struct observables *stream);
 
+extern const char *const fit_ending_names[], *const sample_ending_names[]; // as JSON has them
+
 // "starsift 0.1.0 Linux x86_64"
 extern const char application_description[];
 

@@ -92,15 +92,16 @@ static void add_summaries(struct json *json, const struct sample_result *sample)
     }
 }
 
+const char *const sample_ending_names[] = {
+    [SAMPLE_CONVERGED] = "complete",
+    [SAMPLE_UNCONVERGED] = "unconverged",
+    [SAMPLE_OUT_OF_TIME] = "time_limit",
+    [SAMPLE_STOPPED] = "stopped",
+};
+
 void report_sample_json(FILE *stream, const struct sample_result *sample,
                         const struct warning_log *warnings)
 {
-    static const char *const endings[] = {
-        [SAMPLE_CONVERGED] = "complete",
-        [SAMPLE_UNCONVERGED] = "unconverged",
-        [SAMPLE_OUT_OF_TIME] = "time_limit",
-        [SAMPLE_STOPPED] = "stopped",
-    };
     const struct priors *priors = sample->priors;
     const struct problem *problem = priors->space.problem;
     struct json json = {.stream = stream};
@@ -125,7 +126,7 @@ void report_sample_json(FILE *stream, const struct sample_result *sample,
     json_integer(&json, "stars", (int64_t)problem->star_count);
     json_integer(&json, "stars_left_out", (int64_t)problem->stars_left_out);
     json_integer(&json, "draw_count", (int64_t)sample->draw_count);
-    json_string(&json, "ending", endings[sample->ending]);
+    json_string(&json, "ending", sample_ending_names[sample->ending]);
     json_integer(&json, "evaluations", (int64_t)sample->evaluations);
     json_number(&json, "seconds", sample->seconds);
     json_number(&json, "resumed_fraction", sample->resumed_fraction);

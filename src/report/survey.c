@@ -69,6 +69,7 @@ void report_survey_json(FILE *stream, const struct survey *survey, const struct 
     describe_survey_json(&json, survey, galaxy);
     json_integer(&json, "star_count", (int64_t)survey_star_count(survey));
     json_integer(&json, "tracers", survey->population_count);
+    json_integer(&json, "stream_count", galaxy->plan.tube_count);
     add_set(&json, galaxy);
     json_warnings(&json, warnings);
     json_end_object(&json);
@@ -115,8 +116,10 @@ void report_survey_run_json(FILE *stream, const struct survey *survey,
 
 void report_survey_fit_warnings(const struct warnings *warnings, const struct survey_fit *fit)
 {
-    if (fit->ending == FIT_OUT_OF_TIME)
-        warn(warnings, "the time limit cut the fit short, and this is only its best so far");
+    if (fit->ending != FIT_COMPLETE)
+        warn(warnings, "%s, and this is only its best so far",
+             fit->ending == FIT_STOPPED ? "the fit was stopped"
+                                        : "the time limit cut the fit short");
     else if (!fit->covariance)
         warn(warnings,
              "the climb stalled short of a peak, so there are no errors; try fewer knots, "
@@ -178,7 +181,7 @@ void report_survey_fit_json(FILE *stream, const struct survey_fit *fit,
     json_number(&json, "bic", fit->bic);
     json_null(&json, "rivals");
     describe_goodness_json(&json, &fit->goodness);
-    json_string(&json, "ending", fit->ending == FIT_COMPLETE ? "complete" : "time_limit");
+    json_string(&json, "ending", fit_ending_names[fit->ending]);
     json_integer(&json, "evaluations", (int64_t)fit->landscape.evaluations);
     json_integer(&json, "starts", fit->starts);
     json_number(&json, "seconds", fit->seconds);

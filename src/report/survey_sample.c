@@ -44,7 +44,7 @@ void report_survey_sample_json(FILE *stream, const struct survey_sample *sample,
     struct json json = {.stream = stream};
     json_begin_object(&json, NULL);
     json_bool(&json, "converged", has_converged);
-    json_string(&json, "ending", has_converged ? "complete" : "unconverged");
+    json_string(&json, "ending", sample_ending_names[sample->ending]);
     describe_survey_json(&json, fit->surveyor.survey, &fit->galaxy);
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
         double values[MAX_SURVEY_PARAMETERS];

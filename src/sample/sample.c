@@ -325,13 +325,14 @@ double sample_most_bytes(int wanted_draws, int width)
                         : 0;
 }
 
+const char *const sample_faults[] = {
+    [SAMPLE_UNCONVERGED] =
+        "the draws have not converged; narrower priors or fewer streams may help",
+    [SAMPLE_OUT_OF_TIME] = "the time limit came before the draws had converged",
+    [SAMPLE_STOPPED] = "stopped before the draws had converged",
+};
+
 const char *sample_fault(const struct sample_result *result)
 {
-    static const char *const faults[] = {
-        [SAMPLE_UNCONVERGED] =
-            "the draws have not converged; narrower priors or fewer streams may help",
-        [SAMPLE_OUT_OF_TIME] = "the time limit came before the draws had converged",
-        [SAMPLE_STOPPED] = "stopped before the draws had converged",
-    };
-    return faults[result->ending];
+    return sample_faults[result->ending];
 }

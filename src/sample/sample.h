@@ -50,6 +50,7 @@ struct sample_result {
 
 // Why it has no intervals, or NULL if it has.
 const char *sample_fault(const struct sample_result *result);
+extern const char *const sample_faults[]; // the same, by the ending
 
 // Of a part's checkpoint at its largest, with so many free parameters.
 double sample_most_bytes(int wanted_draws, int width);

@@ -242,7 +242,8 @@ static bool measure_goodness(struct survey_fit *fit, struct starsift_error *erro
             atlas_add_deviates(&atlas, &sums);
         atlas_free(&atlas);
     }
-    fit->goodness = goodness_conclude(&sums);
+    if (measured)
+        fit->goodness = goodness_conclude(&sums);
     return measured;
 }
 
@@ -253,10 +254,18 @@ bool survey_fit_perform(struct survey_fit *fit, struct starsift_error *error)
         !landscape_choose(&fit->landscape, &fit->form, error))
         return false;
     surveyor->deadline = fit->request.time_limit > 0 ? fit->request.time_limit - fit->seconds : 0;
-    if (!climb(fit, error) && (surveyor->is_stopped || !surveyor->is_out_of_time))
-        return false;
+    return (climb(fit, error) || (surveyor->is_out_of_time && !surveyor->is_stopped)) &&
+           survey_fit_conclude(fit, error);
+}
+
+bool survey_fit_conclude(struct survey_fit *fit, struct starsift_error *error)
+{
+    struct surveyor *surveyor = &fit->surveyor;
+    fit->ending = surveyor->is_stopped                     ? FIT_STOPPED
+                  : fit->starts < fit->request.start_count ? FIT_OUT_OF_TIME
+                                                           : FIT_COMPLETE;
     surveyor->deadline = 0;
-    fit->ending = fit->starts < fit->request.start_count ? FIT_OUT_OF_TIME : FIT_COMPLETE;
+    surveyor->is_stopped = false;
     fit->galaxy = fit->form;
     milky_way_move(&fit->galaxy, fit->starts > 0 ? fit->best.point : fit->ascent.point);
     if (!survey_evaluate(surveyor, &fit->galaxy, &fit->evaluation, NULL, error))
@@ -266,8 +275,9 @@ bool survey_fit_perform(struct survey_fit *fit, struct starsift_error *error)
     if (fit->evaluation.fault)
         return fail(error, STARSIFT_BAD_INPUT, "the fit has no likelihood, as %s",
                     survey_fault_text(&fit->galaxy, &fit->evaluation).text);
-    if ((fit->starts > 0 && fit->best.state == AT_PEAK && !measure_errors(fit, error)) ||
-        !measure_goodness(fit, error))
+    bool is_at_peak = fit->starts > 0 && fit->best.state == AT_PEAK;
+    if (fit->ending != FIT_STOPPED &&
+        ((is_at_peak && !measure_errors(fit, error)) || !measure_goodness(fit, error)))
         return false;
     fit->bic = fit->galaxy.dimension * log((double)survey_star_count(surveyor->survey)) -
                2 * fit->evaluation.log_likelihood;

@@ -54,6 +54,10 @@ bool survey_fit_resume(struct survey_fit *fit, struct survey_checkpoint *checkpo
 // saves its state and fails with STARSIFT_STOPPED.
 bool survey_fit_perform(struct survey_fit *fit, struct starsift_error *error);
 
+// After that failure, gives the best so far, without measuring anything more. The host must now let
+// one evaluation end.
+bool survey_fit_conclude(struct survey_fit *fit, struct starsift_error *error);
+
 // Of a set's value, from the covariance; NaN without one.
 double survey_fit_error(const struct survey_fit *fit, int slot);
 

@@ -351,6 +351,8 @@ bool survey_sample_perform(struct survey_sample *sample, struct survey_fit *fit,
         .factor = allocate((size_t)(n * (n + 4L * SURVEY_CHAINS)), sizeof(double), error)};
     bool done = sample->summaries && sample->covariance && chains.factor;
     if (done) {
+        for (ptrdiff_t i = 0; i <= n; i++)
+            sample->summaries[i].r_hat = sample->summaries[i].effective_draws = NAN;
         chains.points = chains.factor + n * n;
         chains.momenta = chains.points + SURVEY_CHAINS * n;
         chains.gradients = chains.momenta + SURVEY_CHAINS * n;
@@ -365,6 +367,8 @@ bool survey_sample_perform(struct survey_sample *sample, struct survey_fit *fit,
         fit->surveyor.deadline = 0;
     }
     done = done && (sample->ending != SAMPLE_CONVERGED || conclude(&chains, error));
+    if (!done && error->status == STARSIFT_STOPPED)
+        sample->ending = fit->surveyor.is_stopped ? SAMPLE_STOPPED : SAMPLE_OUT_OF_TIME;
     free(chains.factor);
     return done;
 }
@@ -378,8 +382,8 @@ void survey_sample_free(struct survey_sample *sample)
 
 const char *survey_sample_fault(const struct survey_sample *sample)
 {
-    if (sample->ending == SAMPLE_CONVERGED)
-        return NULL;
+    if (sample->ending != SAMPLE_UNCONVERGED)
+        return sample_faults[sample->ending];
     return sample->sweeps < MOST_SWEEPS
                ? "the chains stray far from the fit, so there are no intervals; a stream or a "
                  "cloud is too loosely held"

@@ -28,7 +28,8 @@ struct survey_sample {
     double *covariance;       // of their coordinates
 };
 
-// The fit is complete, and must outlive the sample. One that the host stops fails, as a fit does.
+// The fit is complete, and must outlive the sample. One that the host or the time limit stops fails
+// with STARSIFT_STOPPED, but can still be reported.
 bool survey_sample_perform(struct survey_sample *sample, struct survey_fit *fit,
                            const struct sample_request *request, struct starsift_error *error);
 void survey_sample_free(struct survey_sample *sample); // what it holds

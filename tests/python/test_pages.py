@@ -50,6 +50,8 @@ class Pages(PackageTest):
     def test_scipy_emcee_and_dynesty_agree_with_the_fit(self):
         names = self.follow("python.md")
         self.assertLess(max(len(example.splitlines()) for example in examples("python.md")[1:]), 10)
+        self.assertEqual(names["sky_fit"].warnings, [])
+        self.assertGreater(matplotlib.image.imread(self.folder / "sky.png").std(), 0.05)
         problem = names["problem"]
         fit, results = problem.fit(), names["nested"].results
         self.assertAlmostEqual(-names["best"].fun, fit.log_likelihood, delta=0.01)

@@ -15,6 +15,7 @@ from unittest import mock
 from package import MODEL, PackageTest
 from support import PATIENCE, parse_json, sets_text
 
+import astropy.units as u
 import numpy as np
 import pandas
 import starsift
@@ -89,8 +90,29 @@ class Evaluation(ProblemTest):
             for call in problem.fitness, problem.memberships, problem.fit, problem.map:
                 self.assertRaisesRegex(starsift.InputError, "not finite", call, sets)
         self.assertRaisesRegex(starsift.InputError, "one set", problem.memberships, SETS)
-        for count, seed in (0, 0), (2 ** 64 + 1, 0), (1, -1):
+        for count, seed in (0, 0), (2 ** 64 + 1, 0), (1, -1), (1.5, 0), (1, None):
             self.assertRaises(starsift.InputError, problem.simulate, count, seed=seed)
+        self.assertEqual(len(problem.simulate(1e2)), 100)
+
+    def test_no_unit_mask_or_named_value_is_dropped_in_silence(self):
+        named = dict(zip(self.problem.parameter_names, SETS[0]))
+        for sets, phrase in (({**named, "streams[1].theta": 57 * u.deg}, "theta must be plain"),
+                             (SETS * u.kpc, "plain numbers"), ([SETS[0] * u.pc], "plain numbers"),
+                             ([SETS[0], np.ma.array(SETS[1], mask=True)], "set 2 is not finite"),
+                             ({**named, "streams[2].r": 9}, "no free parameter")):
+            self.assertRaisesRegex(starsift.InputError, phrase, self.problem.fitness, sets)
+        self.assertEqual(self.problem.map(cell_size=5000 * u.pc).pformat(),
+                         self.problem.map(cell_size=5).pformat())
+        self.assertRaisesRegex(starsift.InputError, "time_limit is 31557600000",
+                               self.problem.fit, time_limit=1000 * u.yr)
+
+    def test_one_named_value_may_vary_among_fixed_ones(self):
+        sets = np.tile(SETS[0], (3, 1))
+        sets[:, 1] = 0.5, 0.6, 0.7
+        named = {**dict(zip(self.problem.parameter_names, SETS[0])), "background.q": sets[:, 1]}
+        np.testing.assert_array_equal(self.problem.fitness(named), self.problem.fitness(sets))
+        self.assertRaisesRegex(starsift.InputError, "different shapes", self.problem.fitness,
+                               {**named, "streams[1].r": [1, 2]})
 
     def test_an_unsound_set_is_warned_of_and_has_no_posterior(self):
         problem = starsift.open({**MODEL, "area": [{**MODEL["area"][0], "mu_steps": 40}]}, STARS)
@@ -252,6 +274,7 @@ class LongCalls(PackageTest):
                 if "%" in text:
                     interrupt(0)
 
+        self.problem.progress = 1
         with mock.patch("sys.stderr", Terminal()) as terminal:
             self.assertRaises(KeyboardInterrupt, self.problem.fitness, self.many)
         self.assertRegex(terminal.getvalue(), r"\A\rstarsift: \d+% after \d+ s\r +\r\Z")

@@ -1,6 +1,8 @@
 """The forms in which the package takes stars and workunits."""
 import gzip
+import os
 import unittest
+from unittest import mock
 
 from package import MODEL, PackageTest
 
@@ -102,6 +104,8 @@ class Stars(PackageTest):
             (np.zeros((3, 5000)), "one star a row"), (R, "one star a row"), (5, "one star a row"),
             ([[1, 2, 3], [1, 2]], "one star a row"), (None, "no star file"),
             (self.folder / "missing", "missing: cannot read"), ("stars\0", "NUL"),
+            (fits.PrimaryHDU(ROWS), "is it an image"), (fits.HDUList([fits.PrimaryHDU()]), "image"),
+            (list(ROWS * u.pc), "cannot have units"), ([STARS, STARS], "only a survey takes"),
         ]
         for stars, phrase in cases:
             with self.subTest(phrase), self.assertRaisesRegex(starsift.InputError, phrase):
@@ -126,6 +130,15 @@ class Workunits(PackageTest):
         problem.workunit(values).write(path)
         self.assertEqual(fitness(STARS, path), problem.fitness(values))
         self.assertRaises(FileExistsError, problem.workunit().write, path)
+
+    def test_a_path_may_start_at_home(self):
+        STARS.write(self.folder / "stars.fits")
+        with mock.patch.dict(os.environ, HOME=str(self.folder)):
+            starsift.Workunit(**MODEL).write("~/model.lua")
+            self.assertEqual(fitness("~/stars.fits", "~/model.lua"), fitness(STARS))
+
+    def test_stars_in_the_workunits_place_are_refused(self):
+        self.assertRaisesRegex(starsift.InputError, "not Table", starsift.open, STARS, MODEL)
 
     def test_wrong_settings_and_options_are_refused(self):
         cases = [

@@ -344,6 +344,111 @@ static void test_a_stopped_run_leaves_the_workunit_whole(void **state)
     starsift_close(starsift);
 }
 
+// Two tracers, with the halo's power and q, and a stream's width and density, free.
+static const char survey_text[] =
+    "fields = {{footprint = {ra = {170, 174}, dec = {10, 13}}, distances = {10, 30},\n"
+    "           tracer = {distance_error = 0.1}},\n"
+    "          {footprint = {ra = {173, 177}, dec = {10, 13}}, distances = {10, 30},\n"
+    "           tracer = {distance_error = 0.2}}}\n"
+    "halo = {powers = {3}, q = 0.7}\n"
+    "streams = {{width = 1, density = 5, fixed = {'offset', 'distance'},\n"
+    "            track = {{ra = 170, dec = 11, distance = 20}, {ra = 177, dec = 12, distance = "
+    "20}}}}\n";
+
+enum { SURVEY_SET_SIZE = 4, SURVEY_WIDTH = 2, TRACER_STARS = 200 };
+
+// The first tracer's stars come from memory, and the second's from a file.
+static struct starsift *create_survey(struct scratch *scratch)
+{
+    static double rows[TRACER_STARS][3], values[3][TRACER_STARS];
+    static char text[TRACER_STARS * 80] = "l b r_kpc\n";
+    int components[TRACER_STARS];
+    struct starsift_error error;
+    struct starsift_input input = {"survey", .workunit_text = survey_text};
+    struct starsift *bare =
+        starsift_create(&input, (const char *[]){"no_stars=true", NULL}, &error);
+    assert_non_null(bare);
+    assert_int_equal(starsift_tracer_count(bare), 2);
+    assert_int_equal(starsift_simulate(bare, NULL, 1, 1, *rows, components, &error),
+                     STARSIFT_BAD_CALL);
+    assert_int_equal(starsift_simulate_tracer(bare, NULL, 2, 1, 1, *rows, components, &error),
+                     STARSIFT_BAD_CALL);
+    assert_int_equal(
+        starsift_simulate_tracer(bare, NULL, 0, 1, TRACER_STARS, *rows, components, &error),
+        STARSIFT_OK);
+    for (int i = 0; i < 3 * TRACER_STARS; i++)
+        values[i % 3][i / 3] = rows[i / 3][i % 3];
+    assert_int_equal(
+        starsift_simulate_tracer(bare, NULL, 1, 1, TRACER_STARS, *rows, components, &error),
+        STARSIFT_OK);
+    for (size_t i = 1, length = strcspn(text, "\n") + 1; i < TRACER_STARS; i++)
+        length += (size_t)snprintf(text + length, sizeof text - length, "%.17g %.17g %.17g\n",
+                                   rows[i][0], rows[i][1], rows[i][2]);
+    starsift_close(bare);
+
+    const struct starsift_column columns[] = {
+        {"l", "deg", values[0]}, {"b", "deg", values[1]}, {"r", "kpc", values[2]}};
+    input.star_table = &(struct starsift_table){columns, 3, .row_count = TRACER_STARS};
+    assert_null(starsift_create_from(&input, &(struct starsift_source){0}, 1, NULL, &error));
+    assert_contains(error.message, "no path and no table");
+    const struct starsift_source second = {.path = scratch_write(scratch, "second.txt", text)};
+    struct starsift *starsift =
+        starsift_create_from(&input, &second, 1, (const char *[]){"backend=cpu", NULL}, &error);
+    if (!starsift)
+        fail_msg("%s", error.message);
+    assert_int_equal(starsift_set_size(starsift), SURVEY_SET_SIZE);
+    return starsift;
+}
+
+static void test_a_surveys_gradient_is_that_of_its_fitness(void **state)
+{
+    const double step = 1e-5;
+    struct starsift *starsift = create_survey(*state);
+    struct starsift_error error;
+    double set[SURVEY_SET_SIZE], gradient[SURVEY_SET_SIZE], fitness;
+    starsift_file_set(starsift, set);
+    assert_int_equal(starsift_gradient(starsift, set, &fitness, gradient, &error), STARSIFT_OK);
+    for (int i = 0; i < SURVEY_SET_SIZE; i++) {
+        set[i] += step;
+        double above = fitness_at(starsift, set);
+        set[i] -= 2 * step;
+        double slope = (above - fitness_at(starsift, set)) / (2 * step);
+        set[i] += step;
+        assert_true(fabs(gradient[i] / slope - 1) < 1e-4);
+    }
+    set[SURVEY_WIDTH] = 0;
+    assert_int_equal(starsift_gradient(starsift, set, &fitness, gradient, &error), STARSIFT_OK);
+    assert_true(fitness == -999 && gradient[SURVEY_WIDTH] == 0);
+    assert_int_equal(starsift_check(starsift, set, &error), STARSIFT_REFUSED);
+    assert_contains(error.message, "not positive");
+    assert_int_equal(starsift_bounds(starsift, set, set, set, &error), STARSIFT_BAD_CALL);
+    starsift_close(starsift);
+}
+
+static void test_a_survey_gives_memberships_a_map_a_fit_and_tracks(void **state)
+{
+    static double memberships[2 * TRACER_STARS - 1][2];
+    struct starsift *starsift = create_survey(*state);
+    struct starsift_error error;
+    assert_int_equal(starsift_star_count(starsift), 2 * TRACER_STARS - 1);
+    assert_int_equal(starsift_source_size(starsift, 1), TRACER_STARS - 1);
+    assert_int_equal(starsift_source_size(starsift, 2), 0);
+    assert_int_equal(starsift_memberships(starsift, NULL, *memberships, &error), STARSIFT_OK);
+    for (int i = 0; i < 2 * TRACER_STARS - 1; i++)
+        assert_true(fabs(memberships[i][0] + memberships[i][1] - 1) < 1e-14);
+
+    const char *csv = NULL;
+    assert_int_equal(starsift_map(starsift, NULL, 0, &csv, &error), STARSIFT_OK);
+    assert_contains(csv, "\n2,17");
+    assert_null(starsift_tracks(starsift));
+    struct starsift_report report;
+    assert_int_equal(starsift_fit(starsift, NULL, NULL, &report, &error), STARSIFT_OK);
+    assert_contains(report.json, "\"definite\"");
+    assert_contains(report.workunit, "fields = {");
+    assert_contains(starsift_tracks(starsift), "\n1,stream1,170,11,");
+    starsift_close(starsift);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -351,6 +456,8 @@ int main(void)
         cmocka_unit_test(test_a_stopped_run_leaves_the_workunit_whole),
         scratch_test(test_a_set_that_is_no_likelihood_is_refused_with_its_cause),
         scratch_test(test_no_set_passes_where_the_stars_do_not_fill_the_area),
+        scratch_test(test_a_surveys_gradient_is_that_of_its_fitness),
+        scratch_test(test_a_survey_gives_memberships_a_map_a_fit_and_tracks),
         scratch_test(test_warnings_are_kept),
         scratch_test(test_flags_choose_which_stars_count),
         scratch_test(test_open_workunits_do_not_affect_each_other),
