@@ -24,7 +24,8 @@ aarch64 test-aarch64: | $(ARM64_ROOT)
 		AR=aarch64-linux-gnu-ar CPPFLAGS='-isystem $(ARM64_ROOT)/usr/include/aarch64-linux-gnu' \
 		$(if $(filter test-%,$@),all emulated-tests,$(AARCH64)/starsift)
 
-EMULATED_TESTS := $(addprefix emulate/,model gauss_rule accuracy reduced gradient lattice library)
+EMULATED_TESTS := $(addprefix emulate/,model gauss_rule accuracy reduced gradient lattice library \
+	survey)
 .PHONY: $(EMULATED_TESTS)
 emulated-tests: $(EMULATED_TESTS)
 $(EMULATED_TESTS): emulate/%: $(BUILD)/tests/unit/test_%

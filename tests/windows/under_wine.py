@@ -66,6 +66,18 @@ class Commands(OnWindows, fitting.FitTest):
             self.assertAlmostEqual(self.fit("start")["search_likelihood"],
                                    fit["search_likelihood"], delta=1e-7)
 
+    def test_a_surveys_fit_resumes_from_linux_and_ends_as_there(self):
+        samples = support.ROOT / "tests/samples"
+        command = ("fit", samples / "version-1-survey.lua", "--streams", 1, "--json")
+        stored = (samples / "version-1.survey-fit-checkpoint").read_bytes()
+        (self.folder / "checkpoints").mkdir()
+        (self.folder / f"checkpoints/{stored.split()[4].decode()}.checkpoint").write_bytes(stored)
+        (fit,) = support.parse_json(self.starsift(*command).stdout)
+        self.assertGreater(fit["resumed_fraction"], 0)
+        with running(LINUX):
+            (due,) = support.parse_json(self.starsift(*command).stdout)
+        self.assertAlmostEqual(fit["log_likelihood"], due["log_likelihood"], delta=0.01)
+
     def test_opencl_sums_and_searches_as_on_linux(self):
         search = ("--start", "random", "--starts", 2, "--seed", 1)
         fit = self.fit("truth", *search, "--backend", "opencl")
