@@ -154,7 +154,10 @@ static bool sweep(struct chains *chains, double *resting_heights, struct starsif
             momentum[i] = random_normal(&random);
         energies[c] = dot_product(momentum, momentum, n) / 2 - resting_heights[c];
     }
-    if (!fly(chains, (int)fmin(ceil(flight / sample->leap), MOST_LEAPS), leap, is_lost, error))
+    // Two long leaps would make half an orbit, which only mirrors a point.
+    int leaps =
+        1.5 * sample->leap > flight ? 1 : (int)fmin(ceil(flight / sample->leap), MOST_LEAPS);
+    if (!fly(chains, leaps, leap, is_lost, error))
         return false;
     double *row = sample->rows + sample->sweeps * sweep_length(sample);
     for (ptrdiff_t c = 0; c < SURVEY_CHAINS; c++, row += n + 1) {
