@@ -115,8 +115,8 @@ static void judge(struct survey_evaluation *evaluation, size_t star_count, int t
 struct survey_fault_text survey_fault_text(const struct milky_way *galaxy,
                                            const struct survey_evaluation *evaluation)
 {
-    struct survey_fault_text text = {
-        "its integral does not settle; is the Galactic centre in the footprint?"};
+    struct survey_fault_text text = {"its integral does not settle; if the Galactic centre is in "
+                                     "the footprint, cut a hole there"};
     int thin = evaluation->fault - SURVEY_TOO_THIN, streams = galaxy->plan.tube_count;
     if (thin >= 0)
         (void)snprintf(

@@ -19,7 +19,7 @@ struct survey_evaluation {
 };
 
 struct survey_fault_text {
-    char text[96];
+    char text[128];
 };
 
 // To follow "as". The evaluation must have a fault.

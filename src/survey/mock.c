@@ -12,6 +12,9 @@ enum { STARS_IN_TASK = 4096, MOST_TRIES = 10000000, MOST_RAISES = 100, SAMPLES =
 
 static const double layer_depth = 0.1, headroom = 1.3;
 
+// At a cusp, each raise draws more tries to it, and they find it higher still.
+static const double most_growth = 10; // of the room under the ceiling
+
 struct outcome {
     bool is_barren;
     size_t cell;
@@ -135,7 +138,7 @@ static void drawing_task(void *context, size_t index)
 // Drops tiles that hold nothing, and quarters those that are mostly unobserved.
 static bool trim_tiles(struct mock *mock, struct starsift_error *error)
 {
-    enum { FINEST_LEVEL = 9 };
+    enum { FINEST_LEVEL = 16 };
     struct tiles *tiles = &mock->tiles;
     size_t kept = 0;
     for (size_t i = 0; i < tiles->count; i++) {
@@ -178,10 +181,12 @@ static bool draw(struct mock *mock, struct surveyor *surveyor, struct starsift_e
         !surveyor_run(surveyor, ceiling_task, mock, mock->tiles.count, error))
         return false;
     mock->totals = mock->heights + cells;
+    double first_room = 0;
     for (int raises = 0; raises < MOST_RAISES; raises++) {
         for (size_t i = 0; i < cells; i++)
             mock->totals[i + 1] = mock->totals[i] + mock->heights[i];
-        if (!isfinite(mock->totals[cells]))
+        first_room = raises ? first_room : mock->totals[cells];
+        if (!isfinite(mock->totals[cells]) || mock->totals[cells] > most_growth * first_room)
             break;
         if (!surveyor_run(surveyor, drawing_task, mock, tasks, error))
             return false;
@@ -198,7 +203,8 @@ static bool draw(struct mock *mock, struct surveyor *surveyor, struct starsift_e
             return true;
     }
     return fail(error, STARSIFT_BAD_INPUT,
-                "the density has no bound; is the Galactic centre in the footprint?");
+                "the density has no bound; if the Galactic centre is in the footprint, "
+                "cut a hole there");
 }
 
 bool survey_mock(struct surveyor *surveyor, const struct milky_way *galaxy, int population,
