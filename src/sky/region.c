@@ -16,6 +16,12 @@ static double span_of_longitudes(const struct region *region)
     return region->longitudes.high - region->longitudes.low;
 }
 
+double region_size(const struct region *region)
+{
+    return fmax(2 * region->radius,
+                fmax(span_of_longitudes(region), region->latitudes.high - region->latitudes.low));
+}
+
 void region_finish(struct region *region)
 {
     struct interval longitudes = region->longitudes, latitudes = region->latitudes;

@@ -31,6 +31,8 @@ struct regions {
 // Fills in the edges from the rest.
 void region_finish(struct region *region);
 
+double region_size(const struct region *region); // in degrees: its diameter, or its longer side
+
 bool regions_hold(const struct regions *regions, struct vector direction);
 
 // The directions within `radius` radians of a centre.

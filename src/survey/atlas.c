@@ -8,18 +8,38 @@
 enum { COARSEST_CELLS = 3, FINEST_CELLS = 9 }; // levels
 
 // The finest with some stars in a cell, and with few enough cells to draw.
-static int choose_level(const struct mosaic *mosaic)
+static int choose_level(double stars, double steradians)
 {
     const double most_cells = 8000, least_stars = 8;
-    const struct shells *shells = &mosaic->shells;
-    double stars = (double)shells->survey->populations[shells->population].star_count;
-    double steradians = 0, records[MAX_TILE_LENGTH];
-    for (int face = 0; face < CUBE_FACES; face++)
-        for (int i = 0; i < 4 * 4; i++)
-            steradians += shells_measure(shells, (struct tile){face, 2, i % 4, i / 4}, records);
     double cells = fmin(most_cells, stars / least_stars) * 4 * PI / steradians; // in the whole sky
     return (int)interval_clamp((struct interval){COARSEST_CELLS, FINEST_CELLS},
                                log2(cells / CUBE_FACES) / 2);
+}
+
+// Coarse tiles are measured first, or a map of a small field would get fine cells all over the sky.
+static bool lay_cells(struct atlas *atlas, struct starsift_error *error)
+{
+    enum { MEASURED_LEVEL = 2 };
+    const struct shells *shells = atlas->shells;
+    const struct survey *survey = shells->survey;
+    struct tiles coarse = {0};
+    bool laid = tiles_cover(&coarse, survey, shells->population, NULL, MEASURED_LEVEL, error);
+    double steradians = 0, records[MAX_TILE_LENGTH];
+    size_t observed = 0;
+    for (size_t i = 0; laid && i < coarse.count; i++) {
+        double own = shells_measure(shells, coarse.list[i], records);
+        steradians += own;
+        if (own != 0 || tile_dwarfs_a_field(survey, tile_cap(coarse.list[i])))
+            coarse.list[observed++] = coarse.list[i];
+    }
+    laid = laid && (observed > 0 || fail(error, STARSIFT_BAD_INPUT, "the footprint is empty"));
+    int level =
+        choose_level((double)survey->populations[shells->population].star_count, steradians);
+    for (size_t i = 0; laid && i < observed; i++)
+        laid = tiles_add(&atlas->cells, survey, shells->population, coarse.list[i], NULL, level,
+                         error);
+    free(coarse.list);
+    return laid;
 }
 
 struct charting {
@@ -80,8 +100,7 @@ bool atlas_init(struct atlas *atlas, struct surveyor *surveyor, const struct mos
 {
     const struct shells *shells = &mosaic->shells;
     *atlas = (struct atlas){.shells = shells};
-    if (!tiles_cover(&atlas->cells, shells->survey, shells->population, NULL, choose_level(mosaic),
-                     error))
+    if (!lay_cells(atlas, error))
         return false;
     size_t count = atlas->cells.count;
     atlas->steradians = allocate(count, sizeof(double), error);

@@ -108,6 +108,20 @@ static bool may_be_observed(const struct survey *survey, int population, struct 
     return false;
 }
 
+bool tile_dwarfs_a_field(const struct survey *survey, struct cap tile)
+{
+    const double most_ratio = 20; // of their sizes; a scan places edges to 1/4000 of a tile
+    for (const struct field *field = survey->fields; field < survey->fields + survey->field_count;
+         field++)
+        for (int i = 0; i < field->footprint.count; i++) {
+            struct region *region = &field->footprint.list[i];
+            if (tile.radius > most_ratio * region_size(region) * degree &&
+                regions_cross(&(struct regions){.count = 1, .list = region}, tile, NULL, NULL))
+                return true;
+        }
+    return false;
+}
+
 bool tiles_add(struct tiles *tiles, const struct survey *survey, int population, struct tile tile,
                const struct details *details, int level, struct starsift_error *error)
 {
@@ -117,7 +131,8 @@ bool tiles_add(struct tiles *tiles, const struct survey *survey, int population,
         struct cap cap = tile_cap(tile);
         if (!may_be_observed(survey, population, cap))
             continue;
-        if (details ? tile.level < DEEPEST_LEVEL && !details_allow(details, cap, TILE_TO_LAY)
+        if (details ? tile.level < DEEPEST_LEVEL && (!details_allow(details, cap, TILE_TO_LAY) ||
+                                                     tile_dwarfs_a_field(survey, cap))
                     : tile.level < level)
             for (int child = TILE_CHILDREN - 1; child >= 0; child--)
                 due[count++] = tile_child(tile, child);

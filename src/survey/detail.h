@@ -26,6 +26,9 @@ enum fitness_of_tile { TILE_TO_LAY, TILE_ADEQUATE };
 
 bool details_allow(const struct details *details, struct cap tile, enum fitness_of_tile demand);
 
+// Whether it touches a part of a footprint that is too small for it to measure.
+bool tile_dwarfs_a_field(const struct survey *survey, struct cap tile);
+
 // It begins zeroed.
 struct tiles {
     struct tile *list;
