@@ -10,6 +10,20 @@ void invocation_end_run(struct invocation *call, bool delivered)
     call->run = NULL;
 }
 
+// Each gives an option that was given and that only one kind of input takes, or NULL.
+static const char *flag_of_stripes(const struct settings *settings)
+{
+    return settings->method == METHOD_GRID           ? "--method"
+           : settings->tolerance > 0                 ? "--tolerance"
+           : settings->precision != PRECISION_DOUBLE ? "--precision"
+                                                     : NULL;
+}
+
+static const char *flag_of_surveys(const struct options *options)
+{
+    return options->tracks_path ? "--tracks" : options->galstreams_path ? "--galstreams" : NULL;
+}
+
 // Only verify reads its workunit itself, as the result tells it how.
 static bool load_and_perform(struct invocation *call, struct starsift_error *error)
 {
@@ -25,11 +39,10 @@ static bool load_and_perform(struct invocation *call, struct starsift_error *err
         return fail(error, STARSIFT_BAD_CALL, "%s takes one parameter set, not %zu",
                     command->usage.name, set_count);
     if (workunit->survey)
-        return command->perform_survey(call, error);
-    const char *flag = options->tracks_path       ? "--tracks"
-                       : options->galstreams_path ? "--galstreams"
-                                                  : NULL;
-    return invocation_refuse_flag(call, flag, error) && command->perform(call, error);
+        return invocation_refuse_flag(call, flag_of_stripes(&options->settings), error) &&
+               command->perform_survey(call, error);
+    return invocation_refuse_flag(call, flag_of_surveys(options), error) &&
+           command->perform(call, error);
 }
 
 bool invocation_perform(struct invocation *call, struct starsift_error *error)

@@ -5,12 +5,33 @@
 #include "report/survey.h"
 #include "result/survey_result.h"
 
-enum {
-    OWN_FILE,
-    TRACKS_FILE,
-    TABLE_FILE,
-    RESULT_FILE
-}; // among the destinations; the first: a script, or draws
+// Among the destinations. The first is a fit's script, or a sample's draws.
+enum { OWN_FILE, TRACKS_FILE, TABLE_FILE, RESULT_FILE };
+
+static bool galstreams_path(char path[PATH_SIZE], const char *directory,
+                            const struct milky_way *galaxy, int stream, bool is_summary,
+                            struct starsift_error *error)
+{
+    return snprintf(path, PATH_SIZE, "%s/track.st.%s.starsift%s.ecsv", directory,
+                    component_label(galaxy, stream, true).text,
+                    is_summary ? ".summary" : "") < PATH_SIZE ||
+           fail(error, STARSIFT_CANNOT_WRITE, "%s: the name is too long", directory);
+}
+
+// A stream may have started from the track that an earlier fit wrote there.
+static bool prepare_galstreams(const char *directory, const struct survey_input *input,
+                               struct starsift_error *error)
+{
+    for (int k = 1; k <= input->survey.galaxy.plan.tube_count; k++) {
+        char path[PATH_SIZE];
+        if (!galstreams_path(path, directory, &input->survey.galaxy, k, false, error))
+            return false;
+        if (survey_input_has_file(input, path))
+            return fail(error, STARSIFT_BAD_CALL, "%s: is an input, and would be overwritten",
+                        path);
+    }
+    return directory_make(directory, error);
+}
 
 static bool prepare(struct invocation *call, const char *own_path, struct starsift_error *error)
 {
@@ -26,7 +47,8 @@ static bool prepare(struct invocation *call, const char *own_path, struct starsi
            invocation_destination(call, options->tracks_path, error) &&
            invocation_destination(call, options->table_path, error) &&
            invocation_destination(call, options->result_path, error) &&
-           (!options->galstreams_path || directory_make(options->galstreams_path, error));
+           (!options->galstreams_path ||
+            prepare_galstreams(options->galstreams_path, call->workunit.survey, error));
 }
 
 static struct survey_fit *fit_survey(struct invocation *call, struct starsift_error *error)
@@ -59,11 +81,8 @@ static bool write_galstreams(const char *directory, const struct milky_way *gala
     for (int i = 0; directory && i < 2 * galaxy->plan.tube_count; i++) {
         char path[PATH_SIZE];
         struct output output = {0};
-        if (snprintf(path, sizeof path, "%s/track.st.%s.starsift%s.ecsv", directory,
-                     component_label(galaxy, 1 + i / 2, true).text,
-                     i % 2 ? ".summary" : "") >= PATH_SIZE)
-            return fail(error, STARSIFT_CANNOT_WRITE, "%s: the name is too long", directory);
-        if (!output_open(&output, path, error))
+        if (!galstreams_path(path, directory, galaxy, 1 + i / 2, i % 2, error) ||
+            !output_open(&output, path, error))
             return false;
         (i % 2 ? report_galstreams_summary : report_galstreams_track)(output.stream, galaxy,
                                                                       1 + i / 2);

@@ -83,6 +83,17 @@ static bool read_name(const struct script *script, const char *table, struct par
                                     sizeof part->name - 1);
 }
 
+// Or one's track file would replace the other's.
+static bool check_name_is_new(const struct script *script, const char *table,
+                              const struct milky_way *galaxy, const struct part *part)
+{
+    for (const struct part *other = galaxy->parts; *part->name && other < part; other++)
+        if (span_is(span_of(other->name), part->name))
+            return refuse_value(script, script_name("%s.name", table).text,
+                                "is \"%s\", which is taken", part->name);
+    return true;
+}
+
 // A table of ra and dec, or of l and b. It has a distance unless a direction is wanted.
 static bool read_position(const struct script *script, const char *name, bool is_direction,
                           struct vector *position)
@@ -315,7 +326,8 @@ static bool read_part(const struct survey_reader *reader, const char *name, enum
     part->kind = kind;
     if (!(kind == PART_STREAM ? read_stream(reader, name, part)
                               : read_plain_part(script, name, part)) ||
-        !read_name(script, name, part) || !read_fixed(script, name, part) ||
+        !read_name(script, name, part) || !check_name_is_new(script, name, galaxy, part) ||
+        !read_fixed(script, name, part) ||
         !read_member(script, name, "softness", (struct interval){0.02, 2}, &galaxy->softness))
         return false;
     galaxy->part_count++;

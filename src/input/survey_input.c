@@ -199,12 +199,13 @@ static bool read_star_file(struct survey_input *input, int index,
     if (takes_packed_stars(input, source) &&
         !pack_find(pack_of(input), survey->pack_path, file->path, &stars.bytes, error))
         return false;
-    size_t outside = survey->stars_outside;
+    size_t outside = survey->stars_outside, shared = survey->stars_shared;
     if (!stars_read(&file->list, &stars, request->warnings, error) ||
         !survey_add_stars(survey, file->population, file->field, file->list.stars, file->list.count,
                           error))
         return false;
     outside = survey->stars_outside - outside;
+    shared = survey->stars_shared - shared;
     if (survey_star_count(survey) > MAX_STARS)
         return fail_at(error, (struct place){file->path, 0},
                        "brings the survey to more than %d stars, which is the limit", MAX_STARS);
@@ -216,6 +217,11 @@ static bool read_star_file(struct survey_input *input, int index,
                        "%zu of its %zu stars lie outside field %d; give the files in the order of "
                        "the fields, or --inside-only if they are",
                        outside, file->list.count, file->field + 1);
+    if (2 * shared > file->list.count && !same_file(file->path, input->files->path))
+        warn(request->warnings,
+             "%s: %zu of its %zu stars are left out, as an earlier field has their sky; if they "
+             "are another kind of star, give field %d a tracer that differs",
+             file->path, shared, file->list.count, file->field + 1);
     return true;
 }
 
@@ -265,12 +271,41 @@ static bool name_packed_stars(struct survey_input *input, struct starsift_error 
     return true;
 }
 
+// So that a script which is written from the survey reads its stars in the same way.
+static bool keep_columns(struct survey *survey, const char *columns, struct starsift_error *error)
+{
+    for (struct field *at = survey->fields; columns && at < survey->fields + survey->field_count;
+         at++) {
+        free(at->columns);
+        at->columns = span_copy(span_of(columns), error);
+        if (!at->columns)
+            return false;
+    }
+    return true;
+}
+
+static bool warn_of_repeats(const struct survey *survey, const struct warnings *warnings,
+                            struct starsift_error *error)
+{
+    const double least_share = 0.05; // a few may coincide where places are rounded
+    double share = 0;
+    if (!survey_repeated_share(survey, &share, error))
+        return false;
+    if (share > least_share)
+        warn(warnings,
+             "about %.0f%% of the stars repeat another's place and distance; each counts every "
+             "time, so a fit's errors will be too small",
+             100 * share);
+    return true;
+}
+
 bool survey_input_complete(struct survey_input *input, const struct parameter_request *request,
                            struct starsift_error *error)
 {
     const struct workunit_source *source = request->source;
     const struct survey *survey = &input->survey;
-    if (!check_flags(survey, source, error) || !read_sets(input, request, error))
+    if (!check_flags(survey, source, error) || !read_sets(input, request, error) ||
+        !keep_columns(&input->survey, source->columns, error))
         return false;
     if (source->skips_stars || (!source->needs_stars && !source->star_path))
         return true;
@@ -288,7 +323,7 @@ bool survey_input_complete(struct survey_input *input, const struct parameter_re
         source->star_choice != STARS_INSIDE)
         warn(request->warnings, "%zu stars lie outside the survey and are left out; %zu count",
              survey->stars_outside, survey_star_count(survey));
-    return true;
+    return warn_of_repeats(survey, request->warnings, error);
 }
 
 bool survey_input_has_file(const struct survey_input *input, const char *path)

@@ -6,6 +6,8 @@
 
 enum { PIXEL, COMPLETENESS, NEAR, FAR, DEPTH, L, B, MAP_ROLE_COUNT };
 
+static const double healpix_unseen = -1.6375e30; // healpy.UNSEEN, for a pixel without data
+
 static int map_role(const void *context, struct span name)
 {
     static const char *const names[MAP_ROLE_COUNT][5] = {{"pixel", "hpix", "healpix", "ipix"},
@@ -48,6 +50,10 @@ static bool find_columns(struct map_reading *reading, struct starsift_error *err
         return fail_at(
             error, table_next_place(table),
             "a map needs a header with some of pixel, completeness, near, far and depth");
+    if (!has[COMPLETENESS] && !has[DEPTH] && table->column_count > reading->count)
+        warn(table->warnings,
+             "%s: no column is named completeness, so each pixel in it counts as wholly observed",
+             reading->map->path);
     return !has[DEPTH] || !isnan(reading->tracer->magnitude) ||
            fail_at(error, table->header_place,
                    "depth is a limiting magnitude, but the tracer has no absolute magnitude");
@@ -68,6 +74,8 @@ static bool read_row(const struct map_reading *reading, size_t number, struct ma
     if (!check_whole(values[PIXEL], "the pixel", 0, sky_map_pixel_count(map) - 1, place,
                      &row->pixel, error))
         return false;
+    if (fabs(values[COMPLETENESS] / healpix_unseen - 1) < 1e-5) // it may have been a float
+        values[COMPLETENESS] = 0;
     if (values[COMPLETENESS] < 0 || values[COMPLETENESS] > 2) // an estimate may pass 1
         return fail_at(error, place, "the completeness is %.10g; it must be a share, from 0 to 1",
                        values[COMPLETENESS]);

@@ -116,13 +116,17 @@ void survey_depths_at(const struct survey *survey, int population, struct vector
     }
 }
 
+bool field_covers(const struct field *field, struct vector direction)
+{
+    struct field_rows rows = field_rows(field, direction);
+    return rows.first < rows.end;
+}
+
 bool survey_covers(const struct survey *survey, struct vector direction)
 {
-    for (int i = 0; i < survey->field_count; i++) {
-        struct field_rows rows = field_rows(&survey->fields[i], direction);
-        if (rows.first < rows.end)
+    for (int i = 0; i < survey->field_count; i++)
+        if (field_covers(&survey->fields[i], direction))
             return !regions_hold(&survey->holes, direction);
-    }
     return false;
 }
 
@@ -171,4 +175,37 @@ size_t survey_star_count(const struct survey *survey)
     for (int i = 0; i < survey->population_count; i++)
         count += survey->populations[i].star_count;
     return count;
+}
+
+static int compare_stars(const void *one, const void *other)
+{
+    const struct survey_star *a = one, *b = other;
+    double gap = a->depth != b->depth               ? a->depth - b->depth
+                 : a->direction.x != b->direction.x ? a->direction.x - b->direction.x
+                                                    : a->direction.y - b->direction.y;
+    return (gap > 0) - (gap < 0);
+}
+
+// A star is sampled by the last digits of its place, so that its copies are too.
+bool survey_repeated_share(const struct survey *survey, double *share, struct starsift_error *error)
+{
+    const double wanted_share = 20000 / (double)survey_star_count(survey);
+    struct survey_star *sample = NULL;
+    size_t count = 0, capacity = 0, repeats = 0;
+    bool has_room = true;
+    for (int i = 0; i < survey->population_count; i++)
+        for (size_t j = 0; has_room && j < survey->populations[i].star_count; j++) {
+            struct survey_star star = survey->populations[i].stars[j];
+            double digits = 1e9 * (star.direction.x + star.depth);
+            if (digits - floor(digits) < wanted_share &&
+                (has_room = RESERVE(sample, capacity, count + 1, error)))
+                sample[count++] = star;
+        }
+    if (count > 0)
+        qsort(sample, count, sizeof *sample, compare_stars);
+    for (size_t i = 1; i < count; i++)
+        repeats += compare_stars(&sample[i - 1], &sample[i]) == 0;
+    *share = count > 0 ? (double)repeats / (double)count : 0;
+    free(sample);
+    return has_room;
 }

@@ -59,6 +59,8 @@ void survey_depths_at(const struct survey *survey, int population, struct vector
                       void (*add)(void *context, struct interval depths, double completeness),
                       void *context);
 
+// The first takes no account of the survey's own holes.
+bool field_covers(const struct field *field, struct vector direction);
 bool survey_covers(const struct survey *survey, struct vector direction);
 
 static inline struct survey_star survey_star_of(struct star star)
@@ -78,6 +80,10 @@ bool survey_add_stars(struct survey *survey, int population, int field, const st
                       size_t count, struct starsift_error *error);
 
 size_t survey_star_count(const struct survey *survey);
+
+// The share of all stars that are copies of another, of any tracer. A large survey is sampled.
+bool survey_repeated_share(const struct survey *survey, double *share,
+                           struct starsift_error *error);
 
 // Of the fields, the stars and the file's model.
 struct fingerprint survey_fingerprint(const struct survey *survey);
