@@ -3,6 +3,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "survey/coverage.h"
 #include "survey/survey_fit.h"
 
 // What work costs is found by trials on one core of this machine. MilkyWay@home's formula counts
@@ -59,6 +60,8 @@ static bool time_survey(const struct survey *survey, struct search_cost *cost,
                  landscape_init(&landscape, &surveyor, error) &&
                  landscape_choose(&landscape, &survey->galaxy, error) &&
                  landscape_lay(&landscape, point, 1, error);
+    for (int i = 0; timed && i < survey->population_count; i++) // as a stripe's trial does
+        timed = survey_check_coverage(&surveyor, &landscape.mosaics[i], error);
     clock_t start = clock();
     for (int i = 0; timed && i < TIMED_STARTS; i++)
         timed = landscape_evaluate(&landscape, point, 1, &height, gradient, error);

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "plot/sky_picture.h"
 #include "report/survey.h"
+#include "survey/coverage.h"
 #include "survey/mock.h"
 #include "survey/survey_run.h"
 
@@ -39,6 +40,8 @@ static bool run(struct invocation *call, struct surveyor *surveyor, struct milky
                 struct starsift_error *error)
 {
     const struct survey_input *input = call->workunit.survey;
+    if (call->options->verbose)
+        report_survey(stderr, &input->survey, galaxy);
     struct survey_run work;
     bool done = survey_run_begin(&work, surveyor, input->sets, input->set_count, error);
     console_note_resumption(surveyor->fraction);
@@ -170,6 +173,17 @@ bool survey_command_separate(struct invocation *call, struct starsift_error *err
     return with_surveyor(call, separate, error);
 }
 
+// What a fit refuses, a picture helps to look into.
+static bool warn_of_empty_part(struct surveyor *surveyor, const struct mosaic *mosaic,
+                               struct starsift_error *error)
+{
+    if (survey_check_coverage(surveyor, mosaic, error))
+        return true;
+    if (error->status == STARSIFT_BAD_INPUT)
+        warn(&printed_warnings, "%s", error->message);
+    return error->status == STARSIFT_BAD_INPUT;
+}
+
 static bool plot(struct invocation *call, struct surveyor *surveyor, struct milky_way *galaxy,
                  struct starsift_error *error)
 {
@@ -181,6 +195,7 @@ static bool plot(struct invocation *call, struct surveyor *surveyor, struct milk
                 check_galaxy(call, galaxy, error);
     for (int i = 0; done && i < surveyor->survey->population_count; i++)
         done = mosaic_init(&mosaics[i], surveyor, i, error) &&
+               warn_of_empty_part(surveyor, &mosaics[i], error) &&
                atlas_init(&atlases[i], surveyor, &mosaics[i], galaxy, error);
     for (struct destination *at = call->destinations; done && at < call->destinations + 2; at++) {
         FILE *stream = at->path ? destination_open(at, error) : NULL;

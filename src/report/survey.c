@@ -114,6 +114,24 @@ void report_survey_run_json(FILE *stream, const struct survey *survey,
     json_end_object(&json);
 }
 
+// A climb fits a stream to noise as readily as to a real one, and gives it small errors.
+static void warn_of_chance(const struct warnings *warnings, const struct survey_fit *fit)
+{
+    const struct milky_way *galaxy = &fit->galaxy;
+    double price = log((double)survey_star_count(fit->surveyor.survey)) / 2; // BIC's, in ln L
+    for (int k = 1; k < milky_way_component_count(galaxy); k++) {
+        double cost = 0;
+        for (int i = 0; i < galaxy->dimension; i++)
+            cost += &galaxy->parts[galaxy->slots[i].part] == component_part(galaxy, k) ? price : 0;
+        if (cost > 0 && fit->gains[k] < cost)
+            warn(warnings,
+                 "%s may not be there at all, whatever its errors say: it adds %s to ln L, and BIC "
+                 "asks %s for its parameters",
+                 component_label(galaxy, k, true).text, number_fixed(fit->gains[k], 1).text,
+                 number_fixed(cost, 1).text);
+    }
+}
+
 void report_survey_fit_warnings(const struct warnings *warnings, const struct survey_fit *fit)
 {
     if (fit->ending != FIT_COMPLETE)
@@ -124,6 +142,8 @@ void report_survey_fit_warnings(const struct warnings *warnings, const struct su
         warn(warnings,
              "the climb stalled short of a peak, so there are no errors; try fewer knots, "
              "or cut out any star cluster that a stream has shrunk onto");
+    if (fit->covariance)
+        warn_of_chance(warnings, fit);
     warn_of_best_fit(warnings, (struct flaw){0}, &fit->goodness);
 }
 

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "base/system.h"
 #include "sky/track.h"
+#include "survey/coverage.h"
 
 enum { CHECKPOINT_VERSION = 1 };
 
@@ -230,6 +231,35 @@ static bool measure_errors(struct survey_fit *fit, struct starsift_error *error)
     return measured;
 }
 
+// On the mosaics as they lie, and but for a constant. A density of zero would have no logarithm.
+static bool log_likelihood_without(struct survey_fit *fit, int component, double *log_likelihood,
+                                   struct starsift_error *error)
+{
+    struct milky_way *galaxy = &fit->landscape.galaxy;
+    *galaxy = fit->galaxy;
+    struct part *part = &galaxy->parts[galaxy->plan.has_disk + component];
+    int key = part->kind == PART_STREAM ? KEY_DENSITY : KEY_CLOUD_DENSITY;
+    for (int i = 0; component > 0 && i < part->counts[key]; i++)
+        part->values[key][i] *= 1e-20;
+    double point[MAX_SURVEY_PARAMETERS];
+    milky_way_point(galaxy, point);
+    bool done = landscape_evaluate(&fit->landscape, point, 1, log_likelihood, NULL, error);
+    *log_likelihood -= landscape_log_prior(&fit->landscape, point, NULL);
+    *galaxy = fit->form;
+    return done;
+}
+
+static bool measure_gains(struct survey_fit *fit, struct starsift_error *error)
+{
+    double with_all = 0, without = 0;
+    bool measured = log_likelihood_without(fit, 0, &with_all, error);
+    for (int k = 1; measured && k < milky_way_component_count(&fit->galaxy); k++) {
+        measured = log_likelihood_without(fit, k, &without, error);
+        fit->gains[k] = with_all - without;
+    }
+    return measured;
+}
+
 static bool measure_goodness(struct survey_fit *fit, struct starsift_error *error)
 {
     struct goodness sums = {0};
@@ -253,6 +283,9 @@ bool survey_fit_perform(struct survey_fit *fit, struct starsift_error *error)
     if (!landscape_init(&fit->landscape, surveyor, error) ||
         !landscape_choose(&fit->landscape, &fit->form, error))
         return false;
+    for (int i = 0; !fit->request.is_task && i < surveyor->survey->population_count; i++)
+        if (!survey_check_coverage(surveyor, &fit->landscape.mosaics[i], error))
+            return false;
     surveyor->deadline = fit->request.time_limit > 0 ? fit->request.time_limit - fit->seconds : 0;
     return (climb(fit, error) || (surveyor->is_out_of_time && !surveyor->is_stopped)) &&
            survey_fit_conclude(fit, error);
@@ -277,7 +310,8 @@ bool survey_fit_conclude(struct survey_fit *fit, struct starsift_error *error)
                     survey_fault_text(&fit->galaxy, &fit->evaluation).text);
     bool is_at_peak = fit->starts > 0 && fit->best.state == AT_PEAK;
     if (fit->ending != FIT_STOPPED &&
-        ((is_at_peak && !measure_errors(fit, error)) || !measure_goodness(fit, error)))
+        ((is_at_peak && !(measure_errors(fit, error) && measure_gains(fit, error))) ||
+         !measure_goodness(fit, error)))
         return false;
     fit->bic = fit->galaxy.dimension * log((double)survey_star_count(surveyor->survey)) -
                2 * fit->evaluation.log_likelihood;

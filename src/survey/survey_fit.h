@@ -35,8 +35,9 @@ struct survey_fit {
     enum fit_ending ending;
     struct milky_way galaxy;
     struct survey_evaluation evaluation;
-    struct goodness goodness; // without scales if it was stopped
-    double *covariance;       // of the coordinates; NULL unless it is at a peak
+    struct goodness goodness;            // without scales if it was stopped
+    double *covariance;                  // of the coordinates; NULL unless it is at a peak
+    double gains[MAX_SURVEY_COMPONENTS]; // with it: what ln L loses without each stream or cloud
     double bic, seconds;
 };
 
