@@ -26,6 +26,8 @@ static const struct {
     {"command_line", fuzz_command_line},
     {"server_command_line", fuzz_server_command_line},
     {"sweep_request", fuzz_sweep_request},
+    {"survey", fuzz_survey},
+    {"sky_map", fuzz_sky_map},
 };
 
 fuzz_target *fuzz_begin(void)

@@ -12,7 +12,7 @@ typedef bool fuzz_target(struct span input);
 
 fuzz_target fuzz_parameters, fuzz_stars, fuzz_sets, fuzz_search_file, fuzz_result,
     fuzz_run_checkpoint, fuzz_fit_checkpoint, fuzz_init_data, fuzz_command_line,
-    fuzz_server_command_line, fuzz_sweep_request;
+    fuzz_server_command_line, fuzz_sweep_request, fuzz_survey, fuzz_sky_map;
 
 // Finds the target that $FUZZ_TARGET names, and moves to the scratch folder $FUZZ_FOLDER.
 fuzz_target *fuzz_begin(void);

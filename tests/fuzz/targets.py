@@ -8,11 +8,11 @@ ROOT = HERE.parents[1]
 # For each target, the project's files that seed it besides those in seeds/TARGET.
 TARGETS = {
     "text_parameters": ["params/*.txt", "tests/samples/upstream/*.txt"],
-    "lua_parameters": ["params/*.lua", "tests/samples/upstream/*.lua"],
+    "lua_parameters": ["params/example.lua", "tests/samples/upstream/*.lua"],
     "stars": [],
     "sets": [],
     "search_file": [],
-    "result_file": ["tests/samples/*.result"],
+    "result_file": [f"tests/samples/*{end}.result" for end in ("[0-9]", "-search", "-sample")],
     "result_log": [],
     "run_checkpoint": ["tests/samples/*.checkpoint"],
     "fit_checkpoint": ["tests/samples/*.fit-checkpoint"],
@@ -20,6 +20,8 @@ TARGETS = {
     "command_line": [],
     "server_command_line": [],
     "sweep_request": [],
+    "survey": ["params/sdss-north.lua", "params/rr-lyrae.lua"],
+    "sky_map": [],
 }
 
 

@@ -174,3 +174,36 @@ bool fuzz_search_file(struct span input)
     workunit_free(&workunit);
     return true;
 }
+
+// A refusal may name a map or a track instead of the script.
+static bool load_survey(const char *path)
+{
+    struct workunit workunit;
+    struct starsift_error error = {0};
+    int count = 0;
+    struct warnings warnings = checked_warnings(&count);
+    struct workunit_source source = {
+        .parameter_path = path, .takes_survey = true, .skips_stars = true};
+    if (!workunit_load(&workunit, &source, &warnings, &error)) {
+        require_one_line(error.message);
+        return false;
+    }
+    workunit_free(&workunit);
+    return true;
+}
+
+bool fuzz_survey(struct span input)
+{
+    return load_survey(put_file(input_path, input));
+}
+
+bool fuzz_sky_map(struct span input)
+{
+    static const char script[] =
+        "tracer = {magnitude = 0.6, spread = 0.15}\n"
+        "fields = {{map = {file = 'input', nside = 1, order = 'ring', frame = 'galactic'},\n"
+        "           distances = {10, 80}}}\n"
+        "halo = {powers = {3}}\n";
+    (void)put_file(input_path, input);
+    return load_survey(put_file("mapped.lua", span_of(script)));
+}
