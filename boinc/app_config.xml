@@ -9,7 +9,7 @@
     <app_version>
         <app_name>starsift</app_name>
         <plan_class>starsift_cuda</plan_class>
-        <avg_ncpus>1</avg_ncpus>
+        <avg_ncpus>0.6</avg_ncpus>
         <ngpus>1</ngpus>
     </app_version>
 </app_config>

@@ -23,7 +23,7 @@
         <version_num>@VERSION@</version_num>
         <api_version>@API_VERSION@</api_version>
         <plan_class>starsift_cuda</plan_class>
-        <avg_ncpus>1</avg_ncpus>
+        <avg_ncpus>0.6</avg_ncpus>
         <coproc>
             <type>NVIDIA</type>
             <count>1</count>
@@ -39,7 +39,7 @@
         <version_num>@VERSION@</version_num>
         <api_version>@API_VERSION@</api_version>
         <plan_class>starsift_opencl_ati</plan_class>
-        <avg_ncpus>1</avg_ncpus>
+        <avg_ncpus>0.6</avg_ncpus>
         <coproc>
             <type>ATI</type>
             <count>1</count>

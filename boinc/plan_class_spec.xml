@@ -18,7 +18,7 @@
         <min_gpu_ram_mb>1024</min_gpu_ram_mb>
         <gpu_ram_used_mb>768</gpu_ram_used_mb>
         <ngpus>1</ngpus>
-        <avg_ncpus>1</avg_ncpus>
+        <avg_ncpus>0.6</avg_ncpus>
     </plan_class>
     <!-- For cards and drivers that are too old for the CUDA class. -->
     <plan_class>
@@ -30,7 +30,7 @@
         <min_gpu_ram_mb>1024</min_gpu_ram_mb>
         <gpu_ram_used_mb>768</gpu_ram_used_mb>
         <ngpus>1</ngpus>
-        <avg_ncpus>1</avg_ncpus>
+        <avg_ncpus>0.6</avg_ncpus>
     </plan_class>
     <plan_class>
         <name>starsift_opencl_ati</name>
@@ -41,7 +41,7 @@
         <min_gpu_ram_mb>512</min_gpu_ram_mb>
         <gpu_ram_used_mb>256</gpu_ram_used_mb>
         <ngpus>1</ngpus>
-        <avg_ncpus>1</avg_ncpus>
+        <avg_ncpus>0.6</avg_ncpus>
     </plan_class>
     <!-- Many of these have no doubles, and leave the exact sums to the CPU. -->
     <plan_class>

@@ -16,6 +16,7 @@
 #define SHARED __shared__
 #define LOCAL
 #define GLOBAL
+#define CONSTANT const
 
 #define thread_in_block() ((int)threadIdx.x)
 #define block_column() ((int)blockIdx.x)

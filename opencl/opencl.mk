@@ -3,7 +3,7 @@
 GPU_SOURCES += $(wildcard opencl/*.c opencl/*.cl)
 
 # OpenCL C has what these give, but not the headers.
-EMPTY_HEADERS := $(addprefix $(BUILD)/opencl/empty/,stdalign.h stdbool.h stddef.h)
+EMPTY_HEADERS := $(addprefix $(BUILD)/opencl/empty/,math.h stdalign.h stdbool.h stddef.h)
 $(EMPTY_HEADERS):
 	mkdir -p $(@D)
 	touch $@

@@ -20,6 +20,7 @@ enum { BLOCK_THREADS = BLOCK_WARPS * WARP_LANES };
 #define SHARED __local
 #define LOCAL __local
 #define GLOBAL __global
+#define CONSTANT __constant
 
 // The formulas' pointers are to private memory. The compiler copies only what they read.
 #define FOR_FORMULAS(type, name, pointer) const type name##_copy = *(pointer), *name = &name##_copy

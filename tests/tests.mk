@@ -5,14 +5,15 @@
 
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
-TEST_OBJECTS := $(TEST_PROGRAMS:=.o) $(TEST_SUPPORT) $(BUILD)/tests/bench/lattice.o
+BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+TEST_OBJECTS := $(TEST_PROGRAMS:=.o) $(TEST_SUPPORT) $(BENCH_PROGRAMS:=.o)
 TEST_LOCALE := $(BUILD)/tests/locales/de_DE
 MOCK_OPENCL := $(BUILD)/tests/opencl/libOpenCL.so.1
 
 test: test-programs sanitized-test-programs
 	python3 tests/run.py $(addprefix --only ,$(ONLY)) $(BUILD) $(BUILD)/sanitized
 
-test-programs: all $(TEST_PROGRAMS) $(TEST_LOCALE) $(MOCK_OPENCL) $(BUILD)/tests/bench/lattice
+test-programs: all $(TEST_PROGRAMS) $(TEST_LOCALE) $(MOCK_OPENCL) $(BENCH_PROGRAMS)
 
 # Without CUDA, so that every test run also covers the build for the CPU alone.
 sanitized-test-programs:
@@ -22,7 +23,7 @@ $(TEST_PROGRAMS): %: %.o $(TEST_SUPPORT) $(BUILD)/libstarsift.a | $(BUILD)/tests
 	echo "  link    $@"
 	$(LINK_PROGRAM) -lcmocka -Wl,-rpath,'$$ORIGIN/..'
 
-$(BUILD)/tests/bench/lattice: %: %.o $(BUILD)/libstarsift.a
+$(BENCH_PROGRAMS): %: %.o $(BUILD)/libstarsift.a
 	echo "  link    $@"
 	$(LINK_PROGRAM)
 

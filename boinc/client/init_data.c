@@ -138,6 +138,7 @@ bool init_data_apply(const struct init_data *data, struct settings *settings,
         settings->launch_frequency = data->launch_frequency;
         settings->long_launches = data->long_launches;
     }
+    settings->never_spins = data->has_gpu;
     settings->no_gpu_checkpoints |= data->no_gpu_checkpoints;
     if (settings->backend != BACKEND_OPENCL)
         return true;

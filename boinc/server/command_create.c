@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "boinc/server/campaign.h"
 #include "cli/console.h"
+#include "fit/admission.h"
 #include "fit/space.h"
 #include "model/fingerprint.h"
 #include "report/survey.h"

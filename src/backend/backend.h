@@ -4,6 +4,7 @@
 #ifndef STARSIFT_BACKEND_BACKEND_H
 #define STARSIFT_BACKEND_BACKEND_H
 
+#include "backend/mixture.h"
 #include "backend/mosaic_batch.h"
 #include "backend/star_table.h"
 #include "base/error.h"
@@ -56,9 +57,6 @@ void batch_add_job(struct batch *batch, struct job job);
 
 // Adds the jobs of another batch over the same components.
 bool batch_append(struct batch *batch, const struct batch *other, struct starsift_error *error);
-
-// Fills in all but the integrals.
-void mixture_init(struct mixture *mixture, const struct galaxy *galaxy);
 
 // Blocks of stars under one or more sets. Unit u is block u % block_count under set
 // u / block_count.
@@ -131,11 +129,6 @@ struct lattice_batch {
     int width;
     double *sums;
 };
-
-static inline size_t lattice_row(int width)
-{
-    return LATTICE_MOMENTS + 2 * (size_t)width * MOMENT_COUNT;
-}
 
 struct backend {
     // A GPU works between start and finish, while the caller does something else. The batch's sums

@@ -7,13 +7,9 @@
 #include <stdalign.h>
 
 #include "base/gauss_rule.h"
+#include "base/portable.h"
 #include "model/component.h"
 #include "model/model.h"
-
-#ifndef DEVICE // how a GPU's kernels declare their functions, and pointers to the card's memory
-#define DEVICE static inline
-#define GLOBAL
-#endif
 
 enum { AUX_MOMENT_COUNT = 3 }; // as in struct aux_moments
 
@@ -155,5 +151,10 @@ enum {
 // moments over the volume, and then over the stars, as in a star batch. A mixture's integrals are
 // not read.
 enum { LATTICE_LOG2, LATTICE_AUX, LATTICE_MOMENTS = LATTICE_AUX + AUX_MOMENT_COUNT };
+
+DEVICE size_t lattice_row(int width)
+{
+    return LATTICE_MOMENTS + 2 * (size_t)width * MOMENT_COUNT;
+}
 
 #endif

@@ -4,16 +4,18 @@
 
 #include <math.h>
 
+#include "base/portable.h"
+
 struct interval {
     double low, high;
 };
 
-static inline double interval_middle(struct interval interval)
+DEVICE double interval_middle(struct interval interval)
 {
     return (interval.low + interval.high) / 2;
 }
 
-static inline double interval_clamp(struct interval interval, double value)
+DEVICE double interval_clamp(struct interval interval, double value)
 {
     return fmin(fmax(value, interval.low), interval.high);
 }

@@ -4,8 +4,10 @@
 
 #include <stddef.h>
 
+#include "base/portable.h"
+
 // Adds up in a fixed order, which a compiler can put in vectors.
-static inline double dot_product(const double *a, const double *b, ptrdiff_t n)
+DEVICE double dot_product(GLOBAL const double *a, GLOBAL const double *b, ptrdiff_t n)
 {
     double sums[4] = {0};
     ptrdiff_t i = 0;

@@ -11,6 +11,9 @@ struct pool;
 struct pool *pool_create(int thread_count, struct starsift_error *error);
 void pool_free(struct pool *pool);
 
+// Its threads then sleep as soon as they have to wait.
+void pool_forbid_spinning(struct pool *pool);
+
 // Calls task(context, i) for each i below `count`, and returns when all are done. A thread takes
 // `grain` tasks at a time, so no more threads are woken than there are grains.
 void pool_run(struct pool *pool, void (*task)(void *context, size_t index), void *context,

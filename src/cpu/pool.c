@@ -18,7 +18,7 @@ struct pool {
     atomic_int vacancies; // how many more workers may join the present work
     atomic_int busy;      // how many are at it, or about to be
     atomic_int sleeping_workers, sleeping_callers;
-    atomic_bool closing;
+    atomic_bool closing, never_spins;
 
     void (*task)(void *context, size_t index);
     void *context;
@@ -53,7 +53,8 @@ static bool is_idle(const struct pool *pool)
 static void await(struct pool *pool, bool (*event)(const struct pool *pool), pthread_cond_t *call,
                   atomic_int *sleepers)
 {
-    for (double started = system_seconds(); system_seconds() - started < alert_seconds;) {
+    for (double started = system_seconds();
+         !pool->never_spins && system_seconds() - started < alert_seconds;) {
         if (event(pool))
             return;
         if (event != is_idle)
@@ -124,6 +125,11 @@ struct pool *pool_create(int thread_count, struct starsift_error *error)
         }
     }
     return pool;
+}
+
+void pool_forbid_spinning(struct pool *pool)
+{
+    pool->never_spins = true;
 }
 
 void pool_free(struct pool *pool)

@@ -88,7 +88,7 @@ static bool open_gpu(struct backends *backends, struct workload workload,
         return settings->backend == BACKEND_AUTO;
     }
     // Waking takes as long as a small batch does. But a task with a part of one core must sleep.
-    start.gpu->alert_seconds = settings->threads > 1 ? 1e-3 : 0;
+    start.gpu->alert_seconds = settings->threads > 1 && !settings->never_spins ? 1e-3 : 0;
     backends->opened = start.gpu;
     backends->gpu = start.gpu->backend.start ? start.gpu : NULL;
     if (!backends->gpu && settings->backend != BACKEND_AUTO)
@@ -111,6 +111,8 @@ bool backends_open(struct backends *backends, const struct plan *plan, struct se
     if (!backends->cpu)
         return false;
     used->simd = backends->cpu->simd;
+    if (used->never_spins)
+        pool_forbid_spinning(backends->cpu->pool);
     bool wants_gpu = used->backend == BACKEND_AUTO ? gpu_repays_starting(used, plan, workload)
                                                    : backend_is_gpu(used->backend);
     if (wants_gpu && !open_gpu(backends, workload, warnings, error))

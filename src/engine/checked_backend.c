@@ -12,8 +12,6 @@ enum {
     MAX_SAMPLE = 32,
     ITEMS_PER_SAMPLE = 512,
     MAX_SAMPLE_POINTS = 100000,
-    // On lattices, where one set takes the CPU as long as hundreds take a GPU.
-    SETS_PER_SAMPLE = 2048,
 };
 
 // How far sound arithmetic may stray: relative; relative, for each unit of a stream's profile that
@@ -82,6 +80,11 @@ bool checked_backend_blame(struct backend *backend, int mismatches, struct stars
             mismatches);
     warn(checked->warnings, "the GPU's sums failed a check; repeating them");
     return true;
+}
+
+bool checked_backend_is_distrusted(const struct backend *backend)
+{
+    return ((const struct checked *)backend)->distrusted;
 }
 
 bool checked_backend_is_condemned(const struct backend *backend)
@@ -244,30 +247,43 @@ static bool sum_stars(struct backend *backend, const struct star_batch *batch,
     return false;
 }
 
-// Rounding alone may move a point across a halo's jump, or a probability across zero.
-static bool lattice_set_agrees(const struct lattice_batch *batch, size_t set, const double *due)
+// Whether a component's integral can be compared. Rounding alone may move a point across a halo's
+// jump.
+static bool is_plain(const struct lattice_batch *batch, size_t set, int k, const double *due)
 {
     const struct lattice *lattice = batch->lattice;
     const struct component *background = batch->components + set * (size_t)batch->width;
-    const double *row = batch->sums + set * lattice_row(batch->width);
+    double share = due[LATTICE_MOMENTS + k * MOMENT_COUNT + MOMENT_VALUE] / lattice->total_volume;
+    if (k > 0)
+        return share > least_lattice_share;
+    return !component_is_ill_conditioned(background, lattice->depths[lattice->depth_count - 1]) &&
+           (background->halo.break_count == 0 || background->halo.bend > 0) && share > 1e-20 &&
+           share < 1e20; // well within a float's range
+}
+
+// Rounding alone may move a probability across zero.
+bool lattice_log_agrees(const struct lattice_batch *batch, size_t set, double log2_sum,
+                        const double *due)
+{
     double stars = 0;
-    bool has_log = isfinite(row[LATTICE_LOG2]) && isfinite(due[LATTICE_LOG2]);
+    bool has_log = isfinite(log2_sum) && isfinite(due[LATTICE_LOG2]);
+    for (int k = 0; k < batch->width; k++) {
+        has_log &= is_plain(batch, set, k, due);
+        stars += due[LATTICE_MOMENTS + (batch->width + k) * MOMENT_COUNT + MOMENT_VALUE];
+    }
+    return !has_log || sums_agree(log2_sum, due[LATTICE_LOG2], lattice_allowance * fabs(stars));
+}
+
+static bool lattice_set_agrees(const struct lattice_batch *batch, size_t set, const double *due)
+{
+    const double *row = batch->sums + set * lattice_row(batch->width);
     for (int k = 0; k < batch->width; k++) {
         int at = LATTICE_MOMENTS + k * MOMENT_COUNT + MOMENT_VALUE;
-        double share = due[at] / lattice->total_volume;
-        bool is_plain =
-            k > 0 ? share > least_lattice_share
-                  : !component_is_ill_conditioned(background,
-                                                  lattice->depths[lattice->depth_count - 1]) &&
-                        (background->halo.break_count == 0 || background->halo.bend > 0) &&
-                        share > 1e-20 && share < 1e20; // well within a float's range
-        if (is_plain && !sums_agree(row[at], due[at], lattice_allowance * due[at]))
+        if (is_plain(batch, set, k, due) &&
+            !sums_agree(row[at], due[at], lattice_allowance * due[at]))
             return false;
-        has_log &= is_plain;
-        stars += due[at + batch->width * MOMENT_COUNT];
     }
-    return !has_log ||
-           sums_agree(row[LATTICE_LOG2], due[LATTICE_LOG2], lattice_allowance * fabs(stars));
+    return lattice_log_agrees(batch, set, row[LATTICE_LOG2], due);
 }
 
 // Whether one of so many sets is due to be checked. If so, the next is after `gap` more.

@@ -8,6 +8,9 @@
 #include "backend/backend.h"
 #include "engine/settings.h"
 
+// On lattices, where one set takes the CPU as long as hundreds take a GPU.
+enum { SETS_PER_SAMPLE = 2048 };
+
 // All three must outlive it. `precision` is that of the GPU's integrals.
 struct backend *checked_backend_create(struct backend *gpu, struct backend *cpu,
                                        enum precision precision, const struct warnings *warnings,
@@ -17,10 +20,15 @@ struct backend *checked_backend_create(struct backend *gpu, struct backend *cpu,
 // many.
 bool checked_backend_blame(struct backend *backend, int mismatches, struct starsift_error *error);
 
-// Whether it has failed so.
+// Whether it has had a mismatch, and whether it has failed so.
+bool checked_backend_is_distrusted(const struct backend *backend);
 bool checked_backend_is_condemned(const struct backend *backend);
 
 // A number that is not finite agrees only with another.
 bool sums_agree(double gpu, double cpu, double allowed_difference);
+
+// Whether a set's sum of log2 is near enough to that in the CPU's row, or cannot be compared.
+bool lattice_log_agrees(const struct lattice_batch *batch, size_t set, double log2_sum,
+                        const double *due);
 
 #endif

@@ -21,4 +21,14 @@ void estimator_free(struct estimator *estimator);
 bool estimate(struct estimator *estimator, struct engine *engine, const struct lattice *lattice,
               struct engine_request *request, struct starsift_error *error);
 
+// Says whether the CPU bears out a fitness that a GPU found for these parameters.
+bool estimate_check(struct estimator *estimator, struct engine *engine,
+                    const struct lattice *lattice, const struct bundle *varied,
+                    const union parameters *parameters, double fitness, bool *agrees,
+                    struct starsift_error *error);
+
+struct estimation;
+void estimation_init(struct estimation *estimation, const struct problem *problem,
+                     const struct lattice *lattice, const struct bundle *varied);
+
 #endif

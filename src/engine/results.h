@@ -4,29 +4,8 @@
 
 #include "base/error.h"
 #include "base/kahan.h"
+#include "engine/flaw.h"
 #include "model/model.h"
-
-// What MilkyWay@home reports in place of a fitness that is not finite.
-#define FAILED_FITNESS (-999.0)
-
-// Why a set's fitness is no likelihood.
-struct flaw {
-    enum flaw_kind {
-        FLAW_NONE, // or the set was not judged
-        FLAW_NOT_FINITE,
-        FLAW_NEGATIVE,
-        FLAW_COARSE_GRID,
-        // A user who counts every star accepts those from here on.
-        FLAW_ON_STRAYS,
-        FLAW_MANY_STRAYS,
-    } kind;
-    int component;
-};
-
-static inline bool flaw_is_of_model(struct flaw flaw)
-{
-    return flaw.kind != FLAW_NONE && flaw.kind < FLAW_ON_STRAYS;
-}
 
 // The cause and the mend.
 struct flaw_text {

@@ -35,6 +35,7 @@ struct settings {
     struct gpu_list devices;
     double launch_frequency; // GPU launches a second, at least; 0: the default
     bool long_launches;      // ignore launch_frequency
+    bool never_spins;        // a thread that waits goes to sleep at once
     bool gpu_likelihood;     // `auto` takes a GPU however little the work
 
     const char *checkpoint_directory; // NULL: no checkpoints

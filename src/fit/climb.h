@@ -3,12 +3,13 @@
 #ifndef STARSIFT_FIT_CLIMB_H
 #define STARSIFT_FIT_CLIMB_H
 
-#include "engine/results.h"
+#include "engine/flaw.h"
 #include "fit/space.h"
-#include "run/archive.h"
+
+struct set_result;
 
 struct climb_rules {
-    const struct space *space;
+    GLOBAL const struct space *space;
     double resolution; // widths stay at so many times their stream's distance or more; or 0
     double least_gain; // of fitness, that counts as progress
     double target;     // the best fitness known. The further below it, the more must be gained.
@@ -17,13 +18,16 @@ struct climb_rules {
     bool is_brief;     // it ends as soon as the curvature that it has learnt promises no gain
 };
 
+enum climb_phase { CLIMB_STARTING, CLIMB_STEPPING, CLIMB_HOPPING, CLIMB_FINISHED };
+
+// A GPU is given a copy, and sets the pointers, which come last, anew.
 struct climb {
     union parameters parameters; // the start, and then the best so far
     double fitness;              // of those; FAILED_FITNESS until there is one
     int evaluations;
     struct flaw flaw; // what last barred its way, unless it has gone on freely since
 
-    enum climb_phase { CLIMB_STARTING, CLIMB_STEPPING, CLIMB_HOPPING, CLIMB_FINISHED } phase;
+    enum climb_phase phase;
     int hop;                         // the next to try
     int updates, shortenings, quiet; // of the inverse; of this step; steps since a gain
     int unbarred;                    // whole steps since a flaw
@@ -32,7 +36,8 @@ struct climb {
     double step, mark;
 
     // In scaled coordinates, in which it minimises the mean of -ln p. All lie in one block.
-    double *gradient, *direction, *scales, *inverse; // the last is the Hessian's
+    GLOBAL double *gradient, *direction, *scales, *inverse; // the last is the Hessian's
+    GLOBAL struct climb_scratch *scratch;                   // only while it advances
 };
 
 bool climb_init(struct climb *climb, const struct space *space, struct starsift_error *error);
@@ -58,6 +63,9 @@ void climb_advance(struct climb *climb, const struct climb_rules *rules,
 // What the fitness would gain, to first order, if the widths that the resolution holds up shrank
 // by a factor of e. Zero if it holds up none.
 double climb_pressure(const struct climb *climb, const struct climb_rules *rules);
+
+// Whether its counts are within their ranges.
+bool climb_is_intact(const struct climb *climb, const struct space *space);
 
 // These write or read. False if what was read cannot be one.
 bool flaw_transfer(struct flaw *flaw, const struct space *space, struct archive *archive);

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/system.h"
+#include "fit/admission.h"
 #include "fit/search_checkpoint.h"
 #include "fit/seeding.h"
 

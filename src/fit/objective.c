@@ -11,7 +11,7 @@
 static const double resolution = 1.2; // degrees
 static const double coarsenesses[STAGE_EXACT] = {2.5, 1};
 
-static const double step_seconds = 0.05;
+static const double step_seconds = 0.05, leap_seconds = 0.2;
 
 void objective_free(struct objective *objective)
 {
@@ -19,13 +19,14 @@ void objective_free(struct objective *objective)
         lattice_free(objective->lattices[stage]);
     estimator_free(&objective->estimator);
     soundness_free(objective->soundness);
+    free(objective->records);
     free(objective->spans);
     free(objective->sets);
     free(objective->gradients);
     free(objective->results);
 }
 
-static bool may_go_on(struct objective *objective)
+bool objective_may_go_on(struct objective *objective)
 {
     if (!objective->is_stopped &&
         system_seconds() - objective->last_poll >= objective->poll_seconds) {
@@ -47,6 +48,7 @@ bool objective_build(struct objective *objective, struct starsift_error *error)
             return false;
         objective->pacers[stage] = (struct pacer){.target_seconds = step_seconds, .size = 8};
     }
+    objective->leap_pacer.target_seconds = leap_seconds;
     objective->has_stars = lattice_spread_stars(lattices[STAGE_FINE]);
     if (objective->has_stars)
         lattice_take_stars(lattices[STAGE_COARSE], lattices[STAGE_FINE]);
@@ -56,7 +58,7 @@ bool objective_build(struct objective *objective, struct starsift_error *error)
 static bool make_lattices(struct objective *objective, struct starsift_error *error)
 {
     bool going = objective_build(objective, error);
-    while (going && !objective->has_stars && may_go_on(objective))
+    while (going && !objective->has_stars && objective_may_go_on(objective))
         going = objective_build(objective, error);
     return going;
 }
@@ -104,7 +106,7 @@ static bool evaluate_exactly(struct objective *objective, size_t count,
                              struct starsift_error *error)
 {
     struct engine_request request = request_for(objective, 0, count);
-    while (request.done < count && may_go_on(objective))
+    while (request.done < count && objective_may_go_on(objective))
         if (!engine_step(objective->engine, &request, error))
             return false;
     if (request.done < count)
@@ -116,7 +118,7 @@ static bool evaluate_on_lattice(struct objective *objective, enum stage stage, s
                                 struct starsift_error *error)
 {
     struct pacer *pacer = &objective->pacers[stage];
-    for (size_t done = 0; done < count && may_go_on(objective);) {
+    for (size_t done = 0; done < count && objective_may_go_on(objective);) {
         struct engine_request request =
             request_for(objective, done, pacer_count(pacer, 1, count - done));
         double started = system_seconds();

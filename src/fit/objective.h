@@ -33,9 +33,18 @@ struct objective {
     struct soundness *soundness;
     struct pacer pacers[STAGE_EXACT];
     double last_poll, coarse_seconds;
+
+    // For leaps.
+    double *records;
+    size_t record_capacity;
+    struct pacer leap_pacer; // in evaluations
+    long sets_to_sample;     // before the CPU's next check
 };
 
 void objective_free(struct objective *objective);
+
+// Polls, if that is due. False once it is stopped.
+bool objective_may_go_on(struct objective *objective);
 
 // One step of making the lattices, until `has_stars`. It needs no engine.
 bool objective_build(struct objective *objective, struct starsift_error *error);

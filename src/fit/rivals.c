@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "fit/admission.h"
 #include "fit/seeding.h"
 #include "model/matching.h"
 

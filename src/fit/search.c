@@ -5,11 +5,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "fit/leap.h"
 #include "fit/seeding.h"
 
 enum {
     FIRST_ROUND_STARTS = 64,
     FRESH_PERIOD = 4, // after the first round, one start in so many still owes nothing to others
+    // In smaller rounds than from here on, a host with many threads steps faster than a GPU.
+    LEAPING_STARTS = 2048,
     CONFIRMING_STARTS = 3,
     QUIET_STARTS = 48, // without a gain, times the square of the streams
 };
@@ -446,7 +449,7 @@ struct climb_rules search_rules(const struct search *search, const struct object
                                 target, .patience = patience[stage]};
 }
 
-// Evaluates one point of each unfinished climb, or else concludes the stage.
+// Takes the unfinished climbs a leap or a step further, or else concludes the stage.
 static bool take_step(struct search *search, struct objective *objective,
                       struct starsift_error *error)
 {
@@ -456,6 +459,14 @@ static bool take_step(struct search *search, struct objective *objective,
     const struct climb_rules rules =
         search_rules(search, objective, stage, highest_at(search, stage));
     size_t count = 0;
+    if (stage == STAGE_COARSE && search->starts >= LEAPING_STARTS &&
+        !climbs_leap(search->climbs, search->trail.is_lost ? NULL : search->trail.heights,
+                     search->climb_count, &rules, objective, &count, error))
+        return false;
+    if (count > 0) {
+        search->evaluations[stage] += (double)count;
+        return true;
+    }
     if (!climbs_step(search->climbs, search->climb_count, &rules, objective, stage, &count, error))
         return false;
     if (stage == STAGE_COARSE)

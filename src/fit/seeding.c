@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "fit/admission.h"
 #include "model/density.h"
 
 static double draw(const struct space *space, int index, bool is_newcomer, struct random *random)
@@ -89,19 +90,6 @@ static bool seed_recentred(const struct space *space, int stream, union paramete
     own->r = vector_length(centre);
     (void)space_admit(space, parameters);
     return true;
-}
-
-bool seed_mirrored(const struct space *space, int stream, union parameters *parameters)
-{
-    if (!space_can_move(space, STREAM_INDEX(stream, theta)) ||
-        !space_can_move(space, STREAM_INDEX(stream, phi)))
-        return false;
-    struct stream_parameters *own = &parameters->streams[stream];
-    struct vector pole = stripe_frame(&space->problem->model).pole;
-    struct vector axis = polar_direction(own->theta, own->phi);
-    axis = vector_step(axis, -2 * vector_dot(axis, pole), pole);
-    stream_point_along(own, axis);
-    return space_admit(space, parameters) < 0;
 }
 
 // A thin stream that runs along the stripe is seen only while it stays within a degree of the

@@ -16,9 +16,6 @@ void seed_stream(const struct space *space, int stream, struct random *random,
 // an earlier one does, and is free to move.
 bool stream_needs_seed(const struct space *space, int stream, const union parameters *parameters);
 
-// Reflects a stream's axis in the stripe's plane. False if its bounds do not allow that.
-bool seed_mirrored(const struct space *space, int stream, union parameters *parameters);
-
 // Changes a good fit by one move, drawn at random, that a climb could not make.
 void seed_variation(const struct space *space, struct random *random, union parameters *parameters);
 

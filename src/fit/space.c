@@ -2,18 +2,9 @@
 
 #include <math.h>
 
-#include "model/coordinates.h"
+#include "fit/admission.h"
 
-static const double full_turn = 360;     // degrees
 static const double angle_slack = 0.004; // radians; files write pi as 3.14, and 2 pi as 6.28
-
-// The equivalent of `value` that is nearest to the interval.
-static double nearest_turn(double value, double period, struct interval interval)
-{
-    if (value >= interval.low && value <= interval.high)
-        return value;
-    return value - period * round((value - interval_middle(interval)) / period);
-}
 
 static struct interval widened(struct interval bounds, enum parameter_role role, double value)
 {
@@ -105,7 +96,13 @@ static bool are_of_one_kind(const struct space *space, int stream, int other)
 bool space_init(struct space *space, const struct problem *problem, const struct bundle *bundle,
                 const union parameters *start, struct starsift_error *error)
 {
-    *space = (struct space){.problem = problem, .bundle = bundle};
+    *space = (struct space){problem->model, stripe_frame(&problem->model), .problem = problem,
+                            .bundle = bundle};
+    for (int index = 0; index < MAX_PARAMETERS; index++) {
+        struct parameter row = parameter_of(&problem->model, index);
+        space->traits[index] =
+            (struct trait){row.role, row.key && !row.is_ignored, row.likely, row.scale};
+    }
     for (int i = 0; i < bundle->free_count; i++) {
         int index = bundle->free_index[i];
         struct interval bounds = bounds_of(space, index, start);
@@ -134,65 +131,6 @@ bool space_init(struct space *space, const struct problem *problem, const struct
                                     is_width ? STREAM_INDEX(component_of_index(index) - 1, r) : 0};
     }
     return true;
-}
-
-static double excess(double value, struct interval bounds)
-{
-    return fmax(0, fmax(bounds.low - value, value - bounds.high));
-}
-
-// The same line has the angles (theta + k pi, phi) and (-theta + k pi, phi + pi).
-static void fold_axis(const struct space *space, int stream, double *values)
-{
-    int theta = STREAM_INDEX(stream, theta), phi = STREAM_INDEX(stream, phi);
-    struct interval theta_bounds = space->bounds[theta], phi_bounds = space->bounds[phi];
-    if (space->is_free[theta])
-        values[theta] = nearest_turn(values[theta], PI, theta_bounds);
-    if (space->is_free[phi])
-        values[phi] = nearest_turn(values[phi], 2 * PI, phi_bounds);
-    double other_theta = nearest_turn(-values[theta], PI, theta_bounds);
-    double other_phi = nearest_turn(values[phi] + PI, 2 * PI, phi_bounds);
-    if (space->is_free[theta] && space->is_free[phi] &&
-        excess(other_theta, theta_bounds) + excess(other_phi, phi_bounds) <
-            excess(values[theta], theta_bounds) + excess(values[phi], phi_bounds)) {
-        values[theta] = other_theta;
-        values[phi] = other_phi;
-    }
-}
-
-int space_admit(const struct space *space, union parameters *parameters)
-{
-    const struct problem *problem = space->problem;
-    const struct bundle *bundle = space->bundle;
-    for (int stream = 0; stream < problem->model.stream_count; stream++)
-        fold_axis(space, stream, parameters->values);
-    int clipped = -1;
-    for (int i = 0; i < bundle->free_count; i++) {
-        int index = bundle->free_index[i];
-        struct interval bounds = space->bounds[index];
-        double *value = &parameters->values[index];
-        enum parameter_role role = parameter_of(&problem->model, index).role;
-        if (role == PARAMETER_LONGITUDE)
-            *value = nearest_turn(*value, full_turn, bounds);
-        if (role == PARAMETER_WIDTH && excess(-*value, bounds) < excess(*value, bounds))
-            *value = -*value;
-        if (!space->wraps[index] && excess(*value, bounds) > 0) {
-            *value = interval_clamp(bounds, *value);
-            clipped = index;
-        }
-    }
-    return clipped;
-}
-
-bool space_has_effect(const struct space *space, int index)
-{
-    struct parameter parameter = parameter_of(&space->problem->model, index);
-    return parameter.key && !parameter.is_ignored;
-}
-
-bool space_can_move(const struct space *space, int index)
-{
-    return space->bounds[index].low < space->bounds[index].high && space_has_effect(space, index);
 }
 
 bool space_jumps_along(const struct space *space, int index)

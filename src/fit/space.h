@@ -3,15 +3,35 @@
 #define STARSIFT_FIT_SPACE_H
 
 #include "base/interval.h"
+#include "model/coordinates.h"
+#include "model/scale.h"
+
+#ifdef ON_HOST // a GPU compiles the rest too
 #include "model/bundle.h"
 #include "model/parameters.h"
 #include "model/problem.h"
 #include "run/archive.h"
+#endif
 
-// Arrays are indexed as `union parameters` is, and only free parameters have entries.
+// What a climb needs of a parameter's row.
+struct trait {
+    enum parameter_role role;
+    bool has_effect;
+    struct interval likely;
+    struct scale scale;
+};
+
+struct coordinate {
+    int index;
+    bool jumps;
+    int distance; // for a stream's width, the index of its r; otherwise 0
+};
+
+// Arrays are indexed as `union parameters` is. Only free parameters have bounds.
 struct space {
-    const struct problem *problem;
-    const struct bundle *bundle;
+    struct model model;
+    struct stripe_frame frame;
+    struct trait traits[MAX_PARAMETERS];
     struct interval bounds[MAX_PARAMETERS];
     bool is_free[MAX_PARAMETERS];
     bool wraps[MAX_PARAMETERS]; // every value has an equivalent within the bounds
@@ -19,26 +39,31 @@ struct space {
 
     // Those that can move: the coordinates of a climb.
     int dimension;
-    struct coordinate {
-        int index;
-        bool jumps;
-        int distance; // for a stream's width, the index of its r; otherwise 0
-    } coordinates[MAX_PARAMETERS];
+    struct coordinate coordinates[MAX_PARAMETERS];
+
+    // A GPU is given all but these.
+    const struct problem *problem;
+    const struct bundle *bundle;
 };
+
+// False for a parameter that this model ignores.
+DEVICE bool space_has_effect(GLOBAL const struct space *space, int index)
+{
+    return space->traits[index].has_effect;
+}
+
+// Free, with an effect, and with room between its bounds.
+DEVICE bool space_can_move(GLOBAL const struct space *space, int index)
+{
+    return space->bounds[index].low < space->bounds[index].high && space_has_effect(space, index);
+}
+
+struct archive;
+struct starsift_error;
 
 // Bounds that the file leaves out get defaults, widened to hold `start` unless that is NULL.
 bool space_init(struct space *space, const struct problem *problem, const struct bundle *bundle,
                 const union parameters *start, struct starsift_error *error);
-
-// Brings the free parameters within bounds: as the same Galaxy if there is a way, else by clipping.
-// Returns the index of one that was clipped, or -1.
-int space_admit(const struct space *space, union parameters *parameters);
-
-// False for a parameter that this model ignores.
-bool space_has_effect(const struct space *space, int index);
-
-// Free, with an effect, and with room between its bounds.
-bool space_can_move(const struct space *space, int index);
 
 // Whether the fitness jumps as this parameter moves.
 bool space_jumps_along(const struct space *space, int index);

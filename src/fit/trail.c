@@ -49,13 +49,6 @@ bool trail_begin_round(struct trail *trail, const struct space *space, struct tr
     return true;
 }
 
-void heights_note(struct heights *heights, const struct climb *climb)
-{
-    int passed = climb->evaluations / MARK_EVALUATIONS;
-    if (passed <= MARKS && (climb->evaluations == 1 || climb->evaluations % MARK_EVALUATIONS == 0))
-        heights->values[passed] = climb->fitness;
-}
-
 double heights_level(const struct heights *heights, const struct space *space,
                      const struct climb *climb, int mark)
 {

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "fit/climb.h"
+#include "fit/heights.h"
 
 // Raise it whenever a start, or its climb on the coarse lattice, changes by more than rounding.
 // Only a program of the same version can retrace a trail.
@@ -13,14 +13,7 @@ enum { CLIMB_VERSION = 1 };
 
 enum {
     MAX_PARENTS = 16,
-    MARK_EVALUATIONS = 8, // between two marks
-    MARKS = 16,
     MARK_VALUES = 64,
-};
-
-// A climb's first fitness, and its best by each mark. Zero for one that it has not reached.
-struct heights {
-    double values[1 + MARKS];
 };
 
 // For each stretch of a climb, the low digits of the logarithm of its gain. Zero for no gain.
@@ -62,8 +55,6 @@ bool trail_begin_round(struct trail *trail, const struct space *space, struct tr
 void trail_note(struct trail *trail, const struct climb *climbs, int count);
 void trail_end_round(struct trail *trail, const struct space *space, const struct climb *climbs,
                      int count);
-
-void heights_note(struct heights *heights, const struct climb *climb);
 
 // The mark before it is rounded, and loses its high digits. The climb has passed it, or has ended.
 double heights_level(const struct heights *heights, const struct space *space,

@@ -52,7 +52,8 @@ static bool load_kernels(struct device *device, enum precision precision, struct
         return false;
     for (enum kernel k = 0; k < KERNEL_COUNT; k++) {
         enum image image = kernel_forms[k].image;
-        if (image == IMAGE_MOSAIC || (image_needs_doubles[image] && !device->has_doubles) ||
+        if (image == IMAGE_MOSAIC || image == IMAGE_CLIMBS ||
+            (image_needs_doubles[image] && !device->has_doubles) ||
             (image == IMAGE_SINGLE && precision != PRECISION_SINGLE))
             continue;
         if (!IN_DRIVER(device->driver->load(device, k, error)) ||

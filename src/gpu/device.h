@@ -11,7 +11,7 @@ enum image { IMAGES(IMAGE_ENUMERATOR) IMAGE_COUNT };
 #define KERNEL_ENUMERATOR(NAME, name, IMAGE, launch, buffers) KERNEL_##NAME,
 enum kernel { KERNELS(KERNEL_ENUMERATOR) KERNEL_COUNT };
 
-enum { MAX_QUEUED_LAUNCHES = 32, MAX_KERNEL_BUFFERS = 12 };
+enum { MAX_QUEUED_LAUNCHES = 64, MAX_KERNEL_BUFFERS = 12 };
 
 // Device memory that only grows. It starts zeroed.
 struct buffer {
@@ -54,7 +54,7 @@ void device_close(struct device *device, struct buffer *buffers, size_t buffer_c
 // Makes this the calling thread's GPU, which the functions below take for granted.
 bool device_select(struct device *device, struct starsift_error *error);
 
-// Only a survey needs the mosaics' kernels, so they are not loaded before this asks for them.
+// Few runs need the kernels for mosaics or for climbs, so those are not loaded before this asks.
 bool device_load(struct device *device, enum image image, struct starsift_error *error);
 
 // What the buffer held is lost if it has to grow. An upload has read `data` when it returns.

@@ -1,6 +1,6 @@
 #include "gpu/float_lattice.h"
 
-#include <string.h>
+#include "gpu/float_set.h"
 
 // Returns the end of the copy.
 static float *narrow(float *to, const double *from, size_t count)
@@ -17,11 +17,6 @@ static void set_weight(struct float_band *bands, int row, int column, double wei
     int end = band->span.first + band->span.count;
     band->weights[column][row % BLUR_ROWS] = (float)weight;
     band->span = (struct node_span){first, (end > column ? end : column + 1) - first};
-}
-
-static void narrow_aux(float *to, struct aux_moments aux)
-{
-    narrow(to, (double[]){aux.of_1, aux.of_g, aux.of_g2}, AUX_MOMENT_COUNT);
 }
 
 struct float_lattice *float_lattice_create(const struct lattice *lattice, size_t *size,
@@ -60,70 +55,16 @@ double lattice_star_count(const struct lattice *lattice)
     return count;
 }
 
-static void narrow_vector(float *to, struct vector vector)
-{
-    narrow(to, (double[]){vector.x, vector.y, vector.z}, 3);
-}
-
-static void narrow_halo(struct float_component *to, const struct halo *halo,
-                        const struct mixture *mixture)
-{
-    to->has_disk = halo->has_disk;
-    to->scale = (float)halo->scale;
-    to->vertical_scale = (float)halo->vertical_scale;
-    to->share = (float)halo->share;
-    to->whole_share = (float)halo->whole_share;
-    to->disk_share = (float)halo->disk_share;
-    narrow(to->constants, halo->constants, MAX_CONSTANTS);
-    narrow_aux(to->aux, (struct aux_moments){mixture->aux_c, mixture->aux_b, mixture->aux_a});
-}
-
 void narrow_sets(const struct lattice_batch *batch, struct float_component *components)
 {
-    const struct component *from = batch->components;
-    for (size_t set = 0; set < batch->set_count; set++) {
-        for (int k = 0; k < batch->width; k++, from++) {
-            struct float_component *to = components++;
-            *to = (struct float_component){.formula = from->formula,
-                                           .weight = (float)batch->mixtures[set].weights[k],
-                                           .distance = (float)from->distance};
-            if (from->formula != FORMULA_STREAM) {
-                narrow_halo(to, &from->halo, &batch->mixtures[set]);
-                continue;
-            }
-            narrow_vector(to->towards, from->stream.towards);
-            narrow_vector(to->across, from->stream.across);
-            narrow_vector(to->axis, from->stream.axis);
-        }
-    }
-}
-
-static void widen_row(double *row, int width, const struct mixture *mixture, double volume,
-                      double star_count)
-{
-    _Static_assert(sizeof(struct float_pair) == sizeof *row, "a pair stands in a double's place");
-    for (size_t i = 0; i < lattice_row(width); i++) {
-        struct float_pair pair;
-        memcpy(&pair, &row[i], sizeof pair);
-        row[i] = isfinite(pair.sum) ? (double)pair.sum + pair.lost : pair.sum;
-    }
-    // The components' stars would add up to all of them, had the kernels' factors not been rounded.
-    // To first order, the excess is what that rounding took from the log-likelihood.
-    double excess = -star_count;
-    double *integrals = row + LATTICE_MOMENTS, *stars = integrals + (size_t)width * MOMENT_COUNT;
-    for (int k = 0; k < width; k++, integrals += MOMENT_COUNT, stars += MOMENT_COUNT) {
-        double factor = mixture->weights[k] / integrals[MOMENT_VALUE] * volume;
-        for (int m = 0; m < MOMENT_COUNT; m++)
-            stars[m] *= factor;
-        for (int a = 0; k == 0 && a < AUX_MOMENT_COUNT; a++)
-            row[LATTICE_AUX + a] *= factor;
-        excess += stars[MOMENT_VALUE];
-    }
-    row[LATTICE_LOG2] += excess * LOG2_E - star_count * log2(volume);
+    for (size_t set = 0, first = 0; set < batch->set_count; set++, first += (size_t)batch->width)
+        narrow_set(components + first, batch->components + first, &batch->mixtures[set],
+                   batch->width);
 }
 
 void widen_sums(const struct lattice_batch *batch, double star_count)
 {
+    _Static_assert(sizeof(struct float_pair) == sizeof(double), "a pair takes a double's place");
     for (size_t set = 0; set < batch->set_count; set++)
         widen_row(batch->sums + set * lattice_row(batch->width), batch->width,
                   &batch->mixtures[set], batch->lattice->total_volume, star_count);

@@ -14,6 +14,7 @@ enum {
     RAY_SETUP_NODES = 8,      // a ray's constants cost about as much as this many nodes
     GRADIENT_WORK = 2,        // times that of the values alone
     KEPT_LATTICES = 2,
+    BLOCK_CLIMBS = 16, // so few, since a warp's climbs branch apart and share no memory
 };
 
 enum {
@@ -28,6 +29,9 @@ enum {
     SIGHT_RULES,
     STAR_BLOCKS,
     AUX_BLOCKS,
+    CLIMB_PLAN,
+    CLIMB_RECORDS,
+    CLIMB_SCRATCH,
     FIRST_LATTICE,
     FIRST_MOSAIC = FIRST_LATTICE + KEPT_LATTICES,
     BUFFER_COUNT = FIRST_MOSAIC + MOSAIC_BUFFER_COUNT
@@ -36,6 +40,7 @@ enum {
 struct card {
     struct device *device;
     struct pacer job_work, star_work, lattice_work;
+    struct pacer unpaced; // takes the times that are to size nothing
     struct buffer buffers[BUFFER_COUNT];
     const struct star_table *stars; // what those hold
     struct {
@@ -316,47 +321,64 @@ static int keep_lattice(struct card *card, const struct lattice *lattice,
     return place;
 }
 
+static size_t tile_bytes(const struct lattice *lattice, int width) // of one set
+{
+    return (size_t)lattice->ray_count / LATTICE_TILE * lattice_row(width) * sizeof(float);
+}
+
+// Sums some of the sets in COMPONENTS over the lattice that was last kept.
+static bool run_lattice(struct card *card, const struct lattice *lattice, int width, size_t first,
+                        size_t sets, struct starsift_error *error)
+{
+    struct device *device = card->device;
+    size_t tiles = (size_t)lattice->ray_count / LATTICE_TILE;
+    struct lattice_launch launch = {
+        lattice->ray_count,     lattice->depth_count, lattice->magnitude_count, (int)first, width,
+        (int)lattice_row(width)};
+    const struct buffer *in = card->buffers;
+    struct arguments arguments = {&launch,
+                                  {in + FIRST_LATTICE + card->last_lattice, in + COMPONENTS,
+                                   in + SCRATCH, in + FACTORS, in + SUMS}};
+    struct arguments adding = {&launch, {in + SCRATCH, in + SUMS}};
+    return reserve(card, SCRATCH, sets * tile_bytes(lattice, width), error) &&
+           device_run(device, KERNEL_TILE_VOLUMES, sets, tiles, &arguments, error) &&
+           device_run(device, KERNEL_ADD_VOLUMES, sets, 1, &arguments, error) &&
+           device_run(device, KERNEL_TILE_STARS, sets, tiles, &arguments, error) &&
+           device_run(device, KERNEL_ADD_STARS, sets, 1, &adding, error);
+}
+
+static bool ready_lattice(struct card *card, const struct lattice *lattice, int width, size_t count,
+                          struct starsift_error *error)
+{
+    return device_select(card->device, error) && keep_lattice(card, lattice, error) >= 0 &&
+           reserve(card, FACTORS, count * sizeof(struct lattice_factors), error) &&
+           reserve(card, SUMS, count * lattice_row(width) * sizeof(struct float_pair), error);
+}
+
 static bool queue_lattice(struct card *card, const struct lattice_batch *batch,
                           const struct float_component *components, struct share share,
                           struct starsift_error *error)
 {
     struct device *device = card->device;
     const struct lattice *lattice = batch->lattice;
-    size_t width = (size_t)batch->width, row = lattice_row(batch->width);
-    size_t count = share.end - share.first, tiles = (size_t)lattice->ray_count / LATTICE_TILE;
-    int place = device_select(device, error) ? keep_lattice(card, lattice, error) : -1;
-    if (place < 0 ||
+    size_t width = (size_t)batch->width, count = share.end - share.first;
+    if (!ready_lattice(card, lattice, batch->width, count, error) ||
         !upload(card, COMPONENTS, components + share.first * width,
-                count * width * sizeof *components, error) ||
-        !reserve(card, FACTORS, count * sizeof(struct lattice_factors), error) ||
-        !reserve(card, SUMS, count * row * sizeof(struct float_pair), error))
+                count * width * sizeof *components, error))
         return false;
     double work =
         set_work(batch->components + share.first * width, count, batch->width, MOMENT_COUNT) *
         lattice->ray_count * lattice->depth_count;
-    size_t most_sets = SCRATCH_BYTES / (1 + tiles * row * sizeof(float));
-    struct lattice_launch launch = {lattice->ray_count, lattice->depth_count,
-                                    lattice->magnitude_count, .width = batch->width,
-                                    .row = (int)row};
-    const struct buffer *in = card->buffers;
-    struct arguments arguments = {
-        &launch,
-        {in + FIRST_LATTICE + place, in + COMPONENTS, in + SCRATCH, in + FACTORS, in + SUMS}};
-    struct arguments adding = {&launch, {in + SCRATCH, in + SUMS}};
+    size_t most_sets = SCRATCH_BYTES / (1 + tile_bytes(lattice, batch->width));
     for (size_t done = 0, sets = 0; done < count; done += sets) {
         if (!device_begin_launch(device, error))
             return false;
-        launch.first_set = (int)done;
         sets = pacer_count(&card->lattice_work, work, least(count - done, most_sets));
-        if (!reserve(card, SCRATCH, sets * tiles * row * sizeof(float), error) ||
-            !device_run(device, KERNEL_TILE_VOLUMES, sets, tiles, &arguments, error) ||
-            !device_run(device, KERNEL_ADD_VOLUMES, sets, 1, &arguments, error) ||
-            !device_run(device, KERNEL_TILE_STARS, sets, tiles, &arguments, error) ||
-            !device_run(device, KERNEL_ADD_STARS, sets, 1, &adding, error) ||
+        if (!run_lattice(card, lattice, batch->width, done, sets, error) ||
             !device_end_launch(device, &card->lattice_work, work * (double)sets, error))
             return false;
     }
-    return download(card, batch->sums, share, row, error);
+    return download(card, batch->sums, share, lattice_row(batch->width), error);
 }
 
 static bool sum_lattice(struct backend *backend, const struct lattice_batch *batch,
@@ -380,6 +402,80 @@ static bool sum_lattice(struct backend *backend, const struct lattice_batch *bat
         return false;
     widen_sums(batch, star_count);
     return true;
+}
+
+_Static_assert(LEAP_STEPS + 2 <= MAX_QUEUED_LAUNCHES, "a wait would keep the next card idle");
+
+// Takes some climbs through a whole leap. Only the first sums are surely of them all, so those
+// are a launch of their own, which sizes later ones.
+static bool queue_leap(struct card *card, const struct climb_batch *batch, size_t first,
+                       size_t count, double work, struct starsift_error *error)
+{
+    struct device *device = card->device;
+    struct climb_launch launch = {card->lattices[card->last_lattice].star_count,
+                                  (int)first,
+                                  (int)count,
+                                  BLOCK_CLIMBS,
+                                  .record_length = (int)batch->record_length,
+                                  .scratch_length = (int)batch->scratch_length,
+                                  .wants_sets = true};
+    const struct buffer *in = card->buffers;
+    struct arguments arguments = {
+        &launch,
+        {in + CLIMB_PLAN, in + CLIMB_RECORDS, in + CLIMB_SCRATCH, in + COMPONENTS, in + SUMS}};
+    size_t blocks = runs_of(count, BLOCK_CLIMBS);
+    if (!device_begin_launch(device, error) ||
+        !device_run(device, KERNEL_CLIMBS, blocks, 1, &arguments, error) ||
+        !device_end_launch(device, &card->unpaced, 0, error))
+        return false;
+    launch.has_sums = true;
+    for (int step = 0; step <= LEAP_STEPS; step++) {
+        launch.wants_sets = step < LEAP_STEPS;
+        if (!device_begin_launch(device, error) ||
+            (step > 0 && !device_run(device, KERNEL_CLIMBS, blocks, 1, &arguments, error)) ||
+            (launch.wants_sets &&
+             !run_lattice(card, batch->lattice, batch->width, 0, count, error)) ||
+            !device_end_launch(device, step == 0 ? &card->lattice_work : &card->unpaced,
+                               work * (double)count, error))
+            return false;
+    }
+    return true;
+}
+
+static bool queue_climbs(struct card *card, const struct climb_batch *batch, struct share share,
+                         struct starsift_error *error)
+{
+    const struct lattice *lattice = batch->lattice;
+    size_t count = share.end - share.first, bytes = count * batch->record_length * sizeof(double);
+    size_t most = least(count, SCRATCH_BYTES / (1 + tile_bytes(lattice, batch->width)));
+    double *records = batch->records + share.first * batch->record_length;
+    if (!ready_lattice(card, lattice, batch->width, most, error) ||
+        !device_load(card->device, IMAGE_CLIMBS, error) ||
+        !upload(card, CLIMB_PLAN, batch->plan, batch->plan_size, error) ||
+        !upload(card, CLIMB_RECORDS, records, bytes, error) ||
+        !reserve(card, CLIMB_SCRATCH, most * batch->scratch_length * sizeof(double), error) ||
+        !reserve(card, COMPONENTS, most * (size_t)batch->width * sizeof(struct float_component),
+                 error))
+        return false;
+    double work = components_work(batch->components, batch->width, MOMENT_COUNT) *
+                  lattice->ray_count * lattice->depth_count;
+    for (size_t done = 0, climbs = 0; done < count; done += climbs) {
+        climbs = pacer_count(&card->lattice_work, work, least(count - done, most));
+        if (!queue_leap(card, batch, done, climbs, work, error))
+            return false;
+    }
+    return device_download(card->device, records, &card->buffers[CLIMB_RECORDS], bytes, error);
+}
+
+static bool climb(struct gpu *self, const struct climb_batch *batch, struct starsift_error *error)
+{
+    struct cards *gpu = (struct cards *)self;
+    for (struct card *card = gpu->cards; card < gpu->cards + gpu->card_count; card++) {
+        struct share share = share_of(gpu, card, batch->count);
+        if (share.first < share.end && !queue_climbs(card, batch, share, error))
+            return false;
+    }
+    return wait_for_cards(gpu, error);
 }
 
 static bool sum_mosaic(struct backend *backend, const struct mosaic_batch *batch,
@@ -409,6 +505,7 @@ static bool furnish_card(struct card *card, double launch_limit, struct starsift
 {
     const size_t batch_bytes = 2 << 20;
     card->job_work = card->star_work = card->lattice_work = launch_pacer(launch_limit);
+    card->unpaced = (struct pacer){.settled = true};
     card->mosaics =
         (struct mosaic_queue){card->device, card->buffers + FIRST_MOSAIC, .work = card->job_work};
     if (!card->device->is_gpu)
@@ -438,6 +535,7 @@ struct gpu *gpu_create(enum gpu_api api, const struct gpu_list *list, enum preci
         return NULL;
     gpu->gpu.backend =
         (struct backend){start, finish, sum_stars, gpu_free, sum_lattice, sum_mosaic};
+    gpu->gpu.climb = climb;
     gpu->precision = precision;
     gpu->card_count = count;
     for (int i = 0; i < count; i++) {
@@ -447,8 +545,10 @@ struct gpu *gpu_create(enum gpu_api api, const struct gpu_list *list, enum preci
             gpu_free(&gpu->gpu.backend);
             return NULL;
         }
-        if (!card->device->has_doubles)
+        if (!card->device->has_doubles) {
             gpu->gpu.backend = (struct backend){.free = gpu_free, .sum_lattice = sum_lattice};
+            gpu->gpu.climb = NULL;
+        }
         size_t used = strlen(gpu->gpu.name);
         (void)snprintf(gpu->gpu.name + used, sizeof gpu->gpu.name - used, "%s%s", i ? ", " : "",
                        card->device->name);

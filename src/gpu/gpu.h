@@ -15,10 +15,25 @@ struct gpu_list {
     int count, numbers[MAX_LISTED_GPUS];
 };
 
+// Climbs that are to make many steps on a lattice without the host. Only fit/leap_kernel.h knows
+// what the plan and the records hold. Lengths are in doubles.
+struct climb_batch {
+    const struct lattice *lattice;
+    const struct component *components; // of a set like theirs, for its cost
+    int width;
+    const void *plan;
+    size_t plan_size;
+    double *records; // replaced by what becomes of them
+    size_t count, record_length, scratch_length;
+};
+
+enum { LEAP_STEPS = 62 }; // that each makes, unless it finishes
+
 // One or more cards, which share each batch. If one has no doubles, the backend sums only lattices,
-// and its other functions for sums are NULL.
+// and its other functions for sums are NULL, as is `climb`.
 struct gpu {
     struct backend backend;
+    bool (*climb)(struct gpu *gpu, const struct climb_batch *batch, struct starsift_error *error);
     char name[256];
     double longest_launch_seconds;
     double

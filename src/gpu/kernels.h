@@ -12,7 +12,8 @@
     X(STARS, stars, true)                                                                          \
     X(SINGLE, single, true)                                                                        \
     X(LATTICE, lattice, false)                                                                     \
-    X(MOSAIC, mosaic, true)
+    X(MOSAIC, mosaic, true)                                                                        \
+    X(CLIMBS, climbs, true)
 
 // Each one's name in its image, its launch, and how many buffers follow that.
 #define KERNELS(X)                                                                                 \
@@ -27,7 +28,8 @@
     X(TILE_STARS, sum_tile_stars, LATTICE, lattice_launch, 4)                                      \
     X(ADD_STARS, add_tile_stars, LATTICE, lattice_launch, 2)                                       \
     X(MOSAIC_RAYS, sum_mosaic_rays, MOSAIC, mosaic_launch, 9)                                      \
-    X(ADD_ROWS, add_rows, MOSAIC, adding_launch, 2)
+    X(ADD_ROWS, add_rows, MOSAIC, adding_launch, 2)                                                \
+    X(CLIMBS, step_climbs, CLIMBS, climb_launch, 5)
 
 enum { SLICE_RAYS = BLOCK_STARS }; // a warp sums one slice of a job's rays, or one block of stars
 
@@ -59,7 +61,18 @@ struct adding_launch {
     int group_count, group_rows, row, first_sum;
 };
 
+// Its buffers: the plan, the records, each climb's scratch, and a lattice launch's components and
+// sums. Lengths are in doubles.
+struct climb_launch {
+    double lattice_stars;
+    int first, count; // of the records
+    int block_climbs, record_length, scratch_length;
+    int has_sums, wants_sets; // from the last launch on the lattice, and for another
+};
+
 // The lattices' kernels see no double, so that every card can run them.
+
+enum { NO_SET = -1 }; // as the first component's formula: this set's sums are not wanted
 
 // A component and its part of the mixture, as in struct component and struct mixture.
 struct float_component {

@@ -34,6 +34,13 @@ struct tile {
     GLOBAL float *sums;
 };
 
+DEVICE bool has_set(const struct lattice_launch *launch,
+                    GLOBAL const struct float_component *components)
+{
+    return launch->width > 0 &&
+           components[(launch->first_set + block_column()) * launch->width].formula != NO_SET;
+}
+
 DEVICE struct tile block_tile(const struct lattice_launch *launch,
                               GLOBAL const struct float_lattice *lattice,
                               GLOBAL const struct float_component *components,
@@ -168,7 +175,7 @@ KERNEL sum_tile_volumes(const struct lattice_launch launch,
                         GLOBAL const struct float_component *components, GLOBAL float *tile_sums)
 {
     DECLARE_WARP(warp);
-    if (launch.width == 0)
+    if (!has_set(&launch, components))
         return;
     struct tile tile = block_tile(&launch, lattice, components, tile_sums);
     float disk = 0, aux = 0;
@@ -295,7 +302,7 @@ KERNEL sum_tile_stars(const struct lattice_launch launch,
     SHARED float ratios[MAX_LATTICE_MAGNITUDES * LATTICE_TILE];
     SHARED float warp_sums[STAR_SUMS * BLOCK_WARPS];
     DECLARE_WARP(warp);
-    if (launch.width == 0)
+    if (!has_set(&launch, components))
         return;
     struct tile tile = block_tile(&launch, lattice, components, tile_sums);
     GLOBAL const struct lattice_factors *factors = &all_factors[block_column()];

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fit/space.h"
+#include "fit/admission.h"
 
 bool derive_workunit(struct workunit *derived, const struct workunit *given,
                      enum star_choice choice, const double *set, const struct warnings *warnings,

@@ -67,38 +67,14 @@ struct stripe_frame stripe_frame(const struct model *model)
     };
 }
 
-static struct vector on_sphere(double longitude, double latitude)
-{
-    longitude *= RADIANS_PER_DEGREE;
-    latitude *= RADIANS_PER_DEGREE;
-    return (struct vector){cos(longitude) * cos(latitude), sin(longitude) * cos(latitude),
-                           sin(latitude)};
-}
-
-struct vector stripe_vector(const struct stripe_frame *frame, struct vector a)
-{
-    struct vector in_plane = vector_step(vector_scaled(frame->mu_0, a.x), a.y, frame->mu_90);
-    return vector_step(in_plane, a.z, frame->pole);
-}
-
-struct vector stripe_direction(const struct stripe_frame *frame, double mu, double nu)
-{
-    return vector_unit(stripe_vector(frame, on_sphere(mu, nu)));
-}
-
 struct vector galactic_direction(double l, double b)
 {
-    return on_sphere(l, b);
+    return sphere_direction(l, b);
 }
 
 struct vector equatorial_direction(double ra, double dec)
 {
-    return vector_unit(from_equatorial(on_sphere(ra, dec)));
-}
-
-struct vector polar_direction(double theta, double phi)
-{
-    return (struct vector){sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)};
+    return vector_unit(from_equatorial(sphere_direction(ra, dec)));
 }
 
 struct star star_at(struct vector direction, double r)

@@ -1,5 +1,6 @@
 #include "model/density.h"
 
+#include "model/assembly.h"
 #include "model/bundle.h"
 #include "model/formulas.h"
 
@@ -42,103 +43,27 @@ struct parameter halo_parameter(const struct model *model, const struct paramete
                               .reach = 0.003};
 }
 
-struct halo *halo_init(struct galaxy *galaxy, const struct model *model, const double *values,
-                       int formula, double cost, double unit, double factor)
-{
-    const double disk_cost = 2;
-    bool has_disk = model_has_disk(model);
-    double q = values[BACKGROUND_INDEX(q)],
-           share = has_disk ? values[BACKGROUND_INDEX(epsilon)] : 1;
-    galaxy->background = (struct background){.q = q, .halo_share = share};
-    galaxy->faults[0] = q == 0 ? "has q = 0" : NULL;
-    galaxy->components[0] =
-        (struct component){formula, cost + (has_disk ? disk_cost : 0), SUN_DISTANCE / unit,
-                           .halo = {.scale = 1 / unit,
-                                    .vertical_scale = 1 / (unit * q),
-                                    .share = share * factor,
-                                    .whole_share = factor,
-                                    .disk_share = 1 - share,
-                                    .has_disk = has_disk}};
-    return &galaxy->components[0].halo;
-}
-
-// Whether its epsilon is the log of a weight.
-static bool is_weighted(const struct model *model, int component)
-{
-    return component > 0 || model->variant == MODEL_CLASSIC;
-}
-
-double model_weights(const struct model *model, const union parameters *parameters, double *weights)
-{
-    double total = 0;
-    for (int k = 0; k <= model->stream_count; k++) {
-        weights[k] = is_weighted(model, k) ? exp(parameters->values[component_index(k)]) : 1;
-        total += weights[k];
-    }
-    for (int k = 0; k <= model->stream_count; k++)
-        weights[k] /= total;
-    return total;
-}
-
 void galaxy_init(struct galaxy *galaxy, const struct model *model,
                  const union parameters *parameters)
 {
-    galaxy->stream_count = model->stream_count;
     galaxy->frame = stripe_frame(model);
-    galaxy->total_weight = model_weights(model, parameters, galaxy->weights);
-    for (int k = 0; k <= model->stream_count; k++)
-        model_density(model, k)->prepare(galaxy, k, model, parameters->values + component_index(k));
+    galaxy_prepare(galaxy, model, parameters);
 }
 
 void galaxy_allow_gradient(struct galaxy *galaxy, const struct model *model,
                            const struct bundle *bundle)
 {
-    for (int i = 0; i < bundle->free_count; i++) {
-        int k = component_of_index(bundle->free_index[i]);
-        const struct density *density = model_density(model, k);
-        if (density->allow_derivative)
-            density->allow_derivative(&galaxy->components[k],
-                                      bundle->free_index[i] - component_index(k));
-    }
-}
-
-// A component counts as its probability over its integral. So what the stars gain from a change is
-// their own moments, less what as many members would have on average.
-static struct moments net_moments(const struct moments *integrals, const struct moments *stars,
-                                  int width)
-{
-    struct moments net = *stars;
-    for (int k = 0; k < width; k++) {
-        const double *integral = integrals->components[k];
-        double members = stars->components[k][MOMENT_VALUE];
-        for (int m = MOMENT_VALUE + 1; m < MOMENT_COUNT; m++)
-            net.components[k][m] -= members * (integral[m] / integral[MOMENT_VALUE]);
-    }
-    double share = stars->components[0][MOMENT_VALUE] / integrals->components[0][MOMENT_VALUE];
-    net.aux.of_1 -= share * integrals->aux.of_1;
-    net.aux.of_g -= share * integrals->aux.of_g;
-    net.aux.of_g2 -= share * integrals->aux.of_g2;
-    return net;
+    for (int i = 0; i < bundle->free_count; i++)
+        galaxy_allow_derivative(galaxy, model, bundle->free_index[i]);
 }
 
 union parameters fitness_gradient(const struct model *model, const union parameters *parameters,
                                   const struct galaxy *galaxy, const struct moments *integrals,
                                   const struct moments *stars, size_t star_count)
 {
-    struct moments net = net_moments(integrals, stars, model_component_count(model));
-    double count = (double)star_count;
+    struct moments net = *stars;
     union parameters gradient = {0};
-    gradient.background.epsilon = model_has_disk(model) ? net.components[0][MOMENT_BY_SHARE] : 0;
-    gradient.background.q = net.components[0][MOMENT_BY_LOG_Q] / parameters->background.q;
-    for (int k = 0; k <= model->stream_count; k++) {
-        double *own = gradient.values + component_index(k);
-        model_density(model, k)->chain_rule(galaxy, k, model,
-                                            parameters->values + component_index(k), &net, own);
-        if (is_weighted(model, k))
-            own[0] = net.components[k][MOMENT_VALUE] - count * galaxy->weights[k];
-    }
-    for (int i = 0; i < component_index(model->stream_count + 1); i++)
-        gradient.values[i] /= count * log(10);
+    find_gradient(model, parameters, galaxy, integrals, &net, (double)star_count, &gradient);
     return gradient;
 }
 

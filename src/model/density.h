@@ -1,45 +1,11 @@
-// The Galaxy that one parameter set describes, and the descriptors of its densities.
+// The descriptors of the densities, and what the host does with a galaxy.
 #ifndef STARSIFT_MODEL_DENSITY_H
 #define STARSIFT_MODEL_DENSITY_H
 
-#include "model/coordinates.h"
+#include "model/galaxy.h"
 #include "model/parameters.h"
-#include "model/selection.h"
 
 struct bundle;
-
-// A Gaussian cylinder, seen in the plane across its axis. `towards` points from the Sun to the
-// axis, which lies `distance` kpc away, and `across` is at right angles to both.
-struct stream {
-    struct vector towards, across;
-    double distance;
-    double sigma; // kpc, never negative
-};
-
-static inline struct vector stream_axis(const struct stream *stream)
-{
-    return vector_cross(stream->towards, stream->across);
-}
-
-struct galaxy {
-    struct background {
-        double q, halo_share;
-        double aux_a, aux_b, aux_c; // with the halo's share in them; zero without an aux term
-    } background;
-    struct stripe_frame frame; // in which streams are placed
-    int stream_count;
-    struct stream streams[MAX_STREAMS];
-    struct component components[MAX_COMPONENTS];
-    const char *faults[MAX_COMPONENTS]; // why one is no distribution, as in "has q = 0"; or NULL
-    double weights[MAX_COMPONENTS];     // each component's share of the stars; they add up to 1
-    double total_weight;                // what the weights added up to before that
-};
-
-// Moments of every component, and of the aux term. The background's value includes that term.
-struct moments {
-    double components[MAX_COMPONENTS][MOMENT_COUNT];
-    struct aux_moments aux;
-};
 
 // All that there is to know of a density but its formula. `values` and `gradient` start at the
 // component's first parameter, and `place` counts from there.
@@ -61,16 +27,9 @@ extern const char *const halo_names[]; // by model.halo, then NULL
 
 const struct density *model_density(const struct model *model, int component);
 
-// For a halo's descriptor: the rows of its table, with epsilon and q filled in; and its component,
-// with a unit of length in kpc and a factor on its formula.
+// For a halo's descriptor: the rows of its table, with epsilon and q filled in.
 struct parameter halo_parameter(const struct model *model, const struct parameter *table,
                                 int place);
-struct halo *halo_init(struct galaxy *galaxy, const struct model *model, const double *values,
-                       int formula, double cost, double unit, double factor);
-
-// Fills in a galaxy's `weights` alone, and returns its `total_weight`.
-double model_weights(const struct model *model, const union parameters *parameters,
-                     double *weights);
 
 void galaxy_init(struct galaxy *galaxy, const struct model *model,
                  const union parameters *parameters);

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/portable.h"
+
 enum {
     MAX_STREAMS = 32,
     MAX_COMPONENTS = 1 + MAX_STREAMS, // component 0 is the background, component k is stream k
@@ -61,6 +63,16 @@ union parameters {
     double values[MAX_PARAMETERS];
 };
 
+enum parameter_role {
+    PARAMETER_PLAIN,
+    PARAMETER_SHARE,     // makes sense from 0 to 1 only
+    PARAMETER_AUX,       // a file that gives or frees one switches the aux term on
+    PARAMETER_LONGITUDE, // along the stripe, whose ends are its bounds; 360 more is the same
+    PARAMETER_POLAR,     // these two give the direction of a line
+    PARAMETER_AZIMUTH,
+    PARAMETER_WIDTH, // its sign does not matter
+};
+
 struct axis {
     double min, max;
     int steps;
@@ -77,25 +89,25 @@ struct star {
     double r;    // kpc
 };
 
-static inline int model_component_count(const struct model *model)
+DEVICE int model_component_count(GLOBAL const struct model *model)
 {
     return 1 + model->stream_count;
 }
 
 // Where a component's values start in `union parameters`.
-static inline int component_index(int component)
+DEVICE int component_index(int component)
 {
     return component ? BACKGROUND_PARAMETER_COUNT + (component - 1) * STREAM_PARAMETER_COUNT : 0;
 }
 
-static inline int component_of_index(int index)
+DEVICE int component_of_index(int index)
 {
     int in_streams = index - BACKGROUND_PARAMETER_COUNT;
     return in_streams < 0 ? 0 : 1 + in_streams / STREAM_PARAMETER_COUNT;
 }
 
 // Where a stream's do, counting streams from 0.
-static inline int stream_index(int stream)
+DEVICE int stream_index(int stream)
 {
     return component_index(1 + stream);
 }
@@ -105,14 +117,22 @@ static inline int stream_index(int stream)
 #define STREAM_INDEX(stream, field)                                                                \
     (stream_index(stream) + (int)(offsetof(struct stream_parameters, field) / sizeof(double)))
 
-static inline int model_parameter_count(const struct model *model)
+DEVICE int model_parameter_count(GLOBAL const struct model *model)
 {
     return stream_index(model->stream_count);
 }
 
-static inline bool model_has_disk(const struct model *model)
+DEVICE bool model_has_disk(GLOBAL const struct model *model)
 {
     return model->variant == MODEL_THICK_DISK && !model->broken_power_law;
+}
+
+// Copies the model's own alone, which are a tenth of the union.
+DEVICE void parameters_copy(GLOBAL const struct model *model, GLOBAL union parameters *to,
+                            GLOBAL const union parameters *from)
+{
+    for (int i = 0, count = model_parameter_count(model); i < count; i++)
+        to->values[i] = from->values[i];
 }
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "model/density.h"
+#include "model/assembly.h"
 
 const char *const model_names[] = {
     [MODEL_CLASSIC] = "classic", [MODEL_THICK_DISK] = "thick-disk", NULL};
@@ -71,22 +71,6 @@ struct model_phrases model_phrases(const struct model *model)
     return phrases;
 }
 
-double scale_coordinate(const struct scale *scale, double value)
-{
-    return (scale->knee > 0 ? asinh((value - scale->origin) / scale->knee) : value) / scale->unit;
-}
-
-double scale_value(const struct scale *scale, double coordinate)
-{
-    double warped = coordinate * scale->unit;
-    return scale->knee > 0 ? scale->origin + scale->knee * sinh(warped) : warped;
-}
-
-double scale_slope(const struct scale *scale, double value)
-{
-    return scale->unit * (scale->knee > 0 ? hypot(value - scale->origin, scale->knee) : 1);
-}
-
 struct parameter parameter_of(const struct model *model, int index)
 {
     int component = component_of_index(index);
@@ -96,14 +80,7 @@ struct parameter parameter_of(const struct model *model, int index)
 struct scale parameter_scale(const struct model *model, const union parameters *parameters,
                              int index)
 {
-    int component = component_of_index(index), first = component_index(component);
-    const struct density *density = model_density(model, component);
-    struct scale fixed = density->parameter(model, index - first).scale;
-    if (fixed.unit > 0 || !density->scale)
-        return fixed;
-    double weights[MAX_COMPONENTS];
-    (void)model_weights(model, parameters, weights);
-    return density->scale(parameters->values + first, weights[component], index - first);
+    return scale_near(model, parameters, index, parameter_of(model, index).scale);
 }
 
 struct parameter_name parameter_name(const struct model *model, int index)

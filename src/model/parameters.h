@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/interval.h"
 #include "model/model.h"
+#include "model/scale.h"
 
 // In the order of a fingerprint and of a result file's lines.
 enum {
@@ -57,27 +58,6 @@ struct model_phrases {
 };
 
 struct model_phrases model_phrases(const struct model *model);
-
-// A coordinate in which the log-likelihood of one star curves about equally along every parameter,
-// as a quasi-Newton search starts by assuming. It is asinh((value - origin) / knee) / unit, a
-// logarithm that also passes through zero; or value / unit, if there is no knee.
-struct scale {
-    double origin, knee, unit;
-};
-
-double scale_coordinate(const struct scale *scale, double value);
-double scale_value(const struct scale *scale, double coordinate);
-double scale_slope(const struct scale *scale, double value); // of the value, by the coordinate
-
-enum parameter_role {
-    PARAMETER_PLAIN,
-    PARAMETER_SHARE,     // makes sense from 0 to 1 only
-    PARAMETER_AUX,       // a file that gives or frees one switches the aux term on
-    PARAMETER_LONGITUDE, // along the stripe, whose ends are its bounds; 360 more is the same
-    PARAMETER_POLAR,     // these two give the direction of a line
-    PARAMETER_AZIMUTH,
-    PARAMETER_WIDTH, // its sign does not matter
-};
 
 // One value of `union parameters`, as a given model uses it.
 struct parameter {

@@ -51,7 +51,7 @@ struct aux_moments {
 struct aux_moments selection_aux_moments(const struct selection *selection,
                                          const struct sight *sight);
 
-static inline double aux_sum(struct aux_moments moments, double a, double b, double c)
+DEVICE double aux_sum(struct aux_moments moments, double a, double b, double c)
 {
     return a * moments.of_g2 + b * moments.of_g + c * moments.of_1;
 }

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "base/system.h"
+#include "fit/admission.h"
 #include "result/checker.h"
 
 enum { SAMPLED_DRAWS = 40 }; // a host that skips a tenth of its draws passes once in 68 tries

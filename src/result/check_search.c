@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/system.h"
+#include "fit/admission.h"
 #include "result/checker.h"
 #include "result/retracing.h"
 

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/random.h"
+#include "fit/admission.h"
 
 // Climbs are chaotic: under a float's rounding, half of them go another way after some tens of
 // evaluations. So a mark counts against a host only if twins of our own climb, with far worse

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "base/system.h"
+#include "fit/admission.h"
 #include "report/report.h"
 #include "result/checker.h"
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fit/admission.h"
 #include "model/matching.h"
 
 static double *row_at(const struct sample_result *result, size_t draw)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/system.h"
+#include "fit/admission.h"
 #include "model/matching.h"
 #include "sample/conclusions.h"
 #include "sample/seeds.h"

@@ -1,5 +1,6 @@
 #include "sample/seeds.h"
 
+#include "fit/admission.h"
 #include "model/matching.h"
 
 static union parameters in_order(const struct priors *priors, const int *kinds,

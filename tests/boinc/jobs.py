@@ -100,8 +100,8 @@ def search_lasting(seconds):
 
 
 def gpu_search_lasting(seconds):
-    """Rounds grow, and a GPU gets faster as they do, so only a long search tells its pace."""
-    starts = 4096
+    """A GPU is far faster once it leaps in large rounds, so only a long search tells its pace."""
+    starts = 65536
     while True:
         done, _ = run_standalone(search_job(starts), "--backend", "cuda", "--json")
         spent = support.parse_json(done.stdout)[0]["seconds"]

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "base/system.h"
-#include "engine/estimator.h"
+#include "fit/leap.h"
+#include "fit/search.h"
+#include "model/assembly.h"
 #include "tests/support/compare.h"
 #include "tests/support/evaluate.h"
 #include "tests/support/random_workunit.h"
@@ -66,6 +68,45 @@ static void evaluate_survey(enum backend_choice backend, double *gradient)
     small_survey_free(small);
 }
 
+static bool go_on(void *context)
+{
+    (void)context;
+    return true;
+}
+
+// One climb runs out of patience after a few steps, and the other at once.
+static void leap(struct scratch *scratch, const struct workunit *workunit)
+{
+    struct starsift_error error;
+    struct warning_log log = {0};
+    struct warnings warnings = {warning_log_add, &log};
+    struct engine *engine = engine_create(
+        &workunit->problem, &(struct settings){.backend = BACKEND_OPENCL, .threads = 1},
+        (struct workload){0}, &warnings, &error);
+    struct search *search = calloc(1, sizeof *search);
+    struct objective objective = {engine, &search->space, go_on,
+                                  .lattices = {lattice_create(&workunit->problem, 0.5, 8, &error)}};
+    assert_true(engine && objective.lattices[STAGE_COARSE] &&
+                space_init(&search->space, &workunit->problem, &workunit->bundle,
+                           &workunit->bundle.start, &error) &&
+                search_reserve_climbs(search, 2, &error));
+    while (!lattice_spread_stars(objective.lattices[STAGE_COARSE]))
+        continue;
+    struct climb_rules rules = search_rules(search, &objective, STAGE_COARSE, FAILED_FITNESS);
+    for (int i = 0; i < 2; i++) {
+        climb_start(&search->climbs[i], &workunit->bundle.start);
+        search->climbs[i].evaluations = rules.patience * (search->space.dimension + 1) - 3 * i;
+    }
+    size_t evaluations = 0;
+    assert_true(climbs_leap(search->climbs, NULL, 2, &rules, &objective, &evaluations, &error));
+    assert_string_equal(scratch_read(scratch, "log"), "");
+    assert_int_equal(evaluations, 1 + 4);
+    objective_free(&objective);
+    search_free(search);
+    free(search);
+    engine_free(engine);
+}
+
 static void set_variable(const char *name, const char *value)
 {
     assert_true(system_set_variable(name, value, true));
@@ -94,6 +135,7 @@ static void test_oclgrind_finds_nothing(void **state)
     evaluate_survey(BACKEND_CPU, gradients[0]);
     evaluate_survey(BACKEND_OPENCL, gradients[1]);
     assert_true(numbers_agree("gradient", gradients[1][0], gradients[0][0], 1e-8));
+    bool has_leapt = false;
     for (int seed = 0; seed < WORKUNITS; seed++) {
         // One thing at a time outgrows a warp's slice, its staged nodes or a block's warps.
         struct workunit_ranges grown = ranges;
@@ -113,8 +155,13 @@ static void test_oclgrind_finds_nothing(void **state)
                 compared[work] += cpu[i].fitness != FAILED_FITNESS;
             }
         }
+        if (!has_leapt && model_is_portable(&workunit.problem.model)) {
+            leap(*state, &workunit);
+            has_leapt = true;
+        }
         workunit_free(&workunit);
     }
+    assert_true(has_leapt);
     for (enum work work = 0; work < WORK_COUNT; work++)
         assert_true(compared[work] > 0);
 }
