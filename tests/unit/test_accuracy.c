@@ -38,7 +38,7 @@ static void large_workunit(struct workunit *workunit, int index)
     random_workunit(workunit, (uint64_t)index, &ranges);
 }
 
-static const struct edge {
+static const struct edge_case {
     struct stream_parameters stream;
     double q;
     bool fails;
@@ -53,7 +53,7 @@ static const struct edge {
     {{-1, 180, 20, 0, 0, 3}, -0.6, false},   // upright, in a halo of negative flattening
 };
 
-static void edge_workunit(struct workunit *workunit, const struct edge *edge)
+static void edge_workunit(struct workunit *workunit, const struct edge_case *edge)
 {
     random_workunit(workunit, 1, &small_workunits); // for its stars and its storage
     workunit->problem.model = (struct model){.variant = MODEL_THICK_DISK,
