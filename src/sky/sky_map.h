@@ -31,4 +31,8 @@ static inline int sky_map_pixel_count(const struct sky_map *map)
 
 int sky_map_pixel(const struct sky_map *map, struct vector direction);
 
+// Whether all the pixels that reach into the cap have like rows. It may say no of a cap that has
+// others near it.
+bool sky_map_is_even(const struct sky_map *map, struct cap cap);
+
 #endif

@@ -203,7 +203,7 @@ static bool find_edges(struct scan *scan)
             continue;
         is_reached = true;
         (void)regions_cross(&at->holes, cap, scan->edges, &scan->edge_count);
-        if (at->map.path)
+        if (at->map.path && !sky_map_is_even(&at->map, cap))
             scan->maps[scan->map_count++] = &at->map;
     }
     (void)regions_cross(&survey->holes, cap, scan->edges, &scan->edge_count);

@@ -118,6 +118,27 @@ static void test_healpix_pixels_are_those_of_another_library(void **state)
                              places[i].pixels[order]);
 }
 
+static void test_a_lone_pixel_at_a_caps_rim_makes_a_map_uneven(void **state)
+{
+    (void)state;
+    enum { NSIDE = 16, PIXELS = 12 * NSIDE * NSIDE };
+    struct random random = {1};
+    int firsts[PIXELS + 1];
+    struct sky_map map = {.nside = NSIDE, .rows = &(struct map_row){0}, .firsts = firsts};
+    for (int trial = 0; trial < 20000; trial++) {
+        double l = random_between(&random, 0, 360), b = random_between(&random, -90, 90);
+        struct vector rim = galactic_direction(l, b);
+        struct cap cap = {.centre = galactic_direction(l + random_between(&random, -15, 15),
+                                                       b + random_between(&random, -15, 15))};
+        cap.radius = angle_between(cap.centre, rim);
+        for (int pixel = 0, lone = sky_map_pixel(&map, rim); pixel <= PIXELS; pixel++)
+            firsts[pixel] = pixel > lone;
+        assert_false(sky_map_is_even(&map, cap));
+        cap.centre = vector_scaled(cap.centre, -1);
+        assert_true(sky_map_is_even(&map, cap));
+    }
+}
+
 // A cap's area is known, whatever its size and wherever the tiles' edges fall.
 static void test_a_footprints_area_is_found(void **state)
 {
@@ -160,6 +181,7 @@ int main(void)
         cmocka_unit_test(test_the_widest_vectors_agree_with_the_portable_ones),
         gpu_tests(test_a_gpu_agrees_with_the_cpu),
         cmocka_unit_test(test_healpix_pixels_are_those_of_another_library),
+        cmocka_unit_test(test_a_lone_pixel_at_a_caps_rim_makes_a_map_uneven),
         cmocka_unit_test(test_a_footprints_area_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
