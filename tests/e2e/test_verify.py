@@ -122,7 +122,7 @@ class Verify(ResultTest):
         self.assert_fails(("verify", self.inputs[0], "missing", "good"), BAD_INPUT, "missing")
 
     def test_wrong_calls(self):
-        for call, phrase in (((), "the result is missing"), (("a", "b", "c", "d"), "'d'"),
+        for call, phrase in (((), "the result is missing"), (("a", "b", "c", "d"), "'c'"),
                              (("good", "--tolerance", 1e-5), "--fitness-tolerance?"),
                              (("good", "--sample", 0), "--sample"),
                              (("good", "--no-sets", *SETS), "contradicts"),
