@@ -62,17 +62,11 @@ static void explore(struct hunt *hunt, bool is_first)
     }
 }
 
-static double gap_between(const struct space *space, const union parameters *a,
-                          const union parameters *b)
-{
-    return streams_match(&space->problem->model, space->kinds, a, b).gap;
-}
-
 static bool are_same(const struct space *space, const union parameters *a, double a_fitness,
                      const union parameters *b, double b_fitness)
 {
     bool is_level = fabs(a_fitness - b_fitness) < objective_slack(space, 0.05);
-    return gap_between(space, a, b) < (is_level ? level_gap : same_gap);
+    return space_gap(space, a, b) < (is_level ? level_gap : same_gap);
 }
 
 // The peaks take over the climb's memory, and leave it the spare's.
@@ -192,10 +186,9 @@ static struct rival rival_at(const struct hunt *hunt, const struct climb *climb)
     for (int k = 0; k < model->stream_count; k++) {
         union parameters image = pattern;
         rival.changed = matching.gaps[k] > matching.gaps[rival.changed] ? k : rival.changed;
-        if (seed_mirrored(space, k, &image) &&
-            gap_between(space, &climb->parameters, &image) < gap) {
+        if (seed_mirrored(space, k, &image) && space_gap(space, &climb->parameters, &image) < gap) {
             pattern = image;
-            gap = gap_between(space, &climb->parameters, &image);
+            gap = space_gap(space, &climb->parameters, &image);
             rival.mirrored |= UINT32_C(1) << k;
         }
     }

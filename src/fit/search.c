@@ -307,10 +307,18 @@ static void record(const struct search *search, const struct climb *climb,
     }
 }
 
+// A wide stream has several places that are all but equally good. Where one of them may be the
+// best, they are told apart.
 static struct optimum *find_equal(struct search *search, const struct optimum *optimum)
 {
+    const double same_gap = 0.1;
+    const struct space *space = &search->space;
+    enum stage stage = (enum stage)search->stage;
+    bool may_be_best = optimum->fitness[stage] >=
+                       highest_at(search, stage) - objective_slack(space, same_optimum[stage]);
     for (struct optimum *at = search->optima; at < search->optima + search->optimum_count; at++)
-        if (at != optimum && agree(search, at, optimum, (enum stage)search->stage))
+        if (at != optimum && agree(search, at, optimum, stage) &&
+            (!may_be_best || space_gap(space, &at->parameters, &optimum->parameters) < same_gap))
             return at;
     return NULL;
 }

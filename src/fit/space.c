@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "fit/admission.h"
+#include "model/matching.h"
 
 static const double angle_slack = 0.004; // radians; files write pi as 3.14, and 2 pi as 6.28
 
@@ -136,6 +137,11 @@ bool space_init(struct space *space, const struct problem *problem, const struct
 bool space_jumps_along(const struct space *space, int index)
 {
     return space->is_free[index] && parameter_of(&space->problem->model, index).moves_jump;
+}
+
+double space_gap(const struct space *space, const union parameters *a, const union parameters *b)
+{
+    return streams_match(&space->model, space->kinds, a, b).gap;
 }
 
 bool space_transfer(const struct space *space, struct archive *archive,

@@ -68,6 +68,9 @@ bool space_init(struct space *space, const struct problem *problem, const struct
 // Whether the fitness jumps as this parameter moves.
 bool space_jumps_along(const struct space *space, int index);
 
+// How far apart two sets' streams lie in all, as streams_match gives it.
+double space_gap(const struct space *space, const union parameters *a, const union parameters *b);
+
 // Writes or reads the free parameters. False if one that was read is not finite.
 bool space_transfer(const struct space *space, struct archive *archive,
                     union parameters *parameters);

@@ -128,6 +128,26 @@ static void more_starts_never_give_less(void **state)
     assert_true(gains > 0);
 }
 
+// Three climbs are made to end at one height, and the last of them in another place.
+static void equally_high_places_each_climb_on(void **state)
+{
+    struct subject *subject = open_stripe(*state, 3);
+    struct search *search = &subject->search;
+    assert_false(perform(subject, 1, 1));
+    for (int i = 0; i < 3; i++) {
+        struct climb *climb = &search->climbs[i];
+        climb->parameters = search->start;
+        climb->parameters.streams[0].mu += i == 2 ? 30 : 0.1 * i;
+        climb->fitness = -3;
+        climb->phase = CLIMB_FINISHED;
+    }
+    assert_false(perform(subject, search_evaluations(search) + 1, 1));
+    assert_int_equal(search->stage, STAGE_FINE);
+    assert_int_equal(search->climb_count, 2);
+    assert_int_equal(search->optima[0].starts, 2);
+    subject_close(subject);
+}
+
 static struct backend true_backend;
 
 // Each sum is off by some ten times a float's rounding, and the sum of logarithms by about one.
@@ -222,6 +242,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_search_resumed_within_any_stage_ends_on_the_same_bits),
         scratch_test(more_starts_never_give_less),
+        scratch_test(equally_high_places_each_climb_on),
         scratch_test(a_host_that_rounds_badly_passes_unless_it_cuts_its_climbs_short),
         scratch_test(the_climbs_of_version_1_are_offered),
         scratch_test(version_2_is_resumed),
