@@ -50,11 +50,22 @@ static int ring_number(struct face_place place, int nside)
     return before + doubled / 2 % (4 * quarter);
 }
 
+static struct face_place place_in(const struct sky_map *map, struct vector direction)
+{
+    return face_place(map->frame == FRAME_GALACTIC ? direction : to_equatorial(direction),
+                      map->nside);
+}
+
 int sky_map_pixel(const struct sky_map *map, struct vector direction)
 {
-    struct face_place place =
-        face_place(map->frame == FRAME_GALACTIC ? direction : to_equatorial(direction), map->nside);
-    return (map->order == ORDER_NESTED ? nested_number : ring_number)(place, map->nside);
+    return (map->order == ORDER_NESTED ? nested_number : ring_number)(place_in(map, direction),
+                                                                      map->nside);
+}
+
+int sky_map_label(const struct sky_map *map, struct vector direction)
+{
+    struct face_place place = place_in(map, direction);
+    return (place.face * map->nside + place.y) * map->nside + place.x;
 }
 
 static bool are_alike(const struct sky_map *map, int pixel, int other)

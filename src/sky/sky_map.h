@@ -31,6 +31,9 @@ static inline int sky_map_pixel_count(const struct sky_map *map)
 
 int sky_map_pixel(const struct sky_map *map, struct vector direction);
 
+// It only tells pixels apart, and is quicker to find than a pixel's number.
+int sky_map_label(const struct sky_map *map, struct vector direction);
+
 // Whether all the pixels that reach into the cap have like rows. It may say no of a cap that has
 // others near it.
 bool sky_map_is_even(const struct sky_map *map, struct cap cap);

@@ -17,27 +17,27 @@ static int choose_level(double stars, double steradians)
 }
 
 // Coarse tiles are measured first, or a map of a small field would get fine cells all over the sky.
-static bool lay_cells(struct atlas *atlas, struct starsift_error *error)
+static bool lay_cells(struct atlas *atlas, struct surveyor *surveyor, struct starsift_error *error)
 {
     enum { MEASURED_LEVEL = 2 };
     const struct shells *shells = atlas->shells;
     const struct survey *survey = shells->survey;
     struct tiles coarse = {0};
     bool laid = tiles_cover(&coarse, survey, shells->population, NULL, MEASURED_LEVEL, error);
-    double steradians = 0, records[MAX_TILE_LENGTH];
+    double steradians = 0, *own = laid ? tiles_measure(&coarse, 0, surveyor, shells, error) : NULL;
     size_t observed = 0;
-    for (size_t i = 0; laid && i < coarse.count; i++) {
-        double own = shells_measure(shells, coarse.list[i], records);
-        steradians += own;
-        if (own != 0 || tile_dwarfs_a_field(survey, tile_cap(coarse.list[i])))
+    for (size_t i = 0; own && i < coarse.count; i++) {
+        steradians += own[i];
+        if (own[i] != 0 || tile_dwarfs_a_field(survey, tile_cap(coarse.list[i])))
             coarse.list[observed++] = coarse.list[i];
     }
-    laid = laid && (observed > 0 || fail(error, STARSIFT_BAD_INPUT, "the footprint is empty"));
+    laid = own && (observed > 0 || fail(error, STARSIFT_BAD_INPUT, "the footprint is empty"));
     int level =
         choose_level((double)survey->populations[shells->population].star_count, steradians);
     for (size_t i = 0; laid && i < observed; i++)
         laid = tiles_add(&atlas->cells, survey, shells->population, coarse.list[i], NULL, level,
                          error);
+    free(own);
     free(coarse.list);
     return laid;
 }
@@ -100,7 +100,7 @@ bool atlas_init(struct atlas *atlas, struct surveyor *surveyor, const struct mos
 {
     const struct shells *shells = &mosaic->shells;
     *atlas = (struct atlas){.shells = shells};
-    if (!lay_cells(atlas, error))
+    if (!lay_cells(atlas, surveyor, error))
         return false;
     size_t count = atlas->cells.count;
     atlas->steradians = allocate(count, sizeof(double), error);

@@ -147,3 +147,27 @@ bool survey_integrate(struct surveyor *surveyor, int population, const struct mi
     free(work.rows);
     return done;
 }
+
+struct measuring {
+    const struct shells *shells;
+    const struct tile *tiles;
+    double *steradians;
+};
+
+static void measuring_task(void *context, size_t index)
+{
+    const struct measuring *work = context;
+    double records[MAX_TILE_LENGTH];
+    work->steradians[index] = shells_measure(work->shells, work->tiles[index], records);
+}
+
+double *tiles_measure(const struct tiles *tiles, size_t first, struct surveyor *surveyor,
+                      const struct shells *shells, struct starsift_error *error)
+{
+    size_t count = tiles->count - first;
+    struct measuring work = {shells, tiles->list + first, allocate(count, sizeof(double), error)};
+    if (work.steradians && surveyor_run(surveyor, measuring_task, &work, count, error))
+        return work.steradians;
+    free(work.steradians);
+    return NULL;
+}

@@ -29,4 +29,8 @@ bool survey_integrate(struct surveyor *surveyor, int population, const struct mi
                       const struct details *details, bool wants_gradient, struct integral *integral,
                       struct starsift_error *error);
 
+// The observed steradians of each tile from `first` on, which the caller frees; or NULL.
+double *tiles_measure(const struct tiles *tiles, size_t first, struct surveyor *surveyor,
+                      const struct shells *shells, struct starsift_error *error);
+
 #endif

@@ -136,23 +136,27 @@ static void drawing_task(void *context, size_t index)
 }
 
 // Drops tiles that hold nothing, and quarters those that are mostly unobserved.
-static bool trim_tiles(struct mock *mock, struct starsift_error *error)
+static bool trim_tiles(struct mock *mock, struct surveyor *surveyor, struct starsift_error *error)
 {
     enum { FINEST_LEVEL = 16 };
     struct tiles *tiles = &mock->tiles;
     size_t kept = 0;
-    for (size_t i = 0; i < tiles->count; i++) {
-        struct tile tile = tiles->list[i];
-        double records[MAX_TILE_LENGTH];
-        double share =
-            shells_measure(mock->shells, tile, records) / tile_steradians(tile, 0.5, 0.5);
-        bool is_sparse = share > 0 && share < 0.1 && tile.level < FINEST_LEVEL;
-        if (!RESERVE(tiles->list, tiles->capacity, tiles->count + TILE_CHILDREN, error))
+    for (size_t first = 0, end = tiles->count; first < end; first = end, end = tiles->count) {
+        if (!RESERVE(tiles->list, tiles->capacity, end + TILE_CHILDREN * (end - first), error))
             return false;
-        for (int child = 0; is_sparse && child < TILE_CHILDREN; child++)
-            tiles->list[tiles->count++] = tile_child(tile, child);
-        if (share != 0 && !is_sparse)
-            tiles->list[kept++] = tile;
+        double *steradians = tiles_measure(tiles, first, surveyor, mock->shells, error);
+        if (!steradians)
+            return false;
+        for (size_t i = first; i < end; i++) {
+            struct tile tile = tiles->list[i];
+            double share = steradians[i - first] / tile_steradians(tile, 0.5, 0.5);
+            bool is_sparse = share > 0 && share < 0.1 && tile.level < FINEST_LEVEL;
+            for (int child = 0; is_sparse && child < TILE_CHILDREN; child++)
+                tiles->list[tiles->count++] = tile_child(tile, child);
+            if (share != 0 && !is_sparse)
+                tiles->list[kept++] = tile;
+        }
+        free(steradians);
     }
     tiles->count = kept;
     return kept > 0 || fail(error, STARSIFT_BAD_INPUT, "the footprint is empty");
@@ -224,7 +228,7 @@ bool survey_mock(struct surveyor *surveyor, const struct milky_way *galaxy, int 
     bool drawn = shells_init(&shells, survey, population, SHELLS_FOR_CLIMBS, error) &&
                  details_add(&details, survey, galaxy, error) &&
                  tiles_cover(&mock.tiles, survey, population, &details, 0, error) &&
-                 trim_tiles(&mock, error);
+                 trim_tiles(&mock, surveyor, error);
     double reach = tracer_reach(mock.tracer);
     mock.first_depth = shells.edges[0] - reach;
     mock.layers =

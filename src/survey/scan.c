@@ -40,9 +40,8 @@ struct scan {
 };
 
 struct line {
-    double y, weight; // without a weight, only its order is wanted
+    double y, weight;
     double across[TILE_SIDE];
-    uint64_t order;       // a hash of its patches
     double start, inside; // of the present patch
     uint64_t patch;
 };
@@ -60,7 +59,7 @@ static uint64_t patch_at(const struct scan *scan, double x, double y)
     for (const struct edge *edge = scan->edges; edge < scan->edges + scan->edge_count; edge++)
         name = stirred(name, vector_dot(edge->normal, u) > edge->offset);
     for (int i = 0; i < scan->map_count; i++)
-        name = stirred(name, (uint64_t)sky_map_pixel(scan->maps[i], u));
+        name = stirred(name, (uint64_t)sky_map_label(scan->maps[i], u));
     return name | 1;
 }
 
@@ -93,9 +92,6 @@ static void deposit(struct scan *scan, struct patch *patch)
 
 static void end_patch(struct scan *scan, struct line *line, double end)
 {
-    line->order = stirred(line->order, line->patch);
-    if (line->weight == 0)
-        return;
     struct patch *patch = &scan->patches[line->patch / 2 % KEPT_PATCHES];
     if (patch->name != line->patch) {
         deposit(scan, patch);
@@ -111,30 +107,71 @@ static void end_patch(struct scan *scan, struct line *line, double end)
         add_multiple(patch->weights + j * TILE_SIDE, line->across[j], along, TILE_SIDE);
 }
 
-// Steps are halved while they would leave the patch, and doubled again where they may.
-static uint64_t scan_line(struct scan *scan, double y, double weight)
+typedef uint64_t namer(const struct scan *scan, double place, double y);
+
+// Finds where a name changes between 0 and 1, one place after another.
+struct bisection {
+    const struct scan *scan;
+    namer *name_at;
+    double y;
+    int end, stride; // in the finest steps
+    int count;
+    struct mark {
+        int at;
+        uint64_t name;
+    } last, ahead[LINE_HALVINGS + 1]; // the nearest comes last
+};
+
+static struct bisection bisection_of(const struct scan *scan, namer *name_at, double y,
+                                     int halvings)
 {
-    const int end = 1 << LINE_HALVINGS;
-    const int longest = scan->edge_count + scan->map_count ? end >> FIRST_HALVINGS : end;
-    struct line line = {y, weight, .patch = patch_at(scan, 0, y)};
-    tile_basis(y, line.across);
-    for (int at = 0, step = longest; at < end;) {
-        uint64_t next = patch_at(scan, (double)(at + step) / end, y);
-        if (next != line.patch && step > 1) {
-            step /= 2;
+    int end = 1 << halvings;
+    int stride = scan->edge_count + scan->map_count ? end >> FIRST_HALVINGS : end;
+    return (struct bisection){scan, name_at, y, end, stride, .last = {0, name_at(scan, 0, y)}};
+}
+
+// The place of the next change, whose new name is then the last; or 1 if there is none.
+static inline double next_change(struct bisection *b)
+{
+    while (b->last.at < b->end) {
+        struct mark *next = b->count > 0 ? &b->ahead[b->count - 1] : NULL;
+        bool changes = next && next->name != b->last.name;
+        if (!next || (changes && next->at > b->last.at + 1)) {
+            int at = next ? (b->last.at + next->at) / 2 : b->last.at + b->stride;
+            b->ahead[b->count++] =
+                (struct mark){at, b->name_at(b->scan, (double)at / b->end, b->y)};
             continue;
         }
-        at += step;
-        if (next != line.patch) {
-            end_patch(scan, &line, (at - 0.5) / end);
-            line.start = (at - 0.5) / end;
-            line.inside = (double)at / end;
-            line.patch = next;
-        }
-        step = at % longest ? at & -at : longest;
+        b->last = b->ahead[--b->count];
+        if (changes)
+            return (b->last.at - 0.5) / b->end;
     }
-    end_patch(scan, &line, 1);
-    return line.order;
+    return 1;
+}
+
+// A hash of the patches that a line meets, in their order.
+static uint64_t order_at(const struct scan *scan, double y, double unused)
+{
+    (void)unused;
+    struct bisection along = bisection_of(scan, patch_at, y, LINE_HALVINGS);
+    uint64_t order = stirred(0, along.last.name);
+    while (next_change(&along) < 1)
+        order = stirred(order, along.last.name);
+    return order;
+}
+
+static void scan_line(struct scan *scan, double y, double weight)
+{
+    struct line line = {y, weight, .start = 0};
+    struct bisection along = bisection_of(scan, patch_at, y, LINE_HALVINGS);
+    tile_basis(y, line.across);
+    while (line.start < 1) {
+        line.patch = along.last.name;
+        line.inside = (double)along.last.at / along.end;
+        double end = next_change(&along);
+        end_patch(scan, &line, end);
+        line.start = end;
+    }
 }
 
 // An edge may touch a line at either end of a strip, where the integrand then goes as a root. The
@@ -145,33 +182,22 @@ static void scan_strip(struct scan *scan, double low, double high)
     for (int i = 0; i < count; i++) {
         struct weighted_point node = legendre_node(i, count);
         double s = (1 - node.place) / 2;
-        (void)scan_line(scan, low + (high - low) * s * s * (3 - 2 * s),
-                        (high - low) * 3 * s * (1 - s) * node.weight);
+        scan_line(scan, low + (high - low) * s * s * (3 - 2 * s),
+                  (high - low) * 3 * s * (1 - s) * node.weight);
     }
 }
 
 // A map has so many corners that they are placed less finely.
 static void scan_strips(struct scan *scan)
 {
-    const int end = 1 << (scan->map_count ? MAP_STRIP_HALVINGS : STRIP_HALVINGS);
-    const int longest = scan->edge_count + scan->map_count ? end >> FIRST_HALVINGS : end;
-    uint64_t order = scan_line(scan, 0, 0);
-    double start = 0;
-    for (int at = 0, step = longest; at < end;) {
-        uint64_t next = scan_line(scan, (double)(at + step) / end, 0);
-        if (next != order && step > 1) {
-            step /= 2;
-            continue;
-        }
-        at += step;
-        if (next != order) {
-            scan_strip(scan, start, (at - 0.5) / end);
-            start = (at - 0.5) / end;
-        }
-        order = next;
-        step = at % longest ? at & -at : longest;
+    struct bisection across =
+        bisection_of(scan, order_at, 0, scan->map_count ? MAP_STRIP_HALVINGS : STRIP_HALVINGS);
+    double low = 0;
+    while (low < 1) {
+        double high = next_change(&across);
+        scan_strip(scan, low, high);
+        low = high;
     }
-    scan_strip(scan, start, 1);
 }
 
 // A line could pass through a tight curve between two samples, or the curve lie between two lines.

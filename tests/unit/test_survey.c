@@ -139,38 +139,71 @@ static void test_a_lone_pixel_at_a_caps_rim_makes_a_map_uneven(void **state)
     }
 }
 
+// Of the sky that a lone field observed, weighted by its completeness, from tiles of this level.
+static double steradians_of(struct field field, int level)
+{
+    struct starsift_error error;
+    struct survey *survey = allocate(1, sizeof *survey, &error);
+    assert_non_null(survey);
+    survey->field_count = survey->population_count = 1;
+    survey->fields[0] = field;
+    survey->fields[0].depths = (struct interval){2, 2.1};
+    survey->populations[0].tracer = (struct tracer){TRACER_OWN, .spread = 0.05};
+    survey_finish(survey);
+    struct shells shells;
+    struct tiles tiles = {0};
+    assert_true(shells_init(&shells, survey, 0, SHELLS_FOR_INTEGRALS, &error));
+    assert_true(tiles_cover(&tiles, survey, 0, NULL, level, &error));
+    double steradians = 0, records[MOSAIC_RAYS][RAY_LENGTH(SHELL_BLOCK)];
+    for (size_t i = 0; i < tiles.count; i++) {
+        (void)shells_measure(&shells, tiles.list[i], *records);
+        for (int ray = 0; ray < MOSAIC_RAYS; ray++)
+            steradians += records[ray][RAY_VOLUMES];
+    }
+    free(tiles.list);
+    shells_free(&shells);
+    free(survey);
+    return steradians;
+}
+
 // A cap's area is known, whatever its size and wherever the tiles' edges fall.
 static void test_a_footprints_area_is_found(void **state)
 {
     (void)state;
     struct random random = {1};
-    struct starsift_error error;
-    struct survey *survey = allocate(1, sizeof *survey, &error);
-    assert_non_null(survey);
-    struct region region = {0};
-    struct shells shells;
-    survey->field_count = survey->population_count = 1;
-    survey->fields[0] = (struct field){.footprint = {1, &region}, .depths = {2, 2.1}};
-    survey->populations[0].tracer = (struct tracer){TRACER_OWN, .spread = 0.05};
-    survey_finish(survey);
-    assert_true(shells_init(&shells, survey, 0, SHELLS_FOR_INTEGRALS, &error));
     for (int trial = 0; trial < 12; trial++) {
         double ra = random_between(&random, 0, 360), dec = random_between(&random, -90, 90);
-        region = (struct region){.longitudes = {ra, ra}, {dec, dec}, 0.5 * pow(1.5, trial)};
+        struct region region = {.longitudes = {ra, ra}, {dec, dec}, 0.5 * pow(1.5, trial)};
         region_finish(&region);
-        struct tiles tiles = {0};
-        assert_true(tiles_cover(&tiles, survey, 0, NULL, 4, &error));
-        double area = 0, records[MOSAIC_RAYS * RAY_LENGTH(SHELL_BLOCK)];
-        for (size_t i = 0; i < tiles.count; i++)
-            area += shells_measure(&shells, tiles.list[i], records);
+        double area = steradians_of((struct field){.footprint = {1, &region}}, 4);
         double due = 2 * PI * (1 - cos(region.radius * RADIANS_PER_DEGREE));
         if (!(fabs(area / due - 1) < 1e-4 / region.radius))
             fail_msg("a radius of %g degrees has %.9g steradians, not %.9g", region.radius, area,
                      due);
-        free(tiles.list);
     }
-    shells_free(&shells);
-    free(survey);
+}
+
+// HEALPix's pixels are of one area. These form a block, each with a completeness of its own.
+static void test_a_maps_area_is_found(void **state)
+{
+    (void)state;
+    enum { NSIDE = 64, PIXELS = 12 * NSIDE * NSIDE, ROWS = 1024 };
+    static struct map_row rows[ROWS];
+    static int firsts[PIXELS + 1];
+    struct random random = {1};
+    for (int first = 3 * ROWS; first < PIXELS; first += 17 * ROWS) {
+        struct sky_map map = {"map", NSIDE, ORDER_NESTED, FRAME_EQUATORIAL, ROWS, rows, firsts};
+        double due = 0;
+        for (int i = 0; i < ROWS; i++) {
+            rows[i] = (struct map_row){first + i, {0, 5}, random_between(&random, 0.5, 1)};
+            due += rows[i].completeness * 4 * PI / PIXELS;
+        }
+        for (int pixel = 0; pixel <= PIXELS; pixel++)
+            firsts[pixel] = (int)interval_clamp((struct interval){0, ROWS}, pixel - first);
+        double area = steradians_of((struct field){.map = map}, 5);
+        if (!(fabs(area / due - 1) < 1e-5))
+            fail_msg("from pixel %d there are %.9g steradians, not %.9g", first, area, due);
+    }
 }
 
 int main(void)
@@ -183,6 +216,7 @@ int main(void)
         cmocka_unit_test(test_healpix_pixels_are_those_of_another_library),
         cmocka_unit_test(test_a_lone_pixel_at_a_caps_rim_makes_a_map_uneven),
         cmocka_unit_test(test_a_footprints_area_is_found),
+        cmocka_unit_test(test_a_maps_area_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
