@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-#define STARSIFT_VERSION "0.1.0"
+#define STARSIFT_VERSION "0.2.0"
 
 // Also the programs' exit statuses. A number is never reassigned.
 enum starsift_status {

@@ -99,7 +99,7 @@ const char *stream_remark(const struct observables *stream);
 
 extern const char *const fit_ending_names[], *const sample_ending_names[]; // as JSON has them
 
-// "starsift 0.1.0 Linux x86_64"
+// "starsift 0.2.0 Linux x86_64"
 extern const char application_description[];
 
 // Each writes one labelled line of ASCII.
