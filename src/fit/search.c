@@ -39,7 +39,7 @@ void search_free(struct search *search)
 void search_clear(struct search *search)
 {
     search->starts = search->fresh_starts = search->last_gain = search->is_closing = 0;
-    search->optimum_count = search->climb_count = search->stage = 0;
+    search->optimum_count = search->climb_count = search->stage = search->pauses = 0;
     memset(search->evaluations, 0, sizeof search->evaluations);
     trail_free(&search->trail);
 }
@@ -170,8 +170,7 @@ int search_start_limit(int stream_count)
 
 static int start_limit(const struct search *search)
 {
-    return search->wanted_starts ? search->wanted_starts
-                                 : search_start_limit(search->space.problem->model.stream_count);
+    return search_start_limit(search->space.problem->model.stream_count);
 }
 
 // The starts after which a search by itself would end, if nothing better turned up.
@@ -224,10 +223,8 @@ static double highest_at(const struct search *search, enum stage stage)
     return highest;
 }
 
-static bool begin_round(struct search *search, struct starsift_error *error)
+static bool begin_round(struct search *search, int count, struct starsift_error *error)
 {
-    int count = MIN(MAX(search->starts / 8, FIRST_ROUND_STARTS), MAX_CLIMBS);
-    count = MIN(count, start_limit(search) - search->starts);
     if (!search_reserve_climbs(search, count, error))
         return false;
     union parameters parents[MAX_PARENTS];
@@ -424,10 +421,19 @@ static bool try_next_best(struct search *search, struct starsift_error *error)
 // Leaves no climbs in hand if the search is finished.
 static bool find_work(struct search *search, struct starsift_error *error)
 {
-    search->is_closing |= !search->has_rounds || search->starts >= start_limit(search) ||
-                          (!search->wanted_starts && search_tally(search).is_confirmed);
+    int count = MIN(MAX(search->starts / 8, FIRST_ROUND_STARTS), MAX_CLIMBS);
+    if (search_ends_by_itself(search))
+        count = search_tally(search).is_confirmed
+                    ? 0
+                    : MIN(count, start_limit(search) - search->starts);
+    if (!search->is_closing && search->wanted_starts &&
+        search->starts + count > search->wanted_starts) {
+        count = search->wanted_starts - search->starts;
+        search->pauses = false;
+    }
+    search->is_closing |= !search->has_rounds || count <= 0;
     if (!search->is_closing)
-        return begin_round(search, error);
+        return begin_round(search, count, error);
     return search_best(search) || try_next_best(search, error);
 }
 
@@ -436,9 +442,10 @@ double search_fraction_done(const struct search *search)
     const double typical_evaluations = 150; // of a climb
     if (!search->has_rounds)
         return 1 - exp(-search_evaluations(search) / typical_evaluations);
-    int end = start_limit(search);
-    if (!search->wanted_starts)
-        end = MIN(end, MAX(confirming_end(search), search->starts) + FIRST_ROUND_STARTS);
+    int end = search->wanted_starts;
+    if (!end)
+        end = MIN(start_limit(search),
+                  MAX(confirming_end(search), search->starts) + FIRST_ROUND_STARTS);
     double starts = search->starts;
     for (int i = 0; search->stage == STAGE_COARSE && i < search->climb_count; i++)
         starts += search->climbs[i].phase == CLIMB_FINISHED

@@ -39,7 +39,8 @@ struct search {
     int starts, fresh_starts; // of the rounds that are past their first stage
     int last_gain;            // how many there were when the best last rose
     double evaluations[STAGE_COUNT];
-    int is_closing; // no more rounds: the best are being made exact
+    bool is_closing; // no more rounds: the best are being made exact
+    bool pauses;     // short of its wanted starts, where a search by itself would end
     int optimum_count;
     struct optimum optima[MAX_OPTIMA];
     struct trail trail;
@@ -51,6 +52,11 @@ struct search {
 };
 
 void search_free(struct search *search);
+
+static inline bool search_ends_by_itself(const struct search *search)
+{
+    return !search->wanted_starts || search->pauses;
+}
 
 // For a checkpoint.
 void search_clear(struct search *search);

@@ -56,13 +56,17 @@ static bool transfer_optimum(struct archive *archive, const struct space *space,
 
 static bool transfer_search(struct archive *archive, struct search *search)
 {
+    enum { IS_CLOSING = 1, PAUSES = 2 };
     const int most_starts = INT_MAX / 2;
+    int flags = IS_CLOSING * search->is_closing + PAUSES * search->pauses;
     bool fits = archive_transfer_count(archive, &search->starts, most_starts) &&
                 archive_transfer_count(archive, &search->fresh_starts, most_starts) &&
                 archive_transfer_count(archive, &search->last_gain, most_starts) &&
-                archive_transfer_count(archive, &search->is_closing, 1) &&
+                archive_transfer_count(archive, &flags, IS_CLOSING + PAUSES) &&
                 archive_transfer_count(archive, &search->stage, STAGE_EXACT) &&
                 archive_transfer_finite(archive, search->evaluations, STAGE_COUNT);
+    search->is_closing = flags & IS_CLOSING;
+    search->pauses = flags & PAUSES;
     for (int i = 0; fits && i < search->optimum_count; i++)
         fits = transfer_optimum(archive, &search->space, &search->optima[i]);
     for (int i = 0; fits && i < search->climb_count; i++)

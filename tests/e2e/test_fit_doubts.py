@@ -44,6 +44,16 @@ class Rivals(FitTest):
         self.assertIn("the mirror image of stream 1",
                       self.starsift("fit", "truth", "stars.txt").stdout)
 
+    def test_more_starts_than_the_default_keep_the_rival_that_it_went_on_from(self):
+        wide = changed(changed(TRUTH, SIGMA, 6.0), SIGMA + 6, 8.0)
+        bounds = "min = { streams = { { sigma = 1 }, { sigma = 1 } } }"
+        self.simulate(workunit_text(wide, FINE_GRID, convolve=10, extra=bounds))
+        search = ("--start", "random", "--seed", 3)  # whose rounds miss the best by 2 in ln L
+        default = self.fit("truth", *search)
+        longer = self.fit("truth", *search, "--starts", default["starts"] + 1)
+        self.assertEqual(longer["starts"], default["starts"] + 1)
+        self.assertGreaterEqual(longer["log_likelihood"], default["log_likelihood"])
+
     def test_a_model_without_streams_has_none(self):
         self.simulate(lua_text(TRUTH[:2]))
         self.assertEqual(self.fit("truth")["rivals"], [])

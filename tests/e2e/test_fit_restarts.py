@@ -63,6 +63,15 @@ class Restarts(FitTest):
         self.assertIn("the checkpoint is damaged", done.stderr)
         self.assertIn("before it had a fit to show", done.stderr)
 
+    def test_a_fit_is_complete_only_with_its_rivals(self):
+        seconds, fit = 0.001, {}
+        while fit.get("ending") != "complete":
+            done = self.starsift("fit", "truth", "stars.txt", "--json", "--time-limit", seconds,
+                                 status=None)
+            (fit,) = ({},) if done.returncode == STOPPED else parse_json(done.stdout)
+            seconds *= 1.5
+        self.assertEqual(fit["rivals"], self.fit("truth")["rivals"])
+
     def test_a_time_limit_gives_the_best_so_far_or_nothing(self):
         self.write("truth", workunit_text(ONE_STREAM, (400, 1600, 100), convolve=10))  # for any fit
         seconds = 0.001

@@ -114,6 +114,14 @@ class Parameters(SoundnessTest):
         self.assertEqual((report["sound"], report["flaw"], report["warnings"]), (True, None, []))
         self.assertAlmostEqual(self.answer("fit", fine, stars)["parameters"][-1], 0.15, delta=0.03)
 
+    def test_a_chance_clump_that_is_too_thin_for_the_grid_only_warns(self):
+        self.write("truth.lua", model(box(steps=(70, 800, 320)), streams=[(-6.3, *THIN[1:])]))
+        self.starsift("simulate", "truth.lua", "--count", 20000, "-o", "drawn.txt")
+        start = model(box(steps=(70, 200, 8)), streams=[(-5, *THIN[1:5], 0.5)])
+        fit = self.answer("fit", start, "drawn.txt", "--starts", 1)
+        self.assertGreater(fit["stream_stars"][0], 25)
+        self.assertIn("as thin as the grid can normalise", " ".join(fit["warnings"]))
+
     def test_an_integral_that_is_pure_rounding_is_zero_by_either_method(self):
         text = model(box((140, 220), steps=(50, 200, 16)), box((168, 182), steps=(50, 35, 16)),
                      streams=[(-5, 175, 25, 1.0, 2.0, 0.25)], head="wedge = 10")
