@@ -38,6 +38,11 @@ const struct backends *engine_backends(const struct engine *engine)
     return &engine->backends;
 }
 
+const struct warnings *engine_warnings(const struct engine *engine)
+{
+    return engine->warnings;
+}
+
 bool engine_wants_gpu(const struct engine *engine, struct workload workload)
 {
     return !engine->backends.gpu &&

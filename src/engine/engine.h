@@ -70,6 +70,7 @@ const struct star_table *engine_stars(struct engine *engine, struct starsift_err
 
 const struct problem *engine_problem(const struct engine *engine);
 const struct backends *engine_backends(const struct engine *engine);
+const struct warnings *engine_warnings(const struct engine *engine);
 
 // Whether it has no GPU, though `auto` would take one for this other workload.
 bool engine_wants_gpu(const struct engine *engine, struct workload workload);

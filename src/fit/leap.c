@@ -143,7 +143,14 @@ bool climbs_leap(struct climb *climbs, struct heights *heights, int count,
     if (leap.batch.count == 0)
         return true;
     double started = system_seconds();
-    if (!run(&leap, rules, error) || !check(&leap, evaluations, error))
+    if (!run(&leap, rules, error)) {
+        if (can_leap(objective))
+            return false;
+        warn(engine_warnings(objective->engine), "%s; the host steps the climbs instead",
+             error->message);
+        return true;
+    }
+    if (!check(&leap, evaluations, error))
         return false;
     if (*evaluations > 0)
         unpack(&leap);

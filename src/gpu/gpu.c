@@ -93,6 +93,12 @@ static bool sum_lattice(struct backend *backend, const struct lattice_batch *bat
 static bool climb(struct gpu *self, const struct climb_batch *batch, struct starsift_error *error)
 {
     struct cards *gpu = (struct cards *)self;
+    for (struct card *card = gpu->cards; card < gpu->cards + gpu->card_count; card++)
+        if (!device_select(card->device, error) ||
+            !device_load(card->device, IMAGE_CLIMBS, error)) {
+            self->climb = NULL;
+            return false;
+        }
     for (struct card *card = gpu->cards; card < gpu->cards + gpu->card_count; card++) {
         struct share share = share_of(gpu, card, batch->count);
         if (share.first < share.end && !card_queue_climbs(card, batch, share, error))

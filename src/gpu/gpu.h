@@ -30,7 +30,8 @@ struct climb_batch {
 enum { LEAP_STEPS = 62 }; // that each makes, unless it finishes
 
 // One or more cards, which share each batch. If one has no doubles, the backend sums only lattices,
-// and its other functions for sums are NULL, as is `climb`.
+// and its other functions for sums are NULL, as is `climb`. That also becomes NULL as it fails, if
+// a driver rejects its kernel.
 struct gpu {
     struct backend backend;
     bool (*climb)(struct gpu *gpu, const struct climb_batch *batch, struct starsift_error *error);

@@ -136,7 +136,6 @@ bool card_queue_climbs(struct card *card, const struct climb_batch *batch, struc
     size_t most = MIN(count, SCRATCH_BYTES / (1 + tile_bytes(lattice, batch->width)));
     double *records = batch->records + share.first * batch->record_length;
     if (!ready_lattice(card, lattice, batch->width, most, error) ||
-        !device_load(card->device, IMAGE_CLIMBS, error) ||
         !card_upload(card, CLIMB_PLAN, batch->plan, batch->plan_size, error) ||
         !card_upload(card, CLIMB_RECORDS, records, bytes, error) ||
         !card_reserve(card, CLIMB_SCRATCH, most * batch->scratch_length * sizeof(double), error) ||

@@ -205,6 +205,24 @@ static void a_wrong_leap_is_dropped_and_is_the_last(void **state)
     }
 }
 
+static bool reject_kernel(struct gpu *gpu, const struct climb_batch *batch,
+                          struct starsift_error *why)
+{
+    (void)batch;
+    gpu->climb = NULL;
+    return fail(why, STARSIFT_GPU_FAILED, "no such kernel");
+}
+
+static void a_rejected_kernel_leaves_the_climbs_to_the_host(void **state)
+{
+    struct subject *subject =
+        subject_open(thick_disk, (struct settings){.backend = gpu_under_test(state)});
+    engine_backends(subject->objective.engine)->opened->climb = reject_kernel;
+    assert_int_equal(leap(subject, 0, 3), 0);
+    assert_contains(subject->loaded.warnings, "no such kernel; the host steps");
+    subject_close(subject);
+}
+
 static void a_halo_with_jumps_stays_with_the_host(void **state)
 {
     struct subject *subject =
@@ -280,6 +298,7 @@ int main(void)
         gpu_tests(leaps_go_where_the_hosts_steps_go),
         gpu_tests(cards_launches_and_batches_change_no_bit),
         gpu_tests(a_wrong_leap_is_dropped_and_is_the_last),
+        gpu_tests(a_rejected_kernel_leaves_the_climbs_to_the_host),
         gpu_tests(a_halo_with_jumps_stays_with_the_host),
         gpu_tests(a_search_resumed_between_leaps_ends_on_the_same_bits),
         gpu_tests(the_cpu_retraces_a_search_that_leapt),
