@@ -1,11 +1,6 @@
 // HEALPix's pixels, from their definition in Gorski et al. 2005, section 4.
 #include "sky/sky_map.h"
 
-// One of the twelve base pixels, and a pixel's place in it, counted from its southern corner.
-struct face_place {
-    int face, x, y;
-};
-
 // Pixels are bounded by two families of curves, which are straight lines in longitude and z near
 // the equator, and in a stretched longitude and the root of 1 - |z| near the poles.
 static struct face_place face_place(struct vector u, int nside)
@@ -56,51 +51,18 @@ static struct face_place place_in(const struct sky_map *map, struct vector direc
                       map->nside);
 }
 
+int sky_map_number(const struct sky_map *map, struct face_place place)
+{
+    return (map->order == ORDER_NESTED ? nested_number : ring_number)(place, map->nside);
+}
+
 int sky_map_pixel(const struct sky_map *map, struct vector direction)
 {
-    return (map->order == ORDER_NESTED ? nested_number : ring_number)(place_in(map, direction),
-                                                                      map->nside);
+    return sky_map_number(map, place_in(map, direction));
 }
 
 int sky_map_label(const struct sky_map *map, struct vector direction)
 {
     struct face_place place = place_in(map, direction);
     return (place.face * map->nside + place.y) * map->nside + place.x;
-}
-
-static bool are_alike(const struct sky_map *map, int pixel, int other)
-{
-    int count = map->firsts[pixel + 1] - map->firsts[pixel];
-    if (count != map->firsts[other + 1] - map->firsts[other])
-        return false;
-    for (int i = 0; i < count; i++) {
-        const struct map_row *a = &map->rows[map->firsts[pixel] + i];
-        const struct map_row *b = &map->rows[map->firsts[other] + i];
-        if (a->completeness != b->completeness || a->depths.low != b->depths.low ||
-            a->depths.high != b->depths.high)
-            return false;
-    }
-    return true;
-}
-
-// In units of 1 / nside radians, a pixel lies within 1.07 of its centre and holds all within 0.36
-// of it. So a grid of 0.5 that reaches 1.5 past the cap meets each one.
-bool sky_map_is_even(const struct sky_map *map, struct cap cap)
-{
-    double reach = cap.radius + 1.5 / map->nside, spacing = 0.5 / map->nside;
-    if (reach > 1)
-        return false;
-    struct vector aside =
-        fabs(cap.centre.z) < 0.5 ? (struct vector){0, 0, 1} : (struct vector){1, 0, 0};
-    struct vector first = vector_unit(vector_cross(cap.centre, aside));
-    struct vector second = vector_cross(cap.centre, first);
-    int middle = sky_map_pixel(map, cap.centre), steps = (int)ceil(tan(reach) / spacing);
-    for (int i = -steps; i <= steps; i++) {
-        struct vector row = vector_step(cap.centre, i * spacing, first);
-        for (int half = (int)sqrt(steps * steps - i * i), j = -half; j <= half; j++)
-            if (!are_alike(map, middle,
-                           sky_map_pixel(map, vector_unit(vector_step(row, j * spacing, second)))))
-                return false;
-    }
-    return true;
 }

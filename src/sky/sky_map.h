@@ -4,7 +4,7 @@
 
 #include "sky/region.h"
 
-enum { MAX_NSIDE = 512 };
+enum { MAX_NSIDE = 512, MAP_FRAMES = FRAME_GALACTIC + 1 };
 enum pixel_order { ORDER_RING, ORDER_NESTED };
 
 struct map_row {
@@ -29,13 +29,15 @@ static inline int sky_map_pixel_count(const struct sky_map *map)
     return 12 * map->nside * map->nside;
 }
 
+// One of the twelve base pixels, and a pixel's place in it, counted from its southern corner.
+struct face_place {
+    int face, x, y;
+};
+
+int sky_map_number(const struct sky_map *map, struct face_place place);
 int sky_map_pixel(const struct sky_map *map, struct vector direction);
 
 // It only tells pixels apart, and is quicker to find than a pixel's number.
 int sky_map_label(const struct sky_map *map, struct vector direction);
-
-// Whether all the pixels that reach into the cap have like rows. It may say no of a cap that has
-// others near it.
-bool sky_map_is_even(const struct sky_map *map, struct cap cap);
 
 #endif

@@ -46,15 +46,16 @@ struct field_rows {
     const struct map_row *first, *end; // the same if it saw nothing
 };
 
-static struct field_rows field_rows(const struct field *field, struct vector direction)
+static struct field_rows field_rows(const struct field *field, struct bearing bearing)
 {
     static const struct map_row everything = {0, {-INFINITY, INFINITY}, 1};
-    if ((field->footprint.count > 0 && !regions_hold(&field->footprint, direction)) ||
-        regions_hold(&field->holes, direction))
+    if ((field->footprint.count > 0 && !regions_hold(&field->footprint, bearing.in_regions)) ||
+        regions_hold(&field->holes, bearing.in_regions))
         return (struct field_rows){&everything, &everything};
     if (!field->map.path)
         return (struct field_rows){&everything, &everything + 1};
-    const int *firsts = field->map.firsts + sky_map_pixel(&field->map, direction);
+    const int *firsts =
+        field->map.firsts + sky_map_pixel(&field->map, bearing.in_maps[field->map.frame]);
     return (struct field_rows){field->map.rows + firsts[0], field->map.rows + firsts[1]};
 }
 
@@ -70,7 +71,7 @@ static bool field_has(const struct field *field, struct survey_star place, doubl
     *completeness = 0;
     if (!holds_depth(field->depths, place.depth))
         return false;
-    struct field_rows rows = field_rows(field, place.direction);
+    struct field_rows rows = field_rows(field, bearing_of(place.direction));
     for (const struct map_row *row = rows.first; row < rows.end; row++)
         if (holds_depth(row->depths, place.depth))
             *completeness = row->completeness;
@@ -89,18 +90,18 @@ int survey_field_at(const struct survey *survey, int population, struct survey_s
     return -1;
 }
 
-void survey_depths_at(const struct survey *survey, int population, struct vector direction,
+void survey_depths_at(const struct survey *survey, int population, struct bearing bearing,
                       void (*add)(void *context, struct interval depths, double completeness),
                       void *context)
 {
     const double *limits = survey->populations[population].limits;
     bool is_taken[2 * MAX_FIELDS] = {false};
-    if (regions_hold(&survey->holes, direction))
+    if (regions_hold(&survey->holes, bearing.in_regions))
         return;
     for (const struct field *at = survey->fields; at < survey->fields + survey->field_count; at++) {
         if (at->population != population)
             continue;
-        struct field_rows rows = field_rows(at, direction);
+        struct field_rows rows = field_rows(at, bearing);
         for (int i = 0;
              rows.first < rows.end && i + 1 < survey->populations[population].limit_count; i++) {
             if (is_taken[i] || !holds_depth(at->depths, (limits[i] + limits[i + 1]) / 2))
@@ -118,7 +119,7 @@ void survey_depths_at(const struct survey *survey, int population, struct vector
 
 bool field_covers(const struct field *field, struct vector direction)
 {
-    struct field_rows rows = field_rows(field, direction);
+    struct field_rows rows = field_rows(field, bearing_of(direction));
     return rows.first < rows.end;
 }
 

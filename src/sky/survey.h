@@ -54,8 +54,19 @@ void survey_free(struct survey *survey); // what it holds
 int survey_field_at(const struct survey *survey, int population, struct survey_star place,
                     double *completeness);
 
-// Calls `add` for each range of depths that was observed in a direction.
-void survey_depths_at(const struct survey *survey, int population, struct vector direction,
+// Where regions are looked up, and maps of each frame. They differ for a piece of sky in which none
+// of those changes, but of which no point is known.
+struct bearing {
+    struct vector in_regions, in_maps[MAP_FRAMES];
+};
+
+static inline struct bearing bearing_of(struct vector direction)
+{
+    return (struct bearing){direction, {direction, direction}};
+}
+
+// Calls `add` for each range of depths that was observed there.
+void survey_depths_at(const struct survey *survey, int population, struct bearing bearing,
                       void (*add)(void *context, struct interval depths, double completeness),
                       void *context);
 

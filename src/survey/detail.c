@@ -1,5 +1,6 @@
 #include "survey/detail.h"
 
+#include "sky/map_block.h"
 #include "sky/track.h"
 
 enum { DEEPEST_LEVEL = 10 };
@@ -103,7 +104,8 @@ static bool may_be_observed(const struct survey *survey, int population, struct 
 {
     for (const struct field *at = survey->fields; at < survey->fields + survey->field_count; at++)
         if (at->population == population &&
-            (at->footprint.count == 0 || regions_cross(&at->footprint, cap, NULL, NULL)))
+            (at->footprint.count == 0 || regions_cross(&at->footprint, cap, NULL, NULL)) &&
+            (!at->map.path || sky_map_reaches(&at->map, cap)))
             return true;
     return false;
 }

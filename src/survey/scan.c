@@ -1,21 +1,18 @@
-// Integrates over the observed part of a tile, whatever its shape, by scanning it line by line.
-//
-// Edges and pixels cut the tile into patches, within which the same depths were observed. Bisection
-// finds where a line passes from one to the next, and between which lines the order of patches
-// changes. In between, all is smooth.
+// Edges and pixels cut the window into patches, within which the same depths were observed.
+// Bisection finds where a line passes from one to the next, and between which lines the order of
+// patches changes. In between, all is smooth.
+#include "survey/scan.h"
+
 #include <stdint.h>
-#include <string.h>
 
 #include "base/gauss_rule.h"
 #include "base/matrix.h"
-#include "survey/shells.h"
 
-enum {
-    FIRST_HALVINGS = 3,
-    LINE_HALVINGS = 16,
-    STRIP_HALVINGS = 12,
-    MAP_STRIP_HALVINGS = 8,
-    KEPT_PATCHES = 64
+enum { FIRST_HALVINGS = 3, MOST_HALVINGS = 29, KEPT_PATCHES = 64 };
+
+struct fineness {
+    int line_halvings, strip_halvings;
+    int least_lines; // in a strip
 };
 
 // Gauss and Legendre's rule on [0, 1], which is exact for a tile's basis.
@@ -29,14 +26,12 @@ struct patch {
 };
 
 struct scan {
-    const struct shells *shells;
-    struct tile tile;
-    double *records, steradians;
-    int edge_count, map_count;
-    struct edge edges[3 * REGION_EDGES * MAX_REGIONS];
-    const struct sky_map *maps[MAX_FIELDS];
+    struct window window;
+    const struct borders *borders;
+    patch_taker *take;
+    void *context;
+    struct fineness fineness;
     struct patch patches[KEPT_PATCHES];
-    double observed[MAX_SHELLS]; // the share of each, in one patch
 };
 
 struct line {
@@ -55,39 +50,20 @@ static uint64_t stirred(uint64_t hash, uint64_t value)
 static uint64_t patch_at(const struct scan *scan, double x, double y)
 {
     uint64_t name = 2;
-    struct vector u = tile_direction(scan->tile, x, y);
-    for (const struct edge *edge = scan->edges; edge < scan->edges + scan->edge_count; edge++)
-        name = stirred(name, vector_dot(edge->normal, u) > edge->offset);
-    for (int i = 0; i < scan->map_count; i++)
-        name = stirred(name, (uint64_t)sky_map_label(scan->maps[i], u));
+    const struct borders *borders = scan->borders;
+    struct vector u = tile_direction(scan->window.tile, x, y);
+    for (const struct edge *at = borders->edges; at < borders->edges + borders->edge_count; at++)
+        name = stirred(name, vector_dot(at->normal, u) > at->offset);
+    for (int frame = 0; frame < MAP_FRAMES; frame++)
+        if (borders->grids[frame])
+            name = stirred(name, (uint64_t)sky_map_label(borders->grids[frame], u));
     return name | 1;
 }
 
-static void observe(void *context, struct interval depths, double completeness)
+static void deposit(const struct scan *scan, const struct patch *patch)
 {
-    struct scan *scan = context;
-    const double *edges = scan->shells->edges;
-    for (int g = shell_at(scan->shells, depths.low);
-         g < scan->shells->count && edges[g] < depths.high; g++)
-        scan->observed[g] += completeness *
-                             (fmin(depths.high, edges[g + 1]) - fmax(depths.low, edges[g])) /
-                             (edges[g + 1] - edges[g]);
-}
-
-static void deposit(struct scan *scan, struct patch *patch)
-{
-    const struct shells *shells = scan->shells;
-    if (!patch->name)
-        return;
-    memset(scan->observed, 0, (size_t)shells->count * sizeof(double));
-    survey_depths_at(shells->survey, shells->population, patch->inside, observe, scan);
-    bool is_observed = dot_product(scan->observed, scan->observed, shells->count) > 0;
-    for (ptrdiff_t ray = 0; is_observed && ray < MOSAIC_RAYS; ray++) {
-        double *record = scan->records + ray * RAY_LENGTH(shells->plan.shell_count);
-        double weight = patch->weights[ray] * record[3];
-        add_multiple(record + RAY_VOLUMES, weight, scan->observed, shells->count);
-        scan->steradians += weight;
-    }
+    if (patch->name)
+        scan->take(scan->context, bearing_of(patch->inside), patch->weights);
 }
 
 static void end_patch(struct scan *scan, struct line *line, double end)
@@ -95,13 +71,14 @@ static void end_patch(struct scan *scan, struct line *line, double end)
     struct patch *patch = &scan->patches[line->patch / 2 % KEPT_PATCHES];
     if (patch->name != line->patch) {
         deposit(scan, patch);
-        *patch =
-            (struct patch){line->patch, tile_direction(scan->tile, line->inside, line->y), {0}};
+        *patch = (struct patch){
+            line->patch, tile_direction(scan->window.tile, line->inside, line->y), {0}};
     }
     double along[TILE_SIDE] = {0}, basis[TILE_SIDE], length = end - line->start;
+    double size = scan->window.size;
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        tile_basis(line->start + places[i] * length, basis);
-        add_multiple(along, weights[i] * length * line->weight, basis, TILE_SIDE);
+        tile_basis(scan->window.x + size * (line->start + places[i] * length), basis);
+        add_multiple(along, weights[i] * length * line->weight * size * size, basis, TILE_SIDE);
     }
     for (ptrdiff_t j = 0; j < TILE_SIDE; j++)
         add_multiple(patch->weights + j * TILE_SIDE, line->across[j], along, TILE_SIDE);
@@ -119,14 +96,20 @@ struct bisection {
     struct mark {
         int at;
         uint64_t name;
-    } last, ahead[LINE_HALVINGS + 1]; // the nearest comes last
+    } last, ahead[MOST_HALVINGS + 1]; // the nearest comes last
 };
+
+static bool is_divided(const struct borders *borders)
+{
+    return borders->edge_count > 0 || borders->grids[FRAME_EQUATORIAL] ||
+           borders->grids[FRAME_GALACTIC];
+}
 
 static struct bisection bisection_of(const struct scan *scan, namer *name_at, double y,
                                      int halvings)
 {
     int end = 1 << halvings;
-    int stride = scan->edge_count + scan->map_count ? end >> FIRST_HALVINGS : end;
+    int stride = is_divided(scan->borders) ? end >> FIRST_HALVINGS : end;
     return (struct bisection){scan, name_at, y, end, stride, .last = {0, name_at(scan, 0, y)}};
 }
 
@@ -153,7 +136,7 @@ static inline double next_change(struct bisection *b)
 static uint64_t order_at(const struct scan *scan, double y, double unused)
 {
     (void)unused;
-    struct bisection along = bisection_of(scan, patch_at, y, LINE_HALVINGS);
+    struct bisection along = bisection_of(scan, patch_at, y, scan->fineness.line_halvings);
     uint64_t order = stirred(0, along.last.name);
     while (next_change(&along) < 1)
         order = stirred(order, along.last.name);
@@ -163,8 +146,8 @@ static uint64_t order_at(const struct scan *scan, double y, double unused)
 static void scan_line(struct scan *scan, double y, double weight)
 {
     struct line line = {y, weight, .start = 0};
-    struct bisection along = bisection_of(scan, patch_at, y, LINE_HALVINGS);
-    tile_basis(y, line.across);
+    struct bisection along = bisection_of(scan, patch_at, y, scan->fineness.line_halvings);
+    tile_basis(scan->window.y + scan->window.size * y, line.across);
     while (line.start < 1) {
         line.patch = along.last.name;
         line.inside = (double)along.last.at / along.end;
@@ -178,7 +161,7 @@ static void scan_line(struct scan *scan, double y, double weight)
 // lines crowd towards the ends in a way that makes it smooth again.
 static void scan_strip(struct scan *scan, double low, double high)
 {
-    int count = 2 + (int)(14 * sqrt(high - low));
+    int count = scan->fineness.least_lines + (int)(14 * sqrt(high - low));
     for (int i = 0; i < count; i++) {
         struct weighted_point node = legendre_node(i, count);
         double s = (1 - node.place) / 2;
@@ -187,11 +170,9 @@ static void scan_strip(struct scan *scan, double low, double high)
     }
 }
 
-// A map has so many corners that they are placed less finely.
 static void scan_strips(struct scan *scan)
 {
-    struct bisection across =
-        bisection_of(scan, order_at, 0, scan->map_count ? MAP_STRIP_HALVINGS : STRIP_HALVINGS);
+    struct bisection across = bisection_of(scan, order_at, 0, scan->fineness.strip_halvings);
     double low = 0;
     while (low < 1) {
         double high = next_change(&across);
@@ -203,59 +184,44 @@ static void scan_strips(struct scan *scan)
 // A line could pass through a tight curve between two samples, or the curve lie between two lines.
 // So each gets two guides, which bound nothing: its chords of contact with the lines along x and
 // along y. Any such line that meets the curve crosses that guide inside it.
-static void add_guides(struct scan *scan)
+static void add_guides(struct borders *borders, struct tile tile)
 {
     const double tight = 0.5; // the cosine of its radius
-    for (int i = 0, count = scan->edge_count; i < count; i++)
-        for (int side = 0; side < 2 && fabs(scan->edges[i].offset) > tight; side++) {
-            struct edge edge = scan->edges[i];
-            struct vector along = tile_side(scan->tile, side);
-            scan->edges[scan->edge_count++] = (struct edge){
+    for (int i = 0, count = borders->edge_count; i < count; i++)
+        for (int side = 0; side < 2 && fabs(borders->edges[i].offset) > tight; side++) {
+            struct edge edge = borders->edges[i];
+            struct vector along = tile_side(tile, side);
+            borders->edges[borders->edge_count++] = (struct edge){
                 vector_step(vector_scaled(edge.normal, vector_dot(edge.normal, along)),
                             -edge.offset * edge.offset, along),
                 0};
         }
 }
 
-static bool find_edges(struct scan *scan)
+// Under a map, a tile and its quarters may be scanned in the same windows. Comparing them then
+// shows nothing of a scan's error, which must be negligible by itself. So borders are placed to
+// 4e-9 radians and strips to 2e-7, with which a circle of radius 0.05 degrees is right to 1e-6.
+static struct fineness fineness_for(struct window window, const struct borders *borders)
 {
-    const struct survey *survey = scan->shells->survey;
-    struct cap cap = tile_cap(scan->tile);
-    bool is_reached = false;
-    for (const struct field *at = survey->fields; at < survey->fields + survey->field_count; at++) {
-        if (at->population != scan->shells->population ||
-            (at->footprint.count > 0 &&
-             !regions_cross(&at->footprint, cap, scan->edges, &scan->edge_count)))
-            continue;
-        is_reached = true;
-        (void)regions_cross(&at->holes, cap, scan->edges, &scan->edge_count);
-        if (at->map.path && !sky_map_is_even(&at->map, cap))
-            scan->maps[scan->map_count++] = &at->map;
-    }
-    (void)regions_cross(&survey->holes, cap, scan->edges, &scan->edge_count);
-    add_guides(scan);
-    return is_reached;
+    if (!borders->is_under_map || !is_divided(borders))
+        return (struct fineness){16, 12, 2};
+    const int finest_level = 9; // smaller windows may hold smaller fields, and get no fewer
+    int level = window.tile.level < finest_level ? window.tile.level : finest_level;
+    return (struct fineness){MOST_HALVINGS - level, MOST_HALVINGS - 6 - level, 10};
 }
 
-double shells_measure(const struct shells *shells, struct tile tile, double *records)
+void window_scan(struct window window, struct borders *borders, patch_taker *take, void *context)
 {
-    memset(records, 0, mosaic_tile_length(&shells->plan) * sizeof *records);
-    for (ptrdiff_t ray = 0; ray < MOSAIC_RAYS; ray++) {
-        double x = tile_nodes[ray % TILE_SIDE], y = tile_nodes[ray / TILE_SIDE];
-        struct vector u = tile_direction(tile, x, y);
-        memcpy(records + ray * RAY_LENGTH(shells->plan.shell_count),
-               (double[]){u.x, u.y, u.z, tile_steradians(tile, x, y)}, 4 * sizeof(double));
-    }
     struct scan scan; // too large to clear whole
-    scan.shells = shells;
-    scan.tile = tile;
-    scan.records = records;
-    scan.steradians = scan.edge_count = scan.map_count = 0;
+    scan.window = window;
+    scan.borders = borders;
+    scan.take = take;
+    scan.context = context;
+    scan.fineness = fineness_for(window, borders);
     for (int i = 0; i < KEPT_PATCHES; i++)
         scan.patches[i].name = 0;
-    if (find_edges(&scan))
-        scan_strips(&scan);
+    add_guides(borders, window.tile);
+    scan_strips(&scan);
     for (int i = 0; i < KEPT_PATCHES; i++)
         deposit(&scan, &scan.patches[i]);
-    return scan.steradians;
 }

@@ -4,6 +4,10 @@ const double tile_nodes[TILE_SIDE] = {0.033765242898423986, 0.16939530676686775,
                                       0.38069040695840156,  0.61930959304159844,
                                       0.83060469323313225,  0.96623475710157601};
 
+const double tile_node_weights[TILE_SIDE] = {0.085662246189585173, 0.18038078652406930,
+                                             0.23395696728634552,  0.23395696728634552,
+                                             0.18038078652406930,  0.085662246189585173};
+
 static const struct vector cube_axes[3] = {
     {2.0 / 7, 3.0 / 7, 6.0 / 7}, {3.0 / 7, -6.0 / 7, 2.0 / 7}, {6.0 / 7, 2.0 / 7, -3.0 / 7}};
 
@@ -31,6 +35,14 @@ static struct vector on_cube(struct tile tile, double x, double y)
 struct vector tile_direction(struct tile tile, double x, double y)
 {
     return vector_unit(on_cube(tile, x, y));
+}
+
+struct tile_place tile_place_of(struct tile tile, struct vector direction)
+{
+    double half = (1 << tile.level) / 2.0;
+    double scale = half / fabs(vector_dot(direction, cube_axes[tile.face % 3]));
+    return (struct tile_place){scale * vector_dot(direction, tile_side(tile, 0)) + half - tile.x,
+                               scale * vector_dot(direction, tile_side(tile, 1)) + half - tile.y};
 }
 
 double tile_steradians(struct tile tile, double x, double y)

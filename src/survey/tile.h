@@ -26,6 +26,26 @@ double tile_steradians(struct tile tile, double x, double y); // for a unit of x
 struct cap tile_cap(struct tile tile);
 struct vector tile_side(struct tile tile, int side); // along x for 0, and y for 1
 
+struct tile_place {
+    double x, y;
+};
+
+// The direction may be outside the tile, but within a right angle of its face's middle.
+struct tile_place tile_place_of(struct tile tile, struct vector direction);
+
+// A tile or a descendant, and where it lies in that tile.
+struct window {
+    struct tile tile;
+    double x, y, size;
+};
+
+static inline struct window window_child(struct window window, int which)
+{
+    double half = window.size / 2;
+    return (struct window){tile_child(window.tile, which), window.x + (which & 1) * half,
+                           window.y + (which >> 1) * half, half};
+}
+
 struct face_point {
     int face;
     float x, y; // from 0, and below 1
@@ -40,7 +60,7 @@ static inline struct tile tile_at(struct face_point point, int level)
 }
 
 // Rays stand at Gauss and Legendre's nodes on each side.
-extern const double tile_nodes[TILE_SIDE];
+extern const double tile_nodes[TILE_SIDE], tile_node_weights[TILE_SIDE];
 
 // The weight of each node in interpolating at x.
 void tile_basis(double x, double basis[TILE_SIDE]);

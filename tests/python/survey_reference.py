@@ -116,8 +116,40 @@ def ray_counts(survey, u, near, far, step=0.02):
     """Stars in a steradian that seem to lie from near to far, by component and ray."""
     error = survey["tracer"]["distance_error"]
     true = np.arange(np.log(near) - 6 * error, np.log(far) + 6 * error, step)
-    seen, weights = gauss(np.log(near), np.log(far), 4, 500)
+    corners = survey["tracer"].get("completeness", {}).get("distances", [])
+    ends = np.log(np.unique(np.clip([near, *corners, far], near, far)))
+    seen, weights = np.hstack([gauss(low, high, 4, 500) for low, high in zip(ends, ends[1:])])
     kernel = np.exp(-((true[:, None] - seen) / error) ** 2 / 2) / (error * np.sqrt(2 * np.pi))
     shares = kernel @ (weights * found_share(survey["tracer"], seen)) * np.exp(3 * true) * step
     return np.concatenate([densities(survey, part, np.exp(true)[None]) @ shares
                            for part in np.array_split(u, 1 + len(u) // 5000)], axis=1)
+
+
+def pixel_rule(nside, pixels, count):
+    """Directions in the map's frame, by nested pixel, triangle and node, and a triangle's weights.
+
+    HEALPix's projection keeps areas (Gorski et al. 2005, section 4.4). The triangles lie between a
+    pixel's diagonals, so none crosses a ring, or within |z| < 2/3 the meridian of a pixel's centre.
+    """
+    face, inside = np.divmod(np.asarray(pixels)[:, None, None], nside ** 2)
+    x, y = (sum((inside >> 2 * bit + odd & 1) << bit for bit in range(9)) for odd in (0, 1))
+    places, weights = gauss(0, 1, count)
+    out, along = np.repeat(places, count), np.tile(places, count)
+    offsets = 1j ** np.arange(4)[:, None] * out * (1 + 1j * (2 * along - 1)) / 2
+    x, y = (x + 0.5 + offsets.real) / nside, (y + 0.5 + offsets.imag) / nside
+    north = x + y - face // 4  # in eighths of a turn, on the projection
+    stretch = np.minimum(2 - abs(north), 1)
+    z = np.where(stretch < 1, np.sign(north) * (1 - stretch ** 2 / 3), north * 2 / 3)
+    longitude = 45 * (2 * (face % 4) + (face // 4 != 1) + (x - y) / stretch)
+    return (on_sphere(longitude, np.degrees(np.arcsin(z))),
+            np.outer(weights, weights).ravel() * out / 2 * np.pi / (3 * nside ** 2))
+
+
+def circle_rule(ra, dec, radius):
+    """Directions and their steradians."""
+    radii, weights = gauss(0, np.radians(radius), 10)
+    turns = np.arange(24) * 2 * np.pi / 24
+    centre, east = direction(ra, dec), direction(ra + 90, 0)
+    rings = (np.cos(radii)[:, None, None] * centre + np.sin(radii)[:, None, None]
+             * (np.outer(np.cos(turns), east) + np.outer(np.sin(turns), np.cross(centre, east))))
+    return rings.reshape(-1, 3), np.repeat(weights * np.sin(radii) * 2 * np.pi / 24, 24)

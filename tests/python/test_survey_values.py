@@ -4,8 +4,8 @@ import package  # noqa: F401 (it finds the rest, or skips these)
 import numpy as np
 from scipy.stats import chi2
 from support import VALUES, galactic, workunit_text
-from survey_reference import (TO_GALACTIC, angles, direction, gauss, on_sphere, ray_counts,
-                              star_rates)
+from survey_reference import (TO_GALACTIC, angles, circle_rule, direction, gauss, on_sphere,
+                              ray_counts, star_rates)
 from surveys import SurveyTest, curved_stream, place
 
 GALAXY = {
@@ -49,13 +49,8 @@ def ragged_counts():
     ra, dec = np.meshgrid(ra, dec)
     counts = sum(ray_counts(RAGGED, direction(ra[chosen], dec[chosen]), *limits) @ weights[chosen]
                  for limits, chosen in ragged_limits(ra, dec).items())
-    radii, weights = gauss(0, np.radians(1.5), 10)
-    turns = np.arange(24) * 2 * np.pi / 24
-    centre, east = direction(180, 11), direction(270, 0)
-    rings = (np.cos(radii)[:, None, None] * centre + np.sin(radii)[:, None, None]
-             * (np.outer(np.cos(turns), east) + np.outer(np.sin(turns), np.cross(centre, east))))
-    weights = np.repeat(weights * np.sin(radii) * 2 * np.pi / 24, 24)
-    return counts - ray_counts(RAGGED, rings.reshape(-1, 3), 8, 40) @ weights
+    rays, weights = circle_rule(**RAGGED["holes"])
+    return counts - ray_counts(RAGGED, rays, 8, 40) @ weights
 
 
 def ring_pixel(u, nside):

@@ -1,5 +1,6 @@
 // A survey's gradients against finite differences, its backends against each other, and its sky.
 #include "base/random.h"
+#include "sky/map_block.h"
 #include "survey/exact.h"
 #include "tests/support/evaluate.h"
 #include "tests/support/small_survey.h"
@@ -118,6 +119,20 @@ static void test_healpix_pixels_are_those_of_another_library(void **state)
                              places[i].pixels[order]);
 }
 
+// As far as points round its rim show, of which one is given.
+static bool is_within_pixel(const struct sky_map *map, struct cap cap, struct vector rim)
+{
+    struct vector middle = vector_scaled(cap.centre, cos(cap.radius));
+    struct vector out = vector_step(rim, -1, middle), aside = vector_cross(cap.centre, out);
+    for (int degrees = 0; degrees < 360; degrees++) {
+        double turn = degrees * RADIANS_PER_DEGREE;
+        struct vector u = vector_step(vector_step(middle, cos(turn), out), sin(turn), aside);
+        if (sky_map_pixel(map, u) != sky_map_pixel(map, cap.centre))
+            return false;
+    }
+    return true;
+}
+
 static void test_a_lone_pixel_at_a_caps_rim_makes_a_map_uneven(void **state)
 {
     (void)state;
@@ -131,10 +146,13 @@ static void test_a_lone_pixel_at_a_caps_rim_makes_a_map_uneven(void **state)
         struct cap cap = {.centre = galactic_direction(l + random_between(&random, -15, 15),
                                                        b + random_between(&random, -15, 15))};
         cap.radius = angle_between(cap.centre, rim);
-        for (int pixel = 0, lone = sky_map_pixel(&map, rim); pixel <= PIXELS; pixel++)
+        int lone = sky_map_pixel(&map, rim);
+        for (int pixel = 0; pixel <= PIXELS; pixel++)
             firsts[pixel] = pixel > lone;
-        assert_false(sky_map_is_even(&map, cap));
+        assert_true(sky_map_reaches(&map, cap));
+        assert_true(!sky_map_is_even(&map, cap) || is_within_pixel(&map, cap, rim));
         cap.centre = vector_scaled(cap.centre, -1);
+        assert_false(sky_map_reaches(&map, cap));
         assert_true(sky_map_is_even(&map, cap));
     }
 }
@@ -201,7 +219,7 @@ static void test_a_maps_area_is_found(void **state)
         for (int pixel = 0; pixel <= PIXELS; pixel++)
             firsts[pixel] = (int)interval_clamp((struct interval){0, ROWS}, pixel - first);
         double area = steradians_of((struct field){.map = map}, 5);
-        if (!(fabs(area / due - 1) < 1e-5))
+        if (!(fabs(area / due - 1) < 1e-7))
             fail_msg("from pixel %d there are %.9g steradians, not %.9g", first, area, due);
     }
 }
