@@ -104,12 +104,14 @@ static void refining_task(void *context, size_t index)
     }
 }
 
+// Adds to the integral, and to its error's square.
 static bool integrate(struct surveyor *surveyor, struct work *work, struct integral *integral,
                       struct starsift_error *error)
 {
     size_t count = work->tiles.count;
     work->length = ROW_GRADIENT + (work->wants_gradient ? work->integrand.plan->constant_count : 0);
     work->rows = allocate(count, (size_t)work->length * sizeof(double), error);
+    work->mean = 0;
     if (!work->rows || !surveyor_run(surveyor, first_task, work, count, error))
         return false;
     const double *end = work->rows + (ptrdiff_t)count * work->length;
@@ -123,7 +125,6 @@ static bool integrate(struct surveyor *surveyor, struct work *work, struct integ
         add_multiple(integral->components, 1, row + ROW_COMPONENTS, work->component_count);
         add_multiple(integral->by_constant, 1, row + ROW_GRADIENT, work->length - ROW_GRADIENT);
     }
-    integral->error = sqrt(integral->error);
     return true;
 }
 
@@ -139,12 +140,17 @@ bool survey_integrate(struct surveyor *surveyor, int population, const struct mi
                         milky_way_component_count(galaxy),
                         .wants_gradient = wants_gradient};
     *integral = (struct integral){.total = 0};
-    bool done = shells_init(&shells, survey, population, SHELLS_FOR_INTEGRALS, error) &&
-                tiles_cover(&work.tiles, survey, population, details, 0, error) &&
-                integrate(surveyor, &work, integral, error);
-    shells_free(&shells);
+    bool done = tiles_cover(&work.tiles, survey, population, details, 0, error);
+    for (int slab = 0, count = shells_slab_count(survey, population); done && slab < count;
+         slab++) {
+        work.rows = NULL;
+        done = shells_init_slab(&shells, survey, population, slab, error) &&
+               integrate(surveyor, &work, integral, error);
+        shells_free(&shells);
+        free(work.rows);
+    }
+    integral->error = sqrt(integral->error);
     free(work.tiles.list);
-    free(work.rows);
     return done;
 }
 

@@ -24,12 +24,7 @@ struct measure {
 static void observe(void *context, struct interval depths, double completeness)
 {
     struct measure *measure = context;
-    const double *edges = measure->shells->edges;
-    for (int g = shell_at(measure->shells, depths.low);
-         g < measure->shells->count && edges[g] < depths.high; g++)
-        measure->observed[g] += completeness *
-                                (fmin(depths.high, edges[g + 1]) - fmax(depths.low, edges[g])) /
-                                (edges[g + 1] - edges[g]);
+    shells_add_range(measure->shells, depths, completeness, measure->observed);
 }
 
 static void deposit(void *context, struct bearing bearing, const double weights[MOSAIC_RAYS])

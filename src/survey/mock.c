@@ -225,7 +225,7 @@ bool survey_mock(struct surveyor *surveyor, const struct milky_way *galaxy, int 
     mock.stars = stars;
     mock.components = components;
     milky_way_constants(galaxy, mock.constants);
-    bool drawn = shells_init(&shells, survey, population, SHELLS_FOR_CLIMBS, error) &&
+    bool drawn = shells_init(&shells, survey, population, error) &&
                  details_add(&details, survey, galaxy, error) &&
                  tiles_cover(&mock.tiles, survey, population, &details, 0, error) &&
                  trim_tiles(&mock, surveyor, error);

@@ -34,10 +34,9 @@ bool mosaic_init(struct mosaic *mosaic, struct surveyor *surveyor, int populatio
                               .firsts = allocate(SORTED_TILES + 2, sizeof(size_t), error)};
     struct placing work = {mosaic, own, allocate(count, sizeof *work.stars, error),
                            allocate(count, sizeof(int), error)};
-    bool placed =
-        mosaic->stars && mosaic->firsts && work.stars && work.numbers &&
-        shells_init(&mosaic->shells, surveyor->survey, population, SHELLS_FOR_CLIMBS, error) &&
-        surveyor_run(surveyor, place_task, &work, count / STARS_IN_TASK + 1, error);
+    bool placed = mosaic->stars && mosaic->firsts && work.stars && work.numbers &&
+                  shells_init(&mosaic->shells, surveyor->survey, population, error) &&
+                  surveyor_run(surveyor, place_task, &work, count / STARS_IN_TASK + 1, error);
     for (size_t i = 0; placed && i < count; i++)
         mosaic->firsts[work.numbers[i] + 2]++;
     for (size_t i = 0; placed && i < SORTED_TILES; i++)

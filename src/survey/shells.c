@@ -6,42 +6,108 @@
 
 enum { MARGIN_STEPS = 5 }; // of the coarsest level, that interpolation needs past each end
 
-static bool changes_with_depth(const struct field *field)
+static bool changes_with_depth(const struct survey *survey, int population)
 {
-    for (const struct map_row *row = field->map.rows; row < field->map.rows + field->map.row_count;
-         row++)
-        if (row->depths.low > field->depths.low || row->depths.high < field->depths.high)
-            return true;
+    for (const struct field *at = survey->fields; at < survey->fields + survey->field_count; at++)
+        for (size_t i = 0; at->population == population && i < at->map.row_count; i++)
+            if (at->map.rows[i].depths.low > at->depths.low ||
+                at->map.rows[i].depths.high < at->depths.high)
+                return true;
     return false;
 }
 
-// Shells half as wide as the tracer's spread lose about 2% of what the stars' distances tell, and
-// an integral over them is right at any width. But a map's completeness is averaged over each.
-// Where that changes with depth, shells of 0.025 keep the bias below the errors of 20 million
-// stars.
-static double shell_width(const struct survey *survey, int population, enum shell_use use)
+// How a range of depths is to be cut into shells.
+struct layout {
+    struct interval depths;
+    double width; // at most, as far as MAX_SHELLS allows
+    int span;     // of a stencil
+};
+
+static struct interval all_depths(const struct population *population)
 {
-    double width = use == SHELLS_FOR_CLIMBS
-                       ? fmin(survey->populations[population].tracer.spread / 2, 0.1)
-                       : 0.25;
-    for (const struct field *at = survey->fields; at < survey->fields + survey->field_count; at++)
-        if (at->population == population && changes_with_depth(at))
-            return use == SHELLS_FOR_CLIMBS ? fmin(width, 0.025) : 0;
-    return width;
+    return (struct interval){population->limits[0],
+                             population->limits[population->limit_count - 1]};
 }
 
-// As far as MAX_SHELLS allows.
-static void place_edges(struct shells *shells, const struct population *population, double width)
+// Shells half as wide as the tracer's spread lose about 2% of what the stars' distances tell. But a
+// map's completeness is averaged over each. Where that changes with depth, shells of 0.025 keep the
+// bias below the errors of 20 million stars.
+static struct layout climbs_layout(const struct survey *survey, int population)
 {
-    const double *limits = population->limits;
-    int last = population->limit_count - 1;
-    width = fmax(width, (limits[last] - limits[0]) / (MAX_SHELLS - last));
-    for (int i = 0; i < last; i++) {
-        int count = (int)ceil((limits[i + 1] - limits[i]) / width);
-        for (int j = 0; j < count; j++)
-            shells->edges[shells->count++] = limits[i] + (limits[i + 1] - limits[i]) * j / count;
+    const struct population *own = &survey->populations[population];
+    double widest = changes_with_depth(survey, population) ? 0.025 : 0.1;
+    return (struct layout){all_depths(own), fmin(own->tracer.spread / 2, widest), 1};
+}
+
+// An integral over whole shells is right at any width. But a map's rows may end within one, and it
+// is then interpolated. Nothing in observed depth is narrower than the tracer's spread, and these
+// stencils place the stars of a Gaussian that narrow to 3e-7, but for a few times that at an end.
+static struct layout integrals_layout(const struct survey *survey, int population)
+{
+    const struct population *own = &survey->populations[population];
+    if (!changes_with_depth(survey, population))
+        return (struct layout){all_depths(own), 0.25, 1};
+    return (struct layout){all_depths(own), fmin(own->tracer.spread / 4, 0.0125), 7};
+}
+
+// The first of some rising depths that is past one and short of another; or the latter.
+static double first_between(const double *depths, int count, double low, double high)
+{
+    const double apart = 1e-10;
+    for (int i = 0; i < count; i++)
+        if (depths[i] > low + apart && depths[i] < high - apart)
+            return depths[i];
+    return high;
+}
+
+// Runs of equal shells end at the fields' limits, and where a stencil would pass a corner of the
+// tracer's completeness.
+struct runs {
+    int count, least_shells; // in each
+    double ends[2 * MAX_FIELDS + MAX_CURVE_POINTS];
+};
+
+static struct runs runs_of(const struct population *population, struct layout layout)
+{
+    const struct tracer *tracer = &population->tracer;
+    struct runs runs = {0, 1, {layout.depths.low}};
+    for (double *end = runs.ends; *end < layout.depths.high; end++, runs.count++) {
+        end[1] =
+            first_between(population->limits, population->limit_count, *end, layout.depths.high);
+        if (layout.span > 1)
+            end[1] = first_between(tracer->curve_depths, tracer->curve_count, *end, end[1]);
     }
-    shells->edges[shells->count] = limits[last];
+    while (runs.least_shells < layout.span &&
+           (runs.least_shells + 1) * runs.count <= MAX_SHELLS / 2)
+        runs.least_shells++;
+    return runs;
+}
+
+static int spare_shells(const struct runs *runs)
+{
+    return MAX_SHELLS - runs->least_shells * runs->count;
+}
+
+static int at_most(int value, int most)
+{
+    return value < most ? value : most;
+}
+
+static void place_edges(struct shells *shells, struct layout layout)
+{
+    struct runs runs = runs_of(&shells->survey->populations[shells->population], layout);
+    double width =
+        fmax(layout.width, (layout.depths.high - layout.depths.low) / spare_shells(&runs));
+    for (const double *end = runs.ends; end < runs.ends + runs.count; end++) {
+        int count = (int)fmax(runs.least_shells, ceil((end[1] - end[0]) / width));
+        int first = shells->count, span = at_most(layout.span, count);
+        for (int j = 0; j < count; j++) {
+            shells->stencils[shells->count] =
+                (struct stencil){first + at_most(j - at_most(j, span / 2), count - span), span};
+            shells->edges[shells->count++] = end[0] + (end[1] - end[0]) * j / count;
+        }
+    }
+    shells->edges[shells->count] = layout.depths.high;
 }
 
 int shell_at(const struct shells *shells, double depth)
@@ -50,6 +116,37 @@ int shell_at(const struct shells *shells, double depth)
     for (int count = shells->count; count > 1; count -= count / 2)
         first += depth >= shells->edges[first + count / 2] ? count / 2 : 0;
     return first;
+}
+
+// The stars nearer than a depth are interpolated from those nearer than each edge of its stencil.
+// This adds their shares of the stencil's shells, and returns the first of those.
+static int add_nearer(const struct shells *shells, double depth, double factor, double *shares)
+{
+    struct stencil stencil = shells->stencils[shell_at(shells, depth)];
+    const double *edges = shells->edges + stencil.first;
+    double share = 0;
+    for (int k = stencil.count; k > 0; k--) {
+        double above = 1, below = 1;
+        for (int j = 0; j <= stencil.count; j++) {
+            above *= j == k ? 1 : depth - edges[j];
+            below *= j == k ? 1 : edges[k] - edges[j];
+        }
+        share += above / below;
+        shares[stencil.first + k - 1] += factor * share;
+    }
+    return stencil.first;
+}
+
+void shells_add_range(const struct shells *shells, struct interval depths, double factor,
+                      double *shares)
+{
+    double low = fmax(depths.low, shells->edges[0]);
+    double high = fmin(depths.high, shells->edges[shells->count]);
+    if (low >= high)
+        return;
+    int end = add_nearer(shells, high, factor, shares);
+    for (int g = add_nearer(shells, low, -factor, shares); g < end; g++)
+        shares[g] += factor;
 }
 
 static int depth_count(const struct shells *shells, int level)
@@ -132,13 +229,11 @@ static void finish_level(const struct shells *shells, int level)
             bands[depth][0] = bands[depth + 1][0];
 }
 
-bool shells_init(struct shells *shells, const struct survey *survey, int population,
-                 enum shell_use use, struct starsift_error *error)
+static bool fill(struct shells *shells, struct layout layout, struct starsift_error *error)
 {
-    const struct tracer *tracer = &survey->populations[population].tracer;
-    *shells = (struct shells){survey, population,
-                              .plan = {.spread = tracer->spread, use == SHELLS_FOR_CLIMBS ? 1 : 2}};
-    place_edges(shells, &survey->populations[population], shell_width(survey, population, use));
+    const struct tracer *tracer = &shells->survey->populations[shells->population].tracer;
+    place_edges(shells, layout);
+    shells->plan.spread = tracer->spread;
     struct blur_plan *plan = &shells->plan;
     double margin = tracer_reach(tracer) + MARGIN_STEPS * COARSEST_DEPTH_STEP;
     plan->first_depth = shells->edges[0] - margin;
@@ -159,6 +254,32 @@ bool shells_init(struct shells *shells, const struct survey *survey, int populat
     for (int level = 0; level < DEPTH_LEVELS; level++)
         finish_level(shells, level);
     return true;
+}
+
+bool shells_init(struct shells *shells, const struct survey *survey, int population,
+                 struct starsift_error *error)
+{
+    *shells = (struct shells){survey, population, .plan = {.fineness = 1}};
+    return fill(shells, climbs_layout(survey, population), error);
+}
+
+int shells_slab_count(const struct survey *survey, int population)
+{
+    struct layout layout = integrals_layout(survey, population);
+    struct runs runs = runs_of(&survey->populations[population], layout);
+    return (int)ceil((layout.depths.high - layout.depths.low) / layout.width / spare_shells(&runs));
+}
+
+bool shells_init_slab(struct shells *shells, const struct survey *survey, int population, int slab,
+                      struct starsift_error *error)
+{
+    struct layout layout = integrals_layout(survey, population);
+    int count = shells_slab_count(survey, population);
+    double thickness = (layout.depths.high - layout.depths.low) / count;
+    layout.depths.low += slab * thickness;
+    layout.depths.high -= (count - 1 - slab) * thickness;
+    *shells = (struct shells){survey, population, .plan = {.fineness = 2}};
+    return fill(shells, layout, error);
 }
 
 void shells_free(struct shells *shells)

@@ -11,19 +11,30 @@ struct shells {
     int population;
     int count;                    // the plan's is rounded up
     double edges[MAX_SHELLS + 1]; // ln kpc; every field's limits are among them
+    struct stencil {
+        int first, count;
+    } stencils[MAX_SHELLS]; // the shells that tell how the stars lie within each
     struct blur_plan plan;
     double *distances, *shares;
     int *bands;
 };
 
-enum shell_use { SHELLS_FOR_CLIMBS, SHELLS_FOR_INTEGRALS };
-
-// Free them after a failure too.
+// For climbs, pictures and drawn stars. Free them after a failure too.
 bool shells_init(struct shells *shells, const struct survey *survey, int population,
-                 enum shell_use use, struct starsift_error *error);
+                 struct starsift_error *error);
+
+// The same for exact integrals, which may need so many that they take the depths in slabs.
+int shells_slab_count(const struct survey *survey, int population);
+bool shells_init_slab(struct shells *shells, const struct survey *survey, int population, int slab,
+                      struct starsift_error *error);
+
 void shells_free(struct shells *shells);
 
 int shell_at(const struct shells *shells, double depth);
+
+// Adds the multiples of each shell's stars that sum to `factor` times those in a range of depths.
+void shells_add_range(const struct shells *shells, struct interval depths, double factor,
+                      double *shares);
 
 static inline struct blur shells_blur(const struct shells *shells)
 {

@@ -2,6 +2,7 @@
 import package  # noqa: F401 (it finds the rest, or skips these)
 
 import numpy as np
+import starsift
 from survey_reference import (TO_GALACTIC, angles, circle_rule, direction, pixel_rule, ray_counts,
                               star_rates)
 from surveys import SurveyTest
@@ -99,6 +100,21 @@ class Pixels(MapTest):
                     Map(64, block_at(64), distances=(15, 25)),
                     Map(128, block_at(128, 959), "galactic", (25, 40))], count=3)
 
+    def test_a_depth_for_each_pixel(self):
+        self.check([Map(128, block_at(128), distances=(2, 100), fars=(11.3, 17.9, 31.7))], count=3)
+
+    def test_a_depth_beside_a_corner_of_the_tracers_completeness(self):
+        curve = {"distances": [10, 18, 18.2, 35], "values": [0.9, 1, 0.5, 0.3]}
+        self.check([Map(128, block_at(128), fars=(17.9, 18.1, 18.3))],
+                   {**GALAXY, "tracer": {"distance_error": 0.1, "completeness": curve}}, count=3)
+
+    def test_a_depth_that_cuts_a_thin_cloud_of_stars_with_good_distances(self):
+        cloud = {"ra": 180, "dec": 2.4, "distance": 18, "size": [1, 1, 0.2], "shear": [0, 0, 0],
+                 "density": 100}
+        self.check([Map(128, block_at(128), distances=(2, 100), fars=(17.9, 18.2))],
+                   {**GALAXY, "tracer": {"distance_error": 0.01}, "clouds": [cloud]},
+                   count=3, step=0.004)
+
 
 class Circles(MapTest):
     def check(self, fields, ra, dec, radius):
@@ -123,3 +139,26 @@ class Circles(MapTest):
         gappy.values[:] = 1
         circle = {"ra": 180, "dec": 2.4, "radius": 9}
         self.check([*self.fields(gappy), {"footprint": circle, "distances": [8, 40]}], **circle)
+
+
+class Depths(MapTest):
+    def test_a_maps_depth_is_as_a_fields_for_sdss_stars(self):
+        self.write("star.csv", "l,b,r_kpc\n{},{},9\n".format(*angles(direction(180, 2.4))))
+        for far in (11.3, 17.9, 31.7):
+            maps = (Map(16, block_at(16), distances=(2, 60), fars=(far,)),
+                    Map(16, block_at(16), distances=(2, far)))
+            surveys = ({**GALAXY, "tracer": "sdss-turnoff", "fields": [field]}
+                       for field in self.fields(*maps))
+            found, due = (self.report("run", self.write_survey(each), "star.csv")["log_likelihood"]
+                          for each in surveys)
+            self.assertAlmostEqual(found, due, delta=1e-7)
+
+    def test_the_gradient_takes_in_every_slab(self):
+        deep = Map(32, block_at(32), distances=(2, 100), fars=(11.3, 31.7, 80))
+        survey = {**GALAXY, "tracer": {"distance_error": 0.02}, "fields": self.fields(deep)}
+        stars = self.simulate(survey, 200)
+        problem = starsift.open(self.folder / "truth.lua", self.folder / stars)
+        values = 1.1 * problem.file_set
+        steps = 1e-5 * np.eye(len(values))
+        rises = problem.log_likelihood(values + steps) - problem.log_likelihood(values - steps)
+        np.testing.assert_allclose(problem.gradient(values), rises / 2e-5, rtol=1e-4)

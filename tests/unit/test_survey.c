@@ -170,7 +170,7 @@ static double steradians_of(struct field field, int level)
     survey_finish(survey);
     struct shells shells;
     struct tiles tiles = {0};
-    assert_true(shells_init(&shells, survey, 0, SHELLS_FOR_INTEGRALS, &error));
+    assert_true(shells_init_slab(&shells, survey, 0, 0, &error));
     assert_true(tiles_cover(&tiles, survey, 0, NULL, level, &error));
     double steradians = 0, records[MOSAIC_RAYS][RAY_LENGTH(SHELL_BLOCK)];
     for (size_t i = 0; i < tiles.count; i++) {
