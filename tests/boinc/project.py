@@ -13,12 +13,17 @@ from slot import elements
 
 DIST = support.BUILD / "dist"
 PLATFORM = "x86_64-pc-linux-gnu"
-VERSION = elements(version_num=100, platform=PLATFORM)
 UPLOAD = "file_upload_handler"  # by this word the client tells an upload from a download
 KEY = SigningKey()
 LIMITS = {"rsc_fpops_est": 1e10, "rsc_fpops_bound": 1e15, "rsc_memory_bound": 2e8,
           "rsc_disk_bound": 2e7}
 COMPUTE_ERROR, UPLOADED, ABORTED = 3, 5, 6  # a report's states
+
+
+def app_identity():
+    """By the name of its folder, as BOINC's update_versions reads it."""
+    (folder,) = (DIST / "project/apps/starsift").iterdir()
+    return elements(version_num=int(folder.name.replace(".", "")), platform=PLATFORM)
 
 
 def block(tag, *parts, **values):
@@ -105,7 +110,7 @@ class Project(ThreadingHTTPServer):
             references.append(block("file_ref", *flags, file_name=name,
                                     open_name=file.findtext("logical_name", "")))
         return block("code_sign_key", KEY.public_text) + "".join(infos) + block(
-            "app_version", VERSION, resources, *references, app_name="starsift",
+            "app_version", app_identity(), resources, *references, app_name="starsift",
             api_version=version.findtext("api_version"))
 
     def workunit(self, name, arguments, inputs, limits):
@@ -123,7 +128,7 @@ class Project(ThreadingHTTPServer):
         template = (DIST / "project/templates/starsift_out").read_text()
         filled = field("output_template", template).replace("<OUTFILE_0/>", upload).replace(
             "<UPLOAD_URL/>", self.url + UPLOAD)
-        return filled.replace("<result>\n", "<result>\n" + VERSION + elements(
+        return filled.replace("<result>\n", "<result>\n" + app_identity() + elements(
             name=name, wu_name=workunit, report_deadline=int(time.time()) + seconds_allowed))
 
     def task(self, name, job):
