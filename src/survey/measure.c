@@ -53,7 +53,6 @@ static bool add_borders(struct measure *measure, const struct field *field, stru
     (void)regions_cross(&field->holes, cap, borders->edges, &borders->edge_count);
     if (!map->path)
         return true;
-    borders->is_under_map = true;
     const struct sky_map **grid = &borders->grids[map->frame];
     measure->maps[map->frame][measure->map_counts[map->frame]++] = map;
     if ((!*grid || (*grid)->nside < map->nside) && !sky_map_is_even(map, cap))
@@ -67,7 +66,6 @@ static bool find_borders(struct measure *measure, struct cap cap)
     const struct survey *survey = measure->shells->survey;
     struct borders *borders = &measure->borders;
     bool is_reached = false;
-    borders->is_under_map = false;
     borders->edge_count = 0;
     for (int frame = 0; frame < MAP_FRAMES; frame++) {
         borders->grids[frame] = NULL;
@@ -113,14 +111,12 @@ static void sum_pixels(struct measure *measure, struct window window, struct cap
                        add_block, &work);
 }
 
-// A scan's time grows faster than the square of what it meets. Without a map it is coarse and
-// quick, and tiles are scanned whole so that their quarters show its error.
+// A scan's time grows faster than the square of what it meets.
 static bool is_crowded(const struct borders *borders, struct window window, struct cap cap)
 {
     const double most_radius = 1;             // pixels
     const int most_edges = 2, last_level = 7; // edges that coincide never come apart
-    bool crowded =
-        borders->is_under_map && borders->edge_count > most_edges && window.tile.level < last_level;
+    bool crowded = borders->edge_count > most_edges && window.tile.level < last_level;
     for (int frame = 0; frame < MAP_FRAMES; frame++)
         crowded |= borders->grids[frame] && cap.radius * borders->grids[frame]->nside > most_radius;
     return crowded;

@@ -198,12 +198,12 @@ static void add_guides(struct borders *borders, struct tile tile)
         }
 }
 
-// Under a map, a tile and its quarters may be scanned in the same windows. Comparing them then
-// shows nothing of a scan's error, which must be negligible by itself. So borders are placed to
-// 4e-9 radians and strips to 2e-7, with which a circle of radius 0.05 degrees is right to 1e-6.
+// A tile and its quarters may be scanned in the same windows. Comparing them then shows nothing of
+// a scan's error, which must be negligible by itself. So borders are placed to 4e-9 radians and
+// strips to 2e-7, with which a circle of radius 0.05 degrees is right to 1e-6.
 static struct fineness fineness_for(struct window window, const struct borders *borders)
 {
-    if (!borders->is_under_map || !is_divided(borders))
+    if (!is_divided(borders))
         return (struct fineness){16, 12, 2};
     const int finest_level = 9; // smaller windows may hold smaller fields, and get no fewer
     int level = window.tile.level < finest_level ? window.tile.level : finest_level;

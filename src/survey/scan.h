@@ -8,7 +8,6 @@
 // All that may part one patch of a window from another.
 struct borders {
     const struct sky_map *grids[MAP_FRAMES]; // the finest map that is uneven there; or NULL
-    bool is_under_map;                       // be it even
     int edge_count;
     struct edge edges[3 * REGION_EDGES * MAX_REGIONS]; // with room for the scan to add to them
 };

@@ -134,6 +134,14 @@ class Circles(MapTest):
                 with self.subTest(nside=nside, radius=radius):
                     self.check(self.fields(barely), **barely.footprint)
 
+    def test_small_footprints_without_a_map(self):
+        random = np.random.default_rng(3)
+        for radius in np.geomspace(0.1, 0.5, 12):
+            circle = {"ra": random.uniform(150, 210), "dec": random.uniform(0, 50),
+                      "radius": float(radius)}
+            with self.subTest(radius=radius):
+                self.check([{"footprint": circle, "distances": [8, 40]}], **circle)
+
     def test_a_later_field_fills_the_gaps_of_a_map(self):
         gappy = Map(128, block_at(128)[::3])
         gappy.values[:] = 1
