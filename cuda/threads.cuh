@@ -26,4 +26,9 @@
 #define block_sync __syncthreads
 #define warp_sync __syncwarp
 
+// As base/crew.h uses them.
+#define crew_size() WARP_LANES
+#define crew_member() (thread_in_block() % WARP_LANES)
+#define crew_sync __syncwarp
+
 #endif

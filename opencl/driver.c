@@ -145,10 +145,11 @@ static void *build(const struct opencl_device *cl, enum image image, struct star
 {
 #define NAME_SOURCE(NAME, name, needs_doubles) opencl_##name##_source,
     const char *sources[] = {IMAGES(NAME_SOURCE)};
-    const char *options =
-        image_needs_doubles[image]
-            ? "-cl-std=CL1.2 -w"
-            : "-cl-std=CL1.2 -w -cl-single-precision-constant -cl-denorms-are-zero";
+    // A CPU gains nothing by crews, and PoCL takes minutes to compile their barriers.
+    char options[128];
+    (void)snprintf(
+        options, sizeof options, "-cl-std=CL1.2 -w -DHAS_CREWS=%d %s", cl->device.is_gpu,
+        image_needs_doubles[image] ? "" : "-cl-single-precision-constant -cl-denorms-are-zero");
     int code = 0;
     void *program =
         opencl.clCreateProgramWithSource(cl->lasting->context, 1, &sources[image], NULL, &code);

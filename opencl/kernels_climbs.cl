@@ -4,7 +4,7 @@
 #define SCALAR double
 #define WIDE double
 #define WARP_LANES 32
-#define BLOCK_WARPS 4
+#define BLOCK_WARPS 1
 #define LANE_RAYS 1
 #include "opencl/warp.h"
 

@@ -75,6 +75,11 @@ typedef PAIR_OF(WIDE) wide;
 #define block_sync() barrier(CLK_LOCAL_MEM_FENCE)
 #define warp_sync block_sync
 
+// A crew is a work-group, or just its first item: driver.c defines HAS_CREWS for the compiler.
+#define crew_size() (HAS_CREWS ? WARP_LANES : 1)
+#define crew_member() thread_in_block()
+#define crew_sync() (HAS_CREWS ? barrier(CLK_GLOBAL_MEM_FENCE) : (void)0)
+
 enum { WARP_PARTS = 8, WARP_CELLS = WARP_LANES + WARP_PARTS };
 struct warp {
     LOCAL WIDE *cells;

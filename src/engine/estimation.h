@@ -1,4 +1,4 @@
-// One set's way to a lattice's sums, and from them to its fitness. A GPU compiles this too.
+// One set's way to a lattice's sums, and from them to its fitness. A GPU's crews run this too.
 #ifndef STARSIFT_ENGINE_ESTIMATION_H
 #define STARSIFT_ENGINE_ESTIMATION_H
 
@@ -29,7 +29,7 @@ DEVICE void resolve(GLOBAL const struct estimation *estimation,
                     GLOBAL const union parameters *parameters, GLOBAL union parameters *resolved)
 {
     parameters_copy(&estimation->model, resolved, parameters);
-    for (int k = 0; k < estimation->model.stream_count; k++) {
+    EACH (k, estimation->model.stream_count) {
         GLOBAL struct stream_parameters *own = &resolved->streams[k];
         if (fabs(own->sigma) < estimation->resolution * fabs(own->r))
             own->sigma = estimation->resolution * fabs(own->r);
@@ -41,10 +41,12 @@ DEVICE void describe_set(GLOBAL const struct estimation *estimation,
                          GLOBAL struct set_scratch *scratch, GLOBAL struct galaxy *galaxy)
 {
     resolve(estimation, parameters, &scratch->resolved);
-    galaxy->frame = estimation->frame;
+    ALONE ()
+        galaxy->frame = estimation->frame;
     galaxy_prepare(galaxy, &estimation->model, &scratch->resolved);
-    for (int i = 0; i < estimation->free_count; i++)
-        galaxy_allow_derivative(galaxy, &estimation->model, estimation->free_index[i]);
+    ALONE ()
+        for (int i = 0; i < estimation->free_count; i++)
+            galaxy_allow_derivative(galaxy, &estimation->model, estimation->free_index[i]);
 }
 
 // Returns the fitness. `row` has the sums over the galaxy that describe_set made.
@@ -56,20 +58,23 @@ DEVICE double conclude_set(GLOBAL const struct estimation *estimation,
     GLOBAL const struct model *model = &estimation->model;
     GLOBAL struct moments *integrals = &scratch->integrals, *stars = &scratch->stars;
     int width = model_component_count(model);
-    for (int k = 0; k < width; k++)
-        for (int m = 0; m < MOMENT_COUNT; m++) {
-            integrals->components[k][m] = row[LATTICE_MOMENTS + k * MOMENT_COUNT + m];
-            stars->components[k][m] = row[LATTICE_MOMENTS + (width + k) * MOMENT_COUNT + m];
-        }
-    integrals->aux = estimation->aux_integrals;
-    stars->aux = (struct aux_moments){row[LATTICE_AUX], row[LATTICE_AUX + 1], row[LATTICE_AUX + 2]};
+    EACH (i, width * MOMENT_COUNT) {
+        int k = i / MOMENT_COUNT, m = i % MOMENT_COUNT;
+        integrals->components[k][m] = row[LATTICE_MOMENTS + i];
+        stars->components[k][m] = row[LATTICE_MOMENTS + width * MOMENT_COUNT + i];
+    }
+    ALONE () {
+        integrals->aux = estimation->aux_integrals;
+        stars->aux =
+            (struct aux_moments){row[LATTICE_AUX], row[LATTICE_AUX + 1], row[LATTICE_AUX + 2]};
+    }
 
     double fitness =
         (row[LATTICE_LOG2] + estimation->log2_selection) * log10(2.0) / estimation->star_count;
     resolve(estimation, parameters, &scratch->resolved);
     find_gradient(model, &scratch->resolved, galaxy, integrals, stars, estimation->star_count,
                   gradient);
-    for (int k = 0; k < model->stream_count; k++) {
+    EACH (k, model->stream_count) {
         GLOBAL struct stream_parameters *slopes = &gradient->streams[k],
                                         *own = &scratch->resolved.streams[k];
         if (own->sigma != parameters->streams[k].sigma) {
@@ -82,10 +87,12 @@ DEVICE double conclude_set(GLOBAL const struct estimation *estimation,
         is_seen &=
             integrals->components[k][MOMENT_VALUE] > least_integral * estimation->total_volume;
     for (int i = 0; i < estimation->free_count; i++)
-        is_seen = is_seen && isfinite(gradient->values[estimation->free_index[i]]);
-    for (int i = 0; !is_seen && i < model_parameter_count(model); i++)
+        is_seen &= isfinite(gradient->values[estimation->free_index[i]]) != 0;
+    if (is_seen)
+        return fitness;
+    EACH (i, model_parameter_count(model))
         gradient->values[i] = 0;
-    return is_seen ? fitness : FAILED_FITNESS;
+    return FAILED_FITNESS;
 }
 
 #endif

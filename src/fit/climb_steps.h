@@ -1,4 +1,4 @@
-// The steps of a climb, for the host and for a GPU alike.
+// The steps of a climb, for the host and for a GPU's crew alike.
 #ifndef STARSIFT_FIT_CLIMB_STEPS_H
 #define STARSIFT_FIT_CLIMB_STEPS_H
 
@@ -21,6 +21,7 @@ struct climb_scratch {
     union parameters spare;
     double slopes[MAX_PARAMETERS], move[MAX_PARAMETERS], change[MAX_PARAMETERS],
         image[MAX_PARAMETERS];
+    int is_held[MAX_PARAMETERS];
 };
 
 DEVICE size_t block_length(GLOBAL const struct space *space)
@@ -52,13 +53,17 @@ DEVICE struct scale scale_of(GLOBAL const struct climb *climb, ptrdiff_t i)
     return (struct scale){numbers[0], numbers[1], numbers[2]};
 }
 
+DEVICE struct interval bounds_of(GLOBAL const struct space *space, int index)
+{
+    return space->wraps[index] ? (struct interval){-(double)INFINITY, (double)INFINITY}
+                               : space->bounds[index];
+}
+
 DEVICE struct interval limits_of(const struct climb_rules *rules, int i,
                                  GLOBAL const union parameters *parameters)
 {
     struct coordinate coordinate = rules->space->coordinates[i];
-    struct interval bounds = rules->space->bounds[coordinate.index];
-    if (rules->space->wraps[coordinate.index])
-        return (struct interval){-(double)INFINITY, (double)INFINITY};
+    struct interval bounds = bounds_of(rules->space, coordinate.index);
     if (coordinate.distance && rules->resolution > 0)
         bounds.low = interval_clamp(bounds, rules->resolution *
                                                 fabs(parameters->values[coordinate.distance]));
@@ -111,21 +116,35 @@ DEVICE void make_trial(GLOBAL const struct climb *climb, const struct climb_rule
                        GLOBAL union parameters *trial)
 {
     GLOBAL const struct space *space = rules->space;
+    bool is_stepping = climb->phase == CLIMB_STEPPING;
     parameters_copy(&space->model, trial, &climb->parameters);
-    if (climb->phase == CLIMB_HOPPING)
-        (void)make_hop(space, climb->hop, trial);
-    // A stream's distance comes before its width.
-    for (int i = 0; i < space->dimension; i++) {
-        GLOBAL double *value = &trial->values[space->coordinates[i].index];
+    ALONE ()
+        if (climb->phase == CLIMB_HOPPING)
+            (void)make_hop(space, climb->hop, trial);
+    EACH (i, space->dimension) {
+        int index = space->coordinates[i].index;
+        double value = trial->values[index];
         struct scale scale = scale_of(climb, i);
-        struct interval limits = limits_of(rules, i, trial);
-        if (climb->phase == CLIMB_STEPPING && climb->direction[i] != 0)
-            *value = scale_value(&scale, scale_coordinate(&scale, *value) +
-                                             climb->step * climb->direction[i]);
-        else if (climb->phase == CLIMB_STEPPING && is_unresolved(climb, rules, i))
-            *value = limits.low;
-        *value = interval_clamp(limits, *value);
+        if (is_stepping && climb->direction[i] != 0)
+            value = scale_value(&scale, scale_coordinate(&scale, value) +
+                                            climb->step * climb->direction[i]);
+        trial->values[index] = interval_clamp(bounds_of(space, index), value);
     }
+    // A stream's width is limited by its new distance.
+    EACH (i, space->dimension) {
+        if (!space->coordinates[i].distance)
+            continue;
+        GLOBAL double *width = &trial->values[space->coordinates[i].index];
+        struct interval limits = limits_of(rules, i, trial);
+        bool follows = is_stepping && climb->direction[i] == 0 && is_unresolved(climb, rules, i);
+        *width = follows ? limits.low : interval_clamp(limits, *width);
+    }
+}
+
+DEVICE void set_slope(GLOBAL struct climb *climb, int i, int index, double slope)
+{
+    struct scale scale = scale_of(climb, i);
+    climb->gradient[i] = -M_LN10 * slope * scale_slope(&scale, climb->parameters.values[index]);
 }
 
 // A width that is held up by the resolution follows its stream's distance, which so feels its
@@ -134,26 +153,30 @@ DEVICE void set_gradient(GLOBAL struct climb *climb, const struct climb_rules *r
                          GLOBAL const union parameters *gradient)
 {
     GLOBAL const struct space *space = rules->space;
-    GLOBAL union parameters *slopes = &climb->scratch->spare;
-    parameters_copy(&space->model, slopes, gradient);
-    for (int i = space->dimension - 1; i >= 0; i--) {
-        struct coordinate coordinate = space->coordinates[i];
-        struct scale scale = scale_of(climb, i);
-        double slope = slopes->values[coordinate.index];
-        climb->gradient[i] =
-            -M_LN10 * slope * scale_slope(&scale, climb->parameters.values[coordinate.index]);
+    GLOBAL double *slopes = climb->scratch->spare.values;
+    parameters_copy(&space->model, &climb->scratch->spare, gradient);
+    EACH (i, space->dimension) {
+        struct coordinate width = space->coordinates[i];
+        if (!width.distance)
+            continue;
+        set_slope(climb, i, width.index, slopes[width.index]);
         if (is_unresolved(climb, rules, i))
-            slopes->values[coordinate.distance] += rules->resolution * slope;
+            slopes[width.distance] += rules->resolution * slopes[width.index];
+    }
+    EACH (i, space->dimension) {
+        struct coordinate coordinate = space->coordinates[i];
+        if (!coordinate.distance)
+            set_slope(climb, i, coordinate.index, slopes[coordinate.index]);
     }
 }
 
 // The scales are chosen so that the Hessian is about the identity.
-RARELY_CALLED void forget_curvature(GLOBAL struct climb *climb, GLOBAL const struct space *space)
+DEVICE void forget_curvature(GLOBAL struct climb *climb, GLOBAL const struct space *space)
 {
     ptrdiff_t n = space->dimension;
-    for (ptrdiff_t i = 0; i < n * n; i++)
+    EACH (i, space->dimension * space->dimension)
         climb->inverse[i] = 0;
-    for (ptrdiff_t i = 0; i < n; i++) {
+    EACH (i, space->dimension) {
         int index = space->coordinates[i].index;
         struct scale old = scale_of(climb, i);
         struct scale scale =
@@ -161,25 +184,26 @@ RARELY_CALLED void forget_curvature(GLOBAL struct climb *climb, GLOBAL const str
         double value = climb->parameters.values[index];
         if (climb->phase != CLIMB_STARTING)
             climb->gradient[i] *= scale_slope(&scale, value) / scale_slope(&old, value);
-        GLOBAL double *numbers = climb->scales + SCALE_NUMBERS * i;
+        GLOBAL double *numbers = climb->scales + (ptrdiff_t)SCALE_NUMBERS * i;
         numbers[0] = scale.origin;
         numbers[1] = scale.knee;
         numbers[2] = scale.unit;
         climb->inverse[i * n + i] = 1;
     }
-    climb->updates = 0;
+    ALONE ()
+        climb->updates = 0;
 }
 
 // Leaves the inverse of the others' Hessian, as if this coordinate were no variable.
 DEVICE void eliminate(GLOBAL double *inverse, ptrdiff_t n, ptrdiff_t held)
 {
     GLOBAL double *own = inverse + held * n;
-    for (ptrdiff_t i = 0; i < n; i++) {
+    EACH (i, (int)n) {
         double share = inverse[i * n + held] / own[held];
         for (ptrdiff_t j = 0; i != held && share != 0 && j < n; j++)
             inverse[i * n + j] -= share * own[j];
     }
-    for (ptrdiff_t i = 0; i < n; i++)
+    EACH (i, (int)n)
         if (i != held)
             own[i] = inverse[i * n + held] = 0;
 }
@@ -189,21 +213,32 @@ DEVICE double aim(GLOBAL struct climb *climb, const struct climb_rules *rules)
 {
     int n = rules->space->dimension;
     GLOBAL double *slopes = climb->scratch->slopes;
-    double longest = 0;
-    for (int i = 0; i < n; i++) {
-        bool held = is_held(climb, rules, i);
-        if (held)
+    EACH (i, n) {
+        climb->scratch->is_held[i] = is_held(climb, rules, i);
+        slopes[i] = climb->scratch->is_held[i] ? 0 : climb->gradient[i];
+    }
+    for (int i = 0; i < n; i++)
+        if (climb->scratch->is_held[i])
             eliminate(climb->inverse, n, i);
-        slopes[i] = held ? 0 : climb->gradient[i];
-    }
-    for (int i = 0; i < n; i++) {
+    EACH (i, n)
         climb->direction[i] = -dot_product(climb->inverse + (ptrdiff_t)i * n, slopes, n);
-        longest = fmax(longest, fabs(climb->direction[i]));
+    ALONE () {
+        double longest = longest_step;
+        for (int i = 0; i < n; i++)
+            longest = fabs(climb->direction[i]) > longest ? fabs(climb->direction[i]) : longest;
+        climb->step = longest_step / longest;
+        climb->shortenings = 0;
+        climb->phase = CLIMB_STEPPING;
     }
-    climb->step = longest > longest_step ? longest_step / longest : 1;
-    climb->shortenings = 0;
-    climb->phase = CLIMB_STEPPING;
     return -dot_product(climb->direction, slopes, n) / (2 * M_LN10);
+}
+
+DEVICE void update_row(GLOBAL double *restrict row, int i, int n,
+                       GLOBAL const double *restrict move, GLOBAL const double *restrict image,
+                       double stretch)
+{
+    for (int j = 0; j < n; j++)
+        row[j] += stretch * (move[i] * move[j]) - (move[i] * image[j] + image[i] * move[j]);
 }
 
 // `change` is that of the gradient over the move.
@@ -216,21 +251,21 @@ DEVICE void learn_curvature(GLOBAL struct climb *climb, int n, GLOBAL const doub
         return;
     if (found < least_curvature * expected) {
         double kept = (1 - least_curvature) * expected / (expected - found);
-        for (int i = 0; i < n; i++)
+        EACH (i, n)
             change[i] = kept * change[i] - (1 - kept) * climb->step * slopes[i];
         found = least_curvature * expected;
     }
     GLOBAL double *image = climb->scratch->image;
-    for (int i = 0; i < n; i++)
+    EACH (i, n)
         image[i] = dot_product(climb->inverse + (ptrdiff_t)i * n, change, n) / found;
     double stretch = (1 + dot_product(image, change, n)) / found;
-    for (int i = 0; i < n; i++)
-        for (int j = 0; j < n; j++)
-            climb->inverse[i * n + j] +=
-                stretch * (move[i] * move[j]) - (move[i] * image[j] + image[i] * move[j]);
-    climb->updates++;
+    EACH (i, n)
+        update_row(climb->inverse + (ptrdiff_t)i * n, i, n, move, image, stretch);
+    ALONE ()
+        climb->updates++;
 }
 
+// This and the next two are for one thread ALONE.
 DEVICE void finish(GLOBAL struct climb *climb, GLOBAL const struct space *space)
 {
     (void)space_admit(space, &climb->parameters);
@@ -240,13 +275,19 @@ DEVICE void finish(GLOBAL struct climb *climb, GLOBAL const struct space *space)
 RARELY_CALLED void try_hops_from(GLOBAL struct climb *climb, GLOBAL const struct space *space,
                                  int hop)
 {
+    GLOBAL union parameters *spare = &climb->scratch->spare;
     climb->phase = CLIMB_HOPPING;
-    for (climb->hop = hop; climb->hop < hop_count(space); climb->hop++) {
-        parameters_copy(&space->model, &climb->scratch->spare, &climb->parameters);
-        if (make_hop(space, climb->hop, &climb->scratch->spare))
-            return;
+    for (; hop < hop_count(space); hop++) {
+        // Only a mirror image looks at the parameters.
+        for (int i = 0; hop < space->model.stream_count && i < model_parameter_count(&space->model);
+             i++)
+            spare->values[i] = climb->parameters.values[i];
+        if (make_hop(space, hop, spare))
+            break;
     }
-    finish(climb, space);
+    climb->hop = hop;
+    if (hop == hop_count(space))
+        finish(climb, space);
 }
 
 DEVICE void end_stepping(GLOBAL struct climb *climb, const struct climb_rules *rules)
@@ -271,51 +312,60 @@ DEVICE double least_gain(GLOBAL const struct climb *climb, const struct climb_ru
     return fmax(rules->least_gain, target_share * (rules->target - climb->fitness));
 }
 
-RARELY_CALLED void go_on(GLOBAL struct climb *climb, const struct climb_rules *rules)
+DEVICE void go_on(GLOBAL struct climb *climb, const struct climb_rules *rules)
 {
     double expected = aim(climb, rules);
     bool has_settled = rules->is_brief
                            ? expected < rules->least_gain
                            : climb->quiet >= 2 && expected < least_gain(climb, rules) / 100;
-    if (!(expected > 0) || has_settled || climb->quiet >= QUIET_STEPS)
-        end_stepping(climb, rules);
+    ALONE ()
+        if (!(expected > 0) || has_settled || climb->quiet >= QUIET_STEPS)
+            end_stepping(climb, rules);
 }
 
-DEVICE void arrive(GLOBAL struct climb *climb, const struct climb_rules *rules,
+// This and the next two return whether the climb needs a new direction.
+DEVICE bool arrive(GLOBAL struct climb *climb, const struct climb_rules *rules,
                    GLOBAL const union parameters *trial, double fitness,
                    GLOBAL const union parameters *gradient)
 {
+    bool has_hopped = climb->phase == CLIMB_HOPPING;
     parameters_copy(&rules->space->model, &climb->parameters, trial);
-    climb->fitness = climb->mark = fitness;
-    climb->quiet = 0;
-    if (climb->phase == CLIMB_HOPPING) {
-        clear_flaws(climb);
-        climb->updates = climb->narrowings = 0;
-        climb->phase = CLIMB_STARTING;
-        return;
+    ALONE () {
+        climb->fitness = climb->mark = fitness;
+        climb->quiet = 0;
+        if (has_hopped) {
+            clear_flaws(climb);
+            climb->updates = climb->narrowings = 0;
+            climb->phase = CLIMB_STARTING;
+        }
     }
+    if (has_hopped)
+        return false;
     if (climb->updates == 0)
         forget_curvature(climb, rules->space);
     set_gradient(climb, rules, gradient);
-    go_on(climb, rules);
+    return true;
 }
 
-DEVICE void shorten(GLOBAL struct climb *climb, const struct climb_rules *rules, double promised,
+DEVICE bool shorten(GLOBAL struct climb *climb, const struct climb_rules *rules, double promised,
                     double gain)
 {
-    climb->step *= fmin(0.5, fmax(0.1, promised / (2 * (promised - gain))));
-    if (++climb->shortenings < MAX_SHORTENINGS && fabs(promised) > rules->least_gain / 100)
-        return;
-    if (climb->updates == 0 || fabs(promised) <= rules->least_gain / 100) {
-        end_stepping(climb, rules);
-        return;
+    bool is_level = fabs(promised) <= rules->least_gain / 100;
+    bool is_stuck = is_level || climb->shortenings + 1 >= MAX_SHORTENINGS;
+    bool starts_afresh = is_stuck && !is_level && climb->updates > 0;
+    ALONE () {
+        climb->step *= fmin(0.5, fmax(0.1, promised / (2 * (promised - gain))));
+        climb->shortenings++;
+        climb->quiet += starts_afresh;
+        if (is_stuck && !starts_afresh)
+            end_stepping(climb, rules);
     }
-    forget_curvature(climb, rules->space);
-    climb->quiet++;
-    go_on(climb, rules);
+    if (starts_afresh)
+        forget_curvature(climb, rules->space);
+    return starts_afresh;
 }
 
-DEVICE void take_step(GLOBAL struct climb *climb, const struct climb_rules *rules,
+DEVICE bool take_step(GLOBAL struct climb *climb, const struct climb_rules *rules,
                       GLOBAL const union parameters *trial, double fitness,
                       GLOBAL const union parameters *gradient)
 {
@@ -323,7 +373,7 @@ DEVICE void take_step(GLOBAL struct climb *climb, const struct climb_rules *rule
     int n = space->dimension;
     GLOBAL double *move = climb->scratch->move, *change = climb->scratch->change,
                   *slopes = climb->scratch->slopes;
-    for (int i = 0; i < n; i++) {
+    EACH (i, n) {
         int index = space->coordinates[i].index;
         struct scale scale = scale_of(climb, i);
         bool moves = climb->direction[i] != 0;
@@ -333,22 +383,22 @@ DEVICE void take_step(GLOBAL struct climb *climb, const struct climb_rules *rule
         slopes[i] = moves ? climb->gradient[i] : 0;
     }
     double promised = -dot_product(slopes, move, n) / M_LN10, gain = fitness - climb->fitness;
-    if (!(gain > 0 && gain >= sufficient_share * promised)) {
-        shorten(climb, rules, promised, fitness == FAILED_FITNESS ? -promised : gain);
-        return;
-    }
+    if (!(gain > 0 && gain >= sufficient_share * promised))
+        return shorten(climb, rules, promised, fitness == FAILED_FITNESS ? -promised : gain);
     parameters_copy(&rules->space->model, &climb->parameters, trial);
-    climb->fitness = fitness;
+    ALONE () {
+        climb->fitness = fitness;
+        climb->quiet++;
+        if (fitness > climb->mark + least_gain(climb, rules)) {
+            climb->mark = fitness;
+            climb->quiet = 0;
+        }
+    }
     set_gradient(climb, rules, gradient);
-    for (int i = 0; i < n; i++)
+    EACH (i, n)
         change[i] = climb->direction[i] != 0 ? climb->gradient[i] - slopes[i] : 0;
     learn_curvature(climb, n, move, change, slopes);
-    climb->quiet++;
-    if (fitness > climb->mark + least_gain(climb, rules)) {
-        climb->mark = fitness;
-        climb->quiet = 0;
-    }
-    go_on(climb, rules);
+    return true;
 }
 
 // Widens a stream that the grid cannot normalise. False if there is no such stream, or no room.
@@ -364,14 +414,8 @@ DEVICE bool widen(GLOBAL const struct space *space, struct flaw flaw,
     return parameters->values[index] != before;
 }
 
-// As climb_advance. The climb has its scratch.
-DEVICE void advance(GLOBAL struct climb *climb, const struct climb_rules *rules,
-                    GLOBAL const union parameters *trial, double found, struct flaw flaw,
-                    GLOBAL const union parameters *gradient)
+DEVICE void note_flaw(GLOBAL struct climb *climb, struct flaw flaw)
 {
-    GLOBAL const struct space *space = rules->space;
-    double fitness = flaw_is_of_model(flaw) ? FAILED_FITNESS : found;
-    climb->evaluations++;
     if (flaw_is_of_model(flaw) && climb->phase != CLIMB_HOPPING) {
         climb->flaw = flaw;
         climb->unbarred = 0;
@@ -379,18 +423,32 @@ DEVICE void advance(GLOBAL struct climb *climb, const struct climb_rules *rules,
                ++climb->unbarred >= FREE_STEPS && !climb->holds[climb->flaw.component]) {
         climb->flaw = (struct flaw){.kind = FLAW_NONE};
     }
+}
 
-    if (climb->phase == CLIMB_STEPPING)
-        take_step(climb, rules, trial, fitness, gradient);
-    else if (climb->phase == CLIMB_HOPPING ? fitness > climb->fitness + rules->least_gain
-                                           : fitness != FAILED_FITNESS)
-        arrive(climb, rules, trial, fitness, gradient);
-    else if (climb->phase == CLIMB_HOPPING)
-        try_hops_from(climb, space, climb->hop + 1);
-    else if (!widen(space, flaw, &climb->parameters))
-        finish(climb, space);
-    if (climb->evaluations > rules->patience * (space->dimension + 1))
-        finish(climb, space);
+// As climb_advance. The climb has its scratch.
+DEVICE void advance(GLOBAL struct climb *climb, const struct climb_rules *rules,
+                    GLOBAL const union parameters *trial, double found, struct flaw flaw,
+                    GLOBAL const union parameters *gradient)
+{
+    GLOBAL const struct space *space = rules->space;
+    double fitness = flaw_is_of_model(flaw) ? FAILED_FITNESS : found;
+    bool is_stepping = climb->phase == CLIMB_STEPPING, is_hopping = climb->phase == CLIMB_HOPPING;
+    bool is_welcome = is_stepping || (is_hopping ? fitness > climb->fitness + rules->least_gain
+                                                 : fitness != FAILED_FITNESS);
+    ALONE () {
+        climb->evaluations++;
+        note_flaw(climb, flaw);
+        if (!is_welcome && is_hopping)
+            try_hops_from(climb, space, climb->hop + 1);
+        else if (!is_welcome && !widen(space, flaw, &climb->parameters))
+            finish(climb, space);
+    }
+    if (is_welcome && (is_stepping ? take_step(climb, rules, trial, fitness, gradient)
+                                   : arrive(climb, rules, trial, fitness, gradient)))
+        go_on(climb, rules);
+    ALONE ()
+        if (climb->evaluations > rules->patience * (space->dimension + 1))
+            finish(climb, space);
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "fit/climbs.h"
 
+#include "fit/leap.h"
+
 enum { GRAIN_CLIMBS = 16 };
 
 struct step {
@@ -50,5 +52,21 @@ bool climbs_step(struct climb *climbs, int count, const struct climb_rules *rule
             return false;
     }
     pool_run(pool, tell_climb, &step, *stepped, GRAIN_CLIMBS);
+    return true;
+}
+
+bool climbs_advance(struct climb *climbs, struct heights *heights, int count,
+                    const struct climb_rules *rules, struct objective *objective, enum stage stage,
+                    size_t *evaluations, struct starsift_error *error)
+{
+    if (!climbs_leap(climbs, heights, count, rules, objective, stage, evaluations, error))
+        return false;
+    if (*evaluations > 0)
+        return true;
+    if (!climbs_step(climbs, count, rules, objective, stage, evaluations, error))
+        return false;
+    for (int i = 0; heights && i < count; i++)
+        heights_note(&heights[i], &climbs[i]);
+    *evaluations = objective->is_stopped ? 0 : *evaluations;
     return true;
 }

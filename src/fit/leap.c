@@ -1,17 +1,11 @@
 #include "fit/leap.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/system.h"
 #include "engine/checked_backend.h"
 #include "fit/climbs.h"
 #include "fit/leap_layout.h"
-
-enum {
-    MOST_STREAMS = 8,  // beyond that, one thread's step could outlast a launch on a slow card
-    LEAST_CLIMBS = 64, // fewer take as long
-};
 
 static const size_t climb_bytes = offsetof(struct climb, gradient); // all but its pointers
 
@@ -26,10 +20,9 @@ struct leap {
 static bool can_leap(const struct objective *objective)
 {
     const struct backends *backends = engine_backends(objective->engine);
-    const struct model *model = &objective->space->model;
     return backends->opened && backends->opened->climb &&
-           !checked_backend_is_distrusted(backends->checked_gpu) && model_is_portable(model) &&
-           model->stream_count <= MOST_STREAMS;
+           !checked_backend_is_distrusted(backends->checked_gpu) &&
+           model_is_portable(&objective->space->model);
 }
 
 static double *block_at(const struct leap *leap, size_t i)
@@ -128,15 +121,14 @@ static bool run(struct leap *leap, const struct climb_rules *rules, struct stars
 }
 
 bool climbs_leap(struct climb *climbs, struct heights *heights, int count,
-                 const struct climb_rules *rules, struct objective *objective, size_t *evaluations,
-                 struct starsift_error *error)
+                 const struct climb_rules *rules, struct objective *objective, enum stage stage,
+                 size_t *evaluations, struct starsift_error *error)
 {
     *evaluations = 0;
-    if (!can_leap(objective) || !objective_may_go_on(objective))
+    if (stage == STAGE_EXACT || !can_leap(objective) || !objective_may_go_on(objective))
         return true;
-    struct leap leap = {objective, climbs, heights,
-                        .batch.lattice = objective->lattices[STAGE_COARSE]};
-    size_t most = MAX(LEAST_CLIMBS, pacer_count(&objective->leap_pacer, LEAP_STEPS, MAX_CLIMBS));
+    struct leap leap = {objective, climbs, heights, .batch.lattice = objective->lattices[stage]};
+    size_t most = pacer_count(&objective->leap_pacers[stage], LEAP_STEPS, MAX_CLIMBS);
     for (int i = 0; i < count && leap.batch.count < most; i++)
         if (climbs[i].phase != CLIMB_FINISHED)
             leap.places[leap.batch.count++] = i;
@@ -155,7 +147,7 @@ bool climbs_leap(struct climb *climbs, struct heights *heights, int count,
     if (*evaluations > 0)
         unpack(&leap);
     double seconds = system_seconds() - started;
-    pacer_observe(&objective->leap_pacer, (double)*evaluations, seconds);
-    objective->coarse_seconds += seconds;
+    pacer_observe(&objective->leap_pacers[stage], (double)*evaluations, seconds);
+    objective->coarse_seconds += stage == STAGE_COARSE ? seconds : 0;
     return true;
 }

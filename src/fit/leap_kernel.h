@@ -1,4 +1,4 @@
-// The host's part in a step of the climbs, done on a GPU. One thread takes a climb from the last
+// The host's part in a step of the climbs, done on a GPU. A crew takes a climb from the last
 // sums on the lattice to the components for the next.
 #ifndef STARSIFT_FIT_LEAP_KERNEL_H
 #define STARSIFT_FIT_LEAP_KERNEL_H
@@ -12,9 +12,8 @@ KERNEL step_climbs(const struct climb_launch launch, GLOBAL const struct leap_pl
                    GLOBAL double *records, GLOBAL double *scratches,
                    GLOBAL struct float_component *all_components, GLOBAL double *sums)
 {
-    int spacing = BLOCK_THREADS / launch.block_climbs;
-    int set = block_column() * launch.block_climbs + thread_in_block() / spacing;
-    if (thread_in_block() % spacing != 0 || set >= launch.count)
+    int set = block_column() * BLOCK_WARPS + thread_in_block() / WARP_LANES;
+    if (set >= launch.count || crew_member() >= crew_size())
         return;
     GLOBAL const struct space *space = &plan->space;
     GLOBAL const struct estimation *estimation = &plan->estimation;
@@ -28,8 +27,10 @@ KERNEL step_climbs(const struct climb_launch launch, GLOBAL const struct leap_pl
     const struct climb_rules rules = {
         space,          plan->resolution,      plan->least_gain,   plan->target,
         plan->patience, plan->never_hops != 0, plan->is_brief != 0};
-    attach_block(climb, space, block);
-    climb->scratch = &scratch->climb;
+    ALONE () {
+        attach_block(climb, space, block);
+        climb->scratch = &scratch->climb;
+    }
 
     if (launch.has_sums && climb->phase != CLIMB_FINISHED) {
         GLOBAL double *row = sums + (size_t)set * lattice_row(width);
@@ -38,14 +39,16 @@ KERNEL step_climbs(const struct climb_launch launch, GLOBAL const struct leap_pl
                                       &scratch->set, &scratch->gradient);
         advance(climb, &rules, &scratch->trial, fitness, (struct flaw){.kind = FLAW_NONE},
                 &scratch->gradient);
-        heights_note(&leaper->heights, climb);
     }
-    if (climb->phase == CLIMB_FINISHED) {
+    ALONE () {
+        heights_note(&leaper->heights, climb);
         components->formula = NO_SET;
-    } else if (launch.wants_sets) {
+    }
+    if (launch.wants_sets && climb->phase != CLIMB_FINISHED) {
         make_trial(climb, &rules, &scratch->trial);
         describe_set(estimation, &scratch->trial, &scratch->set, &scratch->galaxy);
-        mixture_init(&scratch->mixture, &scratch->galaxy);
+        ALONE ()
+            mixture_init(&scratch->mixture, &scratch->galaxy);
         narrow_set(components, scratch->galaxy.components, &scratch->mixture, width);
     }
 }

@@ -37,8 +37,8 @@ struct objective {
     // For leaps.
     double *records;
     size_t record_capacity;
-    struct pacer leap_pacer; // in evaluations
-    long sets_to_sample;     // before the CPU's next check
+    struct pacer leap_pacers[STAGE_EXACT]; // in evaluations
+    long sets_to_sample;                   // before the CPU's next check
 };
 
 void objective_free(struct objective *objective);

@@ -106,8 +106,8 @@ static bool climb_all(struct hunt *hunt, enum stage stage, struct starsift_error
                                       .never_hops = true,
                                       .is_brief = stage == STAGE_EXACT};
     for (size_t stepped = 1; stepped > 0 && !objective->is_stopped; hunt->evaluations += stepped)
-        if (!climbs_step(hunt->climbs, hunt->climb_count, &rules, objective, stage, &stepped,
-                         error))
+        if (!climbs_advance(hunt->climbs, NULL, hunt->climb_count, &rules, objective, stage,
+                            &stepped, error))
             return false;
     qsort(hunt->climbs, (size_t)hunt->climb_count, sizeof *hunt->climbs, compare_heights);
     for (int i = 0; i < hunt->climb_count; i++)

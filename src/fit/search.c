@@ -5,14 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "fit/leap.h"
 #include "fit/seeding.h"
 
 enum {
     FIRST_ROUND_STARTS = 64,
     FRESH_PERIOD = 4, // after the first round, one start in so many still owes nothing to others
-    // In smaller rounds than from here on, a host with many threads steps faster than a GPU.
-    LEAPING_STARTS = 2048,
     CONFIRMING_STARTS = 3,
     QUIET_STARTS = 48, // without a gain, times the square of the streams
 };
@@ -473,25 +470,17 @@ static bool take_step(struct search *search, struct objective *objective,
         return false;
     const struct climb_rules rules =
         search_rules(search, objective, stage, highest_at(search, stage));
+    struct heights *heights =
+        stage == STAGE_COARSE && !search->trail.is_lost ? search->trail.heights : NULL;
     size_t count = 0;
-    if (stage == STAGE_COARSE && search->starts >= LEAPING_STARTS &&
-        !climbs_leap(search->climbs, search->trail.is_lost ? NULL : search->trail.heights,
-                     search->climb_count, &rules, objective, &count, error))
+    if (!climbs_advance(search->climbs, heights, search->climb_count, &rules, objective, stage,
+                        &count, error))
         return false;
-    if (count > 0) {
-        search->evaluations[stage] += (double)count;
+    search->evaluations[stage] += (double)count;
+    if (count > 0 || objective->is_stopped)
         return true;
-    }
-    if (!climbs_step(search->climbs, search->climb_count, &rules, objective, stage, &count, error))
-        return false;
-    if (stage == STAGE_COARSE)
-        trail_note(&search->trail, search->climbs, search->climb_count);
-    if (count == 0) {
-        conclude_stage(search, &rules);
-        return search->climb_count > 0 || find_work(search, error);
-    }
-    search->evaluations[stage] += objective->is_stopped ? 0 : (double)count;
-    return true;
+    conclude_stage(search, &rules);
+    return search->climb_count > 0 || find_work(search, error);
 }
 
 bool search_perform(struct search *search, struct objective *objective,

@@ -57,12 +57,6 @@ double heights_level(const struct heights *heights, const struct space *space,
     return log1p(fmax(gain, 0) / objective_slack(space, small_gain)) / level_step;
 }
 
-void trail_note(struct trail *trail, const struct climb *climbs, int count)
-{
-    for (int i = 0; !trail->is_lost && i < count; i++)
-        heights_note(&trail->heights[i], &climbs[i]);
-}
-
 void trail_end_round(struct trail *trail, const struct space *space, const struct climb *climbs,
                      int count)
 {

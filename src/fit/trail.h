@@ -51,8 +51,7 @@ bool trail_reserve(struct trail *trail, int width, int climb_count, struct stars
 bool trail_begin_round(struct trail *trail, const struct space *space, struct trail_round round,
                        const union parameters *parents, struct starsift_error *error);
 
-// After each step of the round's climbs, and when they have all ended.
-void trail_note(struct trail *trail, const struct climb *climbs, int count);
+// When the round's climbs have all ended.
 void trail_end_round(struct trail *trail, const struct space *space, const struct climb *climbs,
                      int count);
 

@@ -27,7 +27,7 @@ struct device {
     bool is_gpu;      // any other gets just the memory asked for, so a simulator sees every overrun
     bool has_doubles; // without them, only the kernels that need none may run
     size_t block_threads[KERNEL_COUNT]; // in a block of each kernel
-    size_t block_warps;                 // in one that sums slices or stars
+    size_t block_warps;                 // in one that sums slices or stars, or steps climbs
     double longest_launch_seconds;
     double alert_seconds; // as in struct gpu; a driver may ignore it
 

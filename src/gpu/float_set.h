@@ -1,4 +1,4 @@
-// One set's way into floats for the lattices' kernels, and back. A GPU compiles this too.
+// One set's way into floats for the lattices' kernels, and back. A GPU's crews run this too.
 #ifndef STARSIFT_GPU_FLOAT_SET_H
 #define STARSIFT_GPU_FLOAT_SET_H
 
@@ -31,10 +31,13 @@ DEVICE void narrow_halo(GLOBAL struct float_component *to, GLOBAL const struct h
     narrow_aux(to->aux, (struct aux_moments){mixture->aux_c, mixture->aux_b, mixture->aux_a});
 }
 
-DEVICE void narrow_set(GLOBAL struct float_component *to, GLOBAL const struct component *from,
+DEVICE void narrow_set(GLOBAL struct float_component *narrowed,
+                       GLOBAL const struct component *components,
                        GLOBAL const struct mixture *mixture, int width)
 {
-    for (int k = 0; k < width; k++, from++, to++) {
+    EACH (k, width) {
+        GLOBAL const struct component *from = &components[k];
+        GLOBAL struct float_component *to = &narrowed[k];
         *to = (struct float_component){.formula = from->formula,
                                        .weight = (float)mixture->weights[k],
                                        .distance = (float)from->distance};
@@ -52,7 +55,7 @@ DEVICE void narrow_set(GLOBAL struct float_component *to, GLOBAL const struct co
 DEVICE void widen_row(GLOBAL double *row, int width, GLOBAL const struct mixture *mixture,
                       double volume, double star_count)
 {
-    for (size_t i = 0; i < lattice_row(width); i++) {
+    EACH (i, (int)lattice_row(width)) {
         union {
             double bits;
             struct float_pair pair;
@@ -60,20 +63,22 @@ DEVICE void widen_row(GLOBAL double *row, int width, GLOBAL const struct mixture
         struct float_pair pair = cell.pair;
         row[i] = isfinite(pair.sum) ? (double)pair.sum + pair.lost : pair.sum;
     }
+    GLOBAL double *integrals = row + LATTICE_MOMENTS,
+                  *stars = integrals + (size_t)width * MOMENT_COUNT;
+    EACH (i, width * MOMENT_COUNT) {
+        int k = i / MOMENT_COUNT;
+        double factor = mixture->weights[k] / integrals[k * MOMENT_COUNT + MOMENT_VALUE] * volume;
+        stars[i] *= factor;
+        if (i < AUX_MOMENT_COUNT)
+            row[LATTICE_AUX + i] *= factor;
+    }
     // The components' stars would add up to all of them, had the kernels' factors not been rounded.
     // To first order, the excess is what that rounding took from the log-likelihood.
     double excess = -star_count;
-    GLOBAL double *integrals = row + LATTICE_MOMENTS,
-                  *stars = integrals + (size_t)width * MOMENT_COUNT;
-    for (int k = 0; k < width; k++, integrals += MOMENT_COUNT, stars += MOMENT_COUNT) {
-        double factor = mixture->weights[k] / integrals[MOMENT_VALUE] * volume;
-        for (int m = 0; m < MOMENT_COUNT; m++)
-            stars[m] *= factor;
-        for (int a = 0; k == 0 && a < AUX_MOMENT_COUNT; a++)
-            row[LATTICE_AUX + a] *= factor;
-        excess += stars[MOMENT_VALUE];
-    }
-    row[LATTICE_LOG2] += excess * LOG2_E - star_count * log2(volume);
+    for (int k = 0; k < width; k++)
+        excess += stars[k * MOMENT_COUNT + MOMENT_VALUE];
+    ALONE ()
+        row[LATTICE_LOG2] += excess * LOG2_E - star_count * log2(volume);
 }
 
 #endif

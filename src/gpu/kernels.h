@@ -66,7 +66,7 @@ struct adding_launch {
 struct climb_launch {
     double lattice_stars;
     int first, count; // of the records
-    int block_climbs, record_length, scratch_length;
+    int record_length, scratch_length;
     int has_sums, wants_sets; // from the last launch on the lattice, and for another
 };
 

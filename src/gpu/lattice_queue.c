@@ -6,8 +6,6 @@
 
 #include "gpu/float_lattice.h"
 
-enum { BLOCK_CLIMBS = 16 }; // so few, since a warp's climbs branch apart and share no memory
-
 // Returns its place among the kept ones, or -1 on failure.
 static int keep_lattice(struct card *card, const struct lattice *lattice,
                         struct starsift_error *error)
@@ -101,7 +99,6 @@ static bool queue_leap(struct card *card, const struct climb_batch *batch, size_
     struct climb_launch launch = {card->lattices[card->last_lattice].star_count,
                                   (int)first,
                                   (int)count,
-                                  BLOCK_CLIMBS,
                                   .record_length = (int)batch->record_length,
                                   .scratch_length = (int)batch->scratch_length,
                                   .wants_sets = true};
@@ -109,7 +106,7 @@ static bool queue_leap(struct card *card, const struct climb_batch *batch, size_
     struct arguments arguments = {
         &launch,
         {in + CLIMB_PLAN, in + CLIMB_RECORDS, in + CLIMB_SCRATCH, in + COMPONENTS, in + SUMS}};
-    size_t blocks = runs_of(count, BLOCK_CLIMBS);
+    size_t blocks = runs_of(count, device->block_warps);
     if (!device_begin_launch(device, error) ||
         !device_run(device, KERNEL_CLIMBS, blocks, 1, &arguments, error) ||
         !device_end_launch(device, &card->unpaced, 0, error))

@@ -1,4 +1,4 @@
-// From parameters to a galaxy, and from its moments back to a gradient. A GPU compiles this too.
+// From parameters to a galaxy, and from its moments back to a gradient. A GPU's crews run this too.
 #ifndef STARSIFT_MODEL_ASSEMBLY_H
 #define STARSIFT_MODEL_ASSEMBLY_H
 
@@ -40,15 +40,19 @@ DEVICE double raw_weight(GLOBAL const struct model *model,
 DEVICE void galaxy_prepare(GLOBAL struct galaxy *galaxy, GLOBAL const struct model *model,
                            GLOBAL const union parameters *parameters)
 {
-    double total = 0;
-    for (int k = 0; k <= model->stream_count; k++)
-        total += galaxy->weights[k] = raw_weight(model, parameters, k);
-    galaxy->stream_count = model->stream_count;
-    galaxy->total_weight = total;
-    for (int k = 0; k <= model->stream_count; k++)
-        galaxy->weights[k] /= total;
-    for (int k = 0; k <= model->stream_count; k++)
+    int width = model_component_count(model);
+    EACH (k, width)
+        galaxy->weights[k] = raw_weight(model, parameters, k);
+    ALONE () {
+        galaxy->stream_count = model->stream_count;
+        galaxy->total_weight = 0;
+        for (int k = 0; k < width; k++)
+            galaxy->total_weight += galaxy->weights[k];
+    }
+    EACH (k, width) {
+        galaxy->weights[k] /= galaxy->total_weight;
         DENSITY_CALL(prepare, model, k, galaxy, k, model, parameters->values + component_index(k));
+    }
 }
 
 DEVICE void galaxy_allow_derivative(GLOBAL struct galaxy *galaxy, GLOBAL const struct model *model,
@@ -80,17 +84,20 @@ DEVICE struct scale scale_near(GLOBAL const struct model *model,
 DEVICE void take_net_moments(GLOBAL const struct moments *integrals, GLOBAL struct moments *stars,
                              int width)
 {
-    for (int k = 0; k < width; k++) {
+    EACH (i, width * MOMENT_COUNT) {
+        int k = i / MOMENT_COUNT, m = i % MOMENT_COUNT;
         GLOBAL const double *integral = integrals->components[k];
-        double members = stars->components[k][MOMENT_VALUE];
-        for (int m = MOMENT_VALUE + 1; m < MOMENT_COUNT; m++)
-            stars->components[k][m] -= members * (integral[m] / integral[MOMENT_VALUE]);
+        GLOBAL double *own = stars->components[k];
+        if (m != MOMENT_VALUE)
+            own[m] -= own[MOMENT_VALUE] * (integral[m] / integral[MOMENT_VALUE]);
     }
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): there is a background
     double share = stars->components[0][MOMENT_VALUE] / integrals->components[0][MOMENT_VALUE];
-    stars->aux.of_1 -= share * integrals->aux.of_1;
-    stars->aux.of_g -= share * integrals->aux.of_g;
-    stars->aux.of_g2 -= share * integrals->aux.of_g2;
+    ALONE () {
+        stars->aux.of_1 -= share * integrals->aux.of_1;
+        stars->aux.of_g -= share * integrals->aux.of_g;
+        stars->aux.of_g2 -= share * integrals->aux.of_g2;
+    }
 }
 
 // As fitness_gradient, but it spoils `stars`, and fills in the model's own parameters alone.
@@ -102,19 +109,21 @@ DEVICE void find_gradient(GLOBAL const struct model *model,
 {
     int count = model_parameter_count(model);
     take_net_moments(integrals, stars, model_component_count(model));
-    for (int i = 0; i < count; i++)
+    EACH (i, count)
         gradient->values[i] = 0;
-    gradient->background.epsilon =
-        model_has_disk(model) ? stars->components[0][MOMENT_BY_SHARE] : 0;
-    gradient->background.q = stars->components[0][MOMENT_BY_LOG_Q] / parameters->background.q;
-    for (int k = 0; k <= model->stream_count; k++) {
+    ALONE () {
+        gradient->background.epsilon =
+            model_has_disk(model) ? stars->components[0][MOMENT_BY_SHARE] : 0;
+        gradient->background.q = stars->components[0][MOMENT_BY_LOG_Q] / parameters->background.q;
+    }
+    EACH (k, model_component_count(model)) {
         GLOBAL double *own = gradient->values + component_index(k);
         DENSITY_CALL(chain_rule, model, k, galaxy, k, model,
                      parameters->values + component_index(k), stars, own);
         if (is_weighted(model, k))
             own[0] = stars->components[k][MOMENT_VALUE] - star_count * galaxy->weights[k];
     }
-    for (int i = 0; i < count; i++)
+    EACH (i, count)
         gradient->values[i] /= star_count * M_LN10;
 }
 

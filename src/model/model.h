@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/portable.h"
+#include "base/crew.h"
 
 enum {
     MAX_STREAMS = 32,
@@ -131,7 +131,7 @@ DEVICE bool model_has_disk(GLOBAL const struct model *model)
 DEVICE void parameters_copy(GLOBAL const struct model *model, GLOBAL union parameters *to,
                             GLOBAL const union parameters *from)
 {
-    for (int i = 0, count = model_parameter_count(model); i < count; i++)
+    EACH (i, model_parameter_count(model))
         to->values[i] = from->values[i];
 }
 

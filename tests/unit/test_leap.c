@@ -23,7 +23,7 @@ static const char classic[] =
 static const char jumping[] =
     STRIPE STREAMS "broken_power_law = true; background = {epsilon = 0.997, q = 0.6}\n";
 
-enum { CLIMBS = 20, LEAPING_STARTS = 2048 };
+enum { CLIMBS = 20 };
 
 struct subject {
     struct loaded loaded;
@@ -96,7 +96,7 @@ static size_t leap(struct subject *subject, int first, int count)
 {
     size_t evaluations = 0;
     need(climbs_leap(subject->search.climbs + first, subject->heights + first, count,
-                     &subject->rules, &subject->objective, &evaluations, &error));
+                     &subject->rules, &subject->objective, STAGE_COARSE, &evaluations, &error));
     return evaluations;
 }
 
@@ -232,15 +232,11 @@ static void a_halo_with_jumps_stays_with_the_host(void **state)
     subject_close(subject);
 }
 
-// As if all the starts before the first leap had been made, and found nothing.
-static struct subject *open_late(struct settings settings, struct search_checkpoint *checkpoint)
+static struct subject *open_saved(struct settings settings, struct search_checkpoint *checkpoint)
 {
     struct subject *subject = subject_open(thick_disk, settings);
-    subject->search.wanted_starts = LEAPING_STARTS + 8;
-    if (!search_checkpoint_open(checkpoint, &subject->search, &settings, &subject->warnings)) {
-        subject->search.starts = LEAPING_STARTS;
-        subject->search.trail.is_lost = true;
-    }
+    subject->search.wanted_starts = 8;
+    (void)search_checkpoint_open(checkpoint, &subject->search, &settings, &subject->warnings);
     return subject;
 }
 
@@ -251,14 +247,14 @@ static void a_search_resumed_between_leaps_ends_on_the_same_bits(void **state)
     assert_int_equal(scratch_setup(&scratch), 0);
     settings.checkpoint_directory = scratch_folder(scratch);
     static struct search_checkpoint checkpoint;
-    struct subject *unbroken = open_late(settings, &checkpoint),
-                   *first = open_late(settings, &checkpoint);
+    struct subject *unbroken = open_saved(settings, &checkpoint),
+                   *first = open_saved(settings, &checkpoint);
     first->stop_at = 1;
     need(search_perform(&first->search, &first->objective, &error));
     assert_true(first->objective.is_stopped && first->search.stage == STAGE_COARSE &&
                 first->search.climbs->evaluations > 1);
     search_checkpoint_save(&checkpoint);
-    struct subject *second = open_late(settings, &checkpoint);
+    struct subject *second = open_saved(settings, &checkpoint);
     assert_int_equal(second->search.climbs->evaluations, first->search.climbs->evaluations);
     need(search_perform(&second->search, &second->objective, &error) &&
          search_perform(&unbroken->search, &unbroken->objective, &error));
@@ -279,7 +275,7 @@ static void the_cpu_retraces_a_search_that_leapt(void **state)
     struct subject *subject = subject_open(thick_disk, (struct settings){.backend = backend});
     struct subject *validator = subject_open(thick_disk, (struct settings){.backend = BACKEND_CPU});
     struct search *search = &subject->search;
-    search->wanted_starts = 4 * LEAPING_STARTS;
+    search->wanted_starts = 8192;
     need(search_perform(search, &subject->objective, &error));
     assert_non_null(subject->objective.records);
     assert_string_equal(subject->loaded.warnings, "");

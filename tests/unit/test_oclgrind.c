@@ -98,7 +98,9 @@ static void leap(struct scratch *scratch, const struct workunit *workunit)
         search->climbs[i].evaluations = rules.patience * (search->space.dimension + 1) - 3 * i;
     }
     size_t evaluations = 0;
-    assert_true(climbs_leap(search->climbs, NULL, 2, &rules, &objective, &evaluations, &error));
+    objective.leap_pacers[STAGE_COARSE].size = 2 * LEAP_STEPS;
+    assert_true(climbs_leap(search->climbs, NULL, 2, &rules, &objective, STAGE_COARSE, &evaluations,
+                            &error));
     assert_string_equal(scratch_read(scratch, "log"), "");
     assert_int_equal(evaluations, 1 + 4);
     objective_free(&objective);
@@ -118,8 +120,9 @@ static void test_oclgrind_finds_nothing(void **state)
         skip();
     set_variable("OCL_ICD_VENDORS", simulator);
     set_variable("OCLGRIND_LOG", scratch_write(*state, "log", ""));
-    // It cannot run what LLVM leaves behind where it inlines a function that returns a struct.
-    set_variable("OCLGRIND_BUILD_OPTIONS", "-Dalways_inline=noinline");
+    // It cannot run what LLVM leaves behind where it inlines a function that returns a struct. It
+    // is to have crews, as a GPU does.
+    set_variable("OCLGRIND_BUILD_OPTIONS", "-Dalways_inline=noinline -UHAS_CREWS -DHAS_CREWS=1");
     set_variable("OCLGRIND_CHECK_API", "1");
     set_variable("OCLGRIND_DATA_RACES", "1");
     set_variable("OCLGRIND_UNIFORM_WRITES", "1");
