@@ -323,6 +323,23 @@ DEVICE void go_on(GLOBAL struct climb *climb, const struct climb_rules *rules)
             end_stepping(climb, rules);
 }
 
+// The step that just takes a coordinate to a bound at which this trial was clipped; or else the
+// trial's own. A climb that only shortened its steps would creep up to that bound for ever.
+DEVICE double step_to_bound(GLOBAL const struct climb *climb, GLOBAL const struct space *space,
+                            GLOBAL const union parameters *trial)
+{
+    const double surely = 1.001; // past any rounding
+    double step = climb->step;
+    for (int i = 0; i < space->dimension; i++) {
+        int index = space->coordinates[i].index;
+        struct interval bounds = bounds_of(space, index);
+        double value = trial->values[index], move = climb->scratch->move[i];
+        if (move != 0 && (value == bounds.low || value == bounds.high))
+            step = fmin(step, surely * fabs(move / climb->direction[i]));
+    }
+    return step;
+}
+
 // This and the next two return whether the climb needs a new direction.
 DEVICE bool arrive(GLOBAL struct climb *climb, const struct climb_rules *rules,
                    GLOBAL const union parameters *trial, double fitness,
@@ -347,14 +364,15 @@ DEVICE bool arrive(GLOBAL struct climb *climb, const struct climb_rules *rules,
     return true;
 }
 
-DEVICE bool shorten(GLOBAL struct climb *climb, const struct climb_rules *rules, double promised,
-                    double gain)
+DEVICE bool shorten(GLOBAL struct climb *climb, const struct climb_rules *rules,
+                    GLOBAL const union parameters *trial, double promised, double gain)
 {
     bool is_level = fabs(promised) <= rules->least_gain / 100;
     bool is_stuck = is_level || climb->shortenings + 1 >= MAX_SHORTENINGS;
     bool starts_afresh = is_stuck && !is_level && climb->updates > 0;
     ALONE () {
-        climb->step *= fmin(0.5, fmax(0.1, promised / (2 * (promised - gain))));
+        double share = fmin(0.5, fmax(0.1, promised / (2 * (promised - gain))));
+        climb->step = fmin(share * climb->step, step_to_bound(climb, rules->space, trial));
         climb->shortenings++;
         climb->quiet += starts_afresh;
         if (is_stuck && !starts_afresh)
@@ -384,7 +402,7 @@ DEVICE bool take_step(GLOBAL struct climb *climb, const struct climb_rules *rule
     }
     double promised = -dot_product(slopes, move, n) / M_LN10, gain = fitness - climb->fitness;
     if (!(gain > 0 && gain >= sufficient_share * promised))
-        return shorten(climb, rules, promised, fitness == FAILED_FITNESS ? -promised : gain);
+        return shorten(climb, rules, trial, promised, fitness == FAILED_FITNESS ? -promised : gain);
     parameters_copy(&rules->space->model, &climb->parameters, trial);
     ALONE () {
         climb->fitness = fitness;
