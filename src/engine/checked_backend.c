@@ -12,6 +12,7 @@ enum {
     MAX_SAMPLE = 32,
     ITEMS_PER_SAMPLE = 512,
     MAX_SAMPLE_POINTS = 100000,
+    SETS_PER_SAMPLE = 2048, // on lattices, where one takes the CPU as long as hundreds take a GPU
 };
 
 // How far sound arithmetic may stray: relative; relative, for each unit of a stream's profile that

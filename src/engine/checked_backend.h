@@ -8,9 +8,6 @@
 #include "backend/backend.h"
 #include "engine/settings.h"
 
-// On lattices, where one set takes the CPU as long as hundreds take a GPU.
-enum { SETS_PER_SAMPLE = 2048 };
-
 // All three must outlive it. `precision` is that of the GPU's integrals.
 struct backend *checked_backend_create(struct backend *gpu, struct backend *cpu,
                                        enum precision precision, const struct warnings *warnings,

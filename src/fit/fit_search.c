@@ -49,7 +49,7 @@ static bool adopt_starts(struct fit *fit, struct starsift_error *error)
 static bool climb_start_if_better(struct fit *fit, struct starsift_error *error)
 {
     struct search *search = &fit->search;
-    const struct optimum *best = search_best(search);
+    const struct optimum *best = optima_best(&search->optima);
     double fitness = FAILED_FITNESS;
     if (!search->uses_start || fit->objective.is_stopped || search->evaluations[STAGE_FINE] == 0)
         return true;
@@ -69,7 +69,7 @@ static void allow_share(struct fit *fit, double share)
 static bool find_rivals(struct fit *fit, struct starsift_error *error)
 {
     const struct search *search = &fit->search;
-    if (fit->result.request.is_task || fit->objective.is_stopped || !search_best(search))
+    if (fit->result.request.is_task || fit->objective.is_stopped || !optima_best(&search->optima))
         return true;
     fit->objective.last_poll = -INFINITY; // the search so far is worth a checkpoint
     allow_share(fit, 1);
@@ -97,8 +97,8 @@ static bool follow_rivals(struct fit *fit, struct starsift_error *error)
     double before = FAILED_FITNESS;
     while (search->has_rounds && search_ends_by_itself(search) && rivals->count > 0 &&
            rivals->list->margin <= -least_lead &&
-           search_best(search)->fitness[STAGE_EXACT] > before) {
-        before = search_best(search)->fitness[STAGE_EXACT];
+           optima_best(&search->optima)->fitness[STAGE_EXACT] > before) {
+        before = optima_best(&search->optima)->fitness[STAGE_EXACT];
         if (!search_adopt(search, &rivals->list->parameters, STAGE_EXACT, error) ||
             !reopen_search(fit, error))
             return false;

@@ -21,13 +21,13 @@ static bool fail_early(const struct fit *fit, struct starsift_error *error)
 
 static bool refuse_failed_climbs(const struct search *search, struct starsift_error *error)
 {
-    for (int i = 0; i < search->optimum_count; i++)
-        if (search->optima[i].flaw.kind > FLAW_NOT_FINITE)
-            return refuse_flaw(search->optima[i].flaw, error);
+    for (int i = 0; i < search->optima.count; i++)
+        if (search->optima.list[i].flaw.kind > FLAW_NOT_FINITE)
+            return refuse_flaw(search->optima.list[i].flaw, error);
     return fail(error, STARSIFT_BAD_INPUT, "%s",
                 !search->has_rounds ? "the workunit's own values have no finite fitness to climb "
                                       "from; try --start random"
-                : search->optimum_count > search->uses_start
+                : search->optima.count > search->uses_start
                     ? "the best starts have no finite fitness on the workunit's own grid; give it "
                       "more steps, or the search more starts"
                     : "none of the starts has a finite fitness");
@@ -55,12 +55,12 @@ static bool settle_early(struct fit *fit, struct starsift_error *error)
 {
     enum { MOST_TRIES = 8 };
     const struct search *search = &fit->search;
-    const struct optimum *ranked[MAX_OPTIMA], *best = search_best(search);
+    const struct optimum *ranked[MAX_OPTIMA], *best = optima_best(&search->optima);
     const struct climb *highest = NULL;
     for (const struct climb *at = search->climbs; at < search->climbs + search->climb_count; at++)
         if (at->fitness > (highest ? highest->fitness : FAILED_FITNESS))
             highest = at;
-    int count = search_rank(search, ranked);
+    int count = optima_rank(&search->optima, ranked);
     if (!best && !(fit->result.ending == FIT_STOPPED ? search_evaluations(search) > 0
                                                      : fit->has_ended_round))
         return fail_early(fit, error);
@@ -121,7 +121,7 @@ static bool check_barrier(struct fit *fit, const struct optimum *best, struct st
 bool fit_settle(struct fit *fit, struct starsift_error *error)
 {
     struct fit_result *result = &fit->result;
-    const struct optimum *best = search_best(&fit->search);
+    const struct optimum *best = optima_best(&fit->search.optima);
     bool has_optimum = best && !fit->objective.is_stopped;
     if (has_optimum) {
         fit->objective.last_poll = -INFINITY; // the finished search is worth a checkpoint

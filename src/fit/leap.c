@@ -7,6 +7,9 @@
 #include "fit/climbs.h"
 #include "fit/leap_layout.h"
 
+// Between two of the CPU's checks. Each takes it as long as a fast GPU needs for 300.
+enum { EVALUATIONS_PER_SAMPLE = 16384 };
+
 static const size_t climb_bytes = offsetof(struct climb, gradient); // all but its pointers
 
 struct leap {
@@ -61,7 +64,7 @@ static void unpack(const struct leap *leap)
 }
 
 // Every climb must have made its steps, and the CPU works out one's fitness again for each
-// SETS_PER_SAMPLE evaluations. Gives those, or 0 after a mismatch.
+// EVALUATIONS_PER_SAMPLE evaluations. Gives those, or 0 after a mismatch.
 static bool check(const struct leap *leap, size_t *evaluations, struct starsift_error *error)
 {
     struct objective *objective = leap->objective;
@@ -75,7 +78,7 @@ static bool check(const struct leap *leap, size_t *evaluations, struct starsift_
         objective->sets_to_sample -= steps;
         if (!agrees || objective->sets_to_sample >= 0)
             continue;
-        objective->sets_to_sample = SETS_PER_SAMPLE;
+        objective->sets_to_sample = EVALUATIONS_PER_SAMPLE;
         if (climb->fitness != FAILED_FITNESS &&
             !estimate_check(&objective->estimator, objective->engine, leap->batch.lattice,
                             objective->space->bundle, &climb->parameters, climb->fitness, &agrees,

@@ -153,7 +153,8 @@ static bool find_peaks(struct hunt *hunt, const struct search *search, bool expl
     const struct optimum *ranked[MAX_OPTIMA];
     add_start(hunt, &hunt->best->parameters);
     add_mirror_images(hunt, &hunt->best->parameters);
-    for (int i = 0, count = search_rank(search, ranked); i < count && i < 3 * MAX_PEAKS; i++)
+    for (int i = 0, count = optima_rank(&search->optima, ranked); i < count && i < 3 * MAX_PEAKS;
+         i++)
         if (ranked[i]->fitness[STAGE_COARSE] > hunt->floor - objective_slack(hunt->space, 10))
             add_start(hunt, &ranked[i]->parameters);
     for (int generation = 0; generation < GENERATIONS; generation++) {
@@ -221,7 +222,7 @@ bool rivals_find(struct rivals *rivals, const struct search *search, struct obje
         return false;
     hunt->space = space;
     hunt->objective = objective;
-    hunt->best = search_best(search);
+    hunt->best = optima_best(&search->optima);
     hunt->random = random_branch(search->seed, UINT64_MAX);
     bool going = true;
     for (int i = 0; i < MAX_HUNT_CLIMBS; i++)

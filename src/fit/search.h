@@ -8,24 +8,11 @@
 #define STARSIFT_FIT_SEARCH_H
 
 #include "fit/climbs.h"
+#include "fit/optima.h"
 #include "fit/trail.h"
-
-enum { MAX_OPTIMA = 256 };
 
 // Where a search starts, by whether that is at random; then NULL.
 extern const char *const start_names[];
-
-// Where some climbs ended on the coarse lattice, and what came of that.
-struct optimum {
-    union parameters parameters; // at the last stage that it has been through
-    int stage;
-    double fitness[STAGE_COUNT]; // FAILED_FITNESS at a stage that it skipped or has not reached
-    double pressure;             // as climb_pressure, on its last lattice
-    double shares[STAGE_EXACT];  // tells optima of equal fitness apart
-    int starts, fresh_starts;    // that ended there; fresh ones owe nothing to earlier ones
-    int is_due;                  // it is to go on to the next stage
-    struct flaw flaw;            // of its exact climb
-};
 
 // The caller fills in what comes before `starts`, and zeroes the rest.
 struct search {
@@ -41,8 +28,7 @@ struct search {
     double evaluations[STAGE_COUNT];
     bool is_closing; // no more rounds: the best are being made exact
     bool pauses;     // short of its wanted starts, where a search by itself would end
-    int optimum_count;
-    struct optimum optima[MAX_OPTIMA];
+    struct optima optima;
     struct trail trail;
 
     // The climbs in hand, all at one stage. Past the first, each belongs to an optimum.
@@ -85,12 +71,6 @@ struct climb_rules search_rules(const struct search *search, const struct object
 
 // The most starts that a search of this model makes by itself.
 int search_start_limit(int stream_count);
-
-// The highest of those that have been climbed exactly, or NULL.
-const struct optimum *search_best(const struct search *search);
-
-// Lists optima from the most promising down, and returns their number.
-int search_rank(const struct search *search, const struct optimum **ranked);
 
 struct search_tally {
     size_t starts, starts_at_best;

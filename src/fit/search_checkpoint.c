@@ -6,7 +6,7 @@
 
 #include "model/fingerprint.h"
 
-// Changes whenever the same seed would give other climbs.
+// Changes whenever what is saved would mean something else.
 enum { SEARCH_VERSION = 2 };
 
 // A fingerprint leaves out the bounds, so they and the start are given to it as sets.
@@ -67,12 +67,12 @@ static bool transfer_search(struct archive *archive, struct search *search)
                 archive_transfer_finite(archive, search->evaluations, STAGE_COUNT);
     search->is_closing = flags & IS_CLOSING;
     search->pauses = flags & PAUSES;
-    for (int i = 0; fits && i < search->optimum_count; i++)
-        fits = transfer_optimum(archive, &search->space, &search->optima[i]);
+    for (int i = 0; fits && i < search->optima.count; i++)
+        fits = transfer_optimum(archive, &search->space, &search->optima.list[i]);
     for (int i = 0; fits && i < search->climb_count; i++)
         fits = climb_transfer(&search->climbs[i], &search->space, archive) &&
                (search->stage == STAGE_COARSE ||
-                archive_transfer_count(archive, &search->owners[i], search->optimum_count - 1));
+                archive_transfer_count(archive, &search->owners[i], search->optima.count - 1));
     return fits;
 }
 
@@ -88,7 +88,7 @@ static void write_search(struct archive *archive, const void *state)
     struct search *search = ((const struct search_checkpoint *)state)->search;
     archive_write_field(archive, "parameters", search->space.bundle->free_count);
     archive_write_field(archive, "evaluations", (long)search_evaluations(search)); // for people
-    archive_write_field(archive, "optima", search->optimum_count);
+    archive_write_field(archive, "optima", search->optima.count);
     archive_write_field(archive, "climbs", search->climb_count);
     (void)transfer_search(archive, search);
     (void)transfer_trail(archive, search);
@@ -104,7 +104,7 @@ static const char *read_search(struct archive *archive, void *state)
     struct starsift_error error;
     if (parameters == search->space.bundle->free_count && optima >= 0 && optima <= MAX_OPTIMA &&
         climbs >= 0 && climbs <= MAX_CLIMBS && search_reserve_climbs(search, (int)climbs, &error)) {
-        search->optimum_count = (int)optima;
+        search->optima.count = (int)optima;
         search->climb_count = (int)climbs;
         bool fits = transfer_search(archive, search);
         search->trail.is_lost = archive_is_at_end(archive);

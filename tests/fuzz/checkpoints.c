@@ -124,12 +124,12 @@ static bool load_fit(const struct warnings *warnings)
     static struct resumed_fit fit;
     bool loaded = resume_fit(&fit, warnings);
     const struct search *search = &fit.search;
-    require(loaded || search->optimum_count + search->climb_count + search->starts == 0);
-    for (int i = 0; i < search->optimum_count; i++)
-        require_finite(search->optima[i].parameters.values, MAX_PARAMETERS);
+    require(loaded || search->optima.count + search->climb_count + search->starts == 0);
+    for (int i = 0; i < search->optima.count; i++)
+        require_finite(search->optima.list[i].parameters.values, MAX_PARAMETERS);
     for (int i = 0; i < search->climb_count; i++) {
         require_finite(search->climbs[i].parameters.values, MAX_PARAMETERS);
-        require(search->stage == STAGE_COARSE || search->owners[i] < search->optimum_count);
+        require(search->stage == STAGE_COARSE || search->owners[i] < search->optima.count);
     }
     for (int i = 0; i < fit.checkpoint.old_count; i++)
         require_finite(fit.checkpoint.old_climbs[i].parameters.values, MAX_PARAMETERS);

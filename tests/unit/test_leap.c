@@ -259,8 +259,9 @@ static void a_search_resumed_between_leaps_ends_on_the_same_bits(void **state)
     need(search_perform(&second->search, &second->objective, &error) &&
          search_perform(&unbroken->search, &unbroken->objective, &error));
     assert_true(search_evaluations(&second->search) == search_evaluations(&unbroken->search));
-    assert_memory_equal(&search_best(&second->search)->parameters,
-                        &search_best(&unbroken->search)->parameters, sizeof(union parameters));
+    assert_memory_equal(&optima_best(&second->search.optima)->parameters,
+                        &optima_best(&unbroken->search.optima)->parameters,
+                        sizeof(union parameters));
     subject_close(unbroken);
     subject_close(first);
     subject_close(second);

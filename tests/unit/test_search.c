@@ -96,8 +96,8 @@ static void a_search_resumed_within_any_stage_ends_on_the_same_bits(void **state
     }
     assert_true(stopped_in[STAGE_COARSE] && stopped_in[STAGE_FINE] && stopped_in[STAGE_EXACT]);
     assert_true(search_evaluations(&subject->search) == search_evaluations(&unbroken->search));
-    const struct optimum *best = search_best(&subject->search);
-    const struct optimum *expected = search_best(&unbroken->search);
+    const struct optimum *best = optima_best(&subject->search.optima);
+    const struct optimum *expected = optima_best(&unbroken->search.optima);
     for (int i = 0; i < MAX_PARAMETERS; i++)
         assert_true(best->parameters.values[i] == expected->parameters.values[i]);
     assert_false(subject->search.trail.is_lost);
@@ -117,7 +117,7 @@ static void more_starts_never_give_less(void **state)
             struct subject *subject = open_stripe(*state, counts[i]);
             subject->search.seed = seed;
             assert_true(perform(subject, INFINITY, 2));
-            double fitness = search_best(&subject->search)->fitness[STAGE_EXACT];
+            double fitness = optima_best(&subject->search.optima)->fitness[STAGE_EXACT];
             assert_true(fitness >= last);
             assert_int_equal(search_tally(&subject->search).starts, counts[i]);
             gains += i > 0 && fitness > last + 1e-4;
@@ -144,7 +144,7 @@ static void equally_high_places_each_climb_on(void **state)
     assert_false(perform(subject, search_evaluations(search) + 1, 1));
     assert_int_equal(search->stage, STAGE_FINE);
     assert_int_equal(search->climb_count, 2);
-    assert_int_equal(search->optima[0].starts, 2);
+    assert_int_equal(search->optima.list[0].starts, 2);
     subject_close(subject);
 }
 
@@ -230,7 +230,7 @@ static void version_2_is_resumed(void **state)
     struct subject *subject = open_frozen(*state, "tests/samples/version-2.fit-checkpoint", 5);
     const struct search *search = &subject->search;
     assert_true(subject->is_resumed && search->stage == STAGE_FINE && search->starts == 3);
-    assert_true(search->optimum_count == 1 && search->optima->fitness[STAGE_COARSE] == -3.25);
+    assert_true(search->optima.count == 1 && search->optima.list->fitness[STAGE_COARSE] == -3.25);
     assert_true(search->climb_count == 1 && search->climbs->evaluations == 17);
     assert_true(search->climbs->parameters.streams[0].mu == 150.125);
     assert_true(search->climbs->inverse[1] == 0.375 && search->trail.is_lost);
