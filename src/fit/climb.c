@@ -76,14 +76,7 @@ bool climb_is_intact(const struct climb *climb, const struct space *space)
 
 double climb_pressure(const struct climb *climb, const struct climb_rules *rules)
 {
-    double pressure = 0;
-    for (int i = 0; climb->fitness != FAILED_FITNESS && i < rules->space->dimension; i++) {
-        double value = climb->parameters.values[rules->space->coordinates[i].index];
-        struct scale scale = scale_of(climb, i);
-        if (is_unresolved(climb, rules, i))
-            pressure += climb->gradient[i] * value / scale_slope(&scale, value) / M_LN10;
-    }
-    return pressure;
+    return climb->fitness == FAILED_FITNESS ? 0 : pressure_of(climb, rules);
 }
 
 bool flaw_transfer(struct flaw *flaw, const struct space *space, struct archive *archive)

@@ -63,6 +63,7 @@ void climb_advance(struct climb *climb, const struct climb_rules *rules,
 // What the fitness would gain, to first order, if the widths that the resolution holds up shrank
 // by a factor of e. Zero if it holds up none.
 double climb_pressure(const struct climb *climb, const struct climb_rules *rules);
+static CONSTANT double pressure_share = 0.7; // that thinning has been seen to realise, at most
 
 // Whether its counts are within their ranges.
 bool climb_is_intact(const struct climb *climb, const struct space *space);

@@ -307,9 +307,24 @@ DEVICE void end_stepping(GLOBAL struct climb *climb, const struct climb_rules *r
     climb->phase = CLIMB_STARTING;
 }
 
+// As climb_pressure.
+DEVICE double pressure_of(GLOBAL const struct climb *climb, const struct climb_rules *rules)
+{
+    double pressure = 0;
+    for (int i = 0; i < rules->space->dimension; i++)
+        if (is_unresolved(climb, rules, i)) {
+            double width = climb->parameters.values[rules->space->coordinates[i].index];
+            struct scale scale = scale_of(climb, i);
+            pressure += climb->gradient[i] * width / scale_slope(&scale, width) / M_LN10;
+        }
+    return pressure;
+}
+
+// A stream that is too thin for the lattice lies nearer to the target than it seems.
 DEVICE double least_gain(GLOBAL const struct climb *climb, const struct climb_rules *rules)
 {
-    return fmax(rules->least_gain, target_share * (rules->target - climb->fitness));
+    double promise = climb->fitness + pressure_share * pressure_of(climb, rules);
+    return fmax(rules->least_gain, target_share * (rules->target - promise));
 }
 
 DEVICE void go_on(GLOBAL struct climb *climb, const struct climb_rules *rules)
@@ -404,6 +419,7 @@ DEVICE bool take_step(GLOBAL struct climb *climb, const struct climb_rules *rule
     if (!(gain > 0 && gain >= sufficient_share * promised))
         return shorten(climb, rules, trial, promised, fitness == FAILED_FITNESS ? -promised : gain);
     parameters_copy(&rules->space->model, &climb->parameters, trial);
+    set_gradient(climb, rules, gradient);
     ALONE () {
         climb->fitness = fitness;
         climb->quiet++;
@@ -412,7 +428,6 @@ DEVICE bool take_step(GLOBAL struct climb *climb, const struct climb_rules *rule
             climb->quiet = 0;
         }
     }
-    set_gradient(climb, rules, gradient);
     EACH (i, n)
         change[i] = climb->direction[i] != 0 ? climb->gradient[i] - slopes[i] : 0;
     learn_curvature(climb, n, move, change, slopes);

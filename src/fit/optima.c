@@ -40,7 +40,6 @@ void optimum_record(struct optimum *optimum, enum stage stage, const struct clim
 // exact fitness, so that counts only as far as the lattice allows.
 double optimum_promise(const struct optimum *optimum)
 {
-    const double pressure_share = 0.7; // that thinning has been seen to realise, at most
     const double *fitness = optimum->fitness;
     double hope = fitness[optimum->stage == STAGE_COARSE ? STAGE_COARSE : STAGE_FINE] +
                   pressure_share * optimum->pressure;

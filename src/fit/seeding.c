@@ -62,31 +62,47 @@ bool stream_needs_seed(const struct space *space, int stream, const union parame
                         space_can_move(space, STREAM_INDEX(stream, r)));
 }
 
+// Where a line in the stripe's plane meets a random longitude, if that lies ahead and within reach.
+// Or else its nearest point to the stripe's middle.
+static struct vector draw_place(const struct space *space, struct vector point, struct vector along,
+                                double reach, struct random *random)
+{
+    const struct area *stripe = &space->problem->areas[0];
+    double mu = random_between(random, stripe->mu.min, stripe->mu.max);
+    struct vector normal = stripe_direction(&space->frame, mu + 90, 0);
+    struct vector place =
+        vector_step(point, -vector_dot(point, normal) / vector_dot(along, normal), along);
+    double distance = vector_dot(place, stripe_direction(&space->frame, mu, 0));
+    if (distance > 0 && distance <= reach)
+        return place;
+    struct vector middle =
+        vector_scaled(stripe_direction(&space->frame, (stripe->mu.min + stripe->mu.max) / 2, 0),
+                      distance_of_magnitude((stripe->magnitude.min + stripe->magnitude.max) / 2));
+    return vector_step(point, vector_dot(middle, along) - vector_dot(point, along), along);
+}
+
 // A stream that runs nearly along the stripe's plane hardly changes as its centre, where it crosses
 // that plane, slides along it. So a climb may drift to the far bound of r, or to the wrong end of
-// the stripe, and stick there. This slides such a centre back to the middle; false if it is no
-// such.
-static bool seed_recentred(const struct space *space, int stream, union parameters *parameters)
+// the stripe, and stick there. This slides such a centre elsewhere, and may reverse its tilt; false
+// if it is no such.
+static bool seed_slid(const struct space *space, int stream, struct random *random,
+                      union parameters *parameters)
 {
     struct stream_parameters *own = &parameters->streams[stream];
     int r = STREAM_INDEX(stream, r);
     if (!space_can_move(space, r) || !space_can_move(space, STREAM_INDEX(stream, mu)))
         return false;
-    const struct area *stripe = &space->problem->areas[0];
-    struct stripe_frame frame = stripe_frame(&space->problem->model);
+    const struct stripe_frame *frame = &space->frame;
     struct vector axis = polar_direction(own->theta, own->phi);
-    struct vector along = vector_step(axis, -vector_dot(axis, frame.pole), frame.pole);
-    double steepest = own->r < space->bounds[r].high ? 0.1 : 0.85; // sines
-    if (fabs(vector_dot(axis, frame.pole)) > steepest)
+    double tilt = vector_dot(axis, frame->pole), reach = space->bounds[r].high;
+    if (fabs(tilt) > (own->r < reach ? 0.1 : 0.85)) // sines
         return false;
-    along = vector_unit(along);
-
-    struct vector centre = vector_scaled(stripe_direction(&frame, own->mu, 0), own->r);
-    struct vector middle =
-        vector_scaled(stripe_direction(&frame, (stripe->mu.min + stripe->mu.max) / 2, 0),
-                      distance_of_magnitude((stripe->magnitude.min + stripe->magnitude.max) / 2));
-    centre = vector_step(centre, vector_dot(middle, along) - vector_dot(centre, along), along);
-    own->mu = stripe_angles(&frame, vector_unit(centre)).mu;
+    struct vector centre =
+        draw_place(space, vector_scaled(stripe_direction(frame, own->mu, 0), own->r),
+                   vector_unit(vector_step(axis, -tilt, frame->pole)), reach, random);
+    if (random_between(random, 0, 1) < 0.5)
+        stream_point_along(own, vector_step(axis, -2 * tilt, frame->pole));
+    own->mu = stripe_angles(frame, vector_unit(centre)).mu;
     own->r = vector_length(centre);
     (void)space_admit(space, parameters);
     return true;
@@ -119,8 +135,9 @@ void seed_variation(const struct space *space, struct random *random, union para
     int count = space->problem->model.stream_count;
     int stream = (int)random_between(random, 0, count);
     double choice = random_between(random, 0, 1);
-    if (choice < 0.15 && seed_recentred(space, stream, parameters))
-        return;
+    for (int i = 0; choice < 0.15 && i < count; i++)
+        if (seed_slid(space, (stream + i) % count, random, parameters))
+            return;
     if (choice < 0.12 && seed_mirrored(space, stream, parameters))
         return;
     if (choice < 0.3) { // turns it
