@@ -5,9 +5,14 @@
 
 #include "input/workunit.h"
 
-// So many such cores do the work of a fast GPU: an H100 against an EPYC's, from the rates in
-// docs/campaigns.md.
-enum { GPU_CORES_ON_LATTICES = 16, GPU_CORES_ON_EXACT_SETS = 115 };
+// So many such cores do the work of a fast GPU: an H100 against an EPYC's, from the tasks that
+// docs/campaigns.md has timed.
+enum {
+    GPU_CORES_ON_SEARCHES = 170,
+    GPU_CORES_ON_SURVEYS = 16,
+    GPU_CORES_ON_SAMPLES = 16,
+    GPU_CORES_ON_EXACT_SETS = 115,
+};
 
 struct search_cost {
     double scout_seconds, finalist_seconds; // each; zero until they are timed

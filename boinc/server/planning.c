@@ -142,7 +142,8 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
                    const struct workunit *workunit, struct starsift_error *error)
 {
     int64_t count = 0, old_count = 0;
-    if (!count_wanted_searches(campaign, request, &count, error) ||
+    if (!result_file_holds_starts(workunit, request->start_count, error) ||
+        !count_wanted_searches(campaign, request, &count, error) ||
         !hold_to_budget(campaign, &count, &old_count, error))
         return false;
     if (count <= 0)
@@ -152,9 +153,11 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
 
     struct search_cost cost = campaign->search_cost;
     struct task search = new_task(campaign, request, TASK_SEARCH);
-    double wanted = wanted_seconds(campaign, request, GPU_CORES_ON_LATTICES);
+    int gpu_cores = workunit->survey ? GPU_CORES_ON_SURVEYS : GPU_CORES_ON_SEARCHES;
+    int most = result_file_max_starts(workunit);
+    double wanted = wanted_seconds(campaign, request, gpu_cores);
     search.size = request->start_count ? request->start_count : 1;
-    while (!request->start_count && search.size < MAX_STARTS &&
+    while (!request->start_count && search.size < most &&
            search_seconds(cost, search.size + 1) <= wanted)
         search.size++;
     double seconds = search_seconds(cost, search.size);
@@ -165,7 +168,7 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
                       error))
         return false;
     announce(request, count, count == 1 ? "search" : "searches", search.size, "start", seconds,
-             GPU_CORES_ON_LATTICES);
+             gpu_cores);
     return true;
 }
 
@@ -202,7 +205,7 @@ bool plan_samples(struct campaign *campaign, const struct request *request,
     struct search_cost cost = campaign->search_cost;
     struct task sample = new_task(campaign, request, TASK_SAMPLE);
     int streams = workunit->problem.model.stream_count;
-    double wanted = wanted_seconds(campaign, request, GPU_CORES_ON_LATTICES);
+    double wanted = wanted_seconds(campaign, request, GPU_CORES_ON_SAMPLES);
     int most = request->is_for_gpus ? MOST_GPU_DRAWS : MOST_CPU_DRAWS;
     most = MIN(most, result_file_max_draws(workunit));
     sample.size = request->draw_count ? request->draw_count : PART_DRAWS;
@@ -216,7 +219,7 @@ bool plan_samples(struct campaign *campaign, const struct request *request,
         !database_end(database, add_samples(campaign, workunit, sample, count, error), error))
         return false;
     announce(request, count, count == 1 ? "sample" : "samples", sample.size, "effective draw",
-             seconds, GPU_CORES_ON_LATTICES);
+             seconds, GPU_CORES_ON_SAMPLES);
     return true;
 }
 

@@ -112,6 +112,8 @@ bool command_fit(struct invocation *call, struct starsift_error *error)
     struct workunit *workunit = &call->workunit;
     struct fit_request request;
     if (!make_request(options, workunit, &request, error) ||
+        (options->result_path &&
+         !result_file_holds_starts(workunit, options->start_count, error)) ||
         !invocation_destination(call, options->parameters_path, error) ||
         !invocation_destination(call, options->result_path, error) ||
         !invocation_destination(call, options->table_path, error))

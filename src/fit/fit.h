@@ -7,8 +7,6 @@
 #include "fit/uncertainty.h"
 #include "run/run.h"
 
-enum { MAX_STARTS = 1000000 };
-
 // Zero is the default of every field.
 struct fit_request {
     bool random_start; // ignore the workunit's values of the free parameters

@@ -92,12 +92,11 @@ static bool transfer_marks(struct marks *marks, struct archive *archive)
 bool trail_transfer(struct trail *trail, const struct space *space, int starts, int climb_count,
                     struct archive *archive)
 {
-    const int most_starts = 1 << 20; // above any search's; it bounds what is allocated
     int width = space->bundle->free_count;
     long start_sum = 0, parent_sum = 0;
     struct starsift_error error;
     trail->start_count = starts;
-    bool fits = starts <= most_starts &&
+    bool fits = starts <= MAX_STARTS &&
                 archive_transfer_count(archive, &trail->round_count, starts / MAX_PARENTS + 2) &&
                 archive_transfer_count(archive, &trail->parent_count, starts + 2 * MAX_PARENTS) &&
                 trail_reserve(trail, width, climb_count, &error) &&

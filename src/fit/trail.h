@@ -9,9 +9,10 @@
 
 // Raise it whenever a start, or its climb on the coarse lattice, changes by more than rounding.
 // Only a program of the same version can retrace a trail.
-enum { CLIMB_VERSION = 1 };
+enum { CLIMB_VERSION = 2 };
 
 enum {
+    MAX_STARTS = 4000000, // minutes of the fastest GPU; their marks fill most of a result file
     MAX_PARENTS = 16,
     MARK_VALUES = 64,
 };

@@ -128,6 +128,11 @@ int result_file_max_draws(const struct workunit *workunit);
 bool result_file_holds_draws(const struct workunit *workunit, int draw_count,
                              struct starsift_error *error);
 
+// Likewise for a search's starts.
+int result_file_max_starts(const struct workunit *workunit);
+bool result_file_holds_starts(const struct workunit *workunit, int start_count,
+                              struct starsift_error *error);
+
 // Whoever flushes the stream finds out whether these worked.
 void result_file_write(FILE *stream, const struct report *report);
 void result_file_write_search(FILE *stream, const struct workunit *workunit,

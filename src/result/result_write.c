@@ -47,16 +47,40 @@ bool result_file_holds_draws(const struct workunit *workunit, int draw_count,
 }
 
 // No other line of numbers takes more room than a set.
-size_t result_file_max_bytes(const struct workunit *workunit, const struct order *order,
-                             size_t set_count)
+static size_t most_bytes(const struct workunit *workunit, const struct order *order,
+                         size_t set_count)
 {
+    const size_t small_rounds = 32; // before they have MAX_CLIMBS starts, with room to spare
     size_t starts = (size_t)order->start_count;
-    size_t rounds = MIN(1 + starts / 16, 128 + starts / 256); // with room to spare
+    size_t rounds = MIN(1 + starts / 16, small_rounds + starts / MAX_CLIMBS);
     size_t sets = order->kind == KIND_BUNDLE ? set_count : 2 + rounds * (1 + MAX_PARENTS);
     size_t own = order->kind == KIND_SAMPLE
                      ? MAX_PRIORS_BYTES + most_draw_bytes(workunit, order->draw_count)
                      : starts * (MARKS + 1);
-    return MIN(MOST_HEADING_BYTES + (sets + 1) * most_set_bytes(workunit) + own, MAX_RESULT_BYTES);
+    return MOST_HEADING_BYTES + (sets + 1) * most_set_bytes(workunit) + own;
+}
+
+size_t result_file_max_bytes(const struct workunit *workunit, const struct order *order,
+                             size_t set_count)
+{
+    return MIN(most_bytes(workunit, order, set_count), MAX_RESULT_BYTES);
+}
+
+int result_file_max_starts(const struct workunit *workunit)
+{
+    const int step = MAX_STARTS / 100;
+    struct order order = {.kind = KIND_SEARCH, .start_count = MAX_STARTS};
+    while (most_bytes(workunit, &order, 1) > MAX_RESULT_BYTES)
+        order.start_count -= step;
+    return order.start_count;
+}
+
+bool result_file_holds_starts(const struct workunit *workunit, int start_count,
+                              struct starsift_error *error)
+{
+    return start_count <= result_file_max_starts(workunit) ||
+           fail(error, STARSIFT_BAD_CALL, "a result file has room for --starts %d at most",
+                result_file_max_starts(workunit));
 }
 
 struct writer {

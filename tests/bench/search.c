@@ -81,9 +81,8 @@ static void print_row(const char *name, struct times times)
 
 int main(int count, char **words)
 {
-    const long most_starts = 1000000;
     long starts = count == 5 ? strtol(words[4], NULL, 10) : 0;
-    if (starts < 1 || starts > most_starts) {
+    if (starts < 1 || starts > MAX_STARTS) {
         fputs("usage: search cpu|cuda|opencl PARAMETERS STARS STARTS\n", stderr);
         return 2;
     }

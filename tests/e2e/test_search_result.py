@@ -47,7 +47,13 @@ class SearchResult(FitTest):
     def test_the_frozen_trail_still_holds(self):
         """If the climbs have changed, raise CLIMB_VERSION in src/fit/trail.h."""
         self.write("stars.txt", (ROOT / "tests/samples/simulated/one-stream.txt").read_text())
-        self.starsift("verify", "truth", ROOT / "tests/samples/version-2-search.result")
+        for name, is_retraced in (("search", False), ("climbs-2-search", True)):
+            done = self.starsift("verify", "truth", ROOT / f"tests/samples/version-2-{name}.result")
+            self.assertEqual("not checked" not in done.stderr, is_retraced)
+
+    def test_more_starts_than_its_file_has_room_for_are_refused_at_once(self):
+        self.assert_fails(("fit", "truth", "--streams", 20, "--starts", 4000000, "--result", "r"),
+                          BAD_CALL, "room for --starts")
 
     def test_starts_that_were_not_climbed_are_refused_whatever_the_rounding(self):
         search = ("truth", "--start", "random", "--starts", 200)
