@@ -20,6 +20,12 @@ static const char classic[] =
                    "local all = {epsilon = 1, mu = 1, r = 1, theta = 1, phi = 1, sigma = 1}\n"
                    "optimize = {background = {q = 1, r0 = 1, innerPower = 1, c = 1},\n"
                    "            streams = {all, {epsilon = 1, mu = 1, sigma = 1}}}\n";
+// It has more coordinates than a crew has threads.
+static const char crowded[] = STRIPE
+    "background = {epsilon = 0.997, q = 0.6}; streams = {}\n"
+    "for k = 1, 6 do\n"
+    "    streams[k] = {epsilon = -3, mu = 140 + 10 * k, r = 20, theta = 1, phi = 2, sigma = 3}\n"
+    "end\n";
 static const char jumping[] =
     STRIPE STREAMS "broken_power_law = true; background = {epsilon = 0.997, q = 0.6}\n";
 
@@ -108,6 +114,27 @@ static void step_on_host(struct subject *subject)
         for (int i = 0; i < CLIMBS; i++)
             heights_note(&subject->heights[i], &subject->search.climbs[i]);
     }
+}
+
+// Before rounding can part them.
+static void a_leap_with_many_streams_begins_as_the_hosts_steps_do(void **state)
+{
+    struct settings settings = {.backend = gpu_under_test(state)};
+    struct subject *leaping = subject_open(crowded, settings);
+    struct subject *stepping = subject_open(crowded, settings);
+    const int few = 3;
+    assert_true(leap(leaping, 0, few) > 0);
+    size_t stepped = 0;
+    for (int step = 0; step < MARK_EVALUATIONS; step++)
+        need(climbs_step(stepping->search.climbs, few, &stepping->rules, &stepping->objective,
+                         STAGE_COARSE, &stepped, &error));
+    for (int i = 0; i < few; i++) {
+        const double *heights = leaping->heights[i].values;
+        assert_true(heights[1] > heights[0] + 1e-3);
+        assert_true(fabs(heights[1] - stepping->search.climbs[i].fitness) < 1e-5);
+    }
+    subject_close(leaping);
+    subject_close(stepping);
 }
 
 // The two differ in the last digits of their sines, which now and then tips a float, and a climb.
@@ -292,6 +319,7 @@ static void the_cpu_retraces_a_search_that_leapt(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        gpu_tests(a_leap_with_many_streams_begins_as_the_hosts_steps_do),
         gpu_tests(leaps_go_where_the_hosts_steps_go),
         gpu_tests(cards_launches_and_batches_change_no_bit),
         gpu_tests(a_wrong_leap_is_dropped_and_is_the_last),

@@ -148,6 +148,26 @@ static void equally_high_places_each_climb_on(void **state)
     subject_close(subject);
 }
 
+// Two climbs claim far more than their places are worth, as a thin stream along the rays can.
+static void a_false_height_on_the_coarse_lattice_shuts_nothing_out(void **state)
+{
+    struct subject *honest = open_stripe(*state, 9), *misled = open_stripe(*state, 9);
+    assert_true(perform(honest, INFINITY, 1));
+    assert_false(perform(misled, 1, 1));
+    for (int i = 0; i < 2; i++) {
+        misled->search.climbs[i].fitness = -1 - i;
+        misled->search.climbs[i].phase = CLIMB_FINISHED;
+    }
+    assert_true(perform(misled, INFINITY, 1));
+    const struct optima *optima = &misled->search.optima;
+    assert_true(optima_best(optima)->fitness[STAGE_EXACT] >
+                optima_best(&honest->search.optima)->fitness[STAGE_EXACT] - 1e-8);
+    for (int i = 0; i < optima->count; i++)
+        assert_true(optima->list[i].fitness[STAGE_COARSE] < -2.5);
+    subject_close(honest);
+    subject_close(misled);
+}
+
 static struct backend true_backend;
 
 // Each sum is off by some ten times a float's rounding, and the sum of logarithms by about one.
@@ -243,6 +263,7 @@ int main(void)
         scratch_test(a_search_resumed_within_any_stage_ends_on_the_same_bits),
         scratch_test(more_starts_never_give_less),
         scratch_test(equally_high_places_each_climb_on),
+        scratch_test(a_false_height_on_the_coarse_lattice_shuts_nothing_out),
         scratch_test(a_host_that_rounds_badly_passes_unless_it_cuts_its_climbs_short),
         scratch_test(the_climbs_of_version_1_are_offered),
         scratch_test(version_2_is_resumed),
