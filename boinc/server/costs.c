@@ -3,6 +3,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "model/assembly.h"
 #include "survey/coverage.h"
 #include "survey/survey_fit.h"
 
@@ -22,6 +23,14 @@ static const double later_share = 0.35;
 static const double enough_seconds = 5; // for sets that are slow
 
 static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
+
+int gpu_cores_on_searches(const struct workunit *workunit)
+{
+    const int on_a_survey = 53, in_leaps = 170, stepped_by_the_host = 16;
+    if (workunit->survey)
+        return on_a_survey;
+    return model_is_portable(&workunit->problem.model) ? in_leaps : stepped_by_the_host;
+}
 
 // The first evaluation fills tables that a bundle's sets share, so it is not timed.
 bool time_sets(const struct workunit *workunit, double *set_seconds, struct starsift_error *error)

@@ -7,12 +7,8 @@
 
 // So many such cores do the work of a fast GPU: an H100 against an EPYC's, from the tasks that
 // docs/campaigns.md has timed.
-enum {
-    GPU_CORES_ON_SEARCHES = 170,
-    GPU_CORES_ON_SURVEYS = 16,
-    GPU_CORES_ON_SAMPLES = 16,
-    GPU_CORES_ON_EXACT_SETS = 115,
-};
+enum { GPU_CORES_ON_SAMPLES = 6, GPU_CORES_ON_EXACT_SETS = 115 };
+int gpu_cores_on_searches(const struct workunit *workunit);
 
 struct search_cost {
     double scout_seconds, finalist_seconds; // each; zero until they are timed

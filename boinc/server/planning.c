@@ -153,8 +153,7 @@ bool plan_searches(struct campaign *campaign, const struct request *request,
 
     struct search_cost cost = campaign->search_cost;
     struct task search = new_task(campaign, request, TASK_SEARCH);
-    int gpu_cores = workunit->survey ? GPU_CORES_ON_SURVEYS : GPU_CORES_ON_SEARCHES;
-    int most = result_file_max_starts(workunit);
+    int gpu_cores = gpu_cores_on_searches(workunit), most = result_file_max_starts(workunit);
     double wanted = wanted_seconds(campaign, request, gpu_cores);
     search.size = request->start_count ? request->start_count : 1;
     while (!request->start_count && search.size < most &&

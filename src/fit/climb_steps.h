@@ -265,7 +265,6 @@ DEVICE void learn_curvature(GLOBAL struct climb *climb, int n, GLOBAL const doub
         climb->updates++;
 }
 
-// This and the next two are for one thread ALONE.
 DEVICE void finish(GLOBAL struct climb *climb, GLOBAL const struct space *space)
 {
     (void)space_admit(space, &climb->parameters);

@@ -1,6 +1,7 @@
 #include "fit/leap.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/system.h"
 #include "engine/checked_backend.h"
@@ -9,6 +10,8 @@
 
 // Between two of the CPU's checks. Each takes it as long as a fast GPU needs for 300.
 enum { EVALUATIONS_PER_SAMPLE = 16384 };
+
+enum { LEAST_CLIMBS = 32 }; // in a leap; fewer take as long
 
 static const size_t climb_bytes = offsetof(struct climb, gradient); // all but its pointers
 
@@ -131,7 +134,8 @@ bool climbs_leap(struct climb *climbs, struct heights *heights, int count,
     if (stage == STAGE_EXACT || !can_leap(objective) || !objective_may_go_on(objective))
         return true;
     struct leap leap = {objective, climbs, heights, .batch.lattice = objective->lattices[stage]};
-    size_t most = pacer_count(&objective->leap_pacers[stage], LEAP_STEPS, MAX_CLIMBS);
+    size_t most =
+        MAX(LEAST_CLIMBS, pacer_count(&objective->leap_pacers[stage], LEAP_STEPS, MAX_CLIMBS));
     for (int i = 0; i < count && leap.batch.count < most; i++)
         if (climbs[i].phase != CLIMB_FINISHED)
             leap.places[leap.batch.count++] = i;

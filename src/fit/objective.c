@@ -47,7 +47,7 @@ bool objective_build(struct objective *objective, struct starsift_error *error)
         if (!lattices[stage])
             return false;
         objective->pacers[stage] = (struct pacer){.target_seconds = step_seconds, .size = 8};
-        objective->leap_pacers[stage] = (struct pacer){.target_seconds = leap_seconds, .size = 500};
+        objective->leap_pacers[stage] = (struct pacer){.target_seconds = leap_seconds};
     }
     objective->has_stars = lattice_spread_stars(lattices[STAGE_FINE]);
     if (objective->has_stars)

@@ -7,7 +7,8 @@
 
 enum { MAX_OPTIMA = 256 };
 
-// Where some climbs ended on the coarse lattice, and what came of that.
+// Where some climbs ended on the coarse lattice, and what came of that. If that lattice scored it
+// far too well, its coarse fitness is the fine one's opinion.
 struct optimum {
     union parameters parameters; // at the last stage that it has been through
     int stage;

@@ -134,6 +134,9 @@ static bool begin_stage(struct hunt *hunt, enum stage stage, struct starsift_err
         return true;
     double level = objective->results->fitness == FAILED_FITNESS ? hunt->best->fitness[STAGE_EXACT]
                                                                  : objective->results->fitness;
+    // The search may have found that this lattice overrates the best.
+    if (hunt->best->fitness[stage] != FAILED_FITNESS)
+        level = fmin(level, hunt->best->fitness[stage]);
     hunt->floor = level - RIVAL_MARGIN * fitness_per_log_likelihood(hunt->space) -
                   objective_slack(hunt->space, slacks[stage]);
     for (; hunt->climb_count < hunt->peak_count; hunt->climb_count++) {

@@ -6,7 +6,7 @@
 
 #include "model/fingerprint.h"
 
-// Changes whenever what is saved would mean something else.
+// Changes with the layout. Climbs that an older program began can always go on.
 enum { SEARCH_VERSION = 2 };
 
 // A fingerprint leaves out the bounds, so they and the start are given to it as sets.
@@ -78,8 +78,7 @@ static bool transfer_search(struct archive *archive, struct search *search)
 
 static bool transfer_trail(struct archive *archive, struct search *search)
 {
-    return search->trail.is_lost ||
-           trail_transfer(&search->trail, &search->space, search->starts,
+    return trail_transfer(&search->trail, &search->space, search->starts,
                           search->stage == STAGE_COARSE ? search->climb_count : 0, archive);
 }
 
@@ -91,7 +90,8 @@ static void write_search(struct archive *archive, const void *state)
     archive_write_field(archive, "optima", search->optima.count);
     archive_write_field(archive, "climbs", search->climb_count);
     (void)transfer_search(archive, search);
-    (void)transfer_trail(archive, search);
+    if (!search->trail.is_lost && transfer_trail(archive, search))
+        (void)archive_transfer_count(archive, &(int){CLIMB_VERSION}, INT_MAX);
 }
 
 static const char *read_search(struct archive *archive, void *state)
@@ -106,9 +106,13 @@ static const char *read_search(struct archive *archive, void *state)
         climbs >= 0 && climbs <= MAX_CLIMBS && search_reserve_climbs(search, (int)climbs, &error)) {
         search->optima.count = (int)optima;
         search->climb_count = (int)climbs;
-        bool fits = transfer_search(archive, search);
-        search->trail.is_lost = archive_is_at_end(archive);
-        if (fits && transfer_trail(archive, search) && archive_is_at_end(archive))
+        int version = 0; // of the trail's climbs. Nobody could retrace a mixture.
+        bool fits =
+            transfer_search(archive, search) &&
+            (archive_is_at_end(archive) || transfer_trail(archive, search)) &&
+            (archive_is_at_end(archive) || archive_transfer_count(archive, &version, INT_MAX));
+        search->trail.is_lost = version != CLIMB_VERSION;
+        if (fits && archive_is_at_end(archive))
             return NULL;
     }
     search_clear(search);

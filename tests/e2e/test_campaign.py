@@ -102,17 +102,29 @@ class Submitting(CampaignTest):
         self.assertEqual((job.options["min_quorum"], job.options["appname"]), ("1", "sift.2"))
 
     def test_a_gpu_has_its_own_queue_and_longer_tasks_for_credit_at_the_same_rate(self):
-        self.project.sql("UPDATE campaign SET scout_seconds = 0.01, finalist_seconds = 0.001")
+        self.project.sql("UPDATE campaign SET scout_seconds = 0.05, finalist_seconds = 0.001")
         (small,), (large,) = self.submit("--queue", 1), self.submit("--queue", 1, "--gpu")
         self.assertEqual(self.submit("--queue", 1) + self.submit("--queue", 1, "--gpu"), [])
         self.assertEqual([job.options["appname"] for job in (small, large)],
                          ["starsift", "starsift_gpu"])
         starts = [int(job.arguments[job.arguments.index("--starts") + 1]) for job in (small, large)]
         credits = [float(job.options["credit"]) for job in (small, large)]
-        self.assertAlmostEqual(starts[1] / starts[0], 16, delta=0.01)
-        self.assertAlmostEqual(credits[1] / credits[0], 16, delta=0.02)
+        self.assertAlmostEqual(starts[1] / starts[0], 170, delta=0.1)
+        self.assertAlmostEqual(credits[1] / credits[0], 170, delta=0.2)
         (same,) = self.submit("--searches", 1, "--gpu", "--starts", starts[0])
         self.assertEqual(same.options["credit"], small.options["credit"])
+
+    def test_a_gpus_search_is_shorter_if_it_cannot_leap_or_its_result_would_not_fit(self):
+        self.create("broken", "-y")
+        self.create("crowded", "--streams", 20)
+        self.project.sql("UPDATE campaign SET scout_seconds = 0.01, finalist_seconds = 0.001")
+        starts = {}
+        for name in ("one", "broken", "crowded"):
+            (job,) = self.submit("--searches", 1, "--gpu", name=name)
+            starts[name] = int(job.arguments[job.arguments.index("--starts") + 1])
+        self.assertEqual(starts["one"], 4000000)
+        self.assertAlmostEqual(starts["broken"], 16 * 600 / 0.01, delta=10)
+        self.assertTrue(1000000 < starts["crowded"] < 3000000)
 
     def test_a_gpus_bundle_that_goes_out_again_is_in_the_gpus_queue(self):
         flags = ("--sets", self.folder / self.write("sets", sets_text(SETS)), "--gpu")

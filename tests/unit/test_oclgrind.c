@@ -98,7 +98,6 @@ static void leap(struct scratch *scratch, const struct workunit *workunit)
         search->climbs[i].evaluations = rules.patience * (search->space.dimension + 1) - 3 * i;
     }
     size_t evaluations = 0;
-    objective.leap_pacers[STAGE_COARSE].size = 2 * LEAP_STEPS;
     assert_true(climbs_leap(search->climbs, NULL, 2, &rules, &objective, STAGE_COARSE, &evaluations,
                             &error));
     assert_string_equal(scratch_read(scratch, "log"), "");
