@@ -26,7 +26,7 @@ static const struct settings one_core = {.backend = BACKEND_CPU, .threads = 1};
 
 int gpu_cores_on_searches(const struct workunit *workunit)
 {
-    const int on_a_survey = 53, in_leaps = 170, stepped_by_the_host = 16;
+    const int on_a_survey = 66, in_leaps = 150, stepped_by_the_host = 16;
     if (workunit->survey)
         return on_a_survey;
     return model_is_portable(&workunit->problem.model) ? in_leaps : stepped_by_the_host;

@@ -109,8 +109,8 @@ class Submitting(CampaignTest):
                          ["starsift", "starsift_gpu"])
         starts = [int(job.arguments[job.arguments.index("--starts") + 1]) for job in (small, large)]
         credits = [float(job.options["credit"]) for job in (small, large)]
-        self.assertAlmostEqual(starts[1] / starts[0], 170, delta=0.1)
-        self.assertAlmostEqual(credits[1] / credits[0], 170, delta=0.2)
+        self.assertAlmostEqual(starts[1] / starts[0], 150, delta=0.1)
+        self.assertAlmostEqual(credits[1] / credits[0], 150, delta=0.2)
         (same,) = self.submit("--searches", 1, "--gpu", "--starts", starts[0])
         self.assertEqual(same.options["credit"], small.options["credit"])
 
