@@ -1,5 +1,4 @@
-// A leap is many steps of many climbs on a lattice, which a GPU makes while the host
-// sleeps.
+// A leap is many steps of many climbs on a lattice, which a GPU makes while the host sleeps.
 #ifndef STARSIFT_FIT_LEAP_H
 #define STARSIFT_FIT_LEAP_H
 
