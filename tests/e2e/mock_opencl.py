@@ -14,9 +14,7 @@ class MockOpenClTest(StarsiftTest):
         done = self.starsift("run", "--backend", "opencl", status=None)
         self.skip_without_gpu(done)
         self.assertEqual(done.returncode, OK, done.stderr)
-        # PoCL would take minutes over the crews of the GPU that it is to pass for.
         self.enterContext(mock.patch.dict(os.environ, CUDA_VISIBLE_DEVICES="",
-                                          POCL_EXTRA_BUILD_FLAGS="-DHAS_CREWS=0",
                                           LD_LIBRARY_PATH=str(BUILD / "tests/opencl")))
 
     def driver(self, devices="Maker/Card", **orders):

@@ -178,7 +178,13 @@ int clBuildProgram(void *program, unsigned count, void *const *devices, const ch
 {
     (void)devices;
     MAY_FAIL(failure);
-    return real.clBuildProgram(program, count, &real_device, options, notify, data);
+    // PoCL would take minutes over the crews of the GPU that it passes for.
+    char own[256];
+    (void)snprintf(own, sizeof own, "%s", options);
+    char *crews = strstr(own, "HAS_CREWS=1");
+    if (crews)
+        crews[strlen("HAS_CREWS=")] = '0';
+    return real.clBuildProgram(program, count, &real_device, own, notify, data);
 }
 
 int clGetProgramBuildInfo(void *program, void *device, unsigned what, size_t size, void *value,
