@@ -45,7 +45,7 @@ static void conclude(void *context, size_t set)
 {
     const struct work *work = context;
     const struct engine_request *request = work->request;
-    struct set_scratch scratch;
+    struct set_scratch scratch = {0};
     request->gradients[set] = (union parameters){0};
     request->results[set].fitness = conclude_set(
         &work->estimation, &request->parameters[set], &work->estimator->galaxies[set],
